@@ -1,0 +1,1 @@
+"""Runs experiments on game evaluators and says which weights are best."""

@@ -1,0 +1,55 @@
+"""What the scheduler needs from whatever runs its jobs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from experiments.problems.base import Candidate, Problem
+
+
+class Job(Protocol):
+    """A pure piece of work: a block, a step of a fit, a sensitivity. It may be run twice.
+
+    The candidate travels beside the job, so that large arrays reach each worker once.
+    """
+
+    def run(self, problem: Problem, candidate: Candidate) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Done:
+    """A task's results, in the order of its jobs."""
+
+    ticket: int
+    results: Sequence[Any]
+    seconds: Sequence[float]  # the processor time of each job, compilation left out
+
+
+class Backend(ABC):
+    """Runs tasks, each a list of jobs, in any order. Used as a context manager."""
+
+    description: str  # where the work runs, and where the number of workers came from
+
+    @property
+    @abstractmethod
+    def workers(self) -> int:
+        """How many tasks can run at once, now. On a cluster it changes, and may be 0."""
+
+    @abstractmethod
+    def submit(self, ticket: int, jobs: Sequence[tuple[Job, Candidate]]) -> None:
+        """Start a task, without waiting."""
+
+    @abstractmethod
+    def collect(self, timeout: float) -> list[Done]:
+        """The tasks that have finished, after waiting up to `timeout` seconds for the first."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Abandon the unfinished tasks, and end whatever this backend started."""
+
+    def __enter__(self) -> "Backend":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

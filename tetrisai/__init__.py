@@ -1,0 +1,1 @@
+"""A fast Tetris player whose evaluators can be tuned."""

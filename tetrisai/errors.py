@@ -1,0 +1,39 @@
+"""The one error that stands for bad input, and name matching that suggests a remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+KeyPath = tuple[str | int, ...]
+
+_MOST_NAMES_LISTED = 16
+
+
+class InputError(ValueError):
+    """Something the user gave us is wrong. Commands print it without a traceback and exit with 2.
+
+    `key` says where in a nested input the fault lies, so that whoever read that input from a file
+    can name the line.
+    """
+
+    def __init__(self, message: str, key: KeyPath = ()) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()) -> str:
+    """The one of `names` that `given` spells, whatever its letter case, spaces and dashes."""
+    by_spelling = {_spelling(name): name for name in names}
+    spelling = _spelling(str(given))
+    if spelling in by_spelling:
+        return by_spelling[spelling]
+    if close := get_close_matches(spelling, by_spelling, n=1):
+        remedy = f"; did you mean '{by_spelling[close[0]]}'?"
+    elif 0 < len(by_spelling) <= _MOST_NAMES_LISTED:
+        remedy = f"; choose from {', '.join(by_spelling.values())}"
+    else:
+        remedy = ""
+    raise InputError(f"unknown {kind} {str(given)!r}{remedy}", key)
+
+
+def _spelling(name: str) -> str:
+    return name.strip().casefold().replace("-", "_").replace(" ", "_")

@@ -1,0 +1,1 @@
+"""Jitted code only: arrays in, numbers out, no checking of input."""
