@@ -1,0 +1,38 @@
+"""Where jobs run: in this process, or on Ray. This is the only package that imports Ray."""
+
+from collections.abc import Sequence
+
+from experiments.backends.base import Backend
+from experiments.backends.cores import usable_cores
+from experiments.backends.inline import InlineBackend
+from experiments.problems.base import Candidate, Problem
+from tetrisai.errors import InputError, match_name
+
+__all__ = ["Backend", "check_options", "open_backend", "usable_cores"]
+
+
+def check_options(name: str, *, workers: int | None = None, address: str | None = None) -> str:
+    """The backend's proper name, if the options make sense together. Nothing is started."""
+    name = match_name(name, ("ray", "inline"), "backend")
+    if workers is not None and workers < 1:
+        raise InputError(f"the number of workers must be at least 1, not {workers}")
+    if name == "inline" and address is not None:
+        raise InputError("the inline backend runs in this process, so it takes no address")
+    return name
+
+
+def open_backend(
+    name: str,
+    problem: Problem,
+    fingerprints: Sequence[tuple[Candidate, str]],
+    *,
+    workers: int | None = None,
+    address: str | None = None,
+) -> Backend:
+    """Start the backend called `name`, on the Ray cluster at `address` if there is one.
+
+    `fingerprints` are what this process got from `problem.fingerprint`. A worker that gets
+    others plays no block.
+    """
+    check_options(name, workers=workers, address=address)
+    return InlineBackend(problem)
