@@ -5,6 +5,9 @@ from difflib import get_close_matches
 
 KeyPath = tuple[str | int, ...]
 
+# Word processors and web pages put these in place of a hyphen.
+DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
+
 _MOST_NAMES_LISTED = 16
 
 
@@ -22,8 +25,8 @@ class InputError(ValueError):
 
 def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()) -> str:
     """The one of `names` that `given` spells, whatever its letter case, spaces and dashes."""
-    by_spelling = {_spelling(name): name for name in names}
-    spelling = _spelling(str(given))
+    by_spelling = {spelling_of(name): name for name in names}
+    spelling = spelling_of(str(given))
     if spelling in by_spelling:
         return by_spelling[spelling]
     if close := get_close_matches(spelling, by_spelling, n=1):
@@ -35,5 +38,6 @@ def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()
     raise InputError(f"unknown {kind} {str(given)!r}{remedy}", key)
 
 
-def _spelling(name: str) -> str:
-    return name.strip().casefold().replace("-", "_").replace(" ", "_")
+def spelling_of(name: str) -> str:
+    """What the ways to type a name have in common."""
+    return "_".join(name.translate(DASHES).casefold().replace("-", " ").split())

@@ -1,0 +1,1 @@
+"""Reads and checks the description of an experiment."""

@@ -1,0 +1,167 @@
+"""The parts that a config's sections are declared with.
+
+A field's docstring is its description in the JSON Schema, which editors show.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, core_schema
+
+from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
+from tetrisai.inputs import as_board_size, as_boolean, as_integer, as_number, describe
+
+_EXPECTED = {
+    "dict_type": "a mapping of 'key: value' entries",
+    "list_type": "a list, such as [1, 2, 3]",
+    "tuple_type": "a list, such as [1, 2, 3]",
+    "greater_than": "more than {gt:g}",
+    "greater_than_equal": "at least {ge:,}",
+    "less_than": "less than {lt:g}",
+    "less_than_equal": "at most {le:,}",
+    "too_short": "at least {min_length:,} entries",
+    "too_long": "at most {max_length:,} entries",
+}
+
+
+def _reading(read: Callable[[Any], Any]) -> BeforeValidator:
+    return BeforeValidator(lambda value: read(value))  # pydantic would fill a second parameter
+
+
+def as_text(value: object) -> str:
+    """A name or a path. From Python it may also be a number or a `Path`."""
+    if value is None or isinstance(value, Mapping | list | tuple) or callable(value):
+        raise InputError(f"expected a text, not {describe(value)}")
+    return str(value).strip()
+
+
+def _as_share(value: object) -> float:
+    if isinstance(value, str) and value.rstrip().endswith("%"):
+        return as_number(value.rstrip().removesuffix("%")) / 100
+    return as_number(value)
+
+
+Number = Annotated[float, _reading(as_number)]
+Integer = Annotated[int, _reading(as_integer)]
+Boolean = Annotated[bool, _reading(as_boolean)]
+Text = Annotated[str, _reading(as_text)]
+Share = Annotated[float, Field(gt=0, lt=1), _reading(_as_share)]  # 0.05 or 5%
+BoardSize = Annotated[
+    tuple[int, int],
+    _reading(as_board_size),
+    PlainSerializer(lambda size: f"{size[0]}x{size[1]}"),
+    WithJsonSchema({"type": ["string", "array", "object"], "examples": ["10x20"]}),
+]
+
+
+def choice(*names: str) -> GetPydanticSchema:
+    """Marks a field as one of `names`, in any spelling: `Annotated[str, choice("a", "b")]`."""
+
+    def match(value: object, info: ValidationInfo) -> str:
+        return match_name(as_text(value), names, (info.field_name or "name").replace("_", " "))
+
+    schema = core_schema.with_info_before_validator_function(
+        match, core_schema.literal_schema([*names])
+    )
+    return GetPydanticSchema(lambda source, handler: schema)
+
+
+def match_keys(data: object, names: Iterable[str]) -> dict[str, Any]:
+    """The entries of a mapping under their proper `names`. An empty value counts as left out."""
+    names = tuple(names)
+    matched: dict[str, Any] = {}
+    for given, value in as_mapping(data).items():
+        name = match_name(given, names, "key", (given,))
+        if name in matched:
+            raise InputError(f"the key '{name}' is repeated, in another spelling", (given,))
+        matched[name] = value
+    return {name: value for name, value in matched.items() if value is not None}
+
+
+def as_mapping(data: object, key: KeyPath = ()) -> Mapping[str, Any]:
+    if data is None:
+        return {}
+    if not isinstance(data, Mapping):
+        hint = "; put a space after the colon" if isinstance(data, str) and ":" in data else ""
+        raise InputError(f"expected {_EXPECTED['dict_type']}, not {describe(data)}{hint}", key)
+    return {str(name): value for name, value in data.items()}
+
+
+def entry(data: object, name: str) -> Any:
+    """The value under `name` in any spelling, for a key that decides which section is meant."""
+    entries = data.items() if isinstance(data, Mapping) else ()
+    return next((value for key, value in entries if spelling_of(str(key)) == name), None)
+
+
+class Section(BaseModel):
+    """A mapping with known keys. A validator reports a fault by raising `InputError`."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,  # a run pays only for the sections that it uses
+        use_attribute_docstrings=True,
+    )
+
+    @classmethod
+    def parse(cls, data: object, key: KeyPath = ()) -> Self:
+        """The section that `data` describes. The key of an `InputError` starts with `key`."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise _input_error(error.errors()[0], key) from None
+
+    def plain(self) -> dict[str, Any]:
+        """JSON data, defaults included, that `parse` reads back as this section."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_keys(cls, data: object) -> object:
+        if isinstance(data, cls):
+            return data
+        return match_keys(data, (field.alias or name for name, field in cls.model_fields.items()))
+
+
+class Measure(Section):
+    """How candidates are scored. A game narrows the choices, and may rename the unit of work."""
+
+    metric: Text | None = None
+    """The score that ranks the candidates."""
+    estimator: Text = "auto"
+    """How the score is estimated."""
+    budget: Integer = Field(4_000_000, alias="pieces", ge=1)
+    """The most pieces that one candidate plays, rounded up to whole blocks."""
+    block_size: Integer | None = Field(None, alias="block_pieces", ge=1)
+    """The pieces in one block of work. By default a block takes a fraction of a second."""
+    confirm_budget: Integer | None = Field(None, alias="confirm_pieces", ge=1)
+    """The pieces that the leader and the baseline each play on fresh seeds, for the verdict."""
+    precision: Share | None = None
+    """Stop a candidate once its 95% interval is within this share of its score: 0.05 or 5%."""
+    racing: Boolean = True
+    """Whether candidates that are shown to be worse stop early."""
+
+
+def _input_error(details: ErrorDetails, prefix: KeyPath) -> InputError:
+    key = (*prefix, *(part for part in details["loc"] if part != "[key]"))
+    context = details.get("ctx", {})
+    if isinstance(cause := context.get("error"), ValueError):
+        return InputError(str(cause), (*key, *getattr(cause, "key", ())))
+    if details["type"] == "missing":
+        return InputError("this key is required", key)
+    if expected := _EXPECTED.get(details["type"]):
+        given = describe(details["input"])
+        return InputError(f"expected {expected.format(**context)}, not {given}", key)
+    return InputError(details["msg"], key)

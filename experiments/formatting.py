@@ -1,0 +1,75 @@
+"""How figures are written for people: the same in the terminal, the verdict and the report."""
+
+import math
+
+MISSING = "–"
+
+_LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
+_DURATIONS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
+
+
+def number(value: float | None, digits: int = 3, *, signed: bool = False) -> str:
+    """A measured figure, to `digits` significant digits: 0.0123, 45.6, 4,560, 4.56 million."""
+    if value is None or math.isnan(value):
+        return MISSING
+    sign = "-" if value < 0 else "+" if signed and value > 0 else ""
+    if math.isinf(value):
+        return f"{sign}∞"
+    size = float(f"{abs(value):.{digits}g}")
+    if size == 0:
+        return "0"
+    if not 1e-4 <= size < 1e15:
+        return f"{sign}{size:.{digits - 1}e}"
+    scale, word = next((large for large in _LARGE if size >= large[0]), (1, ""))
+    decimals = max(digits - 1 - math.floor(math.log10(size / scale)), 0)
+    return f"{sign}{size / scale:,.{decimals}f} {word}".rstrip()
+
+
+def digits_for(value: float, low: float, high: float) -> int:
+    """Enough significant digits to tell the ends of an interval apart, and at least three."""
+    if not (0 < high - low < math.inf and 0 < abs(value) < math.inf):
+        return 3
+    needed = math.floor(math.log10(abs(value))) - math.floor(math.log10(high - low)) + 2
+    return min(max(needed, 3), 7)
+
+
+def score(value: float, low: float, high: float) -> str:
+    """A score, as precisely as its interval warrants. An infinite one is shown by its bound."""
+    if value == math.inf and math.isfinite(low):
+        return f"> {number(low)}"
+    return number(value, digits_for(value, low, high))
+
+
+def interval(low: float | None, high: float | None, *, signed: bool = False) -> str:
+    """4.12 to 5.03 million, -0.12 to +0.40, 1,200 to ∞."""
+    if low is None or high is None or math.isnan(low) or math.isnan(high):
+        return MISSING
+    digits = digits_for(max(abs(low), abs(high)), low, high)
+    start, end = (number(bound, digits, signed=signed) for bound in (low, high))
+    return f"{start.removesuffix(' ' + end.partition(' ')[2])} to {end}"
+
+
+def weight(value: float | None) -> str:
+    """A parameter's value, without zeros that nobody typed: 5, 0.43, -12.6349."""
+    return MISSING if value is None or math.isnan(value) else f"{value:.6g}"
+
+
+def count(value: float, noun: str = "") -> str:
+    """A number of things, exact below a million: 1 set, 12,500 games, 48.0 million pieces.
+
+    `noun` is a plural that ends in s.
+    """
+    figure = f"{value:,.0f}" if abs(value) < 1e6 else number(value)
+    return f"{figure} {noun.removesuffix('s') if figure == '1' else noun}".rstrip()
+
+
+def duration(seconds: float | None) -> str:
+    """In its two largest units: 45 s, 2 min 5 s, 3 h 20 min, 2 d 4 h."""
+    if seconds is None or not math.isfinite(seconds):
+        return MISSING
+    left, parts = round(seconds), list[str]()
+    for size, unit in _DURATIONS:
+        amount, left = divmod(left, size)
+        if amount or parts:
+            parts.append(f"{amount:,} {unit}" if amount else "")
+    return " ".join(parts[:2]).rstrip() or "0 s"

@@ -1,0 +1,125 @@
+"""YAML files: read with the line of every key, and written so that they read back the same."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from tetrisai.errors import InputError, KeyPath, spelling_of
+from tetrisai.inputs.text import read_text
+from tetrisai.inputs.tree import Fault, Node, build, needs_quotes
+
+_TAB_WIDTHS = (2, 4, 8)
+# What comes along with text pasted from a web page or a word processor.
+_PASTED = {
+    **dict.fromkeys(map(ord, "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"), " "),
+    **dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"), ""),
+    **dict.fromkeys(map(ord, "\f\x85\u2028\u2029"), "\n"),
+}
+_PASTED_BULLET = re.compile(r"^( *)[\u2013\u2014\u2212\u2022](?=[ \t])", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Document:
+    """Parsed YAML. Its scalars are all strings or None: the field decides what `010` means."""
+
+    source: str
+    _root: Node
+
+    @property
+    def data(self) -> Any:
+        return self._root.data
+
+    def locate(self, key: KeyPath) -> str:
+        """`file:line` of a key however the file spells it, or else of its nearest parent."""
+        node = self._root
+        for part in key:
+            spelt = {spelling_of(str(name)): child for name, child in node.children.items()}
+            child = node.children.get(part) or spelt.get(spelling_of(str(part)))
+            if child is None:
+                break
+            node = child
+        return f"{self.source}:{node.line}"
+
+    @contextmanager
+    def blame(self) -> Iterator[None]:
+        """Put the file, line and key before the message of an `InputError` raised within."""
+        try:
+            yield
+        except InputError as error:
+            raise located(error, self.locate(error.key)) from None
+
+
+def located(error: InputError, place: str) -> InputError:
+    """`error`, as "place: its.key: its message"."""
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error.key)
+    return InputError(": ".join(filter(None, (place, key.removeprefix("."), str(error)))))
+
+
+def read_yaml(path: str | os.PathLike[str]) -> Document:
+    return parse_yaml(read_text(path), str(path))
+
+
+def parse_yaml(text: str, source: str) -> Document:
+    """`source` names the text in error messages."""
+    text = _PASTED_BULLET.sub(r"\1-", text.translate(_PASTED))
+    try:
+        return Document(source, _build_despite_tabs(text))
+    except Fault as fault:
+        raise InputError(f"{source}:{fault.line}: {fault}") from None
+
+
+def _build_despite_tabs(text: str) -> Node:
+    """YAML forbids tabs as indentation. They pass if all usual widths that parse agree."""
+    try:
+        return build(text)
+    except Fault:
+        if "\t" not in text:
+            raise
+    readings = []
+    for width in _TAB_WIDTHS:
+        with suppress(Fault):
+            readings.append(build(_expand_tabs(text, width)))
+    if not readings:
+        return build(_expand_tabs(text, _TAB_WIDTHS[0]))  # raises, for a reason other than tabs
+    if any(reading.data != readings[0].data for reading in readings):
+        line = text.count("\n", 0, text.index("\t")) + 1
+        raise Fault("the meaning depends on the width of a tab; indent with spaces only", line)
+    return readings[0]
+
+
+def _expand_tabs(text: str, width: int) -> str:
+    return text.replace("\t", " " * width)
+
+
+def dump_yaml(data: Any) -> str:
+    """Plain data as YAML, in its own order, with short lists on one line."""
+    text: str = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+    # These stand only between double quotes, where an escape keeps them from being tidied away.
+    return text.translate({code: f"\\u{code:04x}" for code in _PASTED})
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.Node:
+        fragile = needs_quotes(text) or text != _PASTED_BULLET.sub("", text.translate(_PASTED))
+        style = '"' if fragile else "|" if "\n" in text else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def represent_items(self, items: Any) -> yaml.Node:
+        numbers = all(isinstance(item, int | float) for item in items)
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=numbers)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(list, _Dumper.represent_items)
+_Dumper.add_representer(tuple, _Dumper.represent_items)
+_Dumper.add_multi_representer(Mapping, _Dumper.represent_dict)
+_Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_text(str(text)))
+_Dumper.add_multi_representer(float, lambda dumper, number: dumper.represent_float(float(number)))

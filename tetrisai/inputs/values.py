@@ -1,0 +1,94 @@
+"""Numbers, switches and board sizes, from text or from Python values."""
+
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal, InvalidOperation
+
+from tetrisai.errors import DASHES, InputError, KeyPath
+
+_LARGEST_INTEGER = 2**63 - 1
+_LONGEST_QUOTATION = 60
+
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
+_DIGIT_SEPARATOR = re.compile(r"(?<=\d)(_(?=\d)|[ '’](?=\d{3}(?!\d)))")
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "n", "off", "0"), False),
+}
+
+
+def as_number(value: object, key: KeyPath = ()) -> float:
+    """A finite number, however it is spelt: `-.5`, `1e-3`, `4_000`, `4 000`, `−1`."""
+    number = float(_as_decimal(value, "a number", key))
+    if not math.isfinite(number):
+        raise InputError(f"{describe(value)} is too large a number", key)
+    return number + 0.0  # -0.0 would hash as a different weight
+
+
+def as_integer(value: object, key: KeyPath = ()) -> int:
+    """A whole number that fits in 64 bits. `1.5e6` is one, and `010` is ten."""
+    number = _as_decimal(value, "a whole number", key)
+    if number.copy_abs() > _LARGEST_INTEGER:
+        raise InputError(f"{describe(value)} is too large; the limit is 2^63 - 1", key)
+    if number != number.to_integral_value():
+        raise InputError(f"expected a whole number, not {describe(value)}", key)
+    return int(number)
+
+
+def as_boolean(value: object, key: KeyPath = ()) -> bool:
+    """True or false, also spelt yes or no, on or off, 1 or 0."""
+    if (word := _plain(value)) in _BOOLEANS:
+        return _BOOLEANS[word]
+    raise InputError(f"expected true or false, not {describe(value)}", key)
+
+
+def as_board_size(value: object, key: KeyPath = ()) -> tuple[int, int]:
+    """Width and height, from `10x20`, `10 X 20`, `10×20`, `[10, 20]` or a mapping of the two."""
+    sides: list[object] = []
+    if isinstance(value, str):
+        sides = [*re.split(r"[x×*,]|by", _plain(value).strip("()[]"))]
+    elif isinstance(value, list | tuple):
+        sides = [*value]
+    elif isinstance(value, Mapping) and len(value) == 2:
+        named = {_plain(name): side for name, side in value.items()}
+        sides = [named.get("width"), named.get("height")]
+    try:
+        width, height = map(as_integer, sides)
+    except ValueError:
+        message = f"expected a width and a height, such as 10x20, not {describe(value)}"
+        raise InputError(message, key) from None
+    return width, height
+
+
+def describe(value: object) -> str:
+    """A value as an error message quotes it: short, whatever its size."""
+    if value is None:
+        return "an empty value"
+    if isinstance(value, Mapping):
+        return "a mapping"
+    if isinstance(value, list | tuple):
+        return f"a list of {len(value)}"
+    text = str(value)
+    return repr(text if len(text) <= _LONGEST_QUOTATION else f"{text[:_LONGEST_QUOTATION]}...")
+
+
+def _as_decimal(value: object, expected: str, key: KeyPath) -> Decimal:
+    """Exact, so that a large seed keeps its last digits."""
+    text = _DIGIT_SEPARATOR.sub("", _plain(value))
+    if _NUMBER.fullmatch(text):
+        try:
+            return Decimal(text)
+        except InvalidOperation:
+            raise InputError(f"the exponent of {describe(value)} is too large", key) from None
+    hint = ""
+    if re.fullmatch(r"[-+]?[\d.]+,[\d,.]+", text):
+        hint = ": a comma is ambiguous, so write 1_000_000 for thousands and 0.5 for decimals"
+    elif re.fullmatch(r"[\d.]+ ?(k|m|g|b|thousand|million|billion)", text):
+        hint = ": write a large number as 4_000_000 or 4e6"
+    raise InputError(f"expected {expected}, not {describe(value)}{hint}", key)
+
+
+def _plain(value: object) -> str:
+    """A scalar in lower case, with the ASCII forms of its spaces and minus signs."""
+    return re.sub(r"\s", " ", str(value).translate(DASHES)).strip().casefold()
