@@ -1,0 +1,41 @@
+# Each target first creates .venv and installs the package, if that has not been done.
+#
+#   make sweep     run an experiment: make sweep CONFIG=my.yaml ARGS="--workers 4"
+#   make test      run the tests: make test ARGS="tests/config -x"
+#   make lint      check style and types
+#   make schema    rewrite configs/schema.json after a change to the config's keys
+
+CONFIG ?= configs/tengstrand.yaml
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+
+RUN := .venv/bin/python -m
+
+.PHONY: sweep test lint schema
+
+sweep: .venv/installed
+	$(RUN) experiments.sweep "$(CONFIG)" $(ARGS)
+
+test: .venv/installed-dev
+	$(RUN) pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+schema: .venv/installed
+	$(RUN) experiments.config.schema configs/schema.json
+
+# pip is the last thing that venv writes, so a half-made environment is made again.
+.venv/bin/pip:
+	$(or $(PYTHON),$(error Python 3.11 or later is needed; name yours with PYTHON=...)) -m venv .venv
+
+.venv/installed: pyproject.toml | .venv/bin/pip
+	$(RUN) pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | .venv/bin/pip
+	$(RUN) pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@ .venv/installed
