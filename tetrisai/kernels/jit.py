@@ -1,12 +1,11 @@
-"""The two decorators that all jitted code uses, and the cache behind them."""
+"""The decorators that all jitted code uses."""
 
-import hashlib
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
+
+from tetrisai.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -15,18 +14,19 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile an entry point, which Python calls. Its machine code is cached on disk."""
-    folder = Path(function.__code__.co_filename).parent
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    # numba misses edits to a callee in another file, so the cache is named after them all.
-    name = hashlib.sha256(sources).hexdigest()[:16]
-    numba.config.CACHE_DIR = str(Path(tempfile.gettempdir(), "tetrisai-cache", name))
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    """Compile an entry point, which Python calls. Its machine code is cached on disk.
+
+    The cache notices edits to the function's own folder, so its callees and constants belong there.
+    """
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = KernelCache(function)  # where `cache=True` would put numba's own
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
     """Compile a function that only jitted code calls. LLVM inlines it into its callers."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
 
 
 def routine(function: Function) -> Function:
