@@ -1,0 +1,126 @@
+import copy
+import doctest
+import pickle
+
+import numpy as np
+import pytest
+
+import tetrisai.board
+from tetrisai.board import Board
+from tetrisai.errors import InputError
+
+ROWS = ["-----", "-----", "-SS--", "SS-XX"]
+TEXT = "#-----#\n#-----#\n#-SS--#\n#SS-XX#\n#######"
+
+
+def test_the_example_in_the_docstring_runs():
+    assert doctest.testmod(tetrisai.board) == (0, 1)
+
+
+def test_every_form_shows_the_same_cells():
+    board = Board.from_text(ROWS)
+    cells = [[0] * 5, [0] * 5, [0, 1, 1, 0, 0], [1, 1, 0, 1, 1]]
+    assert (board.width, board.height) == (5, 4)
+    assert board.to_text() == str(board) == TEXT
+    assert board.rows == (0, 0, 0b00110, 0b11011)
+    assert board.to_array().tolist() == cells
+    assert board == Board.from_rows(5, np.array(board.rows, dtype=np.uint32))
+    assert board == eval(repr(board))
+    for array in (cells, np.array(cells, dtype=bool), np.array(cells) * 7.0):
+        assert Board.from_array(array) == board
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT,
+        TEXT.lower(),
+        TEXT.replace("-", "."),
+        TEXT.replace("\n", "\r\n") + "\r\n",
+        TEXT.replace("\n", "\r"),
+        TEXT.replace("\n", "  \n\n\t"),
+        TEXT.removesuffix("#######"),
+        TEXT.splitlines(keepends=True),
+        "\ufeff" + TEXT,
+        f"```\n{TEXT}\n```",
+        "\n".join([*ROWS, "#####"]),
+        "[\n" + "".join(f'    "{row}",\n' for row in ROWS) + "]",
+        [" ".join(row) for row in TEXT.splitlines()],
+        [",".join(row) for row in ROWS],
+        tuple(ROWS),
+    ],
+)
+def test_a_pasted_board_reads_like_a_clean_one(text):
+    assert Board.from_text(text).to_text() == TEXT
+
+
+@pytest.mark.parametrize("y", range(4))
+@pytest.mark.parametrize(
+    ("row", "fault"),
+    [
+        ("----", "4 cells where others have 5"),
+        ("#------#", "6 cells where others have 5"),
+        ("--?--", r"has '\?'"),
+        ("#-- --#", "has ' '"),
+        ("--\x1b--", r"has '\\x1b'"),
+        ("#-----", "misplaced '#'"),
+        ("-##--", "misplaced '#'"),
+        ("XXXXX", "is full"),
+    ],
+)
+def test_an_error_names_the_row(y, row, fault):
+    with pytest.raises(InputError, match=f"^row {y + 1} from the top.*{fault}") as error:
+        Board.from_text([*ROWS[:y], row, *ROWS[y + 1 :]])
+    assert error.value.key == (y,)
+    assert str(error.value).isprintable()
+
+
+@pytest.mark.parametrize(
+    ("make", "fault"),
+    [
+        (lambda: Board(3, 20), "width .* from 4 to 24, not 3"),
+        (lambda: Board(25, 20), "width"),
+        (lambda: Board(10, 3), "height .* from 4 to 60, not 3"),
+        (lambda: Board(10, 10**12), "height"),
+        (lambda: Board(10.0, 20), "width"),
+        (lambda: Board("10", 20), "width"),
+        (lambda: Board.from_text(" \n"), "no rows"),
+        (lambda: Board.from_text(ROWS[:3]), "height"),
+        (lambda: Board.from_text(None), "string"),
+        (lambda: Board.from_text(TEXT.encode()), "string"),
+        (lambda: Board.from_array([0] * 4), "two-dimensional"),
+        (lambda: Board.from_array([[0] * 4, [0] * 5]), "equal length"),
+        (lambda: Board.from_array([list(row) for row in ROWS]), "numbers"),
+        (lambda: Board.from_array(np.full((4, 4), np.nan)), "numbers"),
+        (lambda: Board.from_array(np.ones((4, 4))), "row 1 .* full"),
+        (lambda: Board.from_rows(4, [0, 0, 16, 0]), "row 3 .* 4 columns"),
+        (lambda: Board.from_rows(4, [0, 0, 0, -1]), "row 4"),
+        (lambda: Board.from_rows(4, [0, 15, 0, 0]), "row 2 .* full"),
+        (lambda: Board.from_text(ROWS).after([(0, 3)]), r"\(0, 3\) is not an empty cell"),
+        (lambda: Board(4, 4).after([(-1, 3)]), "not an empty cell"),
+        (lambda: Board(4, 4).after([(0, 4)]), "not an empty cell"),
+        (lambda: Board(4, 4).after([(0, -1), (0, 0)]), "stick out"),
+        (lambda: Board(4, 4).after([(0, 3)], "Q"), "letter"),
+    ],
+)
+def test_bad_boards_are_refused(make, fault):
+    with pytest.raises(InputError, match=fault):
+        make()
+
+
+def test_a_board_is_a_value():
+    board = Board.from_text(ROWS)
+    board.to_array()[:] = 0
+    board.after([(2, 3)])
+    assert board.to_text() == TEXT
+    for name in ("width", "rows", "anything"):
+        with pytest.raises(AttributeError):
+            setattr(board, name, 4)
+    assert pickle.loads(pickle.dumps(board)).to_text() == copy.deepcopy(board).to_text() == TEXT
+    assert len({board, Board.from_text(TEXT.replace("S", "X")), Board(5, 4), Board(6, 4)}) == 3
+
+
+def test_cleared_rows_bring_down_cells_from_above_the_board():
+    board = Board.from_text(["-XXX", "-OO-", "-XXX", "ZZ--"])
+    after = board.after([(0, -1), (0, 0), (0, 1), (0, 2)], "I")
+    assert after.to_text().split() == ["#----#", "#I---#", "#IOO-#", "#ZZ--#", "######"]

@@ -1,0 +1,207 @@
+"""The board as a value, and its forms as text, as an array and as bitmasks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tetrisai.errors import InputError
+
+WIDTHS = range(4, 25)
+HEIGHTS = range(4, 61)
+
+EMPTY = "-"
+WALL = "#"
+_FILLED = "X"
+_LETTERS = frozenset("OISZLJT" + _FILLED)
+
+# What clings to a row that was copied from a program, a web page or a file with a byte order mark.
+_PACKAGING = " \t\xa0\ufeff\u200b\"'`“”,[]"
+_SPACED_OUT = re.compile(r"\S([ \t,;]\S)+")
+_MOST_CHARACTERS_QUOTED = 40
+
+
+class Board:
+    """A grid of cells that never changes. Column x counts from the left and row y from the top.
+
+    A cell remembers the letter of the piece that filled it, for display only: boards of one size
+    are equal when the same cells are filled.
+
+    >>> print(Board(5, 4).after([(0, 3), (1, 3), (1, 2), (2, 2)], "S"))
+    #-----#
+    #-----#
+    #-SS--#
+    #SS---#
+    #######
+    """
+
+    __slots__ = ("_letters", "_rows")
+
+    def __init__(self, width: int = 10, height: int = 20) -> None:
+        """An empty board, from 4×4 to 24×60."""
+        check_size(width, height)
+        self._letters: tuple[str, ...] = (EMPTY * width,) * height
+        self._rows: tuple[int, ...] = (0,) * height
+
+    @classmethod
+    def from_text(cls, text: str | Iterable[str]) -> "Board":
+        """Read a string or a list of rows, top row first.
+
+        An empty cell is `-` or `.`, and a filled one is `X` or a piece's letter, in either case.
+        The `#` walls and floor are optional. Indentation, blank lines and quotes are ignored.
+        """
+        lines = [line for line in map(_unwrapped, _lines(text)) if line]
+        if lines and set(lines[-1]) == {WALL}:
+            lines.pop()
+        if not lines:
+            raise InputError("the board has no rows")
+        letters = [_read_row(y, line) for y, line in enumerate(lines)]
+        # The odd row out is the one to blame, even if it comes first.
+        [(width, _)] = Counter(map(len, letters)).most_common(1)
+        for y, row in enumerate(letters):
+            if len(row) != width:
+                raise _row_error(y, lines[y], f"has {len(row)} cells where others have {width}")
+        return cls._checked(width, letters)
+
+    @classmethod
+    def from_array(cls, array: ArrayLike) -> "Board":
+        """Read a (height, width) array, top row first, in which all but zero is filled."""
+        expected = "a board must be a two-dimensional array of numbers, 0 for an empty cell"
+        try:
+            cells = np.asarray(array)
+        except ValueError:
+            raise InputError(f"{expected}, with rows of equal length") from None
+        if cells.ndim != 2 or cells.dtype.kind not in "biuf" or np.isnan(cells).any():
+            raise InputError(expected)
+        height, width = cells.shape
+        check_size(width, height)
+        return cls._checked(width, ["".join(row) for row in np.where(cells, _FILLED, EMPTY)])
+
+    @classmethod
+    def from_rows(cls, width: int, rows: Iterable[int]) -> "Board":
+        """Read bitmasks, top row first, in which bit x is column x."""
+        masks = list(rows)
+        check_size(width, len(masks))
+        letters = []
+        for y, mask in enumerate(masks):
+            if not isinstance(mask, Integral) or not 0 <= int(mask) < 1 << int(width):
+                raise _row_error(y, str(mask), f"is not a bitmask of {width} columns")
+            letters.append("".join(_FILLED if int(mask) >> x & 1 else EMPTY for x in range(width)))
+        return cls._checked(width, letters)
+
+    @property
+    def width(self) -> int:
+        return len(self._letters[0])
+
+    @property
+    def height(self) -> int:
+        return len(self._letters)
+
+    @property
+    def rows(self) -> tuple[int, ...]:
+        """A bitmask for each row, top row first. Bit x is column x."""
+        return self._rows
+
+    def to_text(self) -> str:
+        """The rows between `#` walls, and a floor."""
+        floor = WALL * self.width
+        return "\n".join(WALL + row + WALL for row in (*self._letters, floor))
+
+    def to_array(self) -> NDArray[np.int8]:
+        """A new (height, width) array, top row first, with 1 for filled and 0 for empty."""
+        return np.array([[cell != EMPTY for cell in row] for row in self._letters], dtype=np.int8)
+
+    def after(self, cells: Iterable[tuple[int, int]], letter: str = _FILLED) -> "Board":
+        """The board with the (x, y) `cells` filled, and then its full rows removed.
+
+        Cells may lie above the board, where y is negative, if the rows they clear bring them in.
+        """
+        if letter not in _LETTERS:
+            raise InputError(f"a cell is filled with X or the letter of a piece, not {letter!r}")
+        empty_row = EMPTY * self.width
+        rows = dict(enumerate(self._letters))
+        for x, y in cells:
+            row = rows.get(y, empty_row)
+            if not (0 <= x < self.width and -self.height <= y < self.height and row[x] == EMPTY):
+                raise InputError(f"({x}, {y}) is not an empty cell of the board")
+            rows[y] = row[:x] + letter + row[x + 1 :]
+        stack = [rows.get(y, empty_row) for y in range(min(rows), self.height)]
+        kept = [row for row in stack if EMPTY in row]
+        if len(kept) > self.height:
+            raise InputError("the cells stick out above the board")
+        return self._of([empty_row] * (self.height - len(kept)) + kept)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Board):
+            return NotImplemented
+        return (self.width, self._rows) == (other.width, other._rows)
+
+    def __hash__(self) -> int:
+        return hash((self.width, self._rows))
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        if not any(self._rows):
+            return f"Board({self.width}, {self.height})"
+        return f"Board.from_text({list(self._letters)})"
+
+    @classmethod
+    def _checked(cls, width: int, letters: Sequence[str]) -> "Board":
+        check_size(width, len(letters))
+        for y, row in enumerate(letters):
+            if EMPTY not in row:
+                raise _row_error(y, row, "is full, so a game would have cleared it")
+        return cls._of(letters)
+
+    @classmethod
+    def _of(cls, letters: Sequence[str]) -> "Board":
+        board = object.__new__(cls)
+        board._letters = tuple(letters)
+        board._rows = tuple(
+            sum(1 << x for x, cell in enumerate(row) if cell != EMPTY) for row in letters
+        )
+        return board
+
+
+def check_size(width: object, height: object) -> None:
+    """Refuse a size that the game cannot be played on."""
+    for name, value, allowed in (("width", width, WIDTHS), ("height", height, HEIGHTS)):
+        if not isinstance(value, Integral) or int(value) not in allowed:
+            limits = f"from {allowed[0]} to {allowed[-1]}"
+            raise InputError(f"a board's {name} must be a whole number {limits}, not {value!r}")
+
+
+def _lines(text: str | Iterable[str]) -> list[str]:
+    parts = list(text) if isinstance(text, Iterable) and not isinstance(text, str) else [text]
+    if not all(isinstance(part, str) for part in parts):
+        raise InputError("a board as text must be a string or a list of strings")
+    return "\n".join(parts).splitlines()
+
+
+def _unwrapped(line: str) -> str:
+    line = line.strip(_PACKAGING)
+    return line[::2] if _SPACED_OUT.fullmatch(line) else line
+
+
+def _read_row(y: int, line: str) -> str:
+    """The cells of a line, without walls and in their standard spelling."""
+    cells = line[1:-1] if line[0] == line[-1] == WALL else line
+    for cell in cells:
+        if cell == WALL:
+            fault = "has a misplaced '#': walls go on both sides, and a filled cell is 'X'"
+            raise _row_error(y, line, fault)
+        if cell not in "-." and cell.upper() not in _LETTERS:
+            fault = f"has {cell!r}: an empty cell is '-', and a filled one 'X' or a piece's letter"
+            raise _row_error(y, line, fault)
+    return cells.upper().replace(".", EMPTY)
+
+
+def _row_error(y: int, line: str, fault: str) -> InputError:
+    if len(line) > _MOST_CHARACTERS_QUOTED:
+        line = line[:_MOST_CHARACTERS_QUOTED] + "..."
+    return InputError(f"row {y + 1} from the top, {line!r}, {fault}", (y,))
