@@ -1,0 +1,217 @@
+"""The config's `search` section, which has one model for each method."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from experiments.config.sections import (
+    Integer,
+    Number,
+    Section,
+    Share,
+    as_mapping,
+    as_text,
+    choice,
+    entry,
+)
+from tetrisai.errors import InputError, KeyPath, match_name
+from tetrisai.inputs import as_number
+
+MOST_CANDIDATES = 100_000
+MOST_FITS = 1_000
+
+
+class Span(Section):
+    """The range of a parameter. What is left out follows from the baseline's value."""
+
+    min: Number | None = None
+    """The lowest value."""
+    max: Number | None = None
+    """The highest value."""
+    count: Integer | None = Field(None, ge=2, le=MOST_CANDIDATES)
+    """How many evenly spaced values to try; 5 by default. An optimiser needs none."""
+    scale: Annotated[str, choice("linear", "log")] | None = None
+    """Whether values are spaced by differences or by ratios."""
+    step: Number | None = Field(None, gt=0)
+    """A change of the baseline's value that matters: the size of an optimiser's first steps."""
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise InputError(f"min ({self.min:g}) must be less than max ({self.max:g})", ("min",))
+        return self
+
+
+def _read_values(data: object, name: str) -> list[float] | Span:
+    if data is None or isinstance(data, Mapping | Span):
+        return Span.parse(data, (name,))
+    if isinstance(data, str) or not hasattr(data, "__iter__"):
+        return [as_number(data, (name,))]
+    values = [as_number(value, (name, position)) for position, value in enumerate(data)]
+    if not values:
+        raise InputError("expected at least one value", (name,))
+    return list(dict.fromkeys(values))
+
+
+def _read_parameters(data: object) -> dict[str, list[float] | Span]:
+    if isinstance(data, str) and ":" not in data:
+        data = [data]
+    if isinstance(data, list | tuple):
+        data = dict.fromkeys(as_text(name) for name in data)
+    if not (entries := as_mapping(data)):
+        raise InputError("name at least one parameter")
+    return {name: _read_values(values, name) for name, values in entries.items()}
+
+
+def _read_named(data: object) -> dict[str, dict[str, Any]]:
+    named: dict[str, dict[str, Any]] = {}
+    for given, settings in as_mapping(data).items():
+        if not (name := given.strip()) or name in named:
+            raise InputError("each entry needs a name of its own", (given,))
+        named[name] = dict(as_mapping(settings, (given,)))
+    return named
+
+
+Parameters = Annotated[
+    dict[str, list[float] | Span],
+    BeforeValidator(
+        _read_parameters,
+        json_schema_input_type=dict[str, list[Number] | Span | Number | None] | list[str] | str,
+    ),
+]
+Named = Annotated[
+    dict[str, dict[str, Any]],
+    BeforeValidator(_read_named, json_schema_input_type=dict[str, dict[str, Any] | None]),
+]
+
+
+class Search(Section):
+    """How candidates are made. Leave it out to measure the baseline alone."""
+
+    method: str
+
+
+class ParameterSearch(Search):
+    parameters: Parameters
+    """Names or patterns, each with a list of values, or a range, or nothing for a default range."""
+
+
+class OneAtATime(ParameterSearch):
+    """Each value of each parameter, with the others at the baseline's."""
+
+    method: Annotated[str, choice("one_at_a_time")] = "one_at_a_time"
+
+
+class Grid(ParameterSearch):
+    """Every combination of the parameters' values."""
+
+    method: Annotated[str, choice("grid")] = "grid"
+
+
+class Sobol(ParameterSearch):
+    """Points that fill the parameters' ranges evenly."""
+
+    method: Annotated[str, choice("sobol")] = "sobol"
+    population: Integer = Field(32, ge=1, le=MOST_CANDIDATES)
+    """The number of points. A power of two fills the ranges best."""
+
+
+class Coordinate(ParameterSearch):
+    """Settle one parameter, keep its best value, and go on to the next."""
+
+    method: Annotated[str, choice("coordinate")] = "coordinate"
+    passes: Integer = Field(1, ge=1, le=100)
+    """How many times to go through the parameters."""
+
+
+class Listed(Search):
+    """Candidates that are given by name."""
+
+    method: Annotated[str, choice("list")] = "list"
+    candidates: Named = Field(min_length=1, max_length=MOST_CANDIDATES)
+    """For each name, what differs from the baseline."""
+
+
+class Learn(Search):
+    """Fit an evaluator's tables. Each fit is a candidate."""
+
+    method: Annotated[str, choice("learn")] = "learn"
+    fits: Integer = Field(2, ge=1, le=MOST_FITS)
+    """How many fits to make of each variant, each from its own seed."""
+    settings: Annotated[dict[str, Any], BeforeValidator(lambda data: as_mapping(data))] = {}
+    """The settings of every fit."""
+    variants: Named = {}
+    """For each name, the settings that differ from `settings`."""
+
+
+class Optimisation(ParameterSearch):
+    parameters: Parameters = {"*": Span()}
+    """Names or patterns, each with optional bounds. By default, all of the evaluator's weights."""
+    population: Integer = Field(24, ge=4, le=MOST_CANDIDATES)
+    """The candidates in each generation."""
+    generations: Integer = Field(20, ge=1, le=MOST_CANDIDATES)
+    """The number of generations. Raise it to extend a finished run."""
+    step: Number = Field(1.0, gt=0, le=1000)
+    """A factor on every parameter's step."""
+
+
+class CmaEs(Optimisation):
+    """The covariance matrix adaptation evolution strategy."""
+
+    method: Annotated[str, choice("cma_es")] = "cma_es"
+
+
+class CrossEntropy(Optimisation):
+    """The noisy cross-entropy method."""
+
+    method: Annotated[str, choice("cross_entropy")] = "cross_entropy"
+    population: Integer = Field(100, ge=4, le=MOST_CANDIDATES)
+    """The candidates in each generation."""
+    elite: Share = 0.1
+    """The share of a generation that the next one is drawn around."""
+    noise: Number = Field(0.2, ge=0, le=1000)
+    """The standard deviation added to the elite's, in first steps."""
+
+
+class Mirrored(Optimisation):
+    """An evolution strategy that scores opposite steps in pairs, and does not shrink its steps."""
+
+    method: Annotated[str, choice("mirrored")] = "mirrored"
+    population: Integer = Field(48, ge=4, le=MOST_CANDIDATES)
+    """The candidates in each generation: two for each pair."""
+    rate: Number = Field(1.5, gt=0, le=1000)
+    """How far the mean moves along the estimated slope."""
+    shaping: Number = Field(20.0, ge=0, le=1e6)
+    """How much steps shrink in the directions that change decisions most; 0 for not at all."""
+    renewal: Integer = Field(20, ge=1)
+    """The generations after which the shape of the steps is measured again."""
+    averaging: Number = Field(0.25, ge=0, le=1)
+    """The share of the generations, from the last backwards, whose means are averaged."""
+
+    @model_validator(mode="after")
+    def _check_pairs(self) -> Self:
+        if self.population % 2:
+            raise InputError("mirrored pairs need an even population", ("population",))
+        return self
+
+
+SEARCHES: Mapping[str, type[Search]] = {
+    "one_at_a_time": OneAtATime,
+    "grid": Grid,
+    "list": Listed,
+    "sobol": Sobol,
+    "coordinate": Coordinate,
+    "cma_es": CmaEs,
+    "cross_entropy": CrossEntropy,
+    "mirrored": Mirrored,
+    "learn": Learn,
+}
+
+
+def parse_search(data: object, key: KeyPath = ("search",)) -> Search | None:
+    """The search that a config's section describes; None if it is empty or left out."""
+    if not as_mapping(data, key):
+        return None
+    method = entry(data, "method") or ("list" if entry(data, "candidates") else "one_at_a_time")
+    return SEARCHES[match_name(method, SEARCHES, "method", (*key, "method"))].parse(data, key)

@@ -1,0 +1,1 @@
+"""Estimates, comparisons and racing, as functions of tables."""
