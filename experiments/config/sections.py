@@ -123,6 +123,10 @@ class Section(BaseModel):
         except ValidationError as error:
             raise _input_error(error.errors()[0], key) from None
 
+    @classmethod
+    def key_names(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
     def plain(self) -> dict[str, Any]:
         """JSON data, defaults included, that `parse` reads back as this section."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -132,7 +136,7 @@ class Section(BaseModel):
     def _match_keys(cls, data: object) -> object:
         if isinstance(data, cls):
             return data
-        return match_keys(data, (field.alias or name for name, field in cls.model_fields.items()))
+        return match_keys(data, cls.key_names())
 
 
 class Measure(Section):

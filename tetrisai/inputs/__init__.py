@@ -2,12 +2,20 @@
 
 from tetrisai.inputs.documents import Document, dump_yaml, parse_yaml, read_yaml
 from tetrisai.inputs.text import printable, read_text
-from tetrisai.inputs.values import as_board_size, as_boolean, as_integer, as_number, describe
+from tetrisai.inputs.values import (
+    as_board_size,
+    as_boolean,
+    as_duration,
+    as_integer,
+    as_number,
+    describe,
+)
 
 __all__ = [
     "Document",
     "as_board_size",
     "as_boolean",
+    "as_duration",
     "as_integer",
     "as_number",
     "describe",

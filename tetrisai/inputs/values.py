@@ -1,4 +1,4 @@
-"""Numbers, switches and board sizes, from text or from Python values."""
+"""Numbers, switches, times and board sizes, from text or from Python values."""
 
 import math
 import re
@@ -12,6 +12,8 @@ _LONGEST_QUOTATION = 60
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _DIGIT_SEPARATOR = re.compile(r"(?<=\d)(_(?=\d)|[ '’](?=\d{3}(?!\d)))")
+_DURATION_PART = r"(\d+(?:\.\d+)?) ?(days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s) ?"
+_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "off", "0"), False),
@@ -59,6 +61,22 @@ def as_board_size(value: object, key: KeyPath = ()) -> tuple[int, int]:
         message = f"expected a width and a height, such as 10x20, not {describe(value)}"
         raise InputError(message, key) from None
     return width, height
+
+
+def as_duration(value: object, key: KeyPath = ()) -> float:
+    """Seconds, from `90` (seconds), `8h`, `1h 30min`, or Slurm's `1:30:00` and `2-12:00:00`."""
+    text, seconds = _plain(value), 0.0
+    if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text):
+        text = "{}d{}h{}m{}s".format(*clock.groups("0"))
+    if _NUMBER.fullmatch(text):
+        seconds = as_number(text, key)
+    elif re.fullmatch(f"({_DURATION_PART})+", text):
+        parts = re.findall(_DURATION_PART, text)
+        seconds = sum(as_number(amount, key) * _SECONDS[unit[0]] for amount, unit in parts)
+    if seconds <= 0:
+        examples = "90s, 45m, 8h, 1h30m or 1:30:00"
+        raise InputError(f"expected a time such as {examples}, not {describe(value)}", key)
+    return seconds
 
 
 def describe(value: object) -> str:

@@ -1,0 +1,120 @@
+"""From a config to an experiment that is known to make sense."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, field_validator
+
+from experiments.config.sections import (
+    Integer,
+    Measure,
+    Section,
+    Text,
+    as_mapping,
+    as_text,
+    entry,
+)
+from experiments.config.source import Config, Overrides, Source, anchored
+from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
+
+if TYPE_CHECKING:
+    from experiments.problems.base import Problem
+    from experiments.search.settings import Search
+
+DEFAULT_GAME = "tetris"
+
+_FLAGS = ("out", "workers", "backend", "address", "time_limit")
+
+
+class Root(Section):
+    """An experiment for tetrisai: a game, a way to score its players, and the players to try."""
+
+    name: Text | None = None
+    """Names the run, and its folder under results/. By default it is the config file's name."""
+    seed: Integer = Field(1, ge=0)
+    """Every random choice of the run follows from this number."""
+    problem: Any = None
+    """The game and the baseline player."""
+    measure: Any = None
+    """How candidates are scored, and how much they play."""
+    search: Any = None
+    """The candidates to try. Leave it out to measure the baseline alone."""
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,99}", name):
+            raise InputError("expected a folder's name: 1 to 100 characters, no / or first dot")
+        return name
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    seed: int
+    problem: Problem
+    measure: Measure
+    search: Search
+    config: Mapping[str, Any]  # resolved: plain data with defaults and full paths, for any folder
+    # A context in which an `InputError` is given the file and the line of its key.
+    blame: Callable[[], AbstractContextManager[None]] = field(repr=False, compare=False)
+
+
+def load(config: Config, overrides: Overrides = ()) -> Experiment:
+    """Check a config, given as a path, the name of a ready config, or a mapping.
+
+    Overrides are texts such as "measure.pieces=1e6", or a mapping from such keys to values.
+    """
+    # Games and searches are declared with this package's sections, so they import it first.
+    from experiments.problems import GAMES, problem_class
+    from experiments.search.settings import METHODS, parse_search
+
+    source = Source(config, overrides)
+    with source.blame():
+        given = entry(entry(source.data, "problem"), "game") or DEFAULT_GAME
+        game = match_name(as_text(given), GAMES, "game", ("problem", "game"))
+        kind = problem_class(game)
+        homes = {
+            "problem": {"game", *kind.Settings.key_names()},
+            "measure": {*kind.MeasureSettings.key_names()},
+            "search": {name for method in METHODS.values() for name in method.key_names()},
+        }
+        _refuse_misplaced(source.data, homes)
+        root = Root.parse(source.data)
+        entries = as_mapping(root.problem, ("problem",)).items()
+        rules = {key: value for key, value in entries if spelling_of(key) != "game"}
+        settings = kind.Settings.parse(rules, ("problem",))
+        measure = kind.MeasureSettings.parse(root.measure, ("measure",))
+        search = parse_search(root.search)
+        problem = kind(settings, measure, source.folder)
+        search.check(problem)
+    name = root.name or source.name
+    resolved = {
+        "name": name,
+        "seed": root.seed,
+        "problem": anchored({"game": game, **settings.plain()}, source.folder),
+        "measure": measure.plain(),
+        **({"search": anchored(search.plain(), source.folder)} if root.search else {}),
+    }
+    return Experiment(name, root.seed, problem, measure, search, resolved, source.blame)
+
+
+def _refuse_misplaced(data: Mapping[str, Any], homes: Mapping[str, set[str]]) -> None:
+    """Say where a key belongs if it is spelt well but stands in the wrong section, or in none."""
+    advice = {
+        flag: f"this is not a key, but the flag --{flag.replace('_', '-')}" for flag in _FLAGS
+    }
+    advice |= dict.fromkeys(Root.key_names(), "this key belongs at the top level, not indented")
+    for section, names in homes.items():
+        advice |= dict.fromkeys(names, f"this key belongs under '{section}:'")
+    places: list[tuple[KeyPath, object, set[str]]] = [((), data, {*Root.key_names()})]
+    places += [((section,), entry(data, section), names) for section, names in homes.items()]
+    for path, entries, names in places:
+        for key in entries if isinstance(entries, Mapping) else ():
+            if (name := spelling_of(str(key))) in advice and name not in names:
+                raise InputError(advice[name], (*path, key))

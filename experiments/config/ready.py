@@ -1,0 +1,107 @@
+"""The ready configs: found by name, listed, and copied out for editing."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.inputs import read_text, read_yaml
+
+log = logging.getLogger(__name__)
+
+_YAML = (".yaml", ".yml")
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the checkout's configs/ inside the package.
+FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def ready_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"), key=lambda path: path.stem)}
+
+
+def summary(path: Path) -> str:
+    """The first sentence of a config's opening comment."""
+    opening = re.search(r"(^# (?!yaml-language-server).+\n)+", read_text(path), re.MULTILINE)
+    comment = " ".join(line[2:] for line in opening[0].splitlines()) if opening else ""
+    return re.split(r"(?<=\.)\s", comment)[0]
+
+
+def find(source: str | os.PathLike[str]) -> Path:
+    """The file at `source`, or else the ready config of that name."""
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises for an unknown user
+    if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 - likewise for a long name
+        return path
+    ready = ready_configs()
+    by_spelling = {spelling_of(name): name for name in ready}
+    if name := by_spelling.get(spelling_of(str(source))):
+        if Path(f"{name}.yaml").is_file():
+            log.warning("This is the ready config '%s', not the file %s.yaml here.", name, name)
+        return ready[name]
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{source} is a folder; name a config file")
+    if name := by_spelling.get(spelling_of(path.stem)):
+        raise InputError(f"there is no file {source}; the ready config is called '{name}'")
+    nearby = [str(file) for suffix in _YAML for file in _files_in(path.parent, suffix)]
+    meant = match_name(source, [*nearby, *ready], "config")
+    raise InputError(f"there is no file {source}; did you mean '{meant}'?")
+
+
+def copy_out(config: Path, target: Path) -> list[Path]:
+    """Copy a config to a file or into a folder, with the files that it names. Returns the copies.
+
+    Nothing is written if a different file is in the way of any of them.
+    """
+    if target.suffix.lower() not in _YAML:
+        target /= config.name
+    copies = {target: config}
+    copies |= {target.parent / name: config.parent / name for name in _needs(config.parent, config)}
+    try:
+        for copy, original in copies.items():
+            if copy.exists() and copy.read_bytes() != original.read_bytes():
+                raise InputError(f"{copy} already exists; move it, or copy to another folder")
+        for copy, original in copies.items():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(original.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot write {error.filename or target}: {error.strerror}") from None
+    return [*copies]
+
+
+def named_file(value: object, folder: Path) -> Path | None:
+    """The file in `folder` that a value such as `best.yaml` or `mine.py:evaluate` names, if any."""
+    if not isinstance(value, str):
+        return None
+    path = folder / re.sub(r"(?<=\.py):\w+$", "", value)
+    return path if path.suffix and os.path.isfile(path) else None  # noqa: PTH113
+
+
+def _files_in(folder: Path, suffix: str) -> list[Path]:
+    try:
+        return sorted(folder.glob(f"*{suffix}"))
+    except OSError:
+        return []
+
+
+def _needs(folder: Path, config: Path) -> set[str]:
+    """The files that `config` names, and those that they name, relative to `folder`."""
+    needed: set[Path] = set()
+    unread = [config]
+    while unread:
+        file = unread.pop()
+        schemas = re.findall(r"\$schema=(\S+)", read_text(file))
+        for value in (*schemas, *_scalars(read_yaml(file).data)):
+            if (found := named_file(value, file.parent)) and found.resolve() not in needed:
+                needed.add(found.resolve())
+                unread += [found] if found.suffix in _YAML else []
+    inside = folder.resolve()
+    return {str(file.relative_to(inside)) for file in needed if file.is_relative_to(inside)}
+
+
+def _scalars(data: object) -> Iterator[object]:
+    if isinstance(data, Mapping | list):
+        for value in data.values() if isinstance(data, Mapping) else data:
+            yield from _scalars(value)
+    else:
+        yield data
