@@ -8,6 +8,10 @@ from typing import Any, Protocol
 from experiments.problems.base import Candidate, Problem
 
 
+class BackendError(RuntimeError):
+    """The workers cannot do their work, through no fault in the input. The message says why."""
+
+
 class Job(Protocol):
     """A pure piece of work: a block, a step of a fit, a sensitivity. It may be run twice.
 
@@ -42,7 +46,10 @@ class Backend(ABC):
 
     @abstractmethod
     def collect(self, timeout: float) -> list[Done]:
-        """The tasks that have finished, after waiting up to `timeout` seconds for the first."""
+        """The tasks that have finished, after waiting up to `timeout` seconds for the first.
+
+        A task's error is raised here, once the results that came with it have been handed over.
+        """
 
     @abstractmethod
     def close(self) -> None:

@@ -1,0 +1,180 @@
+"""Starts a private Ray, or joins a cluster, and leaves the process as it was found.
+
+Ray has no supported switch for several of these things, so its version is bounded, and the tests
+watch the sockets, signal handlers and processes of a real instance.
+"""
+
+import logging
+import os
+import secrets
+import shutil
+import site
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import psutil
+import ray
+from ray._private import ray_constants, services
+from ray._raylet import AuthenticationTokenLoader, Config
+from ray.exceptions import AuthenticationError
+
+from experiments.backends.base import BackendError
+from tetrisai.errors import InputError
+
+_LONGEST_FOLDER = 39  # bytes: Ray adds 64 for its sockets, whose paths may have 103 on any system
+_CONNECT_SECONDS = 5
+_MEGABYTE = 2**20
+
+_log = logging.getLogger("experiments")
+
+
+@contextmanager
+def private_instance(cores: int) -> Iterator[None]:
+    """A Ray for this process alone: on loopback, with its own token, and no outside contact."""
+    with ExitStack() as cleanup:
+        folder = _short_folder()
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        cleanup.callback(_reload_authentication)
+        cleanup.callback(_end_instance, folder)
+        # Ray asks the cloud's metadata service where it runs, unless its home has this file.
+        (folder / "ray_bootstrap_config.yaml").write_text("{}")
+        environment = {
+            **_homely_places(),
+            "HOME": str(folder),
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+        }
+        try:
+            with patch.dict(os.environ, environment), _on_loopback(True):
+                _init(
+                    address="local",
+                    num_cpus=cores,
+                    num_gpus=0,
+                    include_dashboard=False,
+                    # The default, a third of the memory, is often more than /dev/shm holds.
+                    object_store_memory=(96 + 8 * cores) * _MEGABYTE,
+                    _temp_dir=str(folder),
+                )
+        except Exception as error:  # Ray raises plain exceptions too
+            raise BackendError(
+                f"Ray did not start ({error}); the inline backend needs no Ray"
+            ) from error
+        yield
+
+
+@contextmanager
+def cluster_at(address: str) -> Iterator[None]:
+    """A connection to a running cluster, of which this machine must be a node."""
+    if address == "auto":
+        address = _find_cluster()
+    loopback = _reach(address)
+    if not services.find_node_ids():
+        raise InputError(
+            f"this machine is no node of a Ray cluster at {address}: run the sweep on one of its "
+            f"nodes, submit it as a Ray job, or first run `ray start --address={address}`"
+        )
+    patience = {"RAY_gcs_server_port_wait_time_s": "1"}  # one attempt, instead of twenty
+    try:
+        try:
+            with patch.dict(os.environ, patience), _on_loopback(loopback):
+                _init(address=address)
+        except AuthenticationError as error:
+            raise InputError(
+                f"the Ray cluster at {address} needs its token: set RAY_AUTH_TOKEN_PATH to a file "
+                "that holds it, or RAY_AUTH_MODE=disabled if the cluster has none"
+            ) from error
+        except (ConnectionError, RuntimeError) as error:
+            reason = str(error.__cause__ or error).strip().splitlines()[-1].strip()
+            raise InputError(f"cannot join a Ray cluster at {address}: {reason}") from error
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _init(**options: Any) -> None:
+    _reload_authentication()
+    with (
+        # Under `uv run`, Ray would upload the current folder and build an environment per worker.
+        patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+        # Ray would take SIGTERM over, once in Python and once in C++.
+        patch("ray._private.utils.set_sigterm_handler"),
+        patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
+    ):
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
+
+
+@contextmanager
+def _on_loopback(wanted: bool) -> Iterator[None]:
+    """Keep Ray from swapping 127.0.0.1 for the address that has a route to the internet."""
+    routable = ray_constants.ENABLE_RAY_CLUSTER and not wanted
+    with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", routable):
+        yield
+
+
+def _reload_authentication() -> None:
+    """Ray reads the mode and the token from the environment once, and would keep them."""
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _homely_places() -> dict[str, str]:
+    """What workers with another HOME must still find: the user's packages and compiled kernels."""
+    places = {"PYTHONUSERBASE": site.getuserbase()}
+    with suppress(RuntimeError):
+        places["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+    return places
+
+
+def _short_folder() -> Path:
+    usual = tempfile.gettempdir()
+    for parent in (usual, "/tmp", "/var/tmp", "/dev/shm"):
+        with suppress(OSError):
+            folder = Path(tempfile.mkdtemp(prefix="ray-", dir=parent))
+            if len(bytes(folder)) > _LONGEST_FOLDER:
+                folder.rmdir()
+                continue
+            if parent != usual:
+                _log.info("TMPDIR does not suit Ray's sockets, so Ray uses %s", folder)
+            return folder
+    raise BackendError("Ray needs a writable TMPDIR with a path of at most 26 characters")
+
+
+def _end_instance(folder: Path) -> None:
+    """Shut Ray down, and end what it overlooks: busy workers, or all of an interrupted start."""
+    processes = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if any(str(folder) in word for word in child.cmdline()):
+                processes += [child, *child.children(recursive=True)]
+    try:
+        ray.shutdown()
+    finally:
+        for process in processes:
+            with suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(processes, timeout=1)
+
+
+def _find_cluster() -> str:
+    try:
+        return str(services.get_ray_address_from_environment("auto", None))
+    except ConnectionError:
+        raise InputError("found no Ray cluster on this machine; give it as HOST:PORT") from None
+
+
+def _reach(address: str) -> bool:
+    """Whether `address` is on loopback. If nothing is there, Ray would take minutes to say so."""
+    host, _, port = address.rpartition(":")
+    try:
+        with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as link:
+            return link.getpeername()[0] in ("127.0.0.1", "::1")
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot reach a Ray cluster at {address}: {reason}") from None
