@@ -59,7 +59,7 @@ class Experiment:
     seed: int
     problem: Problem
     measure: Measure
-    search: Search
+    search: Search | None
     config: Mapping[str, Any]  # resolved: plain data with defaults and full paths, for any folder
     # A context in which an `InputError` is given the file and the line of its key.
     blame: Callable[[], AbstractContextManager[None]] = field(repr=False, compare=False)
@@ -72,7 +72,7 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
     """
     # Games and searches are declared with this package's sections, so they import it first.
     from experiments.problems import GAMES, problem_class
-    from experiments.search.settings import METHODS, parse_search
+    from experiments.search.settings import SEARCHES, parse_search
 
     source = Source(config, overrides)
     with source.blame():
@@ -82,7 +82,7 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
         homes = {
             "problem": {"game", *kind.Settings.key_names()},
             "measure": {*kind.MeasureSettings.key_names()},
-            "search": {name for method in METHODS.values() for name in method.key_names()},
+            "search": {name for method in SEARCHES.values() for name in method.key_names()},
         }
         _refuse_misplaced(source.data, homes)
         root = Root.parse(source.data)
@@ -92,14 +92,13 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
         measure = kind.MeasureSettings.parse(root.measure, ("measure",))
         search = parse_search(root.search)
         problem = kind(settings, measure, source.folder)
-        search.check(problem)
     name = root.name or source.name
     resolved = {
         "name": name,
         "seed": root.seed,
         "problem": anchored({"game": game, **settings.plain()}, source.folder),
         "measure": measure.plain(),
-        **({"search": anchored(search.plain(), source.folder)} if root.search else {}),
+        **({"search": anchored(search.plain(), source.folder)} if search else {}),
     }
     return Experiment(name, root.seed, problem, measure, search, resolved, source.blame)
 

@@ -17,6 +17,7 @@ MOST_LEVELS = 32
 MOST_VALUES = 1_000_000
 
 _CHARACTERS_PER_VALUE = 64  # a long text counts as many values, so that aliases cannot multiply it
+_TOO_DEEP = f"this is nested deeper than the limit of {MOST_LEVELS} levels"
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HARMLESS_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|merge)")
@@ -165,7 +166,7 @@ def _text(event: Any) -> str:
 
 def _check_levels(levels: int, line: int) -> None:
     if levels > MOST_LEVELS:
-        raise Fault(f"this is nested deeper than the limit of {MOST_LEVELS} levels", line)
+        raise Fault(_TOO_DEEP, line)
 
 
 def _count(child: Node, parent: Node) -> None:
@@ -198,6 +199,8 @@ def _syntax_fault(error: yaml.MarkedYAMLError, lines: list[str]) -> Fault:
     unfinished = any(word in context for word in ("simple key", "quoted", "flow"))
     mark = error.context_mark if unfinished else error.problem_mark
     line = min(mark.line + 1 if mark else 1, len(lines))
+    if "nesting" in problem:  # the scanner looks ahead, and has a limit of its own
+        return Fault(_TOO_DEEP, line)
     # A line without its ': ' is read as the start of a text that the next line breaks off.
     for suspect in (line, line - 1):
         if suspect > 0 and re.match(r"\s*[\w.*-]+(:[^\s]| *=)", lines[suspect - 1]):

@@ -33,6 +33,8 @@ def as_integer(value: object, key: KeyPath = ()) -> int:
     number = _as_decimal(value, "a whole number", key)
     if number.copy_abs() > _LARGEST_INTEGER:
         raise InputError(f"{describe(value)} is too large; the limit is 2^63 - 1", key)
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", _plain(value)):  # a thousand, in much of Europe
+        raise InputError(f"{describe(value)} is ambiguous; write it without the dot", key)
     if number != number.to_integral_value():
         raise InputError(f"expected a whole number, not {describe(value)}", key)
     return int(number)
