@@ -1,11 +1,15 @@
 """What a study has found, in the form that is stored, loaded and shown."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:  # checking a config needs BASELINE, and must be quick
+    import pandas as pd
 
-from experiments.problems.base import Candidate
+    from experiments.problems.base import Candidate
 
 BASELINE = "baseline"
 

@@ -124,7 +124,7 @@ class Toy(Problem):
 
     def sensitivity(self, candidate, names, seed):
         gradients = np.random.default_rng(seed).normal(size=(50, len(names)))
-        return gradients * [name != "idle" for name in names]
+        return gradients * [1.0 if name == "b" else 0.02 for name in names]
 
     def fitter(self, settings):
         for key in settings:

@@ -139,14 +139,14 @@ class Learn(Search):
     method: Annotated[str, choice("learn")] = "learn"
     fits: Integer = Field(2, ge=1, le=MOST_FITS)
     """How many fits to make of each variant, each from its own seed."""
-    settings: Annotated[dict[str, Any], BeforeValidator(lambda data: as_mapping(data))] = {}
+    settings: Annotated[dict[str, Any], BeforeValidator(lambda data: as_mapping(data))] = Field({})
     """The settings of every fit."""
-    variants: Named = {}
+    variants: Named = Field({})
     """For each name, the settings that differ from `settings`."""
 
 
 class Optimisation(ParameterSearch):
-    parameters: Parameters = {"*": Span()}
+    parameters: Parameters = Field({"*": Span()})
     """Names or patterns, each with optional bounds. By default, all of the evaluator's weights."""
     population: Integer = Field(24, ge=4, le=MOST_CANDIDATES)
     """The candidates in each generation."""

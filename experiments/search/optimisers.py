@@ -1,0 +1,148 @@
+"""Searches that move a distribution of candidates, a generation at a time.
+
+They work in the coordinates of a `Space`, and maximise. Each is a function of its seed and of what
+it has been told, so a run is resumed by telling it the stored generations again.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from cmaes import CMA
+
+from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, Optimisation
+from experiments.search.space import Floats, Space
+
+# From a point and a generation to rows of gradients by the weights, where the problem has them.
+Sensitivity = Callable[[Floats, int], Floats | None]
+
+
+class Optimiser(Protocol):
+    def ask(self) -> Floats:
+        """A generation: one point in each row."""
+
+    def tell(self, points: Floats, fitness: Floats) -> None:
+        """Learn from the log scores of a generation, of which higher is better."""
+
+    def recommend(self) -> Floats:
+        """The best guess so far, which is not the luckiest point."""
+
+
+def make_optimiser(
+    settings: Optimisation, space: Space, seed: int, sensitivity: Sensitivity
+) -> Optimiser:
+    random = np.random.default_rng(seed)
+    match settings:
+        case CmaEs():
+            return CmaOptimiser(settings, space, random)
+        case CrossEntropy():
+            return CrossEntropyOptimiser(settings, space, random)
+        case Mirrored():
+            return MirroredOptimiser(settings, space, random, sensitivity)
+    raise TypeError(f"no optimiser for {settings.method}")
+
+
+class CmaOptimiser:
+    def __init__(self, settings: CmaEs, space: Space, random: np.random.Generator) -> None:
+        self._population = settings.population
+        self._cma = CMA(
+            mean=np.zeros(len(space.axes)),
+            sigma=1.0,
+            bounds=np.column_stack([space.low, space.high]),
+            seed=int(random.integers(2**32)),
+            population_size=settings.population,
+        )
+
+    def ask(self) -> Floats:
+        return np.array([self._cma.ask() for _ in range(self._population)])
+
+    def tell(self, points: Floats, fitness: Floats) -> None:
+        self._cma.tell(list(zip(points, -fitness, strict=True)))
+
+    def recommend(self) -> Floats:
+        return np.array(self._cma.mean)
+
+
+class CrossEntropyOptimiser:
+    """Szita and Lőrincz (2006). The added noise keeps the spread from collapsing too soon."""
+
+    def __init__(self, settings: CrossEntropy, space: Space, random: np.random.Generator) -> None:
+        self._settings, self._space, self._random = settings, space, random
+        self._mean = np.zeros(len(space.axes))
+        self._deviation = np.ones(len(space.axes))
+
+    def ask(self) -> Floats:
+        shape = (self._settings.population, len(self._mean))
+        return self._space.clip(self._random.normal(self._mean, self._deviation, shape))
+
+    def tell(self, points: Floats, fitness: Floats) -> None:
+        size = max(round(self._settings.elite * len(points)), 2)
+        elite = points[np.argsort(-fitness, kind="stable")[:size]]
+        self._mean = elite.mean(axis=0)
+        self._deviation = np.sqrt(elite.var(axis=0) + self._settings.noise**2)
+
+    def recommend(self) -> Floats:
+        return self._mean
+
+
+class MirroredOptimiser:
+    """Climbs the slope that pairs of opposite steps show.
+
+    Its steps never shrink, so noise cannot stall it; averaging the last means removes their jitter.
+    """
+
+    # The typical half difference of a pair is brought into this range, so that one rate suits both
+    # scores that differ by a few per cent and scores that differ a thousandfold.
+    _TYPICAL_RISE = (0.25, 1.0)
+
+    def __init__(
+        self,
+        settings: Mirrored,
+        space: Space,
+        random: np.random.Generator,
+        sensitivity: Sensitivity,
+    ) -> None:
+        self._settings, self._space, self._random = settings, space, random
+        self._sensitivity = sensitivity
+        self._means = [np.zeros(len(space.axes))]
+        self._shape = np.eye(len(space.axes))
+
+    def ask(self) -> Floats:
+        mean, generation = self._means[-1], len(self._means)
+        if self._settings.shaping and (generation - 1) % self._settings.renewal == 0:
+            gradients = self._sensitivity(mean, generation)
+            if gradients is not None:
+                self._shape = shape(gradients * self._space.slopes(mean), self._settings.shaping)
+        pairs = self._settings.population // 2
+        steps = self._random.standard_normal((pairs, len(mean))) @ self._shape
+        return np.concatenate([mean + steps, mean - steps])
+
+    def tell(self, points: Floats, fitness: Floats) -> None:
+        pairs = len(points) // 2
+        steps = (points[:pairs] - points[pairs:]) / 2
+        rises = (fitness[:pairs] - fitness[pairs:]) / 2
+        if typical := np.sqrt(np.mean(rises**2)):
+            rises *= np.clip(typical, *self._TYPICAL_RISE) / typical
+        move = self._settings.rate * (steps * rises[:, np.newaxis]).mean(axis=0)
+        self._means.append(self._space.clip(self._means[-1] + move))
+
+    def recommend(self) -> Floats:
+        count = max(math.ceil(self._settings.averaging * (len(self._means) - 1)), 1)
+        return np.asarray(np.mean(self._means[-count:], axis=0))
+
+
+def shape(gradients: Floats, shaping: float) -> Floats:
+    """The symmetric A with A·A ∝ (shaping² F + I)⁻¹, where F says which steps change decisions.
+
+    F sums v·vᵀ / |v| over the rows v of `gradients`, and is scaled to a trace of 1. The direction
+    that changes decisions least keeps its full step.
+    """
+    lengths = np.linalg.norm(gradients, axis=1)
+    usable = np.isfinite(lengths) & (lengths > 0)
+    if not usable.any():
+        return np.eye(gradients.shape[1])
+    rows = gradients[usable] / np.sqrt(lengths[usable, np.newaxis])
+    stiffness, directions = np.linalg.eigh(rows.T @ rows / lengths[usable].sum())
+    scales = (shaping**2 * np.maximum(stiffness, 0) + 1) ** -0.5
+    return np.asarray((directions * scales / scales.max()) @ directions.T)

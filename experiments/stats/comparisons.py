@@ -1,0 +1,71 @@
+"""Differences between scores, whichever estimators measured them.
+
+Each comparison is of the rows of one table of estimates with the single row of another.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from experiments.problems.base import Metric
+from experiments.stats.estimates import TAIL, Floats, Shares, score_of, shares
+
+POWER = 0.8
+
+_SINES = np.sin(np.linspace(0, np.pi / 2, 17))[:, np.newaxis]
+_COSINES = _SINES[::-1]  # unlike np.cos, exactly 0 at the end
+
+
+def differences(
+    estimates: pd.DataFrame, reference: pd.DataFrame, metric: Metric, tail: float = TAIL
+) -> pd.DataFrame:
+    """Each score less the reference's: `difference`, `difference_low` and `difference_high`."""
+    ours, theirs = shares(estimates, tail), shares(reference, tail)
+    score, other = estimates["score"].to_numpy(float), reference["score"].to_numpy(float)
+    with np.errstate(invalid="ignore"):
+        difference = np.where(score == other, 0.0, score - other)
+    return pd.DataFrame(
+        {
+            "difference": difference,
+            "difference_low": np.minimum(_least_difference(ours, theirs, metric), difference),
+            "difference_high": np.maximum(-_least_difference(theirs, ours, metric), difference),
+        },
+        index=estimates.index,
+    )
+
+
+def gains(
+    estimates: pd.DataFrame, reference: pd.DataFrame, metric: Metric, tail: float = TAIL
+) -> pd.DataFrame:
+    """The differences as `gain`, `low` and `high`, signed so that above 0 is better."""
+    gain, low, high = differences(estimates, reference, metric, tail).to_numpy().T
+    if not metric.higher_is_better:
+        gain, low, high = 0 - gain, -high, -low  # 0 - x, because -0.0 would be printed
+    return pd.DataFrame({"gain": gain, "low": low, "high": high}, index=estimates.index)
+
+
+def blocks_to_settle(first: pd.DataFrame, second: pd.DataFrame) -> float | None:
+    """The further blocks, in all, that would tell two rows apart if their gap is as it looks.
+
+    None if they show no gap, or too little of their spread.
+    """
+    lesser, greater = sorted((shares(first), shares(second)), key=lambda row: row.estimate[0])
+    gap = (greater.estimate - lesser.estimate).item()
+    if gap == 0 or min(first["freedom"].item(), second["freedom"].item()) == 0:
+        return None
+    margin = np.hypot(lesser.most - lesser.estimate, greater.estimate - greater.least).item()
+    growth = (margin / gap * (1 + stats.norm.ppf(POWER) / stats.norm.isf(TAIL))) ** 2
+    return float(max(growth - 1, 0) * (first["blocks"].item() + second["blocks"].item()))
+
+
+def _least_difference(ours: Shares, theirs: Shares, metric: Metric) -> Floats:
+    """The least that our score may exceed theirs by, on the ellipse that joins the two intervals.
+
+    For symmetric intervals this adds the margins in quadrature. It is Zou and Donner's (2008)
+    recovery of variances, made on the shares so that it holds for skewed and infinite scores.
+    """
+    our_scores = score_of(ours.estimate + _COSINES * (ours.most - ours.estimate), metric)
+    their_scores = score_of(theirs.estimate + _SINES * (theirs.least - theirs.estimate), metric)
+    with np.errstate(invalid="ignore"):
+        gaps = np.where(np.isinf(their_scores), -np.inf, our_scores - their_scores)
+    return np.asarray(gaps.min(axis=0))

@@ -1,0 +1,68 @@
+"""Scores as an optimiser sees them, and how much of their spread each parameter explains."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from experiments.problems.base import Metric
+from experiments.stats.estimates import TAIL, Floats
+
+_MOST_BINS = 8
+
+
+def log_scores(sums: pd.DataFrame) -> Floats:
+    """The logarithm of `numerator` / `denominator`, made finite.
+
+    A sum of 0 counts as half the least that was seen. So players that never lose come first, and
+    players that never score are still told apart by how often they lose.
+    """
+    numerator, denominator = (
+        np.log(np.maximum(values, values[values > 0].min(initial=1e300) / 2))
+        for values in (_some(sums["numerator"]), _some(sums["denominator"]))
+    )
+    return np.asarray(numerator - denominator)
+
+
+def _some(column: pd.Series) -> Floats:
+    values = column.to_numpy(float)
+    return values if (values > 0).any() else np.ones_like(values)
+
+
+def fitness(sums: pd.DataFrame, metric: Metric) -> Floats:
+    """Log scores, signed so that higher is better."""
+    return log_scores(sums) * (1 if metric.higher_is_better else -1)
+
+
+def agreement(first: Floats, second: Floats) -> float:
+    """The rank correlation of two measurements of the same candidates; 0 if either is flat."""
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        return 0.0
+    return float(stats.spearmanr(first, second).statistic)
+
+
+def spread(response: pd.DataFrame) -> float:
+    """The variance of the logarithm of `score`, less the noise that `low` and `high` show."""
+    scores = response["score"].to_numpy(float)
+    seen = scores[np.isfinite(scores) & (scores > 0)]
+    if len(scores) < 2 or len(seen) == 0:
+        return 0.0
+    logs = np.log(response[["score", "low", "high"]].clip(seen.min() / 2, seen.max() * 2))
+    score, low, high = np.asarray(logs).T
+    noise = ((high - low) / (2 * stats.norm.isf(TAIL))) ** 2
+    return max(float(score.var(ddof=1) - noise.mean()), 0.0)
+
+
+def main_effect(values: Floats, outcomes: Floats) -> pd.DataFrame:
+    """The geometric mean of scores in bins of a parameter's values, while the others vary too.
+
+    `outcomes` are log scores. The columns are `value`, `score`, `low` and `high`.
+    """
+    bins = min(max(int(np.sqrt(len(values))), 2), _MOST_BINS)
+    position = np.floor((stats.rankdata(values) - 0.5) / len(values) * bins)
+    groups = pd.DataFrame({"value": values, "outcome": outcomes}).groupby(position)
+    mean, error, count = groups["outcome"].agg(["mean", "sem", "size"]).to_numpy(float).T
+    margin = np.nan_to_num(stats.t.isf(TAIL, count - 1) * error, nan=np.inf)
+    with np.errstate(over="ignore"):
+        score, low, high = np.exp([mean, mean - margin, mean + margin])
+    value = groups["value"].median().to_numpy()
+    return pd.DataFrame({"value": value, "score": score, "low": low, "high": high})

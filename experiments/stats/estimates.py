@@ -1,0 +1,134 @@
+"""Scores and their intervals, from blocks.
+
+Every score is restated as a *share* between 0 and 1 that falls as the score rises, and its blocks
+as an effective number of binomial *trials*. One exact interval, Clopper and Pearson's, then serves
+every estimator, and stays finite and one-sided where nothing was lost or nothing was scored. For
+lines per game the share is games / (games + lines), which is all but the rate of losing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+from experiments.problems.base import Metric, Noise
+
+Floats = NDArray[np.float64]
+
+ERROR_RATE = 0.05
+TAIL = ERROR_RATE / 2
+
+_MOST_EVENTS = 1e10  # beta quantiles get slow beyond this, where an interval is ±0.002%
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Estimated shares with their bounds at some level of confidence."""
+
+    least: Floats
+    estimate: Floats
+    most: Floats
+
+
+def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.DataFrame:
+    """A row of estimates for each value of `blocks.request`, whose `Noise` is given in order."""
+    noise = np.asarray(noises, dtype=str)
+    request = blocks["request"].to_numpy(np.intp)
+
+    def total(values: ArrayLike) -> Floats:
+        return np.bincount(request, np.asarray(values, float), len(noise)).astype(float)
+
+    numerators = blocks[metric.numerator].to_numpy(float)
+    denominators = blocks[metric.denominator].to_numpy(float)
+    parts, wholes = _parts_and_wholes(numerators, denominators, metric)
+    count, whole = total(np.ones(len(blocks))), total(wholes)
+    numerator, denominator = total(numerators), total(denominators)
+    share = np.clip(_divide(total(parts), whole, 1.0), 0, 1)
+
+    residuals = parts - share[request] * wholes
+    squares = total(residuals**2) * _divide(count, count - 1, 0.0)
+    binomial = whole * share * (1 - share)  # what `squares` would be for independent trials
+    dispersion = _divide(squares, binomial, 0.0)
+    # Counts are taken as independent unless the blocks show otherwise. So are blocks that all
+    # agree, such as those without a loss, since they say nothing of their spread.
+    counted = noise == Noise.EVENTS
+    shown = stats.chi2.sf(dispersion * (count - 1), np.maximum(count - 1, 1)) < ERROR_RATE
+    measured = np.where(counted, shown, squares > 1e-24 * total(parts**2))
+
+    largest = np.zeros(len(noise))
+    np.maximum.at(largest, request, residuals)
+    return pd.DataFrame(
+        {
+            "score": _divide(numerator, denominator, np.where(numerator > 0, np.inf, 0.0)),
+            "numerator": numerator,
+            "denominator": denominator,
+            "blocks": count.astype(int),
+            "share": share,
+            "trials": _divide(whole, np.where(measured, dispersion, 1.0), whole),
+            "freedom": np.where(counted & ~measured, np.inf, count - 1),
+            "unseen": np.where(noise == Noise.FLOW, _divide(largest, whole, 0.0), 0.0),
+        }
+    )
+
+
+def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
+    """Bounds that the true share passes with a chance of `tail` on each side."""
+    share, trials, freedom, unseen = (
+        estimates[column].to_numpy(float) for column in ("share", "trials", "freedom", "unseen")
+    )
+    # Korn and Graubard (1998): a spread that is itself estimated is worth fewer trials.
+    distinct, position = np.unique(freedom, return_inverse=True)
+    worth = np.nan_to_num((stats.norm.isf(tail) / stats.t.isf(tail, distinct)) ** 2)[position]
+    # Fay and Feuer (1997): allow for one more block as bad as the worst, since a sample from a
+    # skewed distribution that lacks its outlier looks both too good and too steady.
+    worst = np.minimum(share + unseen, 1.0)
+    variance = _divide(share * (1 - share), trials, 0.0) + unseen**2
+    worst_trials = np.where(unseen > 0, _divide(worst * (1 - worst), variance, trials), trials)
+    return Shares(
+        least=np.minimum(_clopper_pearson(share, trials * worth, tail, upper=False), share),
+        estimate=share,
+        most=np.maximum(_clopper_pearson(worst, worst_trials * worth, tail, upper=True), share),
+    )
+
+
+def intervals(estimates: pd.DataFrame, metric: Metric) -> pd.DataFrame:
+    """The columns `score`, `low` and `high`, at 95%."""
+    bounds, score = shares(estimates), estimates["score"].to_numpy(float)
+    low = np.minimum(score_of(bounds.most, metric), score)
+    high = np.maximum(score_of(bounds.least, metric), score)
+    return pd.DataFrame({"score": score, "low": low, "high": high}, index=estimates.index)
+
+
+def score_of(share: Floats, metric: Metric) -> Floats:
+    lowest, highest = metric.bounds
+    if np.isfinite(highest):
+        return highest - share * (highest - lowest)
+    return lowest + _divide(1 - share, share, np.inf)
+
+
+def _parts_and_wholes(
+    numerators: Floats, denominators: Floats, metric: Metric
+) -> tuple[Floats, Floats]:
+    """Each block's terms in the share, such that `score_of` turns their ratio into the score."""
+    lowest, highest = metric.bounds
+    if np.isfinite(highest):
+        return denominators - (numerators - lowest * denominators) / (
+            highest - lowest
+        ), denominators
+    return denominators, numerators + (1 - lowest) * denominators
+
+
+def _clopper_pearson(share: Floats, trials: Floats, tail: float, *, upper: bool) -> Floats:
+    trials = np.minimum(trials, _divide(_MOST_EVENTS, np.minimum(share, 1 - share), np.inf))
+    hits, misses = share * trials, (1 - share) * trials
+    # Without misses there is no upper bound, and without hits no lower one: scipy gives NaN.
+    if upper:
+        return np.nan_to_num(stats.beta.isf(tail, hits + 1, misses), nan=1.0)
+    return np.nan_to_num(stats.beta.ppf(tail, hits, misses + 1), nan=0.0)
+
+
+def _divide(dividend: ArrayLike, divisor: Floats, otherwise: ArrayLike) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.where(divisor > 0, np.divide(dividend, divisor), otherwise)

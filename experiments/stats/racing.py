@@ -1,0 +1,48 @@
+"""The rules of a race: its rounds, its order of merit, and who may stop."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from experiments.problems.base import Metric
+from experiments.stats.comparisons import gains
+from experiments.stats.estimates import ERROR_RATE, intervals, shares
+
+FEWEST_BLOCKS = 4  # to stop a candidate on: fewer say too little of their own spread
+
+
+def rounds(budget: int) -> list[int]:
+    """The blocks played by the end of each round: 1, 2, 4 and so on, and at last `budget`."""
+    return [*(2**power for power in range((budget - 1).bit_length())), budget]
+
+
+def risk(blocks: int, entrants: int) -> float:
+    """The chance of error allowed to one comparison, in the round that ends at `blocks`.
+
+    Summed over every rival of the true best and over any number of rounds, it is `ERROR_RATE`.
+    """
+    look = (blocks // FEWEST_BLOCKS).bit_length()
+    return ERROR_RATE * 4 / ((look + 3) * (look + 4)) / max(entrants - 1, 1)
+
+
+def outclassed(estimates: pd.DataFrame, metric: Metric, tail: float) -> NDArray[np.bool_]:
+    """Which rows are shown to be worse than the one with the best guaranteed score."""
+    bounds = shares(estimates, tail)
+    champion = np.argmin(bounds.most) if metric.higher_is_better else np.argmax(bounds.least)
+    return gains(estimates, estimates.iloc[[int(champion)]], metric, tail)["high"].to_numpy() < 0
+
+
+def precise(estimates: pd.DataFrame, metric: Metric, precision: float) -> NDArray[np.bool_]:
+    """Which rows have both ends of their interval within a share `precision` of their score."""
+    table = intervals(estimates, metric)
+    margin = np.maximum(table["high"] - table["score"], table["score"] - table["low"])
+    return np.asarray(np.isfinite(table["score"]) & (margin <= precision * table["score"]))
+
+
+def ranked(estimates: pd.DataFrame, metric: Metric) -> pd.DataFrame:
+    """Best first. Infinite scores go by their lower bounds, and ties stay in their order."""
+    score = estimates["score"].to_numpy(float)
+    bound = np.zeros(len(score))
+    bound[np.isinf(score)] = intervals(estimates[np.isinf(score)], metric)["low"]
+    sign = -1 if metric.higher_is_better else 1
+    return estimates.iloc[np.lexsort((sign * bound, sign * score))]

@@ -1,0 +1,148 @@
+"""The decision of a finished study, and its wording."""
+
+import math
+from typing import NamedTuple
+
+import pandas as pd
+
+from experiments import formatting
+from experiments.findings import BASELINE, Verdict
+from experiments.problems.base import Metric, Noise
+from experiments.search.planning import Plan
+from experiments.stats.comparisons import blocks_to_settle, gains
+from experiments.study.standing import Standing
+
+_MOST_NAMED = 3
+
+
+class Gain(NamedTuple):
+    gain: float
+    low: float
+    high: float
+
+
+def confirmed_gain(standing: Standing, metric: Metric) -> Gain | None:
+    """The leader's gain on fresh seeds; None if the baseline leads."""
+    if standing.confirmed is None or standing.leader == BASELINE:
+        return None
+    leader, baseline = (standing.confirmed.loc[[name]] for name in (standing.leader, BASELINE))
+    return Gain(*map(float, gains(leader, baseline, metric).to_numpy()[0]))
+
+
+def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
+    """`table` has the estimates, scores and status of each candidate, best first."""
+    metric, leader = plan.problem.metric, str(table.index[0])
+    gain = confirmed_gain(standing, metric)
+    significant = gain is not None and gain.low > 0
+    contenders = tuple(table.index[table["status"] == "contender"])
+    more_work = _more_work(plan, standing, table, gain)
+
+    if standing.confirmed is None:
+        text = f"The baseline scores {_score(table, BASELINE, metric)}."
+    elif gain is None:
+        score = _score(table, BASELINE, metric, "confirmed_")
+        text = f"Nothing beat the baseline, which scores {score} on fresh seeds."
+    else:
+        text = _comparison(table, leader, gain, metric)
+
+    unbeaten = len(table) > 1 and _never_lost(table, metric)
+    sequel = [f"{_names(contenders)} cannot be told from the leader"] if contenders else []
+    if unbeaten:
+        sequel = ["No candidate lost a game, so survival cannot separate them", *sequel]
+    if more_work:
+        work = formatting.count(float(f"{more_work:.2g}"), plan.problem.unit)
+        sequel.append(f"about {work} more would settle it")
+    if sequel:
+        text += " " + _sentence(sequel)
+    return Verdict(
+        best=leader if significant else BASELINE,
+        leader=leader,
+        significant=significant,
+        text=text,
+        gain=gain.gain if gain else None,
+        gain_low=gain.low if gain else None,
+        gain_high=gain.high if gain else None,
+        contenders=contenders,
+        more_work=more_work,
+        notes=tuple(_notes(plan, table)),
+    )
+
+
+def _comparison(table: pd.DataFrame, leader: str, gain: Gain, metric: Metric) -> str:
+    ours, theirs = (_figure(table, name, "confirmed_") for name in (leader, BASELINE))
+    scores = f"{ours} against {theirs} {metric.label} on fresh seeds"
+    if math.isfinite(gain.gain) and (math.isfinite(gain.low) or math.isfinite(gain.high)):
+        span = formatting.interval(gain.low, gain.high, signed=True)
+        scores += f", a gain of {formatting.number(gain.gain)} (95% interval {span})"
+    elif gain.low > 0:
+        scores += f", a gain of at least {formatting.number(gain.low)} (at 95%)"
+    if gain.low > 0:
+        return f"'{leader}' beats the baseline: {scores}."
+    return f"Nothing beat the baseline: the leader, '{leader}', scores {scores}."
+
+
+def _more_work(
+    plan: Plan, standing: Standing, table: pd.DataFrame, gain: Gain | None
+) -> int | None:
+    """What would decide between the baseline and its closest rival, where that is open."""
+    rivals = table[(table["status"] == "contender") & (table["score"] != table["score"].iloc[0])]
+    if gain and gain.low <= 0 <= gain.high and standing.confirmed is not None:
+        blocks = blocks_to_settle(standing.confirmed.iloc[:1], standing.confirmed.iloc[1:])
+    elif gain is None and len(rivals):
+        blocks = blocks_to_settle(table.iloc[:1], rivals.iloc[:1])
+    else:
+        return None
+    return math.ceil(blocks) * plan.problem.block_size if blocks else None
+
+
+def _never_lost(table: pd.DataFrame, metric: Metric) -> bool:
+    if "losses" in table:
+        return not table["losses"].any()
+    rare_events = Noise.MEAN not in metric.estimators.values()
+    return rare_events and not table["denominator"].any()
+
+
+def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
+    notes = []
+    raced = table[table["status"] != "sample"]
+    if plan.pilot:
+        chosen = raced["estimator"].value_counts().items()
+        choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
+        notes.append(f"Pilot blocks chose the estimator: {', '.join(choices)}.")
+    twins = raced.index[raced["signature"] == raced["signature"][BASELINE]].drop(BASELINE)
+    if len(twins):
+        notes.append(f"{_names(tuple(twins))} tied with the baseline in every block.")
+    if (raced["freedom"] == 0).any():
+        notes.append("One block shows nothing of its spread: play more for an interval.")
+    return notes
+
+
+def _figure(table: pd.DataFrame, name: str, prefix: str = "") -> str:
+    score, low, high = _interval(table, name, prefix)
+    return formatting.score(score, low, high).replace(">", "more than")
+
+
+def _score(table: pd.DataFrame, name: str, metric: Metric, prefix: str = "") -> str:
+    score, low, high = _interval(table, name, prefix)
+    doubt = (
+        "no game was lost"
+        if math.isinf(score)
+        else f"95% interval {formatting.interval(low, high)}"
+    )
+    return f"{_figure(table, name, prefix)} {metric.label} ({doubt})"
+
+
+def _interval(table: pd.DataFrame, name: str, prefix: str) -> list[float]:
+    return [float(table[prefix + column][name]) for column in ("score", "low", "high")]
+
+
+def _names(names: tuple[str, ...]) -> str:
+    shown = ["the baseline" if name == BASELINE else f"'{name}'" for name in names[:_MOST_NAMED]]
+    if len(names) > _MOST_NAMED:
+        shown.append(formatting.count(len(names) - _MOST_NAMED, "others"))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _sentence(clauses: list[str]) -> str:
+    text = "; ".join(clauses)
+    return f"{text[0].upper()}{text[1:]}."
