@@ -1,1 +1,26 @@
 """Runs experiments on game evaluators and says which weights are best."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from experiments.report.comparison import compare
+    from experiments.results import Run, load
+    from experiments.runner import run
+
+__all__ = ["Run", "compare", "load", "run"]
+
+# Imported on first use: a worker or a check of a config should not have to wait for pandas.
+_HOMES = {"Run": "results", "compare": "report.comparison", "load": "results", "run": "runner"}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

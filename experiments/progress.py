@@ -1,0 +1,32 @@
+"""How far a run has come, and who is told about it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Plain data, stored as JSON. Work is counted in `unit`, over all invocations of the run."""
+
+    unit: str = "pieces"
+    stage: str = ""  # of the round being played
+    sets_done: int = 0  # the candidates (or fits) that have completed this round
+    sets: int = 0
+    work_done: int = 0
+    work_left: int = 0  # an estimate, which racing lowers as it goes
+    rate: float | None = None  # work for each second of late, with compilation left out
+    leader: str | None = None
+    workers: int = 0
+    seconds: float = 0.0  # on the clock
+    cpu_seconds: float = 0.0  # of the workers
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self.work_left / self.rate if self.rate else None
+
+
+class Observer(Protocol):
+    """Shows a run while it goes. What is said once goes to the "experiments" logger instead."""
+
+    def update(self, progress: Progress) -> None:
+        """Called on the run's thread, a few times a second at most, while there is work to play."""

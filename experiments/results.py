@@ -1,0 +1,138 @@
+"""A run as its folder holds it. Reading one needs neither Ray nor numba, and runs nothing from it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from experiments.findings import BASELINE, Verdict
+from experiments.problems.base import Metric, Replay
+from experiments.progress import Progress
+from experiments.store.blocks import read_blocks, read_histograms
+from experiments.store.manifest import Manifest, read_manifest
+from experiments.store.standing import State, Status, current_status, read_replay, read_table
+
+if TYPE_CHECKING:
+    from experiments.report.plots import Plots
+
+
+def load(folder: str | os.PathLike[str]) -> "Run":
+    """Open the results in a folder, whether the run has finished, has stopped or is still going."""
+    path = Path(folder).expanduser()
+    return Run(path, read_manifest(path), current_status(path))
+
+
+class Run:
+    """A run at the moment when it was loaded. Get one from `experiments.run` or `experiments.load`."""
+
+    def __init__(self, path: Path, manifest: Manifest, status: Status) -> None:
+        self.path = path.absolute()
+        self.manifest = manifest
+        self.state: State = status.state
+        self.progress: Progress = status.progress
+        self.verdict: Verdict | None = status.verdict
+        """The decision. None until the run has finished."""
+        self.replay: Replay | None = read_replay(path) if self.verdict else None
+        """A short game by `verdict.best`."""
+
+        self.candidates = read_table(path, "candidates")
+        """A row for each candidate, best first."""
+        self.history = read_table(path, "history")
+        """A row for each round or generation."""
+        self.parameters = read_table(path, "parameters")
+        """A row for each searched parameter."""
+        self.responses = read_table(path, "responses")
+        """A row for each value tried of each parameter."""
+        self.curves = read_table(path, "curves")
+        """A row for each step of each fit."""
+
+        # A folder may also hold blocks that only an earlier config of the run asked for.
+        asked = read_table(path, "asked") if self.verdict else pd.DataFrame()
+        self._asked = None if asked.empty else asked
+        self.blocks = read_blocks(path, self._asked)
+        """A row for each block."""
+        self.blocks.insert(0, "name", self.blocks["digest"].map(self._names_by_digest()))
+        if "pieces" in self.blocks:
+            self.blocks["pieces"] = self.blocks["pieces"].round().astype(np.int64)
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def config(self) -> Mapping[str, Any]:
+        """The config with every default filled in."""
+        return self.manifest.config
+
+    @property
+    def title(self) -> str:
+        """The game in a few words."""
+        return self.manifest.title
+
+    @property
+    def metric(self) -> Metric:
+        return self.manifest.metric
+
+    @property
+    def unit(self) -> str:
+        """What budgets count: pieces or games."""
+        return self.manifest.unit
+
+    @property
+    def plot(self) -> "Plots":
+        """The figures of the report."""
+        from experiments.report.plots import Plots
+
+        return Plots(self)
+
+    def histograms(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
+        """The share of moves at each value (for Tetris, of filled cells): name, value, share.
+
+        It is read from disk on each call, for the candidates named or else for all.
+        """
+        parts = [pd.DataFrame({"name": "", "value": np.arange(0), "share": np.zeros(0)})]
+        stored = read_histograms(self.path, self._asked)
+        if self.candidates.empty or stored.empty:
+            return parts[0]
+        chosen = self.candidates
+        if names is not None:
+            chosen = chosen[chosen["name"].isin([names] if isinstance(names, str) else list(names))]
+        stored = stored[stored["digest"].isin(chosen["digest"])].dropna(subset="weights")
+        weights, rows = (
+            stored["weights"].to_numpy(),
+            stored.groupby(["digest", "estimator"]).indices,
+        )
+        for name, digest, estimator in chosen[["name", "digest", "estimator"]].to_numpy():
+            if (digest, estimator) in rows:
+                share = _pooled_shares(weights[rows[digest, estimator]].tolist())
+                values = np.arange(len(share))
+                parts.append(pd.DataFrame({"name": name, "value": values, "share": share}))
+        return pd.concat(parts[1:] or parts, ignore_index=True)
+
+    def __repr__(self) -> str:
+        summary = f"{len(self.candidates)} candidates, {len(self.blocks)} blocks"
+        return f"<Run {self.name!r}, {self.state}: {summary}>"
+
+    def _repr_html_(self) -> str:
+        from experiments.report.tables import run_html
+
+        return run_html(self)
+
+    def _names_by_digest(self) -> "pd.Series[str]":
+        """Candidates that play by the same numbers share their blocks; the baseline has first claim."""
+        if self.candidates.empty:
+            return pd.Series(dtype=str)
+        ranked = self.candidates.sort_values(
+            "name", key=lambda name: name != BASELINE, kind="stable"
+        )
+        return ranked.drop_duplicates("digest").set_index("digest")["name"]
+
+
+def _pooled_shares(histograms: list[Any]) -> Any:
+    total = np.zeros(max(map(len, histograms)))
+    for histogram in histograms:
+        total[: len(histogram)] += histogram
+    return np.trim_zeros(total / (total.sum() or 1), "b")

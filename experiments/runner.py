@@ -1,0 +1,135 @@
+"""Starts, resumes or extends a run."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+
+from experiments.backends import Backend, check_options, open_backend
+from experiments.config import Experiment, load
+from experiments.config.source import Config, Overrides
+from experiments.problems.base import Candidate
+from experiments.progress import Observer
+from experiments.publisher import Publisher
+from experiments.results import Run
+from experiments.scheduler.dispatcher import kind_of
+from experiments.scheduler.driver import Driver
+from experiments.scheduler.timing import Clock, Pause
+from experiments.store import check_ours, holds_work
+from experiments.store.files import pack_record, short_hash, unpack_record
+from experiments.store.lock import hold_lock
+from experiments.store.manifest import Manifest, check_identity, continued, read_manifest
+from experiments.study import Plan, identity, plan
+from experiments.terminal import open_observer
+from tetrisai.inputs import as_duration
+
+log = logging.getLogger(__name__)
+
+EXIT_PAUSED = 75
+
+_MOST_FINGERPRINTS = 8  # every worker plays them all before its first block
+
+Fingerprints = Sequence[tuple[Candidate, str]]
+
+
+def run(
+    config: Config | Experiment,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    backend: str = "ray",
+    workers: int | None = None,
+    address: str | None = None,
+    overrides: Overrides = (),
+    time_limit: float | str | None = None,
+    progress: bool = True,
+) -> Run:
+    """Run an experiment, playing only what its folder does not hold already.
+
+    Args:
+        config: The path of a config, the name of a ready one, or a mapping.
+        out: The folder of the results; by default `results/<the config's name>`.
+        backend: "ray", or "inline" to play in this process. The numbers are the same.
+        workers: How many to start; by default one for each core that this process may use.
+        address: That of a Ray cluster to use instead.
+        overrides: Changes to the config, such as `{"measure.pieces": 1e6}`.
+        time_limit: Seconds, or a text such as "8h", after which the run is returned as "paused".
+        progress: Whether to show it.
+
+    Raises:
+        InputError: The config is wrong, or the folder is in use or holds something else.
+        SystemExit: With code 75, once the run has been paused by SIGTERM.
+    """
+    pause = Pause(time.monotonic, None if time_limit is None else as_duration(time_limit))
+    backend = check_options(backend, workers=workers, address=address)
+    if not isinstance(config, Experiment):
+        config = load(config, overrides)
+    elif overrides:
+        raise TypeError("an experiment that is already loaded takes no overrides")
+    folder = Path("results", config.name) if out is None else Path(out).expanduser()
+    start = partial(open_backend, backend, config.problem, workers=workers, address=address)
+    with pause.on_sigterm(), open_observer(config.name) if progress else nullcontext() as observer:
+        result = run_in(folder, config, start, pause=pause, observer=observer)
+        if result.state == "paused":
+            cause = "SIGTERM" if pause.terminated else "the time limit"
+            log.info("Paused by %s. The same command resumes the run in %s.", cause, folder)
+    if pause.terminated and result.state == "paused":
+        raise SystemExit(EXIT_PAUSED)  # a script that makes several runs must not start the next
+    return result
+
+
+def run_in(
+    folder: Path,
+    experiment: Experiment,
+    start_backend: Callable[[Fingerprints], Backend],
+    *,
+    pause: Pause,
+    observer: Observer | None = None,
+    clock: Clock = time.monotonic,
+) -> Run:
+    """The run proper, on any backend and by any clock. The quickest refusals come first."""
+    with experiment.blame():
+        planned = plan(experiment)
+    check_ours(folder)
+    with hold_lock(folder):
+        stored = read_manifest(folder) if holds_work(folder) else None
+        if stored:
+            check_identity(folder, stored, identity(experiment))
+        samples = _one_of_each_kind([experiment.problem.baseline, *planned.candidates.values()])
+        fingerprints = [(sample, experiment.problem.fingerprint(sample)) for sample in samples]
+        manifest = _manifest(experiment, planned, fingerprints)
+        if stored:
+            manifest = continued(folder, stored, manifest)
+        publisher = Publisher(folder, experiment, manifest, stored)
+        start = partial(start_backend, fingerprints)
+        driver = Driver(experiment, publisher, start, pause=pause, observer=observer, clock=clock)
+        return driver.drive()
+
+
+def _one_of_each_kind(candidates: Iterable[Candidate]) -> list[Candidate]:
+    firsts: dict[str, Candidate] = {}
+    for candidate in candidates:
+        firsts.setdefault(kind_of(candidate), candidate)
+    return list(firsts.values())[:_MOST_FINGERPRINTS]
+
+
+def _manifest(experiment: Experiment, planned: Plan, fingerprints: Fingerprints) -> Manifest:
+    problem = experiment.problem
+    digests = sorted(candidate.digest for candidate in planned.candidates.values())
+    manifest = Manifest(
+        name=experiment.name,
+        seed=experiment.seed,
+        title=problem.title,
+        game=problem.game,
+        metric=problem.metric,
+        unit=problem.unit,
+        block_size=problem.block_size,
+        histogram_label=problem.histogram_label,
+        config=experiment.config,
+        identity=identity(experiment),
+        scope=short_hash(experiment.measure.plain(), planned.count, planned.most_work, digests),
+        fingerprints={candidate.digest: fingerprint for candidate, fingerprint in fingerprints},
+    )
+    return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored

@@ -1,0 +1,183 @@
+"""The lab that real runs use: stored blocks are looked up, and the rest go to the workers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from experiments.findings import Findings
+from experiments.jobs import AdvanceFit, FindSensitivity, PlayBlock, draw_seed
+from experiments.lab import Fitted, Request
+from experiments.problems.base import Arrays, Candidate, Fitter, Played, Problem, Sums
+from experiments.scheduler.dispatcher import Backlog, Dispatcher, Order, kind_of
+from experiments.store import Store
+from experiments.store.arrays import Checkpoint
+from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Series
+from experiments.store.files import short_hash
+
+
+@dataclass
+class Tally:
+    """Where the study stands. Work is in the problem's unit."""
+
+    stage: str = ""
+    sets_done: int = 0
+    sets: int = 0
+    work_done: float = 0.0  # all that the study has been given, stored or fresh
+    work_played: float = 0.0  # in this invocation
+    work_planned: float = 0.0  # the estimate of `work_done` at the end
+    leader: str | None = None
+    findings: Callable[[], Findings] | None = None
+
+
+class StoredLab:
+    """Implements `experiments.lab.Lab`.
+
+    `attend` is called again and again while workers are waited for. It may raise to stop the study.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        seed: int,
+        store: Store,
+        dispatcher: Dispatcher,
+        attend: Callable[[], None],
+    ) -> None:
+        self._problem = problem
+        self._seed = seed
+        self._store = store
+        self._dispatcher = dispatcher
+        self._attend = attend
+        self.tally = Tally()
+        self.asked: dict[Series, int] = {}  # how many blocks of each series
+        self._owed: dict[Series, set[int]] = {}  # asked for, and not yet stored
+        self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
+        # Played ahead. They stay out of the store until asked for, so it never shows the workers.
+        self._early: dict[tuple[Series, int], tuple[int, Played]] = {}
+
+    def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
+        wanted = [(_series(request), request.numbers) for request in requests]
+        self._take_on(wanted)
+        if self._owed:
+            self.tally.stage = requests[0].stage
+            backlog = Backlog(self._orders(requests), sum(map(len, self._owed.values())))
+            spare = Backlog(self._orders(ahead), sum(len(request.numbers) for request in ahead))
+            while self._owed:
+                self._dispatcher.feed(backlog, spare)
+                self._wait()
+        return self._store.blocks.table(wanted)
+
+    def fit(self, fits: Sequence[tuple[Fitter, str]]) -> list[Fitted]:
+        keys = [short_hash(fitter.settings, fitter.steps, stage) for fitter, stage in fits]
+        chains = dict(zip(keys, fits, strict=True))
+        reached = {key: self._store.checkpoints.read(key) for key in chains}
+        steps = sum(fitter.steps for fitter, _ in chains.values())
+
+        def order_next_step(key: str) -> None:
+            (fitter, stage), number = chains[key], len(reached[key].curve)
+            if number < fitter.steps:
+                seed = draw_seed(self._seed, stage, number)
+                job = AdvanceFit(fitter, reached[key].state, number, seed)
+                self._dispatcher.send([Order(job, self._problem.baseline, partial(keep, key))])
+
+        def keep(key: str, result: tuple[Arrays, Sums]) -> None:
+            state, sums = result
+            point = {name: float(value) for name, value in sums.items()}
+            reached[key] = Checkpoint(state, [*reached[key].curve, point])
+            self._store.checkpoints.write(key, reached[key])
+            order_next_step(key)
+
+        for key in chains:
+            order_next_step(key)
+        while (done := sum(len(point.curve) for point in reached.values())) < steps:
+            self.tally.stage, self.tally.sets = f"fit step {done + 1} of {steps}", len(chains)
+            self.tally.sets_done = sum(len(reached[k].curve) == chains[k][0].steps for k in chains)
+            self._wait()
+        return [_fitted(chains[key][0], reached[key]) for key in keys]
+
+    def sensitivity(
+        self, candidate: Candidate, names: Sequence[str], stage: str
+    ) -> NDArray[np.float64] | None:
+        def find() -> Arrays:
+            found: list[NDArray[np.float64] | None] = []
+            job = FindSensitivity(tuple(names), draw_seed(self._seed, stage, 0))
+            self._dispatcher.send([Order(job, candidate, found.append)])
+            while not found:
+                self._wait()
+            return {} if found[0] is None else {"gradients": found[0]}
+
+        name = f"sensitivity-{short_hash(candidate.digest, list(names), stage)}"
+        return self.remember(name, find).get("gradients")
+
+    def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        if name not in self._store.memory:
+            self._store.memory[name] = make()
+        return self._store.memory[name]  # always by way of its bytes, as after a resume
+
+    def publish(self, findings: Callable[[], Findings], leader: str | None, work_left: int) -> None:
+        self.tally.findings, self.tally.leader = findings, leader
+        self.tally.work_planned = self.tally.work_done + work_left
+
+    def _wait(self) -> None:
+        self._attend()
+        self._dispatcher.collect()
+
+    def _take_on(self, wanted: Sequence[tuple[Series, range]]) -> None:
+        """Note which of these blocks are owed, and claim those that were played ahead."""
+        newly_asked = 0
+        for series, numbers in wanted:
+            before = self.asked.get(series, 0)
+            self.asked[series] = max(before, numbers.stop)
+            newly_asked += self.asked[series] - before
+            if missing := self._store.blocks.missing(series, numbers):
+                self._owed.setdefault(series, set()).update(missing)
+        stored = newly_asked - sum(map(len, self._owed.values()))
+        self.tally.work_done += stored * self._problem.block_size
+        self.tally.sets = len({series for series, _ in wanted})
+        self.tally.sets_done = self.tally.sets - len(self._owed)
+        for series, number in [key for key in self._early if key[1] in self._owed.get(key[0], ())]:
+            self._keep(series, number, *self._early.pop((series, number)))
+
+    def _orders(self, requests: Sequence[Request]) -> Iterator[Order]:
+        for request in requests:
+            series = _series(request)
+            missing = self._store.blocks.missing(series, request.numbers)
+            unsent = [number for number in missing if (series, number) not in self._sent]
+            kind = (request.estimator, kind_of(request.candidate)) if unsent else None
+            for number in unsent:
+                seed = draw_seed(self._seed, request.stage, number)
+                size, with_histogram = self._problem.block_size, number < BLOCKS_WITH_HISTOGRAM
+                job = PlayBlock(request.estimator, seed, size, with_histogram)
+                self._sent.add((series, number))
+                yield Order(
+                    job, request.candidate, partial(self._receive, series, number, seed), kind
+                )
+
+    def _receive(self, series: Series, number: int, seed: int, played: Played) -> None:
+        self.tally.work_played += self._problem.block_size
+        if number in self._owed.get(series, ()):
+            self._keep(series, number, seed, played)
+        else:
+            self._early[series, number] = seed, played
+
+    def _keep(self, series: Series, number: int, seed: int, played: Played) -> None:
+        self._store.blocks.add(series, number, seed, played)
+        self._sent.remove((series, number))
+        self._owed[series].remove(number)
+        self.tally.work_done += self._problem.block_size
+        if not self._owed[series]:
+            del self._owed[series]
+            self.tally.sets_done += 1
+
+
+def _series(request: Request) -> Series:
+    return Series(request.candidate.digest, request.stage, request.estimator)
+
+
+def _fitted(fitter: Fitter, checkpoint: Checkpoint) -> Fitted:
+    curve = pd.DataFrame(checkpoint.curve).rename_axis("step").reset_index()
+    return Fitted(fitter.candidate(checkpoint.state or {}), curve)

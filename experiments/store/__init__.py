@@ -1,0 +1,47 @@
+"""A run's folder. One process writes to it, and any number may read it meanwhile."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from experiments.store.arrays import FITS, MEMORY, Checkpoints, Memory
+from experiments.store.blocks import BLOCKS, HISTOGRAMS, BlockStore
+from experiments.store.files import TEMPORARY_FILES
+from experiments.store.manifest import MANIFEST, read_manifest
+from tetrisai.errors import InputError
+from tetrisai.inputs import printable
+
+_LOG_SUFFIXES = (".log", ".out", ".err")  # a batch job may open its log there before we start
+
+
+class Store:
+    """The work that a run has done. Only the holder of the folder's lock may open it."""
+
+    def __init__(self, folder: Path) -> None:
+        for leftover in (*folder.glob(TEMPORARY_FILES), *folder.glob(f"*/{TEMPORARY_FILES}")):
+            with suppress(OSError):
+                leftover.unlink()
+        self.memory = Memory(folder)
+        self.blocks = BlockStore(folder)
+        self.checkpoints = Checkpoints(folder)
+
+    def save(self) -> None:
+        self.memory.save()  # first, since it says which candidates the blocks are of
+        self.blocks.save()
+
+
+def holds_work(folder: Path) -> bool:
+    return any(any(folder.glob(f"{part}/[!.]*")) for part in (BLOCKS, HISTOGRAMS, FITS, MEMORY))
+
+
+def check_ours(folder: Path) -> None:
+    """Refuse a folder with things in it that a run might overwrite."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, but results need a folder")
+    names = [path.name for path in folder.glob("[!.]*") if path.suffix not in _LOG_SUFFIXES]
+    if MANIFEST in names:
+        read_manifest(folder)
+    elif others := sorted(set(names) - {"lost+found"}):
+        raise InputError(
+            f"{folder} is not empty (it has {printable(others[0])}) and is not the folder of a run. "
+            "Choose a new or empty folder with --out."
+        )

@@ -1,0 +1,158 @@
+"""The blocks of a run: on disk a row each, in memory one array for each series."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from experiments.problems.base import Played
+from experiments.store.journal import Journal, read_journal
+
+BLOCKS = "blocks"
+HISTOGRAMS = "histograms"
+
+# A histogram is a hundred times the size of a row, so only the first blocks of a series keep one.
+BLOCKS_WITH_HISTOGRAM = 4
+
+
+class Series(NamedTuple):
+    """The blocks of one candidate in one stage, which are numbered from 0."""
+
+    digest: str
+    stage: str
+    estimator: str
+
+
+_SERIES = list(Series._fields)
+_KEY = [*_SERIES, "number"]
+_KEY_SCHEMA = pa.schema([*((name, pa.string()) for name in _SERIES), ("number", pa.int64())])
+
+
+class _Unsaved(NamedTuple):
+    series: Series
+    number: int
+    seed: int
+    played: Played
+
+
+class BlockStore:
+    """Looks blocks up a range at a time, so that a resumed run makes no object for each."""
+
+    def __init__(self, folder: Path) -> None:
+        self._blocks = Journal(folder / BLOCKS)
+        self._histograms = Journal(folder / HISTOGRAMS)
+        self._columns: list[str] = []
+        self._sums: dict[Series, NDArray[np.float64]] = {}  # row n is block n, or NaN
+        self._unsaved: list[_Unsaved] = []
+        # Blocks that must be played again for a histogram that was in a damaged file.
+        self._lacking_histogram: set[tuple[Series, int]] = set()
+        blocks, histograms = self._blocks.recover(), self._histograms.recover()
+        if blocks is not None:
+            self._index(blocks.to_pandas(), histograms)
+
+    def missing(self, series: Series, numbers: range) -> list[int]:
+        stored = self._sums.get(series, np.empty((0, 1)))[numbers.start : numbers.stop]
+        gaps: list[int] = (np.isnan(stored[:, 0]).nonzero()[0] + numbers.start).tolist()
+        return [*gaps, *numbers[len(stored) :]]
+
+    def table(self, wanted: Sequence[tuple[Series, range]]) -> pd.DataFrame:
+        """Stored blocks, in the form that `Lab.measure` returns."""
+        counts = np.array([len(numbers) for _, numbers in wanted], dtype=np.int64)
+        starts = np.array([numbers.start for _, numbers in wanted], dtype=np.int64)
+        sums = [self._sums[series][span.start : span.stop] for series, span in wanted if span]
+        table = pd.DataFrame(
+            np.concatenate(sums) if sums else None, columns=self._columns, dtype=float, copy=False
+        )
+        rows_before = counts.cumsum() - counts
+        table.insert(0, "number", np.arange(len(table)) + np.repeat(starts - rows_before, counts))
+        table.insert(0, "request", np.repeat(np.arange(len(wanted)), counts))
+        return table
+
+    def add(self, series: Series, number: int, seed: int, played: Played) -> None:
+        self._columns = self._columns or list(played.sums)
+        stored = self._sums.get(series)
+        if stored is None or number >= len(stored):
+            grown = np.full((2 * number + 1, len(self._columns)), np.nan)
+            if stored is not None:
+                grown[: len(stored)] = stored
+            stored = self._sums[series] = grown
+        stored[number] = [played.sums[column] for column in self._columns]
+        self._unsaved.append(_Unsaved(series, number, seed, played))
+
+    def save(self) -> None:
+        # Histograms go first, so that a kill between the two leaves no block without its own.
+        if first := [block for block in self._unsaved if block.number < BLOCKS_WITH_HISTOGRAM]:
+            weights = pa.array([block.played.histogram for block in first], pa.list_(pa.float64()))
+            self._histograms.append(_keys(first).append_column("weights", weights))
+        new = [block for block in self._unsaved if block[:2] not in self._lacking_histogram]
+        if new:
+            rows = _keys(new).append_column("seed", pa.array([b.seed for b in new], pa.int64()))
+            for column in self._columns:
+                sums = np.array([block.played.sums[column] for block in new], dtype=np.float64)
+                rows = rows.append_column(column, pa.array(sums))
+            self._blocks.append(rows)
+        self._unsaved.clear()
+
+    def _index(self, blocks: pd.DataFrame, histograms: pa.Table | None) -> None:
+        self._columns = [column for column in blocks if column not in (*_KEY, "seed")]
+        sums, numbers = blocks[self._columns].to_numpy(float), blocks["number"].to_numpy()
+        for series, rows in _rows_by_series(blocks):
+            stored = np.full((numbers[rows].max() + 1, len(self._columns)), np.nan)
+            stored[numbers[rows]] = sums[rows]
+            self._sums[series] = stored
+
+        have = (_KEY_SCHEMA.empty_table() if histograms is None else histograms).select(_KEY)
+        need = blocks.loc[numbers < BLOCKS_WITH_HISTOGRAM, _KEY]
+        joined = need.merge(have.to_pandas(), how="left", indicator=True)
+        for *names, number in joined.loc[joined["_merge"] == "left_only", _KEY].to_numpy():
+            self._sums[Series(*names)][number] = np.nan
+            self._lacking_histogram.add((Series(*names), number))
+
+
+def asked_table(asked: Mapping[Series, int]) -> pd.DataFrame:
+    """How many blocks of each series a run asked for, in the order in which it first did."""
+    return pd.DataFrame(list(asked), columns=_SERIES).assign(blocks=list(asked.values()))
+
+
+def read_blocks(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:
+    return _in_order(read_journal(folder / BLOCKS), asked)
+
+
+def read_histograms(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:
+    return _in_order(read_journal(folder / HISTOGRAMS), asked)
+
+
+def _in_order(rows: pa.Table | None, asked: pd.DataFrame | None) -> pd.DataFrame:
+    """Each block once, in an order that owes nothing to when it arrived. None asks for all."""
+    table: pd.DataFrame = (_KEY_SCHEMA.empty_table() if rows is None else rows).to_pandas()
+    numbers = table["number"].to_numpy()
+    found = dict(_rows_by_series(table))
+    if asked is None:
+        limits = dict.fromkeys(sorted(found), np.inf)
+    else:
+        limits = {Series(*row[:3]): row[3] for row in asked[[*_SERIES, "blocks"]].to_numpy()}
+    rank, limit = np.zeros(len(table), dtype=np.int64), np.zeros(len(table))
+    for position, series in enumerate(series for series in limits if series in found):
+        rank[found[series]], limit[found[series]] = position, limits[series]
+    kept = np.flatnonzero(numbers < limit)
+    _, order = np.unique(rank[kept] << 32 | numbers[kept], return_index=True)
+    return table.take(kept[order]).reset_index(drop=True)
+
+
+def _rows_by_series(table: pd.DataFrame) -> Iterator[tuple[Series, NDArray[np.intp]]]:
+    groups = table.groupby(_SERIES, sort=False).ngroup().to_numpy()
+    order = groups.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    names = table[_SERIES].take(order[starts]).to_numpy()
+    for series, (start, stop) in zip(names, pairwise([*starts, len(order)]), strict=True):
+        yield Series(*series), order[start:stop]
+
+
+def _keys(blocks: Iterable[_Unsaved]) -> pa.Table:
+    columns = zip(*((*block.series, block.number) for block in blocks), strict=True)
+    return pa.table(list(map(list, columns)), schema=_KEY_SCHEMA)

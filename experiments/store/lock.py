@@ -1,0 +1,61 @@
+"""One writer for each folder. The system frees the lock when its holder dies, however it dies."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from experiments.store.files import write_file
+from tetrisai.errors import InputError
+from tetrisai.inputs import printable
+
+_LOCK = ".lock"
+_HOLDER = ".holder"
+_PATIENCE = 1.0  # seconds: a reader takes the lock for an instant, to see if the run is alive
+
+
+@contextmanager
+def hold_lock(folder: Path) -> Iterator[None]:
+    """Make the folder if need be, and keep other writers out of it."""
+    lock = FileLock(folder / _LOCK, timeout=_PATIENCE)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(_refusal(folder)) from None
+    except OSError as error:
+        raise InputError(f"cannot write results to {folder}: {error.strerror}") from None
+    try:
+        now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        holder = f"process {os.getpid()} on {socket.gethostname()}, since {now}"
+        write_file(folder / _HOLDER, holder.encode())
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / _HOLDER).unlink()
+        lock.release()
+
+
+def is_locked(folder: Path) -> bool:
+    if not (folder / _HOLDER).exists():
+        return False
+    try:
+        with FileLock(folder / _LOCK, timeout=0):
+            return False
+    except OSError:  # held, or not ours to try: then the holder's note is all that we know
+        return True
+
+
+def _refusal(folder: Path) -> str:
+    holder = "another process"
+    with suppress(OSError):
+        holder = printable((folder / _HOLDER).read_text(errors="replace")[:200])
+    # Without locks in the file system, filelock goes by the file's presence, which outlives a kill.
+    return (
+        f"{folder} is in use by {holder}. Wait for it, or choose another folder with --out. "
+        f"If that process is gone for certain, delete {folder / _LOCK}"
+    )
