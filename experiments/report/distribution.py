@@ -1,0 +1,68 @@
+"""Tengstrand's picture: how often each candidate was in each state, with the tails drawn out."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+from experiments import formatting
+from experiments.findings import BASELINE
+from experiments.report.ranking import leading
+from experiments.report.style import INK, SERIES, Chart, Spec, as_text, numbers, sentence_case
+from tetrisai.errors import match_name
+
+if TYPE_CHECKING:
+    from experiments.results import Run
+
+_MOST_CURVES = 40
+_MOST_COLOURED = 4
+
+
+def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
+    label = run.manifest.histogram_label
+    if label is None or run.candidates.empty:
+        return None
+    known = run.candidates["name"]
+    names = [
+        name if name in known.array else match_name(name, known, "candidate") for name in wanted
+    ]
+    names = names or list(leading(run.candidates, _MOST_CURVES)["name"])
+    shares = run.histograms(names)
+    if shares.empty:
+        return None
+    curves = dict(list(shares[shares["share"] > 0].groupby("name", observed=True)))
+    names = [name for name in names if name in curves]
+    coloured = [name for name in names if name != BASELINE][: None if wanted else _MOST_COLOURED]
+    colours = dict(zip(coloured, cycle(SERIES))) | {BASELINE: INK}
+    data = list[Spec]()
+    for place, name in reversed(list(enumerate(names))):  # the best is drawn last, on top
+        line: Spec = {"color": colours.get(name, "#ccd3df"), "width": 2 if name in colours else 1}
+        data.append(
+            {
+                "x": curves[name]["value"].tolist(),
+                "y": numbers(curves[name]["share"]),
+                "mode": "lines",
+                "line": line | ({"dash": "5px,3px"} if name == BASELINE else {}),
+                "zorder": int(name in colours),
+                "name": as_text(name, 40),
+                "showlegend": name in colours,
+                "legendrank": place + 1,
+                "hovertemplate": (
+                    f"<b>{as_text(name)}</b><br>%{{x}} {as_text(label)}: %{{y:.3g}}<extra></extra>"
+                ),
+            }
+        )
+    layout = {
+        "height": 440,
+        "showlegend": True,
+        "xaxis": {"title": {"text": as_text(sentence_case(label))}, "showgrid": False},
+        "yaxis": {
+            "title": {"text": "Share of moves (log scale)"},
+            "type": "log",
+            "exponentformat": "power",
+        },
+    }
+    note = "The faster a curve falls on the right, the safer the player."
+    if grey := sum(name not in colours for name in names):
+        note += f" Grey: {formatting.count(grey, 'more candidates')}, named on hover."
+    note += " Drag to zoom, and double-click to return."
+    return Chart(f"Distribution of {label}", note, data, layout, {"height": 480})

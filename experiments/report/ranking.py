@@ -1,0 +1,215 @@
+"""Charts that set candidates' scores against each other."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from experiments import formatting
+from experiments.findings import BASELINE
+from experiments.problems.base import Metric
+from experiments.report.scores import (
+    Scale,
+    baseline_of,
+    bounds_note,
+    descriptions,
+    elo,
+    elo_text,
+    measured,
+    positions,
+)
+from experiments.report.style import (
+    ACCENT,
+    BETTER,
+    FAINT,
+    INK,
+    PAIR_GAP,
+    WORSE,
+    Chart,
+    Spec,
+    as_text,
+    name_axis,
+    numbers,
+    thinned,
+    translucent,
+)
+
+if TYPE_CHECKING:
+    from experiments.results import Run
+
+TOP = 15
+
+STANDINGS = {
+    "Baseline": INK,
+    "Better than the baseline": BETTER,
+    "Not told apart from it": ACCENT,
+    "Worse": WORSE,
+}
+
+
+def leading(candidates: pd.DataFrame, top: int) -> pd.DataFrame:
+    """The first `top` candidates and the baseline, each with its place as the index.
+
+    An optimiser's samples are left out: they played too little to be set beside the others.
+    """
+    if candidates.empty:
+        return candidates
+    rows = candidates.set_axis(range(1, len(candidates) + 1))
+    rows = rows[rows["status"] != "sample"]
+    return rows[(rows.index <= top) | (rows["name"] == BASELINE)]
+
+
+def standings(candidates: pd.DataFrame) -> list[str]:
+    """For each candidate, the key of `STANDINGS` that its difference from the baseline earns."""
+    baseline, better, undecided, worse = STANDINGS
+    cases = [
+        candidates["name"] == BASELINE,
+        candidates["difference_low"] > 0,
+        candidates["difference_high"] < 0,
+    ]
+    return list(np.select(cases, [baseline, better, worse], undecided).tolist())
+
+
+def ranking(run: "Run", top: int = TOP) -> Chart | None:
+    rows = measured(leading(run.candidates, top))
+    if rows.empty:
+        return None
+    note = "Each score has its 95% interval, and the dashed line is the baseline's."
+    if top < len(leading(run.candidates, len(run.candidates))) > len(rows):
+        note = f"The best of {formatting.count(len(run.candidates), 'candidates')}. {note}"
+    rows = rows.assign(group=standings(rows))
+    return forest("Ranking", note, rows, STANDINGS, run.metric, baseline_of(rows))
+
+
+def field(run: "Run") -> Chart | None:
+    everyone = measured(leading(run.candidates, len(run.candidates)))
+    if len(everyone) <= TOP + 1:
+        return None
+    rows, baseline = thinned(everyone), baseline_of(everyone)
+    scale = Scale.fit(run.metric, rows, baseline)
+    note = "Every score in the order of the ranking. Candidates that a race dropped come last."
+    if len(rows) < len(everyone):
+        note += f" {len(rows)} evenly spaced places are drawn."
+    layout = {
+        "height": 320,
+        "showlegend": False,
+        "xaxis": {"title": {"text": "Place"}, "tickformat": ",d", "showgrid": False},
+        "yaxis": scale.axis(),
+        "shapes": scale.reference(baseline, "y"),
+    }
+    data = scale.curve(rows.index, rows, map(as_text, rows["name"]))
+    return Chart("The whole field", note + bounds_note(rows), data, layout)
+
+
+def confirmation(run: "Run") -> Chart | None:
+    if run.candidates.empty:
+        return None
+    searched = run.candidates[run.candidates["confirmed_score"].notna()]
+    if searched.empty:
+        return None
+    fresh = searched.assign(
+        **{key: searched[f"confirmed_{key}"] for key in ("score", "low", "high")}
+    )
+    groups = {"In the search": FAINT, "On fresh seeds": ACCENT}
+    parts = [
+        part.assign(group=group) for part, group in zip((searched, fresh), groups, strict=True)
+    ]
+    rows = measured(pd.concat(parts).sort_index(kind="stable"))
+    note = (
+        "The leader's score in the search may be flattered by the luck that made it the leader. "
+        "The verdict rests on the fresh seeds alone."
+    )
+    baseline = baseline_of(fresh)
+    return forest("Search and confirmation", note, rows, groups, run.metric, baseline, paired=True)
+
+
+def forest(
+    title: str,
+    note: str,
+    rows: pd.DataFrame,
+    groups: Mapping[str, str],
+    metric: Metric,
+    baseline: pd.DataFrame,
+    *,
+    paired: bool = False,
+) -> Chart:
+    """A dot and an interval for each row, in the colour of its `group`.
+
+    If they are `paired`, the rows of one name share a label.
+    """
+    scale = Scale.fit(metric, rows, baseline)
+    if paired:
+        lines, names = pd.factorize(rows["name"])
+        rows = rows.assign(line=lines + PAIR_GAP * rows["name"].duplicated())
+    else:
+        names = pd.Index(rows["name"])
+        rows = rows.assign(line=range(len(rows)))
+    data = [
+        trace
+        for group, colour in groups.items()
+        if not (members := rows[rows["group"] == group]).empty
+        for trace in _intervals(members, group, colour, scale)
+    ]
+    axis, narrow_axis = name_axis(list(names), paired=paired)
+    frame = 150 if metric.elo else 110
+    layout = {
+        "height": frame + len(names) * (60 if paired else 27),
+        "showlegend": True,
+        "xaxis": scale.axis(),
+        "yaxis": axis,
+        "shapes": scale.reference(baseline, "x"),
+    }
+    if metric.elo:
+        layout["xaxis2"] = _elo_axis(scale)
+        data.append({"xaxis": "x2", "showlegend": False})  # an axis without a trace is not drawn
+    narrow = {"height": frame + 30 + len(names) * (70 if paired else 40), "yaxis": narrow_axis}
+    return Chart(title, note + bounds_note(rows), data, layout, narrow)
+
+
+def _intervals(rows: pd.DataFrame, group: str, colour: str, scale: Scale) -> list[Spec]:
+    gaps = np.full(len(rows), np.nan)
+    bounds = np.isinf(rows["score"])
+    bars = {
+        "x": numbers(scale.clip(np.column_stack([rows["low"], rows["high"], gaps]).ravel())),
+        "y": numbers(np.column_stack([rows["line"], rows["line"], gaps]).ravel()),
+        "mode": "lines",
+        "line": {"color": translucent(colour, 0.35), "width": 5},
+        "legendgroup": group,
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+    dots = {
+        "x": numbers(scale.clip(positions(rows))),
+        "y": numbers(rows["line"]),
+        "mode": "markers",
+        "marker": {
+            "color": colour,
+            "size": 10,
+            "symbol": np.where(bounds, "triangle-right", "circle").tolist(),
+        },
+        "name": group,
+        "legendgroup": group,
+        "cliponaxis": False,
+        **descriptions(rows, scale.metric, map(as_text, rows["name"])),
+    }
+    return [bars, dots]
+
+
+def _elo_axis(scale: Scale) -> Spec:
+    """A second ruler for shares of points, with ticks at round Elo differences."""
+    start, end = (elo(min(max(share, 0.05), 0.95)) for share in (scale.start, scale.end))
+    step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if end - start <= 7 * step), 200)
+    shares = [1 / (1 + 10 ** (-tick / 400)) for tick in range(-600, 601, step)]
+    shares = [share for share in shares if scale.start <= share <= scale.end]
+    return scale.axis() | {
+        "title": {"text": "Elo difference from the opponent"},
+        "overlaying": "x",
+        "matches": "x",
+        "side": "top",
+        "showgrid": False,
+        "ticks": "outside",
+        "tickcolor": FAINT,
+        "tickvals": numbers(shares),
+        "ticktext": [elo_text(share) for share in shares],
+    }

@@ -1,0 +1,192 @@
+"""How scores and their intervals are put on an axis and into words."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from experiments import formatting
+from experiments.findings import BASELINE
+from experiments.problems.base import Metric
+from experiments.report.style import (
+    ACCENT,
+    INK,
+    Spec,
+    as_text,
+    hover,
+    numbers,
+    sentence_case,
+    translucent,
+)
+
+_LOG_BEYOND = 10  # the ratio of the largest score to the smallest
+_PADDING = 0.06
+
+
+def measured(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a score. Early in a run a table may have no columns at all."""
+    return table[table["score"].notna()] if "score" in table else table.iloc[:0]
+
+
+def baseline_of(candidates: pd.DataFrame) -> pd.DataFrame:
+    """The baseline's row, or no row until it has been measured."""
+    rows = measured(candidates)
+    return rows if rows.empty else rows[rows["name"] == BASELINE]
+
+
+def positions(rows: pd.DataFrame) -> NDArray[np.float64]:
+    """Where scores are drawn: an infinite one at its lower bound."""
+    return np.where(np.isinf(rows["score"]), rows["low"], rows["score"]).astype(float)
+
+
+def exact(rows: pd.DataFrame) -> pd.DataFrame:
+    """Scores that are drawn without their intervals, which then claim no room on the axis."""
+    return rows.assign(low=positions(rows), high=positions(rows))
+
+
+def elo(share: float) -> float:
+    """The Elo difference that a share of points stands for."""
+    if share <= 0 or share >= 1:
+        return math.copysign(math.inf, share - 0.5)
+    return 400 * math.log10(share / (1 - share))
+
+
+def elo_text(share: float) -> str:
+    difference = elo(share)
+    if not math.isfinite(difference):
+        return formatting.number(difference, signed=True)
+    return f"{round(difference):+,}" if round(difference) else "0"
+
+
+def descriptions(rows: pd.DataFrame, metric: Metric, headings: Iterable[str]) -> Spec:
+    """The hover texts of `rows`. The headings are already safe for plotly."""
+
+    def describe(heading: str, score: float, low: float, high: float) -> str:
+        lines = [
+            f"<b>{heading}</b>",
+            as_text(f"{formatting.score(score, low, high)} {metric.label}"),
+            f"95% interval: {formatting.interval(low, high)}",
+        ]
+        if metric.elo:
+            lines.append(f"{elo_text(score)} Elo ({elo_text(low)} to {elo_text(high)})")
+        return "<br>".join(lines)
+
+    return hover(map(describe, headings, rows["score"], rows["low"], rows["high"]))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The axis for some scores, which is logarithmic if they differ by a large factor."""
+
+    metric: Metric
+    log: bool
+    start: float
+    end: float
+
+    @classmethod
+    def fit(cls, metric: Metric, *tables: pd.DataFrame) -> Self:
+        tables = tuple(table for table in tables if not table.empty)
+        points = np.concatenate([positions(table) for table in tables])
+        ends = np.concatenate([table[end].to_numpy(float) for table in tables for end in _ENDS])
+        points, ends = points[np.isfinite(points)], ends[np.isfinite(ends)]
+        positive = points[points > 0]
+        if not metric.elo and positive.size and points.min() >= 0:
+            least, most = positive.min(), positive.max()
+            if max(most, ends.max(initial=0) / 3) > _LOG_BEYOND * least:
+                # One vague interval may run off the axis, but must not squeeze all the others.
+                shown = np.log10(np.append(positive, ends.clip(least / 3, most * 10)))
+                start, end = _padded(shown, any(np.isinf(t["high"]).any() for t in tables))
+                return cls(metric, True, 10**start, 10**end)
+        shown = np.append(points, ends)
+        return cls(metric, False, *_padded(shown, any(np.isinf(t["high"]).any() for t in tables)))
+
+    def clip(self, values: ArrayLike) -> NDArray[np.float64]:
+        """What lies beyond the axis, such as ∞ or 0 on a log scale, is drawn at its edge."""
+        return np.asarray(values, float).clip(self.start, self.end)
+
+    @property
+    def title(self) -> str:
+        remarks = ["log scale"] * self.log + ["lower is better"] * (
+            not self.metric.higher_is_better
+        )
+        label = as_text(sentence_case(self.metric.label))
+        return f"{label} ({', '.join(remarks)})" if remarks else label
+
+    def axis(self, *, titled: bool = True) -> Spec:
+        ends = (self.start, self.end)
+        return {
+            "type": "log" if self.log else "linear",
+            "range": [math.log10(end) if self.log else end for end in ends],
+            "title": {"text": self.title if titled else ""},
+        }
+
+    def curve(self, x: ArrayLike, rows: pd.DataFrame, headings: Iterable[str]) -> list[Spec]:
+        """The traces of scores along `x`: a band for the intervals, and a line."""
+        along = numbers(np.asarray(x, float))
+        band = {
+            "x": along + along[::-1],
+            "y": numbers(self.clip([*rows["low"], *rows["high"][::-1]])),
+            "mode": "lines",
+            "fill": "toself",
+            "fillcolor": translucent(ACCENT, 0.15),
+            "line": {"width": 0 if len(rows) > 1 else 4, "color": translucent(ACCENT, 0.3)},
+            "hoverinfo": "skip",
+        }
+        bounds = np.isinf(rows["score"])
+        line = {
+            "x": along,
+            "y": numbers(self.clip(positions(rows))),
+            "mode": "lines+markers",
+            "line": {"color": ACCENT, "width": 2},
+            "marker": {
+                "size": np.where(bounds, 10, 6 if len(rows) <= 40 else 0).tolist(),
+                "symbol": np.where(bounds, "triangle-up", "circle").tolist(),
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+            **descriptions(rows, self.metric, headings),
+        }
+        return [band, line]
+
+    def reference(
+        self, baseline: pd.DataFrame, along: str, panel: Spec | None = None
+    ) -> list[Spec]:
+        """The shapes that mark the baseline's score and interval on the `along` axis."""
+        if baseline.empty:
+            return []
+        across = "y" if along == "x" else "x"
+        axes = panel or {"xaxis": "x", "yaxis": "y"}
+        span = {
+            f"{along}ref": axes[f"{along}axis"],
+            f"{across}ref": f"{axes[f'{across}axis']} domain",
+            f"{across}0": 0,
+            f"{across}1": 1,
+            "layer": "below",
+        }
+        row = baseline.iloc[0]
+        score, low, high = numbers(self.clip([positions(baseline)[0], row["low"], row["high"]]))
+        band = {"type": "rect", "fillcolor": translucent(INK, 0.06), "line": {"width": 0}}
+        line = {"type": "line", "line": {"color": INK, "width": 1, "dash": "4px,3px"}}
+        return [
+            span | band | {f"{along}0": low, f"{along}1": high},
+            span | line | {f"{along}0": score, f"{along}1": score},
+        ]
+
+
+_ENDS = ("low", "high")
+
+
+def _padded(values: NDArray[np.float64], open_ended: bool) -> tuple[float, float]:
+    start, end = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    span = (end - start) or abs(end) or 1.0
+    return start - _PADDING * span, end + (4 if open_ended else 1) * _PADDING * span
+
+
+def bounds_note(rows: pd.DataFrame) -> str:
+    if not np.isinf(rows["score"]).any():
+        return ""
+    return " A triangle is a lower bound: that candidate lost no game."

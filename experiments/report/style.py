@@ -1,0 +1,163 @@
+"""What all charts share. A chart is plain data in plotly's format, which is quick to build."""
+
+import html
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tetrisai.inputs import printable
+
+Spec = dict[str, Any]
+
+INK = "#1c2433"
+MUTED = "#5b6678"
+FAINT = "#9aa5b8"
+RULE = "#e3e7ee"
+ACCENT = "#2f66d0"
+BETTER = "#0b8462"
+WORSE = "#c9682b"
+SERIES = (ACCENT, "#e08a00", BETTER, "#c2418c", "#7a56d6", "#22a3c4", WORSE, "#7d8f1f")
+
+MOST_POINTS = 400  # of one line: a screen shows no more
+MOST_PANELS = 48
+PAIR_GAP = 0.3
+
+_FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+_AXIS = {
+    "gridcolor": RULE,
+    "zeroline": False,
+    "automargin": True,
+    "minorloglabels": "complete",
+    "title": {"standoff": 8, "font": {"size": 12}},
+}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": _FONT, "size": 12, "color": MUTED},
+        "paper_bgcolor": "#fff",
+        "plot_bgcolor": "#fff",
+        "colorway": SERIES,
+        "margin": {"l": 8, "r": 16, "t": 28, "b": 8},
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": "#fff", "align": "left", "font": {"color": INK, "size": 12}},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+}
+# Plotly reads tags in any label, %{...} as a template and, in a notebook, $...$ as TeX.
+_ENTITIES = str.maketrans({"%": "&#37;", "$": "&#36;"})
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    note: str  # how to read it
+    data: list[Spec]
+    layout: Spec
+    narrow: Spec = field(default_factory=dict)  # what differs in the layout on a small screen
+
+    @property
+    def figure(self) -> Spec:
+        return {"data": self.data, "layout": {"template": _TEMPLATE, **self.layout}}
+
+
+def as_text(name: object, most: int = 120) -> str:
+    """A user's text as a label that plotly shows literally, cut in the middle if it is long."""
+    text = printable(name)
+    if len(text) > most:
+        text = f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+    return html.escape(text, quote=False).translate(_ENTITIES)
+
+
+def sentence_case(words: str) -> str:
+    return words[:1].upper() + words[1:].replace("_", " ")
+
+
+def numbers(values: Iterable[float]) -> list[float | None]:
+    """Coordinates as short JSON, with a gap in place of each that cannot be drawn."""
+    return [float(f"{value:.8g}") if math.isfinite(value) else None for value in values]
+
+
+def thinned(rows: pd.DataFrame, most: int = MOST_POINTS, keep: Iterable[int] = ()) -> pd.DataFrame:
+    """Evenly spaced rows, with the first, the last and those at the positions in `keep`."""
+    if len(rows) <= most:
+        return rows
+    return rows.iloc[sorted({*np.linspace(0, len(rows) - 1, most).round().astype(int), *keep})]
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def hover(texts: Iterable[str]) -> Spec:
+    return {"hovertext": list(texts), "hoverinfo": "text"}
+
+
+def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, Spec]:
+    """An axis with a name at each whole number from 0 downwards, and its changes when narrow.
+
+    A small screen has no room beside the plot, so there each name stands above its line. `paired`
+    names label two lines each, `PAIR_GAP` apart.
+    """
+    lines, extra = range(len(names)), PAIR_GAP * paired
+    wide = {
+        "tickvals": [line + extra / 2 for line in lines],
+        "ticktext": [as_text(name, 56) for name in names],
+        "tickfont": {"color": INK, "size": 13},
+        "ticklabelstandoff": 8,
+        "range": [len(names) - 0.4 + extra, -0.6],
+        "showgrid": False,
+        "fixedrange": True,
+    }
+    narrow = {
+        "tickvals": [line - (0.26 if paired else 0.42) for line in lines],
+        "ticktext": [as_text(name, 44) for name in names],
+        "tickfont": {"size": 12},
+        "ticklabelposition": "inside",
+        "ticklabelstandoff": 0,
+        "range": [len(names) - 0.6 + extra, -0.8],
+    }
+    return wide, narrow
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Small plots side by side in one chart, which take fewer columns on a small screen."""
+
+    count: int
+    most_columns: int = 3
+    narrow_columns: int = 1
+    row_height: int = 220
+
+    @staticmethod
+    def axes(index: int) -> Spec:
+        """The members that put a trace in a panel."""
+        return {f"{axis}axis": f"{axis}{index + 1 if index else ''}" for axis in "xy"}
+
+    @staticmethod
+    def layout_of(index: int, *, x: Spec, y: Spec) -> Spec:
+        return {f"xaxis{index + 1 if index else ''}": x, f"yaxis{index + 1 if index else ''}": y}
+
+    @property
+    def columns(self) -> int:
+        """As few as need no more rows, so that four panels make a square."""
+        return math.ceil(self.count / math.ceil(self.count / self.most_columns))
+
+    @property
+    def wide(self) -> Spec:
+        return self._grid(self.columns)
+
+    @property
+    def narrow(self) -> Spec:
+        return self._grid(min(self.count, self.narrow_columns))
+
+    def _grid(self, columns: int) -> Spec:
+        rows = math.ceil(self.count / columns)
+        grid = {"rows": rows, "columns": columns, "pattern": "independent"}
+        gaps = {"xgap": 0.2, "ygap": 72 / self.row_height}
+        return {"grid": grid | gaps, "height": max(rows * self.row_height + 40, 320)}

@@ -1,0 +1,66 @@
+(() => {
+  const BOARD = "#182033";
+  const EMPTY = "#242e45";
+  const part = (selector) => document.querySelector(`.replay ${selector}`);
+  const { frames, captions, colours, round_cells } = JSON.parse(part("script").textContent);
+  const [canvas, slider, play, speed] = ["canvas", "input", ".play", "select"].map(part);
+  const last = frames.length - 1;
+  const rows = frames[0].length;
+  const columns = [...frames[0][0]].length;
+  const cell = Math.max(8, Math.floor(Math.min(44, 420 / rows, 420 / columns)));
+  const border = 6;
+  const [width, height] = [columns * cell + 2 * border, rows * cell + 2 * border];
+  const pen = canvas.getContext("2d");
+  let position = 0;
+  let timer = null;
+
+  function drawCell(character, x, y) {
+    const gap = round_cells ? cell / 12 : 1;
+    const size = cell - 2 * gap;
+    pen.fillStyle = colours[character] ?? EMPTY;
+    pen.beginPath();
+    pen.roundRect(border + x * cell + gap, border + y * cell + gap, size, size, round_cells ? size : 2);
+    pen.fill();
+  }
+
+  function show(wanted) {
+    position = Math.max(0, Math.min(last, wanted));
+    pen.fillStyle = BOARD;
+    pen.fillRect(0, 0, width, height);
+    frames[position].forEach((row, y) => [...row].forEach((character, x) => drawCell(character, x, y)));
+    slider.value = position;
+    part(".caption").textContent = captions[position] ?? "";
+    part(".position").textContent = `${position + 1} of ${frames.length}`;
+  }
+
+  function pause() {
+    clearTimeout(timer);
+    timer = null;
+    play.textContent = "Play";
+  }
+
+  function advance() {
+    show(position < last ? position + 1 : 0);
+    if (position === last) return pause();
+    timer = setTimeout(advance, Number(speed.value));
+    play.textContent = "Pause";
+  }
+
+  function jump(wanted) {
+    pause();
+    show(wanted);
+  }
+
+  play.onclick = () => (timer === null ? advance() : pause());
+  part(".back").onclick = () => jump(position - 1);
+  part(".step").onclick = () => jump(position + 1);
+  slider.oninput = () => jump(Number(slider.value));
+  slider.max = last;
+
+  canvas.style.width = `${width}px`;
+  canvas.width = width * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  // A game starts on an empty board, which would make a dull picture to leave at rest.
+  show(last);
+})();
