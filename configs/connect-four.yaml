@@ -1,0 +1,16 @@
+# yaml-language-server: $schema=schema.json
+# Tune the guessed weights of a blog's Connect Four evaluator.
+# Play the result with: python -m experiments.duels connect-four --players human results/connect-four/best.yaml
+seed: 1
+problem:
+  game: connect-four
+  evaluator: normal       # alpha-beta at depth 6, with the blog's weights
+  # The opponent is the baseline, so its score is 0.5. To change that: opponent: blog
+measure:
+  games: 400              # the most that one candidate plays
+  confirm_games: 4000
+search:
+  method: cma_es
+  population: 12
+  generations: 12
+  parameters: ["*"]       # one, two, three, centre and parity

@@ -1,0 +1,1 @@
+"""Two-player games: Connect Four and YWF. Play them with `python -m experiments.duels`."""

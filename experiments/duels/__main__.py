@@ -1,0 +1,158 @@
+"""Play Connect Four or YWF in the terminal. The game is saved after every action."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from experiments.duels import display, saves
+from experiments.duels.dialogue import Dialogue, Quit
+from experiments.duels.games import GAMES, Game, find_game
+from experiments.duels.history import HUMAN, Duel, Seat
+from experiments.duels.players import DEFAULT_LEVEL, Computer, load_computer, names_file
+from experiments.duels.table import Table
+from experiments.formatting import count
+from tetrisai.errors import InputError, match_name
+from tetrisai.inputs import printable
+
+LONGEST_NAME = 40
+_FIRST_MOVERS = ("1", "2", "random")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        _play(options)
+    except Quit:
+        pass
+    except KeyboardInterrupt:
+        return 130
+    except InputError as error:
+        print(f"error: {printable(error)}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    levels = "; ".join(f"for {name}: {', '.join(game.levels)}" for name, game in GAMES.items())
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.duels",
+        description=__doc__,
+        epilog="Without --players, it asks for whatever is left out.",
+    )
+    parser.add_argument("game", nargs="?", help=" or ".join(GAMES))
+    parser.add_argument(
+        "--players",
+        nargs=2,
+        metavar="WHO",
+        help=f"each is human, a best.yaml or a level ({levels})",
+    )
+    parser.add_argument("--names", nargs=2, metavar="NAME", help="the two players' names")
+    parser.add_argument(
+        "--first",
+        type=str.lower,
+        choices=_FIRST_MOVERS,
+        help="which player moves first (default: 1)",
+    )
+    parser.add_argument("--seed", type=int, help="fixes the draw and the easy level's moves")
+    parser.add_argument(
+        "--save",
+        type=Path,
+        default=saves.default_path(),
+        metavar="FILE",
+        help="where the game is kept (default: %(default)s)",
+    )
+    return parser
+
+
+def _play(options: argparse.Namespace) -> None:
+    dialogue, chance, path = Dialogue(), Random(options.seed), options.save
+    # Faults in the options come out before any question is asked.
+    game = find_game(options.game) if options.game else None
+    names = [_read_name(name) for name in options.names or ()]
+    for player in options.players if game and options.players else ():
+        _read_player(game, player)
+    with saves.reserved(path):
+        saved = _unfinished(path, dialogue)
+        if saved and _wants_to_resume(saved, dialogue):
+            duel = saved
+        else:
+            game = game or GAMES[dialogue.choose("Game", list(GAMES), next(iter(GAMES)))]
+            duel = Duel(game, _seats(game, names, options, dialogue, chance))
+            if saved and saved.turns:
+                kept = saves.set_aside(path, "unfinished")
+                dialogue.say(f"The earlier game is kept; resume it with --save {kept}")
+        Table(duel, path, dialogue, chance).run()
+
+
+def _unfinished(path: Path, dialogue: Dialogue) -> Duel | None:
+    if not path.exists():
+        return None
+    try:
+        duel = saves.load(path)
+    except InputError as error:
+        dialogue.say(f"The saved game is damaged: {error}", "yellow")
+        dialogue.say(f"It is set aside as {saves.set_aside(path, 'damaged')}.", "yellow")
+        return None
+    return None if duel.over else duel
+
+
+def _wants_to_resume(duel: Duel, dialogue: Dialogue) -> bool:
+    players = " against ".join(map(display.label, duel.seats))
+    played = count(len(duel.turns), "actions")
+    dialogue.say(f"A game of {duel.game.title} is unfinished: {players}, after {played}.")
+    return dialogue.choose("Resume it?", ("yes", "no"), "yes") == "yes"
+
+
+def _seats(
+    game: Game[Any],
+    names: Sequence[str],
+    options: argparse.Namespace,
+    dialogue: Dialogue,
+    chance: Random,
+) -> tuple[Seat, Seat]:
+    """The first mover and the second."""
+    asking = not options.players
+    if asking:
+        dialogue.say(f"A player is human, a level ({', '.join(game.levels)}) or a best.yaml.")
+    seats = []
+    for number, usual in enumerate((HUMAN, DEFAULT_LEVEL), 1):
+        if asking:
+            level, computer = dialogue.ask(f"Player {number}", partial(_read_player, game), usual)
+        else:
+            level, computer = _read_player(game, options.players[number - 1])
+        name = f"{'Computer' if computer else 'Player'} {number}"
+        if names:
+            name = names[number - 1]
+        elif asking:
+            name = dialogue.ask("Name", _read_name, name)
+        seats.append(Seat(name, level, computer))
+    first = options.first or "1"
+    if asking and not options.first:
+        first = dialogue.choose("Which player moves first?", _FIRST_MOVERS, first)
+    starter = chance.randrange(2) if first == "random" else int(first) - 1
+    return seats[starter], seats[1 - starter]
+
+
+def _read_player(game: Game[Any], text: str) -> tuple[str, Computer | None]:
+    text = text.strip("'\"")  # a terminal quotes the path of a file that is dropped on it
+    if not names_file(text):
+        text = match_name(text, (HUMAN, *game.levels), "player")
+    return text, None if text == HUMAN else load_computer(game, text)
+
+
+def _read_name(text: str) -> str:
+    if not 1 <= len(name := text.strip()) <= LONGEST_NAME:
+        raise InputError(f"a name has 1 to {LONGEST_NAME} characters")
+    return name
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,117 @@
+"""The saved game: both players and the actions, from which loading replays the positions."""
+
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import Field
+
+from experiments.config.sections import Integer, Number, Section, Text, entry
+from experiments.duels.games import Game, find_game
+from experiments.duels.history import HUMAN, Duel, Seat
+from experiments.duels.players import Changes, level
+from experiments.store.files import write_file
+from tetrisai.errors import InputError
+from tetrisai.inputs import read_text
+from tetrisai.inputs.documents import located
+
+FORMAT = 1
+
+
+class _SavedSeat(Section):
+    name: Text
+    level: Text
+    points: Number = Field(ge=0)
+    computer: Changes | None = None  # whole, so that the game outlives a player's file
+
+    def seat(self, game: Game[Any]) -> Seat:
+        if (self.level == HUMAN) != (self.computer is None):
+            raise InputError("a player is neither a human nor a computer", ("players",))
+        computer = self.computer and level(game).changed(self.computer)
+        return Seat(self.name, self.level, computer, self.points)
+
+
+class _SavedDuel(Section):
+    format: Integer
+    game: Text
+    players: list[_SavedSeat] = Field(min_length=2, max_length=2)
+    actions: list[Text]
+
+
+def default_path() -> Path:
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
+    return Path(state, "tetrisai", "duel.json")
+
+
+@contextmanager
+def reserved(path: Path) -> Iterator[None]:
+    """Keep other programs from saving over this game."""
+    lock = FileLock(f"{path}.lock", blocking=False)
+    remedy = "choose another file with --save"
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file; {remedy}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another game is being saved in {path}; {remedy}") from None
+    except OSError as error:
+        raise InputError(f"cannot save in {path}: {error.strerror}; {remedy}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def save(duel: Duel, path: Path) -> None:
+    players = [
+        {"name": seat.name, "level": seat.level, "points": seat.points}
+        | ({"computer": seat.computer.plain()} if seat.computer else {})
+        for seat in duel.seats
+    ]
+    actions = [turn.action for turn in duel.turns]
+    data = {"format": FORMAT, "game": duel.game.name, "players": players, "actions": actions}
+    write_file(path, f"{json.dumps(data, indent=1)}\n".encode())
+
+
+def load(path: Path) -> Duel:
+    """The saved game. An `InputError` says what is wrong with the file."""
+    text = read_text(path)
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+    try:
+        return _replay(data)
+    except InputError as error:
+        raise located(error, str(path)) from None
+
+
+def set_aside(path: Path, reason: str) -> Path:
+    """Give a save a new name, which no other file has."""
+    names = (path.with_stem(f"{path.stem}.{reason}-{number}") for number in itertools.count(1))
+    try:
+        return path.rename(next(name for name in names if not name.exists()))
+    except OSError as error:
+        message = f"cannot set {path} aside: {error.strerror}; choose another file with --save"
+        raise InputError(message) from None
+
+
+def _replay(data: object) -> Duel:
+    if entry(data, "format") != FORMAT:
+        raise InputError(f"this is not a saved game of format {FORMAT}, which this version reads")
+    saved = _SavedDuel.parse(data)
+    game = find_game(saved.game, ("game",))
+    first, second = (player.seat(game) for player in saved.players)
+    duel = Duel(game, (first, second))
+    for number, action in enumerate(saved.actions):
+        try:
+            duel.act(action)
+        except InputError as error:
+            raise InputError(str(error), ("actions", number)) from None
+    return duel

@@ -1,0 +1,216 @@
+"""Connect Four and YWF as problems: a candidate's share of the points against a fixed opponent.
+
+Each opening is played from both sides, and a block holds whole pairs. Every pair draws its
+opening independently of all others, so blocks are independent, and their spread is the true noise.
+"""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from random import Random
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field, field_validator
+
+from experiments.config.sections import Integer, Measure, Text, choice
+from experiments.duels.display import result
+from experiments.duels.games import CONNECT_FOUR, YWF, Game
+from experiments.duels.history import Duel, Seat
+from experiments.duels.matches import LONGEST_OPENING, VARIETY, draw_opening, play_out
+from experiments.duels.players import LARGEST_WEIGHT, Changes, Computer, level, load_computer
+from experiments.problems.base import Candidate, Metric, Noise, Parameter, Played, Problem, Replay
+from tetrisai.errors import InputError, match_name, spelling_of
+
+_ESTIMATOR = "count"
+_POINTS = Metric(
+    name="points",
+    label="share of points",
+    higher_is_better=True,
+    numerator="points",
+    denominator="games",
+    estimators={_ESTIMATOR: Noise.MEAN},
+    bounds=(0.0, 1.0),
+    elo=True,
+)
+
+
+class PlayerSettings(Changes):
+    """A computer player."""
+
+    evaluator: Text | None = None
+    """A level (easy, normal, hard; in Connect Four also blog, blog-corrected), or a best.yaml."""
+
+
+class DuelSettings(PlayerSettings):
+    """The baseline player, its opponent and their openings."""
+
+    opponent: PlayerSettings | None = None
+    """Whom every candidate plays: a level, a best.yaml, or changes to the baseline."""
+    opening_plies: Integer = Field(10, ge=1, le=LONGEST_OPENING)
+    """The random moves that begin each pair of games."""
+
+    @field_validator("opponent", mode="before", json_schema_input_type=PlayerSettings | str | None)
+    @classmethod
+    def _read_name(cls, opponent: object) -> object:
+        return {"evaluator": opponent} if isinstance(opponent, str | Path) else opponent
+
+
+class DuelMeasure(Measure):
+    """How candidates are scored."""
+
+    metric: Annotated[str, choice(_POINTS.name)] = _POINTS.name
+    """The share of points: 1 for a win and a half for a draw."""
+    estimator: Annotated[str, choice("auto", _ESTIMATOR)] = "auto"
+    """How the score is estimated. Games are simply counted."""
+    budget: Integer = Field(1000, alias="games", ge=1)
+    """The most games that one candidate plays, rounded up to whole blocks."""
+    block_size: Integer | None = Field(None, alias="block_games", ge=2)
+    """The games in one block of work: an even number, since games come in pairs."""
+    confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
+    """The games that the leader and the baseline each play on fresh openings, for the verdict."""
+
+
+class DuelProblem(Problem):
+    Settings = DuelSettings
+    MeasureSettings = DuelMeasure
+    unit = "games"
+    rules: ClassVar[Game[Any]]
+    usual_block_size: ClassVar[int]
+
+    def __init__(self, settings: DuelSettings, measure: DuelMeasure, folder: Path) -> None:
+        self._folder = folder
+        self._opening_plies = settings.opening_plies
+        with _under("problem"):
+            self._player = self._resolve(level(self.rules), settings)
+        with _under("problem", "opponent"):
+            self._opponent = self._resolve(self._player, settings.opponent or PlayerSettings())
+        self.metric = _POINTS
+        self.baseline = Candidate(self._player.plain())
+        self.title = f"{self.rules.title} against {self._opponent}"
+        self.game = {
+            "game": self.rules.name,
+            "opponent": self._opponent.plain(),
+            "opening_plies": self._opening_plies,
+        }
+        self.block_size = measure.block_size or self.usual_block_size
+        if self.block_size % 2:
+            message = "expected an even number, since each opening is played from both sides"
+            raise InputError(message, ("measure", "block_games"))
+        self._check_variety(max(measure.budget, measure.confirm_budget or 0))
+
+    def _check_variety(self, games: int) -> None:
+        """Players repeat their games, so more pairs than openings would count old news as new."""
+        pairs = math.ceil(games / self.block_size) * self.block_size // 2
+        if pairs <= VARIETY**self._opening_plies:
+            return
+        enough = [plies for plies in range(LONGEST_OPENING + 1) if pairs <= VARIETY**plies]
+        remedy = f"set opening_plies to {enough[0]} or more, or " if enough else ""
+        raise InputError(
+            f"openings of length {self._opening_plies} would repeat too often in {2 * pairs:,} "
+            f"games; {remedy}play at most {2 * VARIETY**self._opening_plies:,}",
+            ("problem", "opening_plies"),
+        )
+
+    def _resolve(self, start: Computer, settings: PlayerSettings) -> Computer:
+        if settings.evaluator:
+            with _under("evaluator"):
+                start = load_computer(self.rules, settings.evaluator, self._folder)
+        return start.changed(settings)
+
+    def candidate(self, changes: Mapping[str, Any]) -> Candidate:
+        return Candidate(self._resolve(self._player, PlayerSettings.parse(changes)).plain())
+
+    def with_weights(self, candidate: Candidate, weights: Mapping[str, float]) -> Candidate:
+        changed = {name: value + 0.0 for name, value in weights.items()}  # no int, and no -0.0
+        return Candidate({**candidate.settings, "weights": {**candidate.weights, **changed}})
+
+    def parameters(self, pattern: str) -> list[Parameter]:
+        if self._player.search == "random":
+            raise InputError("a random player uses no weights")
+        weights = self.rules.weights
+        if "*" in pattern:
+            names = [name for name in weights if fnmatchcase(name, spelling_of(pattern))]
+        else:
+            names = [match_name(pattern, weights, "parameter")]
+        limits = -LARGEST_WEIGHT, LARGEST_WEIGHT
+        return [
+            Parameter(name, self.baseline.weights[name], *limits, weights[name].step)
+            for name in names
+        ]
+
+    def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
+        player, chance = self._computer(candidate), Random(seed)
+        # All are drawn first, so that a random player's draws do not change them.
+        openings = [draw_opening(self.rules, self._opening_plies, chance) for _ in range(size // 2)]
+        outcomes, plies = Counter[int](), 0
+        for opening in openings:
+            for sign in (1, -1):
+                outcome, moves = play_out(
+                    opening.position, (player, self._opponent)[::sign], chance
+                )
+                outcomes[sign * outcome] += 1
+                plies += len(moves)
+        sums = {"wins": outcomes[1], "draws": outcomes[0], "defeats": outcomes[-1]}
+        points = outcomes[1] + outcomes[0] / 2
+        return Played({"pieces": plies, "games": outcomes.total(), "points": points, **sums})
+
+    def fingerprint(self, candidate: Candidate) -> str:
+        games = [self._exhibition(candidate, seed).turns for seed in range(2)]
+        actions = [[turn.action for turn in turns] for turns in games]
+        return hashlib.sha256(repr(actions).encode()).hexdigest()[:16]
+
+    def replay(self, candidate: Candidate, seed: int) -> Replay:
+        duel = self._exhibition(candidate, seed)
+        captions = [f"{duel.seats[0].name} moves first, as {self.rules.sides[0]}"]
+        for number, turn in enumerate(duel.turns):
+            mover = "Opening" if number < self._opening_plies else duel.seats[number % 2].name
+            captions.append(
+                f"{number + 1}. {mover} ({self.rules.sides[number % 2]}): {turn.action}"
+            )
+        captions[-1] += f". {result(duel)}"
+        positions = [*(turn.position for turn in duel.turns), duel.position]
+        frames = [
+            self.rules.rows(position, number % 2) for number, position in enumerate(positions)
+        ]
+        return Replay(frames, captions, dict(self.rules.colours), round_cells=True)
+
+    def player_files(
+        self, candidate: Candidate, stem: str
+    ) -> tuple[dict[str, Any], dict[str, bytes]]:
+        return {"game": self.rules.name, **self._computer(candidate).plain()}, {}
+
+    def _computer(self, candidate: Candidate) -> Computer:
+        return Computer.from_plain(self.rules, candidate.settings)
+
+    def _exhibition(self, candidate: Candidate, seed: int) -> Duel:
+        """One whole game, with its opening. The candidate has the first move if `seed` is even."""
+        players = (self._computer(candidate), self._opponent)
+        seats = Seat("Candidate", "", players[0]), Seat("Opponent", "", players[1])
+        duel, chance = Duel(self.rules, (seats[seed % 2], seats[1 - seed % 2])), Random(seed)
+        for move in draw_opening(self.rules, self._opening_plies, chance).moves:
+            duel.make(move)
+        while not duel.over:
+            duel.make(players[(duel.side + seed) % 2].choose(duel.position, chance))
+        return duel
+
+
+class ConnectFourProblem(DuelProblem):
+    rules = CONNECT_FOUR
+    usual_block_size = 40
+
+
+class YwfProblem(DuelProblem):
+    rules = YWF
+    usual_block_size = 10
+
+
+@contextmanager
+def _under(*key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), (*key, *error.key)) from None
