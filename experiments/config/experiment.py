@@ -72,6 +72,7 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
     """
     # Games and searches are declared with this package's sections, so they import it first.
     from experiments.problems import GAMES, problem_class
+    from experiments.search.planning import plan
     from experiments.search.settings import SEARCHES, parse_search
 
     source = Source(config, overrides)
@@ -100,7 +101,10 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
         "measure": measure.plain(),
         **({"search": anchored(search.plain(), source.folder)} if search else {}),
     }
-    return Experiment(name, root.seed, problem, measure, search, resolved, source.blame)
+    experiment = Experiment(name, root.seed, problem, measure, search, resolved, source.blame)
+    with source.blame():
+        plan(experiment)  # checks the search against the problem
+    return experiment
 
 
 def _refuse_misplaced(data: Mapping[str, Any], homes: Mapping[str, set[str]]) -> None:

@@ -4,9 +4,11 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 
-from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.errors import InputError, spelling_of
 from tetrisai.inputs import read_text, read_yaml
 
 log = logging.getLogger(__name__)
@@ -30,22 +32,27 @@ def summary(path: Path) -> str:
 
 def find(source: str | os.PathLike[str]) -> Path:
     """The file at `source`, or else the ready config of that name."""
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises for an unknown user
-    if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 - likewise for a long name
-        return path
-    ready = ready_configs()
+    path, ready = Path(source), ready_configs()
     by_spelling = {spelling_of(name): name for name in ready}
-    if name := by_spelling.get(spelling_of(str(source))):
-        if Path(f"{name}.yaml").is_file():
-            log.warning("This is the ready config '%s', not the file %s.yaml here.", name, name)
-        return ready[name]
-    if os.path.isdir(path):  # noqa: PTH112
-        raise InputError(f"{source} is a folder; name a config file")
-    if name := by_spelling.get(spelling_of(path.stem)):
-        raise InputError(f"there is no file {source}; the ready config is called '{name}'")
-    nearby = [str(file) for suffix in _YAML for file in _files_in(path.parent, suffix)]
-    meant = match_name(source, [*nearby, *ready], "config")
-    raise InputError(f"there is no file {source}; did you mean '{meant}'?")
+    nearby: dict[str, Path] = {}
+    with suppress(OSError, RuntimeError):  # a name too long for a file, or an unknown ~user
+        path = path.expanduser()
+        if path.exists() and not path.is_dir():
+            return path
+        if name := by_spelling.get(spelling_of(str(source))):
+            if Path(f"{name}.yaml").is_file():
+                log.warning("This is the ready config '%s', not the file %s.yaml here.", name, name)
+            return ready[name]
+        if path.is_dir():
+            raise InputError(f"{source} is a folder; name a config file")
+        nearby = {file.stem: file for file in path.parent.iterdir() if file.suffix in _YAML}
+    if close := get_close_matches(path.stem, nearby, n=1):
+        remedy = f"did you mean '{nearby[close[0]]}'?"
+    elif close := get_close_matches(spelling_of(path.stem), by_spelling, n=1):
+        remedy = f"did you mean the ready config '{by_spelling[close[0]]}'?"
+    else:
+        remedy = "--list shows the ready configs"
+    raise InputError(f"there is no file {source}; {remedy}")
 
 
 def copy_out(config: Path, target: Path) -> list[Path]:
@@ -53,6 +60,7 @@ def copy_out(config: Path, target: Path) -> list[Path]:
 
     Nothing is written if a different file is in the way of any of them.
     """
+    target = target.expanduser()
     if target.suffix.lower() not in _YAML:
         target /= config.name
     copies = {target: config}
@@ -74,14 +82,7 @@ def named_file(value: object, folder: Path) -> Path | None:
     if not isinstance(value, str):
         return None
     path = folder / re.sub(r"(?<=\.py):\w+$", "", value)
-    return path if path.suffix and os.path.isfile(path) else None  # noqa: PTH113
-
-
-def _files_in(folder: Path, suffix: str) -> list[Path]:
-    try:
-        return sorted(folder.glob(f"*{suffix}"))
-    except OSError:
-        return []
+    return path if path.suffix and os.path.isfile(path) else None  # noqa: PTH113 (never raises)
 
 
 def _needs(folder: Path, config: Path) -> set[str]:

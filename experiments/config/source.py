@@ -11,6 +11,7 @@ from experiments.config.sections import as_mapping
 from tetrisai.errors import InputError, KeyPath, spelling_of
 from tetrisai.inputs import Document, describe, parse_yaml, read_yaml
 from tetrisai.inputs.documents import located
+from tetrisai.inputs.tree import MOST_LEVELS
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Iterable[str] | Mapping[str, Any]
@@ -59,7 +60,8 @@ def _read_overrides(overrides: Overrides) -> Iterator[tuple[str, object, str]]:
         return
     for override in [overrides] if isinstance(overrides, str) else overrides:
         dotted, equals, text = override.partition("=")
-        if not equals or not all(dotted.strip().split(".")):
+        parts = dotted.strip().split(".")
+        if not equals or not all(parts) or len(parts) > MOST_LEVELS:
             example = "such as measure.pieces=1e6"
             raise InputError(f"--set takes KEY.PATH=VALUE, {example}, not {describe(override)}")
         yield dotted.strip(), parse_yaml(text, f"--set {dotted}").data, "--set"

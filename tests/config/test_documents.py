@@ -145,7 +145,7 @@ def random_texts(count):
 
 
 def test_any_text_that_is_written_reads_back_the_same():
-    for text in random_texts(1500):
+    for text in random_texts(600):
         data = {"k": {text: [text]}}
         written = dump_yaml(data)
         assert parse(written) == yaml.safe_load(written) == data

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -120,6 +120,6 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(list, _Dumper.represent_items)
 _Dumper.add_representer(tuple, _Dumper.represent_items)
-_Dumper.add_multi_representer(Mapping, _Dumper.represent_dict)
+_Dumper.add_multi_representer(dict, _Dumper.represent_dict)
 _Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_text(str(text)))
 _Dumper.add_multi_representer(float, lambda dumper, number: dumper.represent_float(float(number)))

@@ -1,0 +1,122 @@
+"""Run an experiment: `python -m experiments.sweep CONFIG`."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import experiments
+from experiments import config
+from experiments.backends import BackendError, check_options
+from experiments.config import ready
+from experiments.terminal import print_summary
+from experiments.terminal.observers import printable_lines
+from experiments.terminal.preview import print_plan, print_ready_configs
+from tetrisai.errors import InputError
+from tetrisai.inputs import as_duration
+
+FINISHED, FAILED, REFUSED, PAUSED, INTERRUPTED = 0, 1, 2, 75, 130
+
+_EPILOGUE = """\
+examples:
+  python -m experiments.sweep tengstrand            run a ready config
+  python -m experiments.sweep tengstrand --copy     copy it here, to edit
+  python -m experiments.sweep my.yaml --set measure.pieces=1e7 --time-limit 8h
+
+The same command resumes a run that was stopped. Exit codes: 0 finished; 2 refused;
+75 paused by the time limit or SIGTERM; any other, unfinished."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Do what the command line asks, and return the exit code."""
+    options = _parse(arguments)
+    try:
+        return _sweep(options)
+    except InputError as error:
+        return _fail(error, REFUSED)
+    except (BackendError, OSError) as error:
+        return _fail(error, FAILED)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _sweep(options: argparse.Namespace) -> int:
+    if options.list:
+        print_ready_configs()
+        return FINISHED
+    if options.copy:
+        for copy in ready.copy_out(ready.find(options.config), options.out or Path()):
+            print(copy)
+        return FINISHED
+    backend = check_options(options.backend, workers=options.workers, address=options.address)
+    experiment = config.load(options.config, options.set)
+    if options.dry_run:
+        print_plan(experiment, 1 if backend == "inline" else options.workers)
+        return FINISHED
+    run = experiments.run(
+        experiment,
+        out=options.out,
+        backend=backend,
+        workers=options.workers,
+        address=options.address,
+        time_limit=options.time_limit,
+    )
+    print_summary(run)
+    return FINISHED if run.verdict else PAUSED
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.sweep",
+        description="Let candidate players play, compare them, and say which is best.",
+        epilog=_EPILOGUE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or else every new flag could break a script
+    )
+    add = parser.add_argument
+    add("config", metavar="CONFIG", nargs="?", help="a YAML file, or the name of a ready config")
+    add("--out", metavar="DIR", type=Path, help="the run's folder (default: results/<config name>)")
+    add("--workers", metavar="N", type=int, help="how many cores to use (default: all it may use)")
+    add("--backend", metavar="ray|inline", default="ray", help="inline plays in this process alone")
+    add("--address", help="of a Ray cluster to run on, in place of a private local Ray")
+    add(
+        "--set",
+        metavar="KEY.PATH=VALUE",
+        action="extend",
+        nargs="+",
+        default=[],
+        help="change a key of the config; an empty value removes the key",
+    )
+    add("--time-limit", metavar="8h", type=_duration, help="pause after this long: 90s, 1:30:00")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--dry-run", action="store_true", help="list the candidates and estimate the time")
+    instead("--list", action="store_true", help="list the ready configs")
+    instead("--copy", action="store_true", help="copy the config here, or to --out, for editing")
+    options = parser.parse_args(arguments)
+    if options.config is None and options.set and "=" not in options.set[-1]:
+        options.config = options.set.pop()  # as in: --set seed=2 my.yaml
+    if options.config is None and not options.list:
+        parser.error(f"name a config file, or one of: {', '.join(ready.ready_configs())}")
+    if options.copy and options.set:
+        parser.error("--copy makes an exact copy, so it takes no --set")
+    return options
+
+
+def _duration(text: str) -> float:
+    try:
+        return as_duration(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _fail(error: Exception, code: int) -> int:
+    print(f"error: {printable_lines(str(error))}", file=sys.stderr)
+    return code
+
+
+if __name__ == "__main__":
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name need not fit the locale
+    sys.exit(main())

@@ -1,0 +1,170 @@
+"""Progress while a run goes, on standard error."""
+
+import logging
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from experiments import formatting
+from experiments.progress import Observer, Progress
+from tetrisai.inputs import printable
+
+_BAR_WIDTH = 30
+# A log's lines come less often as the run grows old, so that a week's log stays readable.
+_SHORTEST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_SECOND = 10.0, 600.0, 0.05
+
+
+@contextmanager
+def open_observer(name: str) -> Iterator[Observer]:
+    """Show a run's progress, and what it logs, in the way that suits where it runs."""
+    console = Console(stderr=True)
+    display: _Display
+    if console.is_jupyter:
+        display = NotebookDisplay(name)
+    elif console.is_interactive:
+        display = LiveDisplay(name, console)
+    else:
+        display = LogDisplay(name, console)
+    log = logging.getLogger("experiments")
+    level = log.level
+    log.addHandler(display)
+    log.setLevel(level or logging.INFO)
+    try:
+        yield display
+    finally:
+        log.setLevel(level)
+        log.removeHandler(display)
+        display.finish()
+
+
+def describe_progress(progress: Progress) -> str:
+    """One line: the share and the sets done, the speed, the time left and the leader."""
+    parts = [f"{_share_done(progress):.0%}", _sets(progress), *_pace(progress), _leader(progress)]
+    return " | ".join(filter(None, parts))
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+class _Display(logging.Handler):
+    """An observer that also shows the log's messages, so that the two do not garble each other."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._title = printable(name)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.say(printable_lines(record.getMessage()), record.levelno >= logging.WARNING)
+
+    @abstractmethod
+    def say(self, text: str, warning: bool = False) -> None: ...
+
+    @abstractmethod
+    def update(self, progress: Progress) -> None: ...
+
+    def finish(self) -> None:
+        pass
+
+
+class LiveDisplay(_Display):
+    """A few lines at the foot of a terminal, redrawn in place."""
+
+    def __init__(self, name: str, console: Console) -> None:
+        super().__init__(name)
+        self._spinner = Spinner("dots", Text(f"{self._title}: starting"))
+        self._live = Live(self._spinner, console=console, transient=True, redirect_stdout=False)
+        self._live.start()
+
+    def say(self, text: str, warning: bool = False) -> None:
+        self._live.console.print(Text(text, "yellow" if warning else "dim"), soft_wrap=True)
+
+    def update(self, progress: Progress) -> None:
+        self._spinner.update(text=Text(self._title, "bold"))
+        share = _share_done(progress)
+        head = Table.grid(padding=(0, 2))
+        cells: list[RenderableType] = [self._spinner, ProgressBar(1, share, _BAR_WIDTH)]
+        head.add_row(*cells, f"{share:.0%}", Text(_sets(progress)))
+        lines = (" | ".join(_pace(progress)), _leader(progress))
+        self._live.update(Group(head, *(Text(f"  {line}") for line in lines if line)))
+
+    def finish(self) -> None:
+        with suppress(OSError):  # the terminal may have hung up
+            self._live.stop()
+
+
+class LogDisplay(_Display):
+    """Plain lines with the time of day, for a file or a pipe."""
+
+    def __init__(
+        self, name: str, console: Console, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        super().__init__(name)
+        self._file, self._clock = console.file, clock
+        self._start = self._due = clock()
+        self._unsaid: Progress | None = None
+
+    def say(self, text: str, warning: bool = False) -> None:
+        with suppress(OSError):  # a full disk or a closed pipe under the log must not end the run
+            print(time.strftime("%Y-%m-%d %H:%M:%S"), text, file=self._file, flush=True)
+
+    def update(self, progress: Progress) -> None:
+        self._unsaid = progress
+        if (now := self._clock()) >= self._due:
+            pause = (now - self._start) * _PAUSE_PER_SECOND
+            self._due = now + min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+            self.finish()
+
+    def finish(self) -> None:
+        if self._unsaid:
+            self.say(f"{self._title}: {describe_progress(self._unsaid)}")
+            self._unsaid = None
+
+
+class NotebookDisplay(_Display):
+    """One output of the cell, replaced as the run goes. It needs no widgets."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        show = import_module("IPython.display").display
+        self._output = show({"text/plain": f"{self._title}: starting"}, raw=True, display_id=True)
+
+    def say(self, text: str, warning: bool = False) -> None:
+        print(text, flush=True)
+
+    def update(self, progress: Progress) -> None:
+        bar = ("█" * round(_share_done(progress) * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
+        text = f"{self._title} {bar}\n{describe_progress(progress)}"
+        self._output.update({"text/plain": text}, raw=True)
+
+
+def _share_done(progress: Progress) -> float:
+    return progress.work_done / max(progress.work_done + progress.work_left, 1)
+
+
+def _sets(progress: Progress) -> str:
+    if not progress.sets:
+        return ""
+    return f"{printable(progress.stage)}: {progress.sets_done:,}/{progress.sets:,} sets"
+
+
+def _pace(progress: Progress) -> list[str]:
+    parts = [formatting.count(progress.work_done, progress.unit)]
+    if progress.rate:
+        parts.append(f"{formatting.number(progress.rate)} {progress.unit}/s")
+    if progress.seconds_left:
+        parts.append(f"{formatting.duration(progress.seconds_left)} left")
+    return parts
+
+
+def _leader(progress: Progress) -> str:
+    return f"leader: {printable(progress.leader)}" if progress.leader else ""
