@@ -7,7 +7,6 @@ watch the sockets, signal handlers and processes of a real instance.
 import logging
 import os
 import secrets
-import shutil
 import site
 import socket
 import tempfile
@@ -17,13 +16,13 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import psutil
 import ray
 from ray._private import ray_constants, services
 from ray._raylet import AuthenticationTokenLoader, Config
 from ray.exceptions import AuthenticationError
 
 from experiments.backends.base import BackendError
+from experiments.backends.janitor import janitor
 from tetrisai.errors import InputError
 
 _LONGEST_FOLDER = 39  # bytes: Ray adds 64 for its sockets, whose paths may have 103 on any system
@@ -38,9 +37,9 @@ def private_instance(cores: int) -> Iterator[None]:
     """A Ray for this process alone: on loopback, with its own token, and no outside contact."""
     with ExitStack() as cleanup:
         folder = _short_folder()
-        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         cleanup.callback(_reload_authentication)
-        cleanup.callback(_end_instance, folder)
+        cleanup.enter_context(janitor(folder))
+        cleanup.enter_context(_session())
         # Ray asks the cloud's metadata service where it runs, unless its home has this file.
         (folder / "ray_bootstrap_config.yaml").write_text("{}")
         environment = {
@@ -80,8 +79,9 @@ def cluster_at(address: str) -> Iterator[None]:
             f"this machine is no node of a Ray cluster at {address}: run the sweep on one of its "
             f"nodes, submit it as a Ray job, or first run `ray start --address={address}`"
         )
-    patience = {"RAY_gcs_server_port_wait_time_s": "1"}  # one attempt, instead of twenty
-    try:
+    # One short attempt, instead of twenty long ones.
+    patience = {"RAY_gcs_server_port_wait_time_s": "1", "RAY_py_gcs_connect_timeout_s": "5"}
+    with _session():
         try:
             with patch.dict(os.environ, patience), _on_loopback(loopback):
                 _init(address=address)
@@ -91,11 +91,26 @@ def cluster_at(address: str) -> Iterator[None]:
                 "that holds it, or RAY_AUTH_MODE=disabled if the cluster has none"
             ) from error
         except (ConnectionError, RuntimeError) as error:
-            reason = str(error.__cause__ or error).strip().splitlines()[-1].strip()
+            reason = " ".join(str(error.__cause__ or error).split())
+            if "Failed to connect to GCS" in reason:
+                reason = "what listens there does not answer as a Ray head does"
             raise InputError(f"cannot join a Ray cluster at {address}: {reason}") from error
         yield
-    finally:
-        ray.shutdown()
+
+
+@contextmanager
+def _session() -> Iterator[None]:
+    with patch("ray._private.worker.print_to_stdstream", _pass_on):
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _pass_on(news: dict[str, Any], ignore_prefix: bool) -> None:
+    """Log the gist of Ray's news, such as a lost node, which it would print to standard output."""
+    for message in news["lines"]:
+        _log.warning("Ray: %s", message.strip().partition("\n")[0].partition(". ")[0])
 
 
 def _init(**options: Any) -> None:
@@ -136,7 +151,7 @@ def _short_folder() -> Path:
     usual = tempfile.gettempdir()
     for parent in (usual, "/tmp", "/var/tmp", "/dev/shm"):
         with suppress(OSError):
-            folder = Path(tempfile.mkdtemp(prefix="ray-", dir=parent))
+            folder = Path(tempfile.mkdtemp(prefix="ray-", dir=parent)).resolve()
             if len(bytes(folder)) > _LONGEST_FOLDER:
                 folder.rmdir()
                 continue
@@ -144,22 +159,6 @@ def _short_folder() -> Path:
                 _log.info("TMPDIR does not suit Ray's sockets, so Ray uses %s", folder)
             return folder
     raise BackendError("Ray needs a writable TMPDIR with a path of at most 26 characters")
-
-
-def _end_instance(folder: Path) -> None:
-    """Shut Ray down, and end what it overlooks: busy workers, or all of an interrupted start."""
-    processes = []
-    for child in psutil.Process().children():
-        with suppress(psutil.Error):
-            if any(str(folder) in word for word in child.cmdline()):
-                processes += [child, *child.children(recursive=True)]
-    try:
-        ray.shutdown()
-    finally:
-        for process in processes:
-            with suppress(psutil.Error):
-                process.kill()
-        psutil.wait_procs(processes, timeout=1)
 
 
 def _find_cluster() -> str:

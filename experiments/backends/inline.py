@@ -9,7 +9,7 @@ from experiments.problems.base import Candidate, Problem
 
 
 class InlineBackend(Backend):
-    """Runs one task in each call of `collect`, so that its caller can save and stop between them."""
+    """Runs one task in each call of `collect`, so that its caller can save or stop in between."""
 
     description = "1 worker, in this process"
 

@@ -13,7 +13,7 @@ from typing import Any
 
 
 def pack_code(modules: Iterable[str]) -> bytes:
-    """A zip file of the top-level packages that hold `modules`. The same files give the same zip."""
+    """A zip of the top-level packages that hold `modules`. The same files give the same zip."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         # What `__main__` defines is pickled whole.

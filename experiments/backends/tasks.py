@@ -144,7 +144,7 @@ def _explain(error: RayError) -> BaseException:
         return error.cause
     if isinstance(error.cause, ImportError):
         return BackendError(
-            f"the worker at {error.ip} cannot import what it needs ({error.cause}); the code is "
+            f"a worker cannot import what it needs ({error.cause}); the code is "
             "sent to every node, but its dependencies must be installed there"
         )
     return error

@@ -1,0 +1,9 @@
+from tetrisai.kernels.jit import kernel
+
+
+@kernel
+def total(values):
+    result = 0.0
+    for value in values:
+        result += value
+    return result
