@@ -29,11 +29,11 @@ class Span(Section):
     """The lowest value."""
     max: Number | None = None
     """The highest value."""
-    count: Integer | None = Field(None, ge=2, le=MOST_CANDIDATES)
+    count: Integer | None = Field(default=None, ge=2, le=MOST_CANDIDATES)
     """How many evenly spaced values to try; 5 by default. An optimiser needs none."""
     scale: Annotated[str, choice("linear", "log")] | None = None
     """Whether values are spaced by differences or by ratios."""
-    step: Number | None = Field(None, gt=0)
+    step: Number | None = Field(default=None, gt=0)
     """A change of the baseline's value that matters: the size of an optimiser's first steps."""
 
     @model_validator(mode="after")

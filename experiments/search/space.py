@@ -48,8 +48,10 @@ class Axis:
         inside = np.clip(positions, self.position(self.low), self.position(self.high))
         sign = math.copysign(1, self.low)
         exact = sign * np.exp(sign * inside) if self.log else inside
+        if not self.log:  # or a range through 0 would have a value such as 5.55e-17
+            exact = np.where(np.abs(exact) < 1e-12 * self.step, 0.0, exact)
         rounded = np.clip([float(f"{value:.6g}") for value in exact], self.low, self.high)
-        at_baseline = np.isclose(exact, self.baseline, rtol=1e-12, atol=1e-12 * self.step)
+        at_baseline = np.isclose(exact, self.baseline, rtol=1e-12, atol=0)
         return list(map(float, np.where(at_baseline, self.baseline, rounded)))
 
     def across(self, fractions: Floats) -> list[float]:

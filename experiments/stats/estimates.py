@@ -51,11 +51,12 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
     squares = total(residuals**2) * _divide(count, count - 1, 0.0)
     binomial = whole * share * (1 - share)  # what `squares` would be for independent trials
     dispersion = _divide(squares, binomial, 0.0)
-    # Counts are taken as independent unless the blocks show otherwise. So are blocks that all
-    # agree, such as those without a loss, since they say nothing of their spread.
     counted = noise == Noise.EVENTS
     shown = stats.chi2.sf(dispersion * (count - 1), np.maximum(count - 1, 1)) < ERROR_RATE
     measured = np.where(counted, shown, squares > 1e-24 * total(parts**2))
+    # Counts are taken as independent trials unless the blocks show more spread, and so is a share
+    # of 0 or 1. Other blocks that all agree get the spread that one differing block would give.
+    assumed = np.where(counted | (binomial == 0), 1.0, _divide(1.0, count, 1.0))
 
     largest = np.zeros(len(noise))
     np.maximum.at(largest, request, residuals)
@@ -66,7 +67,7 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
             "denominator": denominator,
             "blocks": count.astype(int),
             "share": share,
-            "trials": _divide(whole, np.where(measured, dispersion, 1.0), whole),
+            "trials": _divide(whole, np.where(measured, dispersion, assumed), whole),
             "freedom": np.where(counted & ~measured, np.inf, count - 1),
             "unseen": np.where(noise == Noise.FLOW, _divide(largest, whole, 0.0), 0.0),
         }

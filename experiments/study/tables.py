@@ -89,7 +89,7 @@ def _statuses(raced: pd.DataFrame, standing: Standing, metric: Metric) -> pd.Ser
         if BASELINE in behind.index and (gain := confirmed_gain(standing, metric)):
             behind[BASELINE] = gain.low > 0 or gain.high < 0  # told apart, whichever is ahead
         status[survivors.index] = np.where(behind, "behind", "contender")
-    status.iloc[0] = "leader"
+    status[raced.index[:1]] = "leader"
     return status
 
 

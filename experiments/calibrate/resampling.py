@@ -1,0 +1,125 @@
+"""Repeats an experiment many times over at no cost, by drawing its blocks from a pool."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from experiments.findings import Findings
+from experiments.lab import Request
+from experiments.problems.base import Metric, Noise
+from experiments.stats.estimates import intervals, summarise
+from experiments.study import conduct, plan
+
+if TYPE_CHECKING:
+    from experiments.config.experiment import Experiment
+
+
+def pooled(pool: pd.DataFrame, noise: Noise, metric: Metric) -> pd.Series:
+    """The `score`, `low` and `high` of all of a pool's blocks together."""
+    return intervals(summarise(pool.assign(request=0), [noise], metric), metric).iloc[0]
+
+
+def coverage(
+    pool: pd.DataFrame, noise: Noise, metric: Metric, truth: float, blocks: int, repeats: int
+) -> dict[str, float]:
+    """How intervals from so many blocks stand to the truth, and their median half width."""
+    rows = np.random.default_rng(blocks).integers(len(pool), size=repeats * blocks)
+    drawn = pool[[metric.numerator, metric.denominator]].iloc[rows]
+    drawn = drawn.assign(request=np.repeat(np.arange(repeats), blocks))
+    found = intervals(summarise(drawn, [noise] * repeats, metric), metric)
+    half_widths = ((found["high"] - found["low"]) / 2 / found["score"]).fillna(np.inf)
+    return {
+        "covered": float(((found["low"] <= truth) & (truth <= found["high"])).mean()),
+        "too high": float((found["low"] > truth).mean()),
+        "too low": float((found["high"] < truth).mean()),
+        "half width": float(np.quantile(half_widths, 0.5, method="lower")),
+    }
+
+
+def correlation(first: pd.DataFrame, second: pd.DataFrame, metric: Metric) -> float:
+    """Between two candidates' errors on the same seeds: the variance that pairing would save."""
+    errors = []
+    for blocks in (first, second):
+        numerator, denominator = blocks[metric.numerator], blocks[metric.denominator]
+        errors.append((numerator / numerator.sum() - denominator / denominator.sum()).to_numpy())
+    return float(np.corrcoef(errors)[0, 1])
+
+
+class ResamplingLab:
+    """A lab for designs, in which each candidate draws independently from a pool of its own."""
+
+    def __init__(self, pools: Mapping[str, pd.DataFrame], seed: int) -> None:
+        """`pools` has the sums of blocks, by the candidate's digest."""
+        self._columns = next(iter(pools.values())).columns
+        self._pools = {digest: pool.to_numpy(float) for digest, pool in pools.items()}
+        self._random = np.random.default_rng(seed)
+        self._drawn: dict[tuple[str, str], np.ndarray] = {}
+
+    def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
+        sums = np.concatenate([self._blocks(request) for request in requests])
+        numbers = [np.arange(request.numbers.start, request.numbers.stop) for request in requests]
+        return pd.DataFrame(sums, columns=self._columns).assign(
+            request=np.repeat(np.arange(len(requests)), [len(each) for each in numbers]),
+            number=np.concatenate(numbers),
+        )
+
+    def _blocks(self, request: Request) -> np.ndarray:
+        key, numbers = (request.candidate.digest, request.stage), request.numbers
+        pool, rows = self._pools[key[0]], self._drawn.get(key, np.zeros(0, int))
+        if len(rows) < numbers.stop:
+            more = self._random.integers(len(pool), size=numbers.stop - len(rows))
+            rows = self._drawn[key] = np.concatenate([rows, more])
+        return pool[rows[numbers.start : numbers.stop]]
+
+    def publish(self, findings: Callable[[], Findings], leader: str | None, work_left: int) -> None:
+        pass
+
+    def _refuse(self, *arguments: object, **named: object) -> NoReturn:
+        raise NotImplementedError("only a design can be resampled")
+
+    fit = sensitivity = remember = _refuse
+
+
+def replays(
+    experiment: Experiment, pools: Mapping[str, pd.DataFrame], repeats: int
+) -> Iterator[Findings]:
+    """The findings of whole studies, in which each candidate plays like the pool under its name."""
+    candidates = plan(experiment).candidates
+    by_digest = {candidate.digest: pools[name] for name, candidate in candidates.items()}
+    return (conduct(experiment, ResamplingLab(by_digest, seed)) for seed in range(repeats))
+
+
+def improved(pool: pd.DataFrame, noise: Noise, metric: Metric, factor: float) -> pd.DataFrame:
+    """The pool of a player whose games last `factor` times as long."""
+    losses = pool[metric.denominator].to_numpy(float)
+    if noise == Noise.EVENTS:  # counts must stay whole, so each loss is spared by chance
+        kept = np.random.default_rng(0).binomial(losses.astype(int), 1 / factor)
+        return pool.assign(**{metric.denominator: kept.astype(float)})
+    return pool.assign(**{metric.denominator: losses / factor})
+
+
+def decisions(
+    experiment: Experiment, pool: pd.DataFrame, best: pd.DataFrame, repeats: int
+) -> dict[str, float]:
+    """How studies end when the last candidate plays like `best`, and all others like `pool`."""
+    planned = plan(experiment)
+    *others, name = planned.candidates
+    pools = {**dict.fromkeys(others, pool), name: best}
+    equal_shares = planned.count * planned.budget * pool["pieces"].mean()
+    outcomes = []
+    for findings in replays(experiment, pools, repeats):
+        assert findings.verdict is not None
+        table = findings.candidates.set_index("name")
+        outcomes.append(
+            {
+                "winner claimed": findings.verdict.significant,
+                "best confirmed": findings.verdict.best == name,
+                "best dropped": table["status"][name] == "dropped",
+                "pieces": table["pieces"].sum() / equal_shares,
+            }
+        )
+    return {str(key): float(mean) for key, mean in pd.DataFrame(outcomes).mean().items()}
