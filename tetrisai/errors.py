@@ -1,6 +1,7 @@
 """The one error that stands for bad input, and name matching that suggests a remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 KeyPath = tuple[str | int, ...]
@@ -21,6 +22,15 @@ class InputError(ValueError):
     def __init__(self, message: str, key: KeyPath = ()) -> None:
         super().__init__(message)
         self.key = key
+
+
+@contextmanager
+def under(*key: str | int) -> Iterator[None]:
+    """Put `key` before the key of an `InputError` raised within."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), (*key, *error.key)) from None
 
 
 def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()) -> str:

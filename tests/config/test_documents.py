@@ -29,6 +29,7 @@ SAVED = {
     "zero-width space": CLEAN.replace("seed", "\u200bseed").encode(),
     "curly quotes": CLEAN.replace('"10×20"', "“10×20”").encode("cp1252"),
     "dashes for bullets": CLEAN.replace("- ", "– ").encode(),
+    "code fence": f"```yaml\n{CLEAN.partition(chr(10))[2]}```\n".encode(),
     "end marker": f"{CLEAN}---\n".encode(),
 }
 

@@ -21,6 +21,7 @@ _PASTED = {
     **dict.fromkeys(map(ord, "\f\x85\u2028\u2029"), "\n"),
 }
 _PASTED_BULLET = re.compile(r"^( *)[\u2013\u2014\u2212\u2022](?=[ \t])", re.MULTILINE)
+_PASTED_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,14 @@ def read_yaml(path: str | os.PathLike[str]) -> Document:
 
 def parse_yaml(text: str, source: str) -> Document:
     """`source` names the text in error messages."""
-    text = _PASTED_BULLET.sub(r"\1-", text.translate(_PASTED))
     try:
-        return Document(source, _build_despite_tabs(text))
+        return Document(source, _build_despite_tabs(_tidy(text)))
     except Fault as fault:
         raise InputError(f"{source}:{fault.line}: {fault}") from None
+
+
+def _tidy(text: str) -> str:
+    return _PASTED_FENCE.sub("", _PASTED_BULLET.sub(r"\1-", text.translate(_PASTED)))
 
 
 def _build_despite_tabs(text: str) -> Node:
@@ -108,7 +112,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.Node:
-        fragile = needs_quotes(text) or text != _PASTED_BULLET.sub("", text.translate(_PASTED))
+        fragile = needs_quotes(text) or text != _tidy(text)
         style = '"' if fragile else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
