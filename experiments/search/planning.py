@@ -12,8 +12,8 @@ from experiments.config.sections import as_mapping, entry
 from experiments.findings import BASELINE
 from experiments.problems.base import Candidate, Fitter, Problem
 from experiments.search import designs, settings
-from experiments.search.space import TAKEN_NAMES, Axis, resolve, under
-from tetrisai.errors import InputError, match_name, spelling_of
+from experiments.search.space import TAKEN_NAMES, Axis, resolve
+from tetrisai.errors import InputError, match_name, spelling_of, under
 
 if TYPE_CHECKING:
     from experiments.config.experiment import Experiment
@@ -150,7 +150,7 @@ def identity(experiment: Experiment) -> dict[str, Any]:
 def _listed(search: settings.Listed, problem: Problem) -> dict[str, Candidate]:
     candidates = {}
     for name, changes in search.candidates.items():
-        with under("candidates", name):
+        with under("search", "candidates", name):
             candidate = problem.candidate(changes)
             if spelling_of(name) != BASELINE:
                 candidates[name] = candidate

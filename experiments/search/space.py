@@ -1,8 +1,7 @@
 """The parameters of a search, checked against the problem and given their ranges and scales."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from experiments.problems.base import Parameter, Problem
 from experiments.search.settings import Span
-from tetrisai.errors import InputError, KeyPath
+from tetrisai.errors import InputError, KeyPath, under
 
 Floats = NDArray[np.float64]
 
@@ -93,22 +92,13 @@ class Space:
         return np.asarray(self._steps * np.where(logs, np.abs(self.weights(point)[0]), 1.0))
 
 
-@contextmanager
-def under(*key: str | int) -> Iterator[None]:
-    """Places an error whose key starts from a part of the search section."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error), ("search", *key, *error.key)) from None
-
-
 def resolve(
     parameters: Mapping[str, list[float] | Span], problem: Problem, *, optimised: bool
 ) -> list[Axis]:
     """An axis for each parameter that is named. Its own name overrides a pattern that covers it."""
     chosen: dict[str, tuple[str, Parameter]] = {}
     for pattern in parameters:
-        with under("parameters", pattern):
+        with under("search", "parameters", pattern):
             for parameter in _matches(pattern, problem):
                 earlier = chosen.get(parameter.name, ("*",))[0]
                 if "*" in earlier:
@@ -117,7 +107,7 @@ def resolve(
                     raise InputError(f"the parameter '{parameter.name}' is repeated")
     axes = []
     for pattern, parameter in chosen.values():
-        with under("parameters", pattern):
+        with under("search", "parameters", pattern):
             given = parameters[pattern]
             if isinstance(given, Span):
                 axes.append(_spanned(parameter, given, optimised))

@@ -1,0 +1,165 @@
+"""The questions of the calibration. Each is answered by a table.
+
+A pool is an ordinary run, so it is stored, resumed and extended like any other.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import experiments
+from experiments import config, formatting
+from experiments.calibrate import resampling
+from experiments.problems.base import Noise
+from experiments.results import Run
+
+Row = dict[str, str]
+
+TENGSTRAND = "tengstrand-1.4.1"
+
+_BUDGETS = (8, 16, 32, 64, 128)  # in blocks
+_INTERVALS = 4000
+_STUDIES = 400
+_STUDY_BLOCKS = 64
+_ELEVEN_RIVALS = {"parameters": {"area_width_1": {"min": 6, "max": 7, "count": 11}}}
+
+
+@dataclass(frozen=True)
+class Pool:
+    evaluator: str
+    board: str
+    estimator: str
+    pieces: float
+    metric: str = "lines_per_game"
+    rival: Mapping[str, float] | None = None  # the changed weights of a second candidate
+
+    @property
+    def title(self) -> str:
+        return f"{self.evaluator}, {self.board}, {self.metric}, {self.estimator}"
+
+    def config(self, **measure: Any) -> dict[str, Any]:
+        return {
+            "problem": {"evaluator": self.evaluator, "board": self.board},
+            "measure": {"metric": self.metric, "estimator": self.estimator, **measure},
+        }
+
+
+_COUNTED = Pool(TENGSTRAND, "10x14", "count", 250e6)
+_TALL = Pool(TENGSTRAND, "10x20", "splitting", 350e6)
+# Each pool, and the one that gives its truth.
+_TRUTHS = [
+    (_COUNTED, _COUNTED),
+    (Pool(TENGSTRAND, "10x14", "splitting", 150e6), _COUNTED),
+    (Pool("dt10", "10x14", "splitting", 150e6), Pool("dt10", "10x14", "count", 400e6)),
+    (_TALL, _TALL),
+    (_TALL_LINEAR := Pool("dt20", "10x20", "splitting", 350e6), _TALL_LINEAR),
+]
+_PAIRED = [
+    Pool(TENGSTRAND, board, estimator, 10e6, metric, {"area_width_1": weight})
+    for board, estimator, metric in [
+        ("10x10", "count", "lines_per_game"),
+        ("10x20", "count", "filled_cells"),
+    ]
+    for weight in (5.0, 5.5)
+]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    folder: Path
+    size: float  # a factor on the pools and the repeats
+    racing_config: str
+    options: Mapping[str, Any]  # for `experiments.run`
+
+    def agreement(self) -> Iterator[Row]:
+        """Each pool's score, from all of its blocks."""
+        for pool in dict.fromkeys(pool for pair in _TRUTHS for pool in pair):
+            run = self._run(pool)
+            score, low, high = run.candidates[["score", "low", "high"]].iloc[0]
+            losses = run.blocks[run.metric.denominator]
+            yield {
+                "pool": pool.title,
+                "blocks": formatting.count(len(losses)),
+                "score": formatting.score(score, low, high),
+                "95% interval": formatting.interval(low, high),
+                "spread of a block": f"{losses.std() / losses.mean():.0%}",
+                "worst block": f"{losses.max() / losses.mean():.1f} × the mean",
+            }
+
+    def coverage(self) -> Iterator[Row]:
+        """How often a 95% interval holds the truth, and in brackets its median half width."""
+        for pool, reference in _TRUTHS:
+            run, truth = self._run(pool), self._run(reference).candidates["score"].iloc[0]
+            row = {"pool": pool.title, "truth": "the pool" if pool is reference else "counted"}
+            for blocks in _BUDGETS:
+                found = resampling.coverage(
+                    run.blocks, _noise(run, pool), run.metric, truth, blocks, _INTERVALS
+                )
+                row[f"{blocks} blocks"] = f"{found['covered']:.1%} (±{found['half width']:.0%})"
+            yield row
+
+    def decisions(self) -> Iterator[Row]:
+        """How studies of 12 players end, when 11 are equal and one is as good or better."""
+        for pool in (_COUNTED, _TALL):
+            run = self._run(pool)
+            measure = {"pieces": _STUDY_BLOCKS * run.manifest.block_size}
+            experiment = config.load(pool.config(**measure) | {"search": _ELEVEN_RIVALS})
+            sums = run.blocks[
+                list({"pieces", "games", run.metric.numerator, run.metric.denominator})
+            ]
+            for factor, share in ((1, 1), (1.25, 0.25), (1.5, 0.25), (2, 0.25)):
+                repeats = max(round(_STUDIES * share * self.size), 1)
+                best = resampling.improved(sums, _noise(run, pool), run.metric, factor)
+                rates = resampling.decisions(experiment, sums, best, repeats)
+                row = {"pool": pool.title, "best": f"{factor:g} ×", "studies": str(repeats)}
+                yield row | {name: f"{rate:.1%}" for name, rate in rates.items()}
+
+    def pairing(self) -> Iterator[Row]:
+        """The correlation of two players' errors on the same pieces: the variance it could save."""
+        for pool in _PAIRED:
+            run = self._run(pool)
+            ranking = run.blocks[run.blocks["stage"] == "rank"].sort_values("number")
+            first, second = (blocks for _, blocks in ranking.groupby("digest"))
+            yield {
+                "pool": pool.title,
+                "rival": ", ".join(f"{name}={value}" for name, value in (pool.rival or {}).items()),
+                "blocks": formatting.count(len(first)),
+                "correlation": f"{resampling.correlation(first, second, run.metric):.2f}",
+            }
+
+    def racing(self) -> Iterator[Row]:
+        """A ready config with racing and with equal shares. Pilots and confirmation are counted."""
+        for racing in (True, False):
+            experiment = config.load(self.racing_config, {"measure.racing": racing})
+            run = experiments.run(experiment, out=self.folder / experiment.name, **self.options)
+            assert run.verdict is not None
+            yield {
+                "config": experiment.name,
+                "racing": str(racing).lower(),
+                "pieces": formatting.count(run.blocks["pieces"].sum()),
+                "leader": run.verdict.leader,
+                "best": run.verdict.best,
+            }
+
+    def _run(self, pool: Pool) -> Run:
+        settings = pool.config(pieces=round(pool.pieces * self.size), racing=False)
+        name = "-".join([pool.evaluator, pool.board, pool.metric, pool.estimator])
+        if pool.rival:
+            settings["search"] = {"candidates": {"rival": {"weights": pool.rival}}}
+            settings["measure"] |= {"block_pieces": 25_000, "confirm_pieces": 1}
+            name += "-paired"
+        return experiments.run(settings, out=self.folder / name, **self.options)
+
+
+CHECKS: Mapping[str, Callable[[Calibration], Iterator[Row]]] = {
+    "agreement": Calibration.agreement,
+    "coverage": Calibration.coverage,
+    "decisions": Calibration.decisions,
+    "pairing": Calibration.pairing,
+    "racing": Calibration.racing,
+}
+
+
+def _noise(run: Run, pool: Pool) -> Noise:
+    return run.metric.estimators[pool.estimator]
