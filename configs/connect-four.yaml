@@ -7,10 +7,10 @@ problem:
   evaluator: normal       # alpha-beta at depth 6, with the blog's weights
   # The opponent is the baseline, so its score is 0.5. To change that: opponent: blog
 measure:
-  games: 400              # the most that one candidate plays
-  confirm_games: 4000
+  games: 640              # the most that one candidate plays
+  confirm_games: 1600
 search:
   method: cma_es
   population: 12
-  generations: 12
+  generations: 10
   parameters: ["*"]       # one, two, three, centre and parity

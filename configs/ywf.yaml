@@ -4,13 +4,12 @@
 seed: 1
 problem:
   game: ywf
-  evaluator: normal       # alpha-beta with the guessed weights
-  depth: 2                # for the opponent too. Each further ply takes about five times as long.
+  evaluator: normal       # alpha-beta at depth 3, with the guessed weights
 measure:
-  games: 40               # the most that one candidate plays
-  confirm_games: 600
+  games: 200              # the most that one candidate plays
+  confirm_games: 300
 search:
   method: cma_es
-  population: 14
-  generations: 10
+  population: 12
+  generations: 8
   parameters: ["*"]

@@ -54,7 +54,7 @@ class Table:
         try:
             saves.save(self._duel, self._path)
         except OSError as error:
-            self._dialogue.say(f"The game could not be saved: {error}", "red")
+            self._dialogue.say(f"The game could not be saved: {error.strerror}.", "red")
             return False
         return True
 

@@ -30,8 +30,8 @@ _POINTS = Metric(
     name="points",
     label="share of points",
     higher_is_better=True,
-    numerator="points",
-    denominator="games",
+    numerator="pair_scores",
+    denominator="pairs",
     estimators={_ESTIMATOR: Noise.MEAN},
     bounds=(0.0, 1.0),
     elo=True,
@@ -154,9 +154,17 @@ class DuelProblem(Problem):
                 )
                 outcomes[sign * outcome] += 1
                 plies += len(moves)
-        sums = {"wins": outcomes[1], "draws": outcomes[0], "defeats": outcomes[-1]}
-        points = outcomes[1] + outcomes[0] / 2
-        return Played({"pieces": plies, "games": outcomes.total(), "points": points, **sums})
+        return Played(
+            {
+                "pieces": plies,
+                "games": outcomes.total(),
+                "pairs": len(openings),
+                "pair_scores": outcomes[1] / 2 + outcomes[0] / 4,  # each from 0 to 1
+                "wins": outcomes[1],
+                "draws": outcomes[0],
+                "defeats": outcomes[-1],
+            }
+        )
 
     def fingerprint(self, candidate: Candidate) -> str:
         games = [self._exhibition(candidate, seed).turns for seed in range(2)]
