@@ -1,0 +1,56 @@
+"""A strategy made ready to run on boards of one size."""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tetrisai.engine.geometry import rules_struct
+from tetrisai.generators import GENERATORS, Supply
+from tetrisai.kernels.dealer import SEQUENCE, Dealer
+from tetrisai.kernels.layout import Mind, Ply, word_for
+from tetrisai.kernels.search import decide
+from tetrisai.kernels.structs import address_of
+from tetrisai.strategy import Strategy
+
+
+class Engine:
+    """It holds the kernels' scratch space, so only one thread may use it at a time."""
+
+    def __init__(self, strategy: Strategy, width: int, height: int) -> None:
+        strategy.evaluator.check_board(width, height)
+        self.strategy = strategy
+        self.word = word_for(height)
+        self.rules = rules_struct(strategy.rules, width, height)
+        self.scorer = strategy.evaluator.scorer(width, height)
+        self._plies: list[Ply] = []
+
+        mind = self.mind = Mind()
+        ply = self.ply()
+        mind.decide = address_of(decide, self.rules, mind, ply, 0)
+        mind.score = address_of(self.scorer.kernel, self.scorer.struct, self.rules, ply)
+        mind.scorer = self.scorer.struct.address
+        mind.tolerance = self.scorer.tolerance
+        mind.has_dead, mind.dead = self.scorer.dead is not None, self.scorer.dead or 0.0
+
+    def ply(self, depth: int | None = None, explains: bool = False) -> Ply:
+        """The first ply of a search, by default as deep as the strategy's."""
+        depth = depth or self.strategy.depth
+        self._plies += [Ply(self.word) for _ in range(depth - len(self._plies))]
+        for level, ply in enumerate(self._plies[:depth], start=1):
+            ply.deeper = self._plies[level].address if level < depth else 0
+        self._plies[0].explains = explains
+        return self._plies[0]
+
+
+def dealer_for(supply: Supply, known_pieces: int) -> tuple[Dealer, NDArray[np.uint8]]:
+    """A dealer, and the sequence that it reads."""
+    dealer = Dealer()
+    dealer.known = known_pieces
+    dealer.kind = SEQUENCE if supply.generator is None else GENERATORS.index(supply.generator)
+    if supply.is_random:  # hashed, so that seeds of any size and spacing are far apart
+        digest = hashlib.sha256(b"%x" % supply.seed).digest()
+        dealer.state = int.from_bytes(digest[:8], signed=True)
+    else:
+        dealer.state = supply.seed % 2**32
+    return dealer, np.frombuffer(supply.sequence, np.uint8)

@@ -1,0 +1,105 @@
+"""What every kind of evaluator offers. None of it imports numba until a scorer is made."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any, ClassVar, Self
+
+from numpy.typing import NDArray
+
+from tetrisai.errors import InputError, match_name
+from tetrisai.inputs import as_number, describe
+
+TIE_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """An evaluator as the kernels run it, on boards of one size."""
+
+    kernel: Callable[..., float]  # `kernel(struct, rules, ply)` gives each move its value
+    struct: Any
+    terms: Mapping[str, int]  # their places in `Ply.terms`
+    tolerance: float = TIE_TOLERANCE
+    dead: float | None = None  # the value of having no move
+    check: Callable[[], None] = lambda: None  # raises if the kernel has met an error
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that a weight may take, and how a search had best move through them."""
+
+    limit: float  # on either side of zero
+    step: float  # a change that matters
+    by_ratios: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluator(ABC):
+    """Gives boards an equity: lower is better. It never changes."""
+
+    kind: ClassVar[str]
+    limit: ClassVar[float] = 1e12
+
+    name: str
+    weights: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", MappingProxyType(dict(self.weights)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_settings, (self.name, self.settings(), self.arrays())
+
+    def with_weights(self, changes: object) -> Self:
+        """This evaluator with some weights set, given by name."""
+        if not isinstance(changes, Mapping):
+            reason = f"weights are a mapping of names to numbers, not {describe(changes)}"
+            raise InputError(reason, ("weights",))
+        changed: dict[str, float] = {}
+        for given, value in changes.items():
+            key = ("weights", given)
+            name = self.proper_name(given, key)
+            if name in changed:
+                raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
+            changed[name] = as_number(value, key)
+            if abs(changed[name]) > self.limit:
+                raise InputError(f"'{name}' must lie within ±{self.limit:,.0f}, not {value}", key)
+        return replace(self, weights={**self.weights, **changed})
+
+    def proper_name(self, given: object, key: tuple[str, ...] = ()) -> str:
+        names = self.weight_names()
+        return str(given) if given in names else match_name(given, names, "weight", key)
+
+    def weight_names(self, size: tuple[int, int] | None = None) -> Sequence[str]:
+        """The weights that can be set, or those of them that a board of this size uses."""
+        return tuple(self.weights)
+
+    def weight(self, name: str) -> float:
+        """The value in force, whether or not `weights` lists it."""
+        return self.weights.get(name, 0.0)
+
+    def range_of(self, name: str) -> Range:
+        sizes = [abs(weight) for weight in self.weights.values() if weight]
+        typical = sum(sizes) / len(sizes) if sizes else 4.0
+        return Range(self.limit, max(abs(self.weight(name)), typical / 2) / 4)
+
+    def check_board(self, width: int, height: int) -> None:  # noqa: B027
+        """Refuse a board that this evaluator cannot play on."""
+
+    def settings(self) -> dict[str, Any]:
+        """Plain data that, with `arrays`, says all about how this evaluator plays."""
+        return {"weights": dict(self.weights)}
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def from_settings(
+        cls, name: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    ) -> Self:
+        """The reverse of `settings` and `arrays`. The values may be as a user typed them."""
+
+    @abstractmethod
+    def scorer(self, width: int, height: int) -> Scorer: ...

@@ -1,0 +1,77 @@
+"""Evaluators that are a weighted sum of features. The weights are rewards, as they are published."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from tetrisai.board import WIDTHS
+from tetrisai.errors import InputError
+from tetrisai.evaluators.base import TIE_TOLERANCE, Evaluator, Scorer
+from tetrisai.inputs import as_boolean
+
+_BOARD_FEATURES = (
+    "landing_height",
+    "eroded_cells",
+    "lines",
+    "row_transitions",
+    "column_transitions",
+    "column_transitions_below_top",
+    "holes",
+    "cumulative_wells",
+    "cumulative_wells_triangular",
+    "hole_depth",
+    "rows_with_holes",
+    "pattern_diversity",
+    "aggregate_height",
+    "bumpiness",
+    "max_height",
+)
+
+
+def _features(width: int) -> tuple[str, ...]:
+    heights = (f"column_height_{x}" for x in range(width))
+    differences = (f"height_difference_{x}" for x in range(width - 1))
+    return (*_BOARD_FEATURES, *heights, *differences)
+
+
+FEATURES = _features(WIDTHS[-1])  # in the kernel's order
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Evaluator):
+    kind = "linear"
+
+    before_clearing: bool = False  # board features are taken with the full rows still there
+
+    def weight_names(self, size: tuple[int, int] | None = None) -> Sequence[str]:
+        return _features(size[0]) if size else FEATURES
+
+    def check_board(self, width: int, height: int) -> None:
+        usable = _features(width)
+        for name, weight in self.weights.items():
+            if weight and name not in usable:
+                reason = f"a board of {width} columns, counted from 0, has no '{name}'"
+                raise InputError(reason, ("weights", name))
+
+    def settings(self) -> dict[str, Any]:
+        return {"before_clearing": self.before_clearing, **super().settings()}
+
+    @classmethod
+    def from_settings(
+        cls, name: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    ) -> Self:
+        before_clearing = as_boolean(settings.get("before_clearing", False), ("before_clearing",))
+        return cls(name, {}, before_clearing).with_weights(settings.get("weights", {}))
+
+    def scorer(self, width: int, height: int) -> Scorer:
+        from tetrisai.kernels import layout, linear
+
+        struct = linear.Linear(layout.word_for(height))
+        terms = {name: FEATURES.index(name) for name in self.weights}
+        for name, weight in self.weights.items():
+            struct.costs[terms[name]] = -weight
+        struct.before_clearing = self.before_clearing
+        struct.by_column = bool(struct.costs[linear.COLUMN_HEIGHT :].any())
+        return Scorer(linear.score, struct, terms, TIE_TOLERANCE * abs(struct.costs).max())

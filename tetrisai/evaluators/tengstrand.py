@@ -1,0 +1,151 @@
+"""Joakim Tengstrand's evaluator: penalties for heights, hollows and open areas."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tetrisai.board import HEIGHTS, WIDTHS
+from tetrisai.errors import InputError, match_name
+from tetrisai.evaluators.base import TIE_TOLERANCE, Evaluator, Range, Scorer
+
+_SINGLES = ("height_decay", "hollow_decay", "area_height_step", "altitude", "dead_factor")
+_CORNER = "area_width_corner"
+_REQUIRED = (
+    *_SINGLES,
+    *("height_0", "hollow_1", "area_height_1"),
+    *(f"area_width_{width}" for width in range(1, 10)),
+)
+# Entries of these tables lie near zero in good players, or pass through it.
+_SIGNED_FROM = {"height": 2, "hollow": 5}
+_ALTITUDE_ROWS = 20  # altitude fades over this many rows, whatever the board's height
+
+
+def _indexes(width: int, height: int) -> dict[str, range]:
+    """The entries of each table that a board can use."""
+    return {
+        "height": range(height + 1),
+        "hollow": range(1, width + 1),
+        "area_width": range(1, max(width, 10)),
+        "area_height": range(1, height + 1),
+        "level_height": range(1, height + 1),
+    }
+
+
+@cache
+def _names(width: int, height: int) -> tuple[str, ...]:
+    tables = _indexes(width, height).items()
+    return (*(f"{table}_{i}" for table, indexes in tables for i in indexes), _CORNER, *_SINGLES)
+
+
+@dataclass(frozen=True, eq=False)
+class Tengstrand(Evaluator):
+    kind = "tengstrand"
+    limit = 1000.0  # so that rounding stays below the tolerance of ties
+
+    # The blog's edition has no term for blocked spawns, and a right wall as high as the stack.
+    edition: str = "analyzer"
+
+    def weight_names(self, size: tuple[int, int] | None = None) -> Sequence[str]:
+        return _names(*size or (WIDTHS[-1], HEIGHTS[-1]))
+
+    def weight(self, name: str) -> float:
+        if name in self.weights:
+            return self.weights[name]
+        table, _, index = ("area_width_2" if name == _CORNER else name).rpartition("_")
+        return self._tables[table][int(index)]
+
+    def range_of(self, name: str) -> Range:
+        value = self.weight(name)
+        table, _, index = name.rpartition("_")
+        if table in _SIGNED_FROM and int(index if index.isdigit() else 0) >= _SIGNED_FROM[table]:
+            return Range(self.limit, max(abs(value), self.weight(f"{table}_1") / 2, 0.1) / 4)
+        return Range(self.limit, abs(value) / 4 or 0.1, by_ratios=value > 0)
+
+    def settings(self) -> dict[str, Any]:
+        return {"edition": self.edition, **super().settings()}
+
+    @classmethod
+    def from_settings(
+        cls, name: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    ) -> Self:
+        given = settings.get("edition", "analyzer")
+        edition = match_name(given, ("analyzer", "blog"), "edition", ("edition",))
+        evaluator = cls(name, {}, edition).with_weights(settings.get("weights", {}))
+        if missing := [weight for weight in _REQUIRED if weight not in evaluator.weights]:
+            reason = f"these weights are missing: {', '.join(missing)}; or start from a preset"
+            raise InputError(reason, ("weights",))
+        return evaluator
+
+    @cached_property
+    def _tables(self) -> dict[str, list[float]]:
+        """Each table by index, with every entry that is not listed continued from the one before."""
+        weights = self.weights
+        widening = weights["area_width_9"] - weights["area_width_8"]
+        tables: dict[str, list[float]] = {}
+        continuations: dict[str, Callable[[float, int], float]] = {
+            "height": lambda last, _: last * weights["height_decay"],
+            "hollow": lambda last, _: last * weights["hollow_decay"],
+            "area_width": lambda last, _: max(last + widening, 0.0),
+            "area_height": lambda last, _: last + weights["area_height_step"],
+            "level_height": lambda _, index: tables["area_height"][index],
+        }
+        for table, indexes in _indexes(WIDTHS[-1], HEIGHTS[-1]).items():
+            entries = tables[table] = [0.0] * indexes.start
+            for index in indexes:
+                listed = weights.get(f"{table}_{index}")
+                entries.append(
+                    continuations[table](entries[-1], index) if listed is None else listed
+                )
+        return tables
+
+    def scorer(self, width: int, height: int) -> Scorer:
+        from tetrisai.kernels import layout, tengstrand
+
+        struct = tengstrand.Tengstrand(layout.word_for(height))
+        struct.tolerance = TIE_TOLERANCE
+        struct.dead = width * (height - 1) * self.weights["dead_factor"]
+        struct.weighs_spawns = self.edition == "analyzer"
+        struct.wall_follows_stack = self.edition == "blog"
+        struct.has_corner = _CORNER in self.weights
+        with np.errstate(all="ignore"):  # a decay far above 1 overflows, and then plays badly
+            self._write_areas(struct, width, height)
+            self._write_hollows(struct, width, height)
+        terms = {
+            "heights": tengstrand.HEIGHTS,
+            "hollows": tengstrand.HOLLOWS,
+            "areas": tengstrand.AREAS,
+            "spawn_risk": tengstrand.SPAWN_RISK,
+        }
+        return Scorer(tengstrand.score, struct, terms, dead=struct.dead)
+
+    def _altitude(self, y: NDArray[np.int64]) -> NDArray[np.float64]:
+        altitude = self.weights["altitude"]
+        return altitude - y * (altitude - 1) / _ALTITUDE_ROWS
+
+    def _write_areas(self, struct: Any, width: int, height: int) -> None:
+        from tetrisai.kernels.tengstrand import AREA_SHAPE, CORNER
+
+        tables, levels = self._tables, height + 1
+        struct.height_costs[:levels] = heights = tables["height"][height::-1]
+        by_width = np.array([*tables["area_width"][:width], 0.0])  # no area spans the board
+        by_width[CORNER] = self.weight(_CORNER)
+        by_depth = np.array([tables["area_height"][:levels], tables["level_height"][:levels]])
+        depth, floor = np.ogrid[:levels, :levels]
+        by_shape = by_depth[:, :, np.newaxis] * self._altitude(height - floor - depth)
+        costs = struct.column_costs.reshape(AREA_SHAPE)
+        costs[: width + 1, :, :levels, :levels] = np.multiply.outer(by_width, by_shape) + heights
+
+    def _write_hollows(self, struct: Any, width: int, height: int) -> None:
+        factors = self._tables["hollow"][width:0:-1]
+        struct.cover_factors[:width] = factors
+        struct.row_costs[:height] = width * self._altitude(height - 1 - np.arange(height))
+        # A discount is a product of at least two factors: a hole's own row, and its roof's.
+        largest = max(map(abs, factors))
+        discount = np.prod([largest] * (2 if largest <= 1 else height))
+        least = struct.row_costs - abs(struct.row_costs) * min(discount, 1e300)
+        has_hole = np.arange(256)[:, np.newaxis] >> np.arange(8) & 1 == 1
+        struct.hollow_bounds = np.where(has_hole, least.reshape(-1, 1, 8), 0).sum(axis=2)

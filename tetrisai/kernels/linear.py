@@ -1,0 +1,188 @@
+"""The scorer of linear evaluators: a weighted sum of features of the move and of its board."""
+
+import numpy as np
+
+from tetrisai.kernels.bits import any_lane, clip, maximum, ones
+from tetrisai.kernels.jit import kernel, step
+from tetrisai.kernels.layout import MAX_TERMS, MAX_WIDTH, PIECE_CELLS, Ply, Rules
+from tetrisai.kernels.moves import uncleared_column
+from tetrisai.kernels.structs import WORD, Struct, flag, table
+from tetrisai.kernels.vectors import (
+    LANES,
+    Vector,
+    as_floats,
+    bit_count,
+    bit_length,
+    load,
+    repeat,
+    store,
+)
+
+(
+    LANDING_HEIGHT,
+    ERODED_CELLS,
+    LINES,
+    ROW_TRANSITIONS,
+    COLUMN_TRANSITIONS,
+    COLUMN_TRANSITIONS_BELOW_TOP,
+    HOLES,
+    CUMULATIVE_WELLS,
+    CUMULATIVE_WELLS_TRIANGULAR,
+    HOLE_DEPTH,
+    ROWS_WITH_HOLES,
+    PATTERN_DIVERSITY,
+    AGGREGATE_HEIGHT,
+    BUMPINESS,
+    MAX_HEIGHT,
+    COLUMN_HEIGHT,  # the first of one for each column
+) = range(16)
+HEIGHT_DIFFERENCE = COLUMN_HEIGHT + MAX_WIDTH  # the first of one for each pair of neighbours
+
+
+class Linear(Struct):
+    costs = table(np.float64, MAX_TERMS)  # the weights, negated
+    before_clearing = flag()
+    by_column = flag()  # some feature of single columns has a weight
+
+    uncleared = table(WORD, MAX_WIDTH, LANES)
+    heights = table(WORD, MAX_WIDTH, LANES)
+
+
+@kernel
+def score(scorer: Linear, rules: Rules, ply: Ply) -> float:
+    for batch in range(ply.batches):
+        _score_batch(scorer, rules, ply, batch, rules.width)
+    return 0.0
+
+
+@step
+def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int, width: int) -> None:
+    columns, cells = ply.columns[batch][:], load(ply.cells, batch)
+    if scorer.before_clearing:
+        columns, cells = scorer.uncleared[:], repeat(ply.board_cells + PIECE_CELLS, cells)
+        for x in range(width):
+            column = uncleared_column(rules, ply, x, ply.first_slot[batch], load(ply.bottom, batch))
+            store(column, columns, x)
+
+    sheet = (scorer, ply, batch)
+    landing = as_floats(load(ply.landing, batch) + ply.path_landing) * 0.5
+    value = _weigh(sheet, LANDING_HEIGHT, landing)
+    value += _term(sheet, ERODED_CELLS, load(ply.eroded, batch) + ply.path_eroded)
+
+    area = hole_rows = filled_rows = row_gaps = column_gaps = grounded = repeat(0, cells)
+    left = repeat(ones(rules.height + PIECE_CELLS), cells)  # a piece may still stick out
+    for x in range(width):
+        column = load(columns, x)
+        height = bit_length(column)
+        store(height, scorer.heights, x)
+        area += height
+        filled_rows |= column
+        hole_rows |= ones(height) & ~column
+        row_gaps += bit_count(left & ~column)  # each run of empty cells has two ends
+        column_gaps += bit_count(column >> 1 & ~column)
+        grounded += bit_length(column & ~(column + 1))
+        left = column
+    value += _term(sheet, ROW_TRANSITIONS, row_gaps - PIECE_CELLS << 1)
+    value += _term(sheet, COLUMN_TRANSITIONS, (column_gaps << 1) + width)
+    value += _term(sheet, HOLES, area - cells)
+    value += _term(sheet, HOLE_DEPTH, cells - grounded)
+    value += _term(sheet, ROWS_WITH_HOLES, bit_count(hole_rows))
+
+    # The rest are each used by few evaluators.
+    costs = scorer.costs
+    if costs[LINES]:
+        value += _term(sheet, LINES, load(ply.lines, batch) + ply.path_lines)
+    if costs[AGGREGATE_HEIGHT]:
+        value += _term(sheet, AGGREGATE_HEIGHT, area)
+    if costs[MAX_HEIGHT]:
+        value += _term(sheet, MAX_HEIGHT, bit_length(filled_rows))
+    if costs[CUMULATIVE_WELLS]:
+        value += _term(sheet, CUMULATIVE_WELLS, wells(columns, width, False))
+    if costs[CUMULATIVE_WELLS_TRIANGULAR]:
+        value += _term(sheet, CUMULATIVE_WELLS_TRIANGULAR, wells(columns, width, True))
+    if costs[PATTERN_DIVERSITY]:
+        value += _term(sheet, PATTERN_DIVERSITY, _pattern_diversity(scorer.heights, width))
+    if costs[BUMPINESS]:
+        value += _term(sheet, BUMPINESS, _bumpiness(scorer.heights, width))
+    if costs[COLUMN_TRANSITIONS_BELOW_TOP]:
+        transitions = _transitions_below(columns, width, rules.height)
+        value += _term(sheet, COLUMN_TRANSITIONS_BELOW_TOP, transitions)
+    if scorer.by_column:
+        for x in range(width):
+            value += _term(sheet, COLUMN_HEIGHT + x, load(scorer.heights, x))
+        for x in range(width - 1):
+            value += _term(sheet, HEIGHT_DIFFERENCE + x, _difference(scorer.heights, x))
+    store(value, ply.values, batch)
+
+
+@step
+def _term(sheet: tuple[Linear, Ply, int], feature: int, counts: Vector) -> Vector:
+    return _weigh(sheet, feature, as_floats(counts))
+
+
+@step
+def _weigh(sheet: tuple[Linear, Ply, int], feature: int, amounts: Vector) -> Vector:
+    scorer, ply, batch = sheet
+    term = amounts * scorer.costs[feature]
+    if ply.explains:
+        store(term, ply.terms, batch, feature)
+    return term
+
+
+@step
+def wells(columns: Vector, width: int, triangular: bool) -> Vector:
+    """Cumulative wells. Each column's are taken a stretch at a time, from the top down."""
+    doubled = repeat(0, columns)
+    left, column = repeat(-1, columns), load(columns, 0)
+    for x in range(width):
+        right = load(columns, x + 1) if x + 1 < width else repeat(-1, columns)
+        well_cells = left & right & ~column
+        while True:
+            top = bit_length(well_cells)
+            floor = bit_length(column & ones(top))
+            doubled += _doubled_triangle(top - floor)
+            end = floor
+            if not triangular:  # then only well cells count, and this stretch may end early
+                end = bit_length(~well_cells & ones(top))
+                doubled -= _doubled_triangle(end - floor)
+            well_cells &= ones(end)
+            if not any_lane(well_cells != 0):
+                break
+        left, column = column, right
+    return doubled >> 1
+
+
+@step
+def _doubled_triangle(n: Vector) -> Vector:
+    return n * (n + 1)
+
+
+@step
+def _pattern_diversity(heights: Vector, width: int) -> Vector:
+    seen = repeat(0, heights)  # a bit for each step from -3 to 3, where the ends take all beyond
+    for x in range(width - 1):
+        seen |= 1 << clip(load(heights, x + 1) - load(heights, x) + 3, 0, 6)
+    return bit_count(seen & 0b0111110)
+
+
+@step
+def _bumpiness(heights: Vector, width: int) -> Vector:
+    total = repeat(0, heights)
+    for x in range(width - 1):
+        total += _difference(heights, x)
+    return total
+
+
+@step
+def _difference(heights: Vector, x: int) -> Vector:
+    rise = load(heights, x + 1) - load(heights, x)
+    return maximum(rise, 0 - rise)
+
+
+@step
+def _transitions_below(columns: Vector, width: int, height: int) -> Vector:
+    total = repeat(0, columns)
+    for x in range(width):
+        column = load(columns, x)
+        total += bit_count((column ^ (column << 1 | 1)) & ones(height))
+    return total

@@ -1,0 +1,134 @@
+"""Lists the moves of a piece, and makes them all, each in its own lane."""
+
+import numpy as np
+
+from tetrisai.kernels.bits import any_lane, maximum, minimum, ones
+from tetrisai.kernels.jit import step
+from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules
+from tetrisai.kernels.reach import fall, mark_reached
+from tetrisai.kernels.vectors import (
+    LANES,
+    Vector,
+    bit_count,
+    bit_length,
+    bits_to_mask,
+    lane_numbers,
+    load,
+    lowest,
+    mask_to_bits,
+    repeat,
+    store,
+    where,
+)
+
+
+@step
+def list_moves(rules: Rules, ply: Ply, piece: int) -> None:
+    """Fill the batches of `ply`. Those of one slot are in order from the top down."""
+    has_holes = _survey(rules, ply)
+    ply.piece = piece
+    ply.batches = 0
+    slots = rules.slots[piece]
+    if rules.spawns and (ply.stack > rules.spawn_floor or (rules.sliding and has_holes)):
+        mark_reached(rules, ply, piece)
+        for first in range(0, slots, LANES):
+            free = load(ply.free, first)
+            resting = fall(load(ply.reached, first), free) & ~(free << 1)
+            while any_lane(resting != 0):
+                bottom = maximum(bit_length(resting) - 1, 0)
+                _add_batch(rules, ply, first, bottom, resting != 0)
+                resting &= ones(bottom)
+    else:  # nothing is in any piece's way, so every slot has one straight drop
+        for first in range(0, slots, LANES):
+            bottom = repeat(0, ply.board)
+            for x in range(rules.width):
+                bottom = maximum(
+                    bottom, ply.board_heights[x] - load(rules.underside, piece, x, first)
+                )
+            _add_batch(rules, ply, first, bottom, lane_numbers(bottom) < slots - first)
+
+
+@step
+def uncleared_column(rules: Rules, ply: Ply, x: int, first_slot: int, bottom: Vector) -> Vector:
+    return ply.board[x] | load(rules.footprint, ply.piece, x, first_slot) << bottom
+
+
+@step
+def copy_outcome(rules: Rules, ply: Ply, batch: int, lane: int, board: Vector) -> None:
+    """Write the board that a move leaves into the array `board`."""
+    for x in range(rules.width):
+        board[x] = ply.columns[batch, x, lane]
+
+
+@step
+def least_value(ply: Ply) -> float:
+    """The lowest value of a legal move."""
+    least_in_lane = repeat(np.inf, ply.values)
+    for batch in range(ply.batches):
+        values = where(bits_to_mask(ply.legal[batch]), load(ply.values, batch), np.inf)
+        least_in_lane = minimum(values, least_in_lane)
+    least: float = lowest(least_in_lane)
+    return least
+
+
+@step
+def _survey(rules: Rules, ply: Ply) -> bool:
+    """Measure the board, and say whether it has a hole."""
+    filled_rows = cells = area = 0
+    for x in range(rules.width):
+        column = ply.board[x]
+        height = bit_length(column)
+        ply.board_heights[x] = height
+        filled_rows |= column
+        cells += bit_count(column)
+        area += height
+    ply.stack = bit_length(filled_rows)
+    ply.board_cells = cells
+    return area > cells
+
+
+@step
+def _add_batch(rules: Rules, ply: Ply, first_slot: int, bottom: Vector, possible: Vector) -> None:
+    batch = ply.batches
+    ply.batches += 1
+    full_rows = repeat(-1, bottom)
+    for x in range(rules.width):
+        column = uncleared_column(rules, ply, x, first_slot, bottom)
+        store(column, ply.columns, batch, x)
+        full_rows &= column
+
+    lines = bit_count(full_rows)
+    row_cells = load(rules.row_cells, ply.piece, first_slot)
+    cells_cleared = _clear(rules, ply, batch, where(possible, full_rows, 0), bottom, row_cells)
+
+    top = bottom + load(rules.tall, ply.piece, first_slot)
+    sticks_out = (top - lines if rules.clears_first else top) > rules.height
+    if any_lane(sticks_out):  # spare the scorers boards that their tables do not cover
+        for x in range(rules.width):
+            store(where(sticks_out, 0, load(ply.columns, batch, x)), ply.columns, batch, x)
+
+    ply.first_slot[batch] = first_slot
+    ply.legal[batch] = mask_to_bits(possible & ~sticks_out)
+    store(bottom, ply.bottom, batch)
+    store(bottom + top - 1, ply.landing, batch)
+    store(lines, ply.lines, batch)
+    store(lines * cells_cleared, ply.eroded, batch)
+    store(ply.board_cells + PIECE_CELLS - lines * rules.width, ply.cells, batch)
+
+
+@step
+def _clear(
+    rules: Rules, ply: Ply, batch: int, full_rows: Vector, bottom: Vector, row_cells: Vector
+) -> Vector:
+    """Remove the full rows, the highest first, and count the piece's cells in them."""
+    cells_cleared = repeat(0, bottom)
+    while any_lane(full_rows != 0):
+        clears = full_rows != 0
+        row = maximum(bit_length(full_rows) - 1, bottom)
+        cells_cleared += where(clears, row_cells >> (row - bottom << 2) & 15, 0)
+        staying = where(clears, ones(row), -1)
+        for x in range(rules.width):
+            column = load(ply.columns, batch, x)
+            store(column & staying | column >> 1 & ~staying, ply.columns, batch, x)
+        full_rows &= staying
+    return cells_cleared

@@ -1,0 +1,79 @@
+"""Chooses a move: list the placements, score them or look ahead, and take the best."""
+
+import numpy as np
+
+from tetrisai.kernels.bits import first_bit
+from tetrisai.kernels.jit import kernel, routine, step
+from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Mind, Ply, Rules
+from tetrisai.kernels.moves import copy_outcome, least_value, list_moves
+from tetrisai.kernels.structs import call, struct_at
+from tetrisai.kernels.vectors import LANES, load, mask_to_bits
+
+
+@kernel
+def decide(rules: Rules, mind: Mind, ply: Ply, queue: int) -> float:
+    """Mark the best move of the queue's first piece in `ply`, and return its value."""
+    list_moves(rules, ply, queue & UNKNOWN)
+    if ply.deeper:
+        _look_ahead(rules, mind, ply, queue >> QUEUE_BITS)
+    else:
+        call(mind.score, mind.scorer, rules, ply)
+        ply.best_survivals = 1.0
+    return _choose(mind, ply)
+
+
+@step
+def _choose(mind: Mind, ply: Ply) -> float:
+    """Of the moves that tie with the lowest value, take the first by slot and then by height."""
+    least = least_value(ply)
+    best_batch, best_slot = -1, 1 << 30
+    for batch in range(ply.batches):
+        # Not `<=`: weights so wild that they give NaN must still lead to a move.
+        tied = ply.legal[batch] & ~mask_to_bits(load(ply.values, batch) > least + mind.tolerance)
+        slot = ply.first_slot[batch] + first_bit(tied | 1 << 62)
+        if (tied != 0) & (slot < best_slot):
+            best_batch, best_slot = batch, slot
+    ply.best_batch, ply.best_lane = best_batch, best_slot % LANES
+    return least
+
+
+@routine
+def _look_ahead(rules: Rules, mind: Mind, ply: Ply, queue: int) -> None:
+    """Give each move the value of what follows it. Only those that survive most often stay legal."""
+    deeper = struct_at(ply.deeper, ply)
+    most_survivals = 0.0
+    for batch in range(ply.batches):
+        for lane in range(LANES):
+            if ply.legal[batch] >> lane & 1:
+                copy_outcome(rules, ply, batch, lane, deeper.board)
+                deeper.path_landing = ply.path_landing + ply.landing[batch, lane]
+                deeper.path_lines = ply.path_lines + ply.lines[batch, lane]
+                deeper.path_eroded = ply.path_eroded + ply.eroded[batch, lane]
+                survivals, value = _outlook(rules, mind, deeper, queue)
+                ply.survivals[batch, lane], ply.values[batch, lane] = survivals, value
+                most_survivals = max(most_survivals, survivals)
+    ply.best_survivals = most_survivals
+    if not ply.explains:
+        for batch in range(ply.batches):
+            ply.legal[batch] &= mask_to_bits(load(ply.survivals, batch) == most_survivals)
+
+
+@step
+def _outlook(rules: Rules, mind: Mind, ply: Ply, queue: int) -> tuple[float, float]:
+    """How many futures of the board survive, and their mean value.
+
+    With a value for being dead, every future has a value, and so counts as surviving.
+    """
+    next_piece = queue & UNKNOWN
+    survivals = total = 0.0
+    for piece in range(PIECES):
+        if next_piece == piece or next_piece == UNKNOWN:
+            value = call(mind.decide, rules, mind, ply, queue & ~UNKNOWN | piece)
+            if ply.best_batch < 0 and mind.has_dead:
+                survivals += 1.0
+                total += mind.dead
+            elif ply.best_batch >= 0 and ply.best_survivals > 0:
+                survivals += ply.best_survivals
+                total += ply.best_survivals * value
+    mean = total / survivals if survivals > 0 else np.inf
+    return 1.0 if mind.has_dead else survivals, mean

@@ -1,0 +1,3 @@
+# No features yet: `weights` names them.
+evaluator: linear
+rules: drop

@@ -1,0 +1,87 @@
+"""A player as plain values: an evaluator, the rules that it plays by, and how far it looks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tetrisai.errors import InputError
+from tetrisai.evaluators import KINDS
+from tetrisai.evaluators.base import Evaluator
+from tetrisai.evaluators.linear import Linear
+from tetrisai.inputs import as_boolean, as_integer
+from tetrisai.rules import RuleSet
+
+MAX_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Strategy:
+    evaluator: Evaluator
+    rules: RuleSet
+    known_pieces: int = 1
+    depth: int = 1
+
+    def changed(
+        self,
+        *,
+        rules: object = None,
+        sliding: object = None,
+        turning: object = None,
+        known_pieces: object = None,
+        depth: object = None,
+        weights: object = None,
+        before_clearing: object = None,
+    ) -> "Strategy":
+        """This strategy with changes as a user gives them. None leaves a thing as it is."""
+        rule_set = self.rules
+        if rules is not None and RuleSet.named(rules).name != rule_set.name:
+            rule_set = RuleSet.named(rules)
+        rule_set = RuleSet.named(
+            rule_set.name,
+            rule_set.sliding if sliding is None else sliding,
+            rule_set.turning if turning is None else turning,
+        )
+
+        known = self.known_pieces if known_pieces is None else _pieces(known_pieces, "known_pieces")
+        usual_depth = self.depth if known == self.known_pieces else known
+        levels = usual_depth if depth is None else _pieces(depth, "depth")
+
+        evaluator = self.evaluator if weights is None else self.evaluator.with_weights(weights)
+        if before_clearing is not None:
+            early = as_boolean(before_clearing, ("before_clearing",))
+            if isinstance(evaluator, Linear):
+                evaluator = replace(evaluator, before_clearing=early)
+            elif early:
+                reason = "only a linear evaluator can score a board before its rows are cleared"
+                raise InputError(reason, ("before_clearing",))
+        return Strategy(evaluator, rule_set, known, levels)
+
+    def settings(self) -> dict[str, Any]:
+        """Plain data that, with the evaluator's arrays, says all about how this strategy plays."""
+        return {
+            "evaluator": self.evaluator.kind,
+            "rules": self.rules.name,
+            "sliding": self.rules.sliding,
+            "turning": self.rules.turning,
+            "known_pieces": self.known_pieces,
+            "depth": self.depth,
+            **self.evaluator.settings(),
+        }
+
+    @classmethod
+    def from_settings(
+        cls, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    ) -> "Strategy":
+        kind = settings["evaluator"]
+        rules = RuleSet(settings["rules"], settings["sliding"], settings["turning"])
+        evaluator = KINDS[kind].from_settings(kind, settings, arrays)
+        return cls(evaluator, rules, settings["known_pieces"], settings["depth"])
+
+
+def _pieces(given: object, key: str) -> int:
+    count = as_integer(given, (key,))
+    if not 1 <= count <= MAX_DEPTH:
+        raise InputError(f"{key} must be from 1 to {MAX_DEPTH}, not {count}", (key,))
+    return count
