@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from experiments.findings import Findings
 from experiments.lab import Request
 from experiments.problems.base import Metric, Noise
-from experiments.stats.estimates import intervals, summarise
+from experiments.stats.estimates import Floats, intervals, summarise
 from experiments.study import conduct, plan
 
 if TYPE_CHECKING:
@@ -55,9 +56,11 @@ class ResamplingLab:
     def __init__(self, pools: Mapping[str, pd.DataFrame], seed: int) -> None:
         """`pools` has the sums of blocks, by the candidate's digest."""
         self._columns = next(iter(pools.values())).columns
-        self._pools = {digest: pool.to_numpy(float) for digest, pool in pools.items()}
+        self._pools: dict[str, Floats] = {
+            digest: pool.to_numpy(float) for digest, pool in pools.items()
+        }
         self._random = np.random.default_rng(seed)
-        self._drawn: dict[tuple[str, str], np.ndarray] = {}
+        self._drawn: dict[tuple[str, str], NDArray[np.int64]] = {}
 
     def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
         sums = np.concatenate([self._blocks(request) for request in requests])
@@ -67,13 +70,13 @@ class ResamplingLab:
             number=np.concatenate(numbers),
         )
 
-    def _blocks(self, request: Request) -> np.ndarray:
+    def _blocks(self, request: Request) -> Floats:
         key, numbers = (request.candidate.digest, request.stage), request.numbers
         pool, rows = self._pools[key[0]], self._drawn.get(key, np.zeros(0, int))
         if len(rows) < numbers.stop:
             more = self._random.integers(len(pool), size=numbers.stop - len(rows))
             rows = self._drawn[key] = np.concatenate([rows, more])
-        return pool[rows[numbers.start : numbers.stop]]
+        return pool.take(rows[numbers.start : numbers.stop], axis=0)
 
     def publish(self, findings: Callable[[], Findings], leader: str | None, work_left: int) -> None:
         pass

@@ -89,8 +89,7 @@ def _statuses(raced: pd.DataFrame, standing: Standing, metric: Metric) -> pd.Ser
         if BASELINE in behind.index and (gain := confirmed_gain(standing, metric)):
             behind[BASELINE] = gain.low > 0 or gain.high < 0  # told apart, whichever is ahead
         status[survivors.index] = np.where(behind, "behind", "contender")
-    status[raced.index[:1]] = "leader"
-    return status
+    return status.mask(status.index == standing.leader, "leader")
 
 
 def _led_by(columns: list[str], table: pd.DataFrame) -> pd.DataFrame:
