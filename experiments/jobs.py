@@ -11,7 +11,7 @@ from experiments.problems.base import Arrays, Candidate, Fitter, Played, Problem
 
 
 def draw_seed(run_seed: int, stage: str, number: int) -> int:
-    """63 bits that depend on nothing else. Stored runs can be resumed only while this stays as is."""
+    """63 bits that depend on nothing else. A change to this is a change to the stored format."""
     digest = hashlib.blake2b(f"{run_seed} {stage} {number}".encode(), digest_size=8).digest()
     return int.from_bytes(digest) >> 1
 

@@ -90,7 +90,7 @@ class Publisher:
             standing.write_table(self.folder, "asked", asked_table(asked)),
             self._write_winner(findings, verdict),
         ]
-        if status == self.status and not any(changes) and (self.folder / "report.html").exists():
+        if status == self.status and not any(changes) and self._has_whole_report():
             log.info("Nothing to do: the run in %s has finished.", self.folder)
             return Run(self.folder, self._manifest, status)
         run = self._write_report(status)
@@ -128,6 +128,10 @@ class Publisher:
             about["verdict"] = findings.verdict.text
         candidate = self._problem.baseline if name == BASELINE else findings.players[name]
         return standing.write_player(self.folder, stem, self._problem, candidate, about)
+
+    def _has_whole_report(self) -> bool:
+        report = self.folder / "report.html"
+        return report.exists() and report.read_bytes().rstrip().endswith(b"</html>")
 
     def _write_report(self, status: Status) -> Run:
         from experiments.report import write_report  # plotly takes a while to import

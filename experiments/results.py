@@ -1,4 +1,4 @@
-"""A run as its folder holds it. Reading one needs neither Ray nor numba, and runs nothing from it."""
+"""A run as its folder holds it. Reading it needs neither Ray nor numba, and runs no code in it."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from experiments.findings import BASELINE, Verdict
 from experiments.problems.base import Metric, Replay
@@ -26,7 +27,7 @@ def load(folder: str | os.PathLike[str]) -> "Run":
 
 
 class Run:
-    """A run at the moment when it was loaded. Get one from `experiments.run` or `experiments.load`."""
+    """A run as it was when loaded. Get one from `experiments.run` or `experiments.load`."""
 
     def __init__(self, path: Path, manifest: Manifest, status: Status) -> None:
         self.path = path.absolute()
@@ -122,7 +123,7 @@ class Run:
         return run_html(self)
 
     def _names_by_digest(self) -> "pd.Series[str]":
-        """Candidates that play by the same numbers share their blocks; the baseline has first claim."""
+        """Equal candidates share their blocks, which go by the baseline's name if it is one."""
         if self.candidates.empty:
             return pd.Series(dtype=str)
         ranked = self.candidates.sort_values(
@@ -131,7 +132,7 @@ class Run:
         return ranked.drop_duplicates("digest").set_index("digest")["name"]
 
 
-def _pooled_shares(histograms: list[Any]) -> Any:
+def _pooled_shares(histograms: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     total = np.zeros(max(map(len, histograms)))
     for histogram in histograms:
         total[: len(histogram)] += histogram

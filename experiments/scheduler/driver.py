@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
-from experiments.backends.base import Backend, BackendError
+from experiments.backends.base import Backend
 from experiments.config import Experiment
 from experiments.progress import Observer, Progress
 from experiments.publisher import Publisher
@@ -67,7 +67,7 @@ class Driver:
                 findings = conduct(self._experiment, self._lab)
             except BaseException as error:
                 # SIGTERM to the whole process group takes the workers down with it.
-                lost_workers = isinstance(error, BackendError) and self._pause.terminated
+                lost_workers = isinstance(error, Exception) and self._pause.terminated
                 if isinstance(error, _Paused) or lost_workers:
                     return self._stop_for_now()
                 with suppress(OSError):  # which would hide the first error

@@ -42,7 +42,7 @@ class Pause:
 
 
 class Chore:
-    """Something done every `period` seconds, or less often if it would take over `share` of the time."""
+    """Done every `period` seconds, or less often if it would take more than `share` of the time."""
 
     def __init__(
         self, action: Callable[[], object], clock: Clock, period: float, share: float = 0.05

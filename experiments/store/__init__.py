@@ -42,6 +42,6 @@ def check_ours(folder: Path) -> None:
         read_manifest(folder)
     elif others := sorted(set(names) - {"lost+found"}):
         raise InputError(
-            f"{folder} is not empty (it has {printable(others[0])}) and is not the folder of a run. "
+            f"{folder} is not empty (it has {printable(others[0])}) and holds no run. "
             "Choose a new or empty folder with --out."
         )

@@ -99,7 +99,7 @@ class BlockStore:
         self._unsaved.clear()
 
     def _index(self, blocks: pd.DataFrame, histograms: pa.Table | None) -> None:
-        self._columns = [column for column in blocks if column not in (*_KEY, "seed")]
+        self._columns = list(blocks.columns.drop([*_KEY, "seed"]))
         sums, numbers = blocks[self._columns].to_numpy(float), blocks["number"].to_numpy()
         for series, rows in _rows_by_series(blocks):
             stored = np.full((numbers[rows].max() + 1, len(self._columns)), np.nan)

@@ -7,8 +7,9 @@ import os
 import secrets
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +25,8 @@ Record = TypeVar("Record")
 
 # Hidden, because pandas skips hidden files when it reads a folder of Parquet.
 TEMPORARY_FILES = ".*.tmp"
+
+_adapter: Callable[[type], pydantic.TypeAdapter[Any]] = cache(pydantic.TypeAdapter)
 
 
 class Damaged(ValueError):
@@ -44,10 +47,9 @@ def write_file(path: Path, content: bytes) -> bool:
             os.fsync(file.fileno())
         temporary.replace(path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
         with suppress(OSError):
             temporary.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
     return True
 
 
@@ -90,9 +92,10 @@ def pack_record(record: object) -> bytes:
 
 def unpack_record(kind: type[Record], content: bytes) -> Record:
     try:
-        return pydantic.TypeAdapter(kind).validate_json(content)
+        record: Record = _adapter(kind).validate_json(content)
     except pydantic.ValidationError as error:
         raise Damaged(str(error)) from None
+    return record
 
 
 def short_hash(*parts: object) -> str:

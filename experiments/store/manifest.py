@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _MOST_DIFFERENCES = 12
 _WIDEST_VALUE = 60
 
 
+@cache
 def _version(package: str = "tetrisai") -> str:
     try:
         return metadata.version(package)
@@ -35,6 +37,7 @@ def _libraries() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: _version(name) for name in _LIBRARIES}
 
 
+@cache
 def _commit() -> str | None:
     """The commit of the checkout that this code is in, with "-dirty" if a tracked file differs."""
     root = Path(__file__).parents[2]
