@@ -1,16 +1,14 @@
 """Charts of the course of a run: its rounds, its fits, and what they cost."""
 
-import re
 from collections.abc import Sequence
-from itertools import cycle
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from experiments import formatting
-from experiments.report.parameters import by_importance, chosen
+from experiments.report.parameters import by_importance, chosen, method_of
 from experiments.report.ranking import leading
-from experiments.report.scores import Scale, baseline_of, bounds_note, measured
+from experiments.report.scores import Scale, baseline_of, measured
 from experiments.report.style import (
     ACCENT,
     FAINT,
@@ -20,6 +18,7 @@ from experiments.report.style import (
     Panels,
     Spec,
     as_text,
+    axis_for,
     hover,
     name_axis,
     numbers,
@@ -32,11 +31,12 @@ if TYPE_CHECKING:
 
 _MOST_FITS = 24
 _MOST_SPENDERS = 10
+# By the first word of a stage, so that the generations count as one.
 _STAGES = {
-    "pilot": "Pilots",
-    "rank": "Ranking",
-    "generation": "Generations",
-    "confirm": "Confirmation",
+    "pilot": ("Pilots", FAINT),
+    "generation": ("Generations", "#8fb1ea"),
+    "rank": ("Ranking", ACCENT),
+    "confirm": ("Confirmation", SERIES[1]),
 }
 
 
@@ -52,7 +52,8 @@ def _step_axis(steps: pd.DataFrame) -> Spec:
 
 def progress(run: "Run") -> Chart | None:
     rounds = thinned(measured(run.history))
-    if len(rounds) < 2:
+    # The rounds of a single race only sharpen the ranking, and make no progress.
+    if len(rounds) < 2 or not (_means(run) or method_of(run) == "coordinate"):
         return None
     baseline = baseline_of(run.candidates)
     medians = rounds["median"].dropna() if "median" in rounds else pd.Series()
@@ -80,7 +81,7 @@ def progress(run: "Run") -> Chart | None:
     }
     subject = "mean after each generation" if _means(run) else "leader after each round"
     note = f"The score of the {subject}, with a 95% band. The dashed line is the baseline."
-    return Chart("Progress", note + bounds_note(rounds), data, layout)
+    return Chart("Progress", note + scale.explain(rounds), data, layout)
 
 
 def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
@@ -112,7 +113,7 @@ def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
         layout |= panels.layout_of(
             index,
             x=_step_axis(steps) | {"title": title},
-            y={"type": "log" if parameters["log"][name] else "linear", "nticks": 5},
+            y=axis_for(rows[name], log=parameters["log"][name]) | {"nticks": 5},
         )
     note = "The optimiser's mean over the generations. The dashed line is the baseline's value."
     return Chart("Paths of the weights", note + left_out, data, layout, panels.narrow)
@@ -150,7 +151,7 @@ def learning(run: "Run") -> Chart | None:
         layout |= panels.layout_of(
             index,
             x={"title": {"text": sentence_case(along)}, "showgrid": False},
-            y={"title": {"text": title}, "type": "log" if log else "linear"},
+            y=axis_for(values, log=log) | {"title": {"text": title}},
         )
     note = "What each fit saw while it learnt. These are rough readings: the ranking is by play."
     if len(fits) > len(names):
@@ -161,46 +162,45 @@ def learning(run: "Run") -> Chart | None:
 def spending(run: "Run") -> Chart | None:
     if run.blocks.empty or run.candidates.empty:
         return None
-    work = run.blocks.groupby(["name", "stage"], observed=True, dropna=False, sort=False)[run.unit]
-    spent = work.sum().reset_index()
-    kinds = {stage: _kind(stage) for stage in spent["stage"].unique()}
-    names = list(leading(run.candidates, _MOST_SPENDERS)["name"])
-    lines = spent["name"].astype(object).map({name: line for line, name in enumerate(names)})
-    if others := spent["name"][lines.isna()].nunique(dropna=False):
-        names.append(formatting.count(others, "others"))
-    table = spent.groupby([lines.fillna(len(names) - 1), spent["stage"].astype(object).map(kinds)])
-    totals = table[run.unit].sum().unstack(fill_value=0)
-    whole = spent[run.unit].sum()
-    order = [*_STAGES.values()]
-    order.insert(-1, "Search")
-    data = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "x": numbers(totals[kind]),
-            "y": numbers(totals.index),
-            "name": f"{kind} {totals[kind].sum() / whole:.0%}".replace("%", "&#37;"),
-            "marker": {"color": colour},
-            **hover(f"{kind}: {formatting.count(part, run.unit)}" for part in totals[kind]),
-        }
-        for kind, colour in zip(order, cycle((FAINT, ACCENT, "#8fb1ea", "#8fb1ea", SERIES[1])))
-        if kind in totals
-    ]
-    axis, narrow = name_axis(names)
+    names, totals = _work_by_line_and_stage(run)
+    whole, data = totals.to_numpy().sum(), list[Spec]()
+    for stage in dict.fromkeys([*(known for known in _STAGES if known in totals), *totals]):
+        label, colour = _STAGES.get(str(stage), (stage, INK))
+        parts = totals[stage]
+        data.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "x": numbers(parts),
+                "y": numbers(parts.index),
+                "name": as_text(f"{label} {parts.sum() / whole:.0%}"),
+                "marker": {"color": colour},
+                **hover(as_text(f"{label}: {formatting.count(part, run.unit)}") for part in parts),
+            }
+        )
+    axis, names_above = name_axis(names)
     layout = {
         "height": 100 + 27 * len(names),
         "barmode": "stack",
         "bargap": 0.4,
         "showlegend": True,
         "legend": {"traceorder": "normal"},
-        "xaxis": {"title": {"text": sentence_case(run.unit)}},
+        "xaxis": {"title": {"text": as_text(sentence_case(run.unit))}},
         "yaxis": axis,
     }
-    small = {"height": 120 + 40 * len(names), "bargap": 0.7, "yaxis": narrow}
+    narrow = names_above | {"height": 120 + 40 * len(names), "bargap": 0.7}
     note = f"{formatting.count(whole, run.unit)} in all, by candidate and by stage."
-    return Chart(f"Where the {run.unit} were spent", note, data, layout, small)
+    return Chart(f"Where the {run.unit} were spent", note, data, layout, narrow)
 
 
-def _kind(stage: str) -> str:
-    """Numbered stages, such as the generations, count as one."""
-    return _STAGES.get(re.split(r"\W", stage)[0], "Search")
+def _work_by_line_and_stage(run: "Run") -> tuple[list[str], pd.DataFrame]:
+    """The leading candidates have a line each, and all the others share the last."""
+    series = run.blocks.groupby(["name", "stage"], observed=True, dropna=False, sort=False)
+    spent = series[run.unit].sum().reset_index().astype({"name": object, "stage": str})
+    names = list(leading(run.candidates, _MOST_SPENDERS)["name"])
+    lines = spent["name"].map({name: line for line, name in enumerate(names)})
+    if lines.isna().any():
+        names.append("all the others")
+    stages = spent["stage"].str.partition("-")[0]
+    totals = spent.groupby([lines.fillna(len(names) - 1), stages])[run.unit].sum()
+    return names, totals.unstack(fill_value=0)

@@ -59,6 +59,8 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
             "title": {"text": "Share of moves (log scale)"},
             "type": "log",
             "exponentformat": "power",
+            "minorloglabels": "complete",
+            "nticks": 8,
         },
     }
     note = "The faster a curve falls on the right, the safer the player."

@@ -13,7 +13,6 @@ from experiments import formatting
 from experiments.report import tables
 from experiments.report.markup import render
 from experiments.report.plots import charts_of
-from experiments.report.style import sentence_case
 from experiments.store.files import write_file
 from experiments.terminal import describe_progress
 from tetrisai.inputs import dump_yaml
@@ -40,7 +39,6 @@ def render_report(run: "Run") -> str:
         "report.html",
         run=run,
         progress=describe_progress(run.progress),
-        measure=sentence_case(run.metric.label),
         tiles=tables.tiles(run),
         charts=charts,
         candidates=tables.candidates_table(run, _MOST_ROWS),
@@ -65,7 +63,7 @@ def _facts(run: "Run") -> dict[str, str]:
     manifest, progress = run.manifest, run.progress
     facts = {
         "Seed": str(manifest.seed),
-        "Started": manifest.created,
+        "Started": manifest.created.replace("T", " ").replace("+00:00", " UTC"),
         "Time": formatting.duration(progress.seconds),
         "Workers' CPU time": formatting.duration(progress.cpu_seconds),
         "Block size": formatting.count(manifest.block_size, run.unit),

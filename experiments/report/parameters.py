@@ -11,7 +11,6 @@ from experiments.findings import BASELINE
 from experiments.report.scores import (
     Scale,
     baseline_of,
-    bounds_note,
     descriptions,
     exact,
     measured,
@@ -27,6 +26,7 @@ from experiments.report.style import (
     Panels,
     Spec,
     as_text,
+    axis_for,
     hover,
     name_axis,
     numbers,
@@ -46,7 +46,8 @@ _THE_OTHERS = {
     "grid": " (the others at the leader's values)",
     "sobol": " (averaged over the others; each dot is a candidate)",
 }
-_SHADES = ("#f3f6fc", "#bcd0f0", "#6d9be0", "#2f66d0", "#16336e")
+_SHADES = ((0, "#f5f8fd"), (0.6, "#6d9be8"), (1, "#16336e"))
+_PALE_SHADES = ((0, "#f5f8fd"), (1, "#6d9be8"))  # under figures, which must stay legible
 
 
 def by_importance(run: "Run") -> pd.DataFrame:
@@ -73,21 +74,21 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     parameters, tried = by_importance(run), set(points["parameter"])
     names, left_out = chosen([name for name in parameters.index if name in tried], wanted)
     points, baseline = points[points["parameter"].isin(names)], baseline_of(run.candidates)
-    method = _method(run)
+    method = method_of(run)
     samples = thinned(measured(run.candidates)) if method == "sobol" else points[:0]
     scale, panels = Scale.fit(run.metric, points, baseline, exact(samples)), Panels(len(names))
-    data, layout = list[Spec](), panels.wide | {"showlegend": False, "shapes": []}
+    data, shapes, layout = list[Spec](), list[Spec](), panels.wide | {"showlegend": False}
     for index, name in enumerate(names):
-        best = parameters["best"][name]
-        traces = _response(name, points[points["parameter"] == name], best, samples, scale)
+        curve, best = points[points["parameter"] == name], parameters["best"][name]
+        traces = _response(name, curve, best, samples, scale)
         data += [trace | panels.axes(index) for trace in traces]
-        layout["shapes"] += scale.reference(baseline, "y", panels.axes(index))
+        shapes += scale.reference(baseline, "y", panels.axes(index))
         title = f"<b>{as_text(name, 30)}</b>, best at {best:.4g}"
         layout |= panels.layout_of(
             index,
             x={
+                **axis_for(curve["value"], log=parameters["log"][name]),
                 "title": {"text": title, "font": {"color": INK}},
-                "type": "log" if parameters["log"][name] else "linear",
                 "showgrid": False,
                 "ticks": "outside",
                 "tickcolor": FAINT,
@@ -97,9 +98,11 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
         )
     note = (
         f"{scale.title} against each parameter{_THE_OTHERS.get(method, '')}, with a 95% band. "
-        f"The ring marks the best value, and the dashed line the baseline.{bounds_note(points)}"
+        f"The ring marks the best value, and the dashed line the baseline.{scale.explain(points)}"
     )
-    return Chart("Response curves", note + left_out, data, layout, panels.narrow)
+    return Chart(
+        "Response curves", note + left_out, data, layout | {"shapes": shapes}, panels.narrow
+    )
 
 
 def _response(
@@ -127,13 +130,13 @@ def _markers(rows: pd.DataFrame, scale: Scale) -> Spec:
     }
 
 
-def _method(run: "Run") -> str:
+def method_of(run: "Run") -> str:
     return str(run.config.get("search", {}).get("method"))
 
 
 def heat_map(run: "Run", x: str | None = None, y: str | None = None) -> Chart | None:
     known, rows = list(by_importance(run).index), measured(run.candidates)
-    if _method(run) != "grid" or len(known) < 2 or rows.empty:
+    if method_of(run) != "grid" or len(known) < 2 or rows.empty:
         return None
     x, y = (None if name is None else match_name(name, known, "parameter") for name in (x, y))
     others = (name for name in known if name not in (x, y))
@@ -173,7 +176,7 @@ def _heat_map(run: "Run", cells: pd.DataFrame, x: str, y: str, has_others: bool)
         ),
         "hoverinfo": "text",
         "hoverongaps": False,
-        "colorscale": [[place / 4, shade] for place, shade in enumerate(_SHADES)],
+        "colorscale": _SHADES,
         "reversescale": not run.metric.higher_is_better,
         "colorbar": {
             "tickvals": numbers(ticks),
@@ -188,6 +191,8 @@ def _heat_map(run: "Run", cells: pd.DataFrame, x: str, y: str, has_others: bool)
         trace |= {
             "text": labels,
             "texttemplate": "%{text}",
+            "textfont": {"color": INK},
+            "colorscale": _PALE_SHADES,
             "xgap": 2,
             "ygap": 2,
             "showscale": False,
@@ -198,7 +203,7 @@ def _heat_map(run: "Run", cells: pd.DataFrame, x: str, y: str, has_others: bool)
         "height": min(140 + 56 * len(y_values), 520),
         "xaxis": _value_axis(x, x_values),
         "yaxis": _value_axis(y, y_values),
-        "shapes": [{"type": "rect", "line": {"color": "#f5b301", "width": 3}, **outline}],
+        "shapes": [{"type": "rect", "line": {"color": INK, "width": 2}, **outline}],
     }
     note = f"{scale.title} over the grid. Darker is better, and the best cell is outlined."
     if has_others:
@@ -233,13 +238,17 @@ def importance(run: "Run") -> Chart | None:
         "cliponaxis": False,
         **hover(as_text(name) for name in shares.index),
     }
-    axis, narrow_axis = name_axis(list(shares.index))
+    axis, names_above = name_axis(list(shares.index))
     layout = {
         "height": 60 + 27 * len(shares),
         "bargap": 0.35,
         "xaxis": {"visible": False, "range": [0, shares.max() * 1.15], "fixedrange": True},
         "yaxis": axis,
     }
-    narrow = {"height": 60 + 40 * len(shares), "bargap": 0.7, "yaxis": narrow_axis}
+    narrow = names_above | {"height": 60 + 40 * len(shares), "bargap": 0.7}
     note = "Each parameter's share of the variation in the score, over the values that were tried."
+    if run.responses.empty:
+        note += (
+            " It is judged within each generation, from noisy scores, so small shares mean little."
+        )
     return Chart("Which parameters matter", note, [bars], layout, narrow)

@@ -1,7 +1,8 @@
 """`run.plot`: the report's charts as plotly figures."""
 
 import textwrap
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from experiments.report import course, distribution, parameters, ranking
 from experiments.report.style import INK, Chart, as_text
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from experiments.results import Run
 
 # In the order of the page. Each returns None for a run that it does not fit.
-CHARTS = {
+CHARTS: dict[str, Callable[["Run"], Chart | None]] = {
     "ranking": ranking.ranking,
     "field": ranking.field,
     "confirmation": ranking.confirmation,
@@ -30,7 +31,6 @@ CHARTS = {
 
 def charts_of(run: "Run") -> dict[str, Chart]:
     """The charts that fit a run, by name."""
-    draw: Any
     return {name: chart for name, draw in CHARTS.items() if (chart := draw(run)) is not None}
 
 
@@ -103,7 +103,9 @@ class Plots:
 
     def progress(self) -> "Figure":
         """The leading score after each round or generation."""
-        return self._figure(course.progress(self._run), "two or more rounds")
+        return self._figure(
+            course.progress(self._run), "two or more steps of an optimiser or a coordinate search"
+        )
 
     def paths(self, *names: str) -> "Figure":
         """An optimiser's weights, or those named, over the generations."""

@@ -12,7 +12,6 @@ from experiments.problems.base import Metric
 from experiments.report.scores import (
     Scale,
     baseline_of,
-    bounds_note,
     descriptions,
     elo,
     elo_text,
@@ -43,7 +42,7 @@ TOP = 15
 STANDINGS = {
     "Baseline": INK,
     "Better than the baseline": BETTER,
-    "Not told apart from it": ACCENT,
+    "Not told from the baseline": ACCENT,
     "Worse": WORSE,
 }
 
@@ -60,15 +59,16 @@ def leading(candidates: pd.DataFrame, top: int) -> pd.DataFrame:
     return rows[(rows.index <= top) | (rows["name"] == BASELINE)]
 
 
-def standings(candidates: pd.DataFrame) -> list[str]:
+def standings(candidates: pd.DataFrame, metric: Metric) -> list[str]:
     """For each candidate, the key of `STANDINGS` that its difference from the baseline earns."""
     baseline, better, undecided, worse = STANDINGS
+    above, below = (better, worse) if metric.higher_is_better else (worse, better)
     cases = [
         candidates["name"] == BASELINE,
         candidates["difference_low"] > 0,
         candidates["difference_high"] < 0,
     ]
-    return list(np.select(cases, [baseline, better, worse], undecided).tolist())
+    return list(np.select(cases, [baseline, above, below], undecided).tolist())
 
 
 def ranking(run: "Run", top: int = TOP) -> Chart | None:
@@ -78,7 +78,7 @@ def ranking(run: "Run", top: int = TOP) -> Chart | None:
     note = "Each score has its 95% interval, and the dashed line is the baseline's."
     if top < len(leading(run.candidates, len(run.candidates))) > len(rows):
         note = f"The best of {formatting.count(len(run.candidates), 'candidates')}. {note}"
-    rows = rows.assign(group=standings(rows))
+    rows = rows.assign(group=standings(rows, run.metric))
     return forest("Ranking", note, rows, STANDINGS, run.metric, baseline_of(rows))
 
 
@@ -99,7 +99,7 @@ def field(run: "Run") -> Chart | None:
         "shapes": scale.reference(baseline, "y"),
     }
     data = scale.curve(rows.index, rows, map(as_text, rows["name"]))
-    return Chart("The whole field", note + bounds_note(rows), data, layout)
+    return Chart("The whole field", note + scale.explain(rows), data, layout)
 
 
 def confirmation(run: "Run") -> Chart | None:
@@ -151,7 +151,7 @@ def forest(
         if not (members := rows[rows["group"] == group]).empty
         for trace in _intervals(members, group, colour, scale)
     ]
-    axis, narrow_axis = name_axis(list(names), paired=paired)
+    axis, names_above = name_axis(list(names), paired=paired)
     frame = 150 if metric.elo else 110
     layout = {
         "height": frame + len(names) * (60 if paired else 27),
@@ -163,13 +163,12 @@ def forest(
     if metric.elo:
         layout["xaxis2"] = _elo_axis(scale)
         data.append({"xaxis": "x2", "showlegend": False})  # an axis without a trace is not drawn
-    narrow = {"height": frame + 30 + len(names) * (70 if paired else 40), "yaxis": narrow_axis}
-    return Chart(title, note + bounds_note(rows), data, layout, narrow)
+    narrow = names_above | {"height": frame + 30 + len(names) * (60 if paired else 40)}
+    return Chart(title, note + scale.explain(rows), data, layout, narrow)
 
 
 def _intervals(rows: pd.DataFrame, group: str, colour: str, scale: Scale) -> list[Spec]:
     gaps = np.full(len(rows), np.nan)
-    bounds = np.isinf(rows["score"])
     bars = {
         "x": numbers(scale.clip(np.column_stack([rows["low"], rows["high"], gaps]).ravel())),
         "y": numbers(np.column_stack([rows["line"], rows["line"], gaps]).ravel()),
@@ -186,7 +185,7 @@ def _intervals(rows: pd.DataFrame, group: str, colour: str, scale: Scale) -> lis
         "marker": {
             "color": colour,
             "size": 10,
-            "symbol": np.where(bounds, "triangle-right", "circle").tolist(),
+            "symbol": scale.symbols(rows, "x"),
         },
         "name": group,
         "legendgroup": group,

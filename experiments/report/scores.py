@@ -18,6 +18,7 @@ from experiments.report.style import (
     Spec,
     as_text,
     hover,
+    log_axis,
     numbers,
     sentence_case,
     translucent,
@@ -91,7 +92,8 @@ class Scale:
     def fit(cls, metric: Metric, *tables: pd.DataFrame) -> Self:
         tables = tuple(table for table in tables if not table.empty)
         points = np.concatenate([positions(table) for table in tables])
-        ends = np.concatenate([table[end].to_numpy(float) for table in tables for end in _ENDS])
+        ends = np.concatenate([table[["low", "high"]].to_numpy(float).ravel() for table in tables])
+        open_ended = bool(np.isinf(ends).any())
         points, ends = points[np.isfinite(points)], ends[np.isfinite(ends)]
         positive = points[points > 0]
         if not metric.elo and positive.size and points.min() >= 0:
@@ -99,14 +101,28 @@ class Scale:
             if max(most, ends.max(initial=0) / 3) > _LOG_BEYOND * least:
                 # One vague interval may run off the axis, but must not squeeze all the others.
                 shown = np.log10(np.append(positive, ends.clip(least / 3, most * 10)))
-                start, end = _padded(shown, any(np.isinf(t["high"]).any() for t in tables))
+                start, end = _padded(shown, open_ended)
                 return cls(metric, True, 10**start, 10**end)
-        shown = np.append(points, ends)
-        return cls(metric, False, *_padded(shown, any(np.isinf(t["high"]).any() for t in tables)))
+        return cls(metric, False, *_padded(np.append(points, ends), open_ended))
 
     def clip(self, values: ArrayLike) -> NDArray[np.float64]:
         """What lies beyond the axis, such as ∞ or 0 on a log scale, is drawn at its edge."""
         return np.asarray(values, float).clip(self.start, self.end)
+
+    def symbols(self, rows: pd.DataFrame, along: str) -> list[str]:
+        """A dot for each score, or a triangle that points to one that the axis cannot hold."""
+        more, less = ("right", "left") if along == "x" else ("up", "down")
+        cases = [np.isinf(rows["score"]), rows["score"] < self.start]
+        return list(np.select(cases, [f"triangle-{more}", f"triangle-{less}"], "circle").tolist())
+
+    def explain(self, rows: pd.DataFrame) -> str:
+        """What a chart's note must say of its triangles."""
+        meanings = {
+            "a lower bound, where no game was lost": np.isinf(rows["score"]).any(),
+            "a score of 0, at the edge of the log scale": (rows["score"] < self.start).any(),
+        }
+        shown = ", or ".join(meaning for meaning, is_shown in meanings.items() if is_shown)
+        return shown and f" A triangle marks {shown}."
 
     @property
     def title(self) -> str:
@@ -118,8 +134,7 @@ class Scale:
 
     def axis(self, *, titled: bool = True) -> Spec:
         ends = (self.start, self.end)
-        return {
-            "type": "log" if self.log else "linear",
+        return (log_axis(*ends) if self.log else {"type": "linear"}) | {
             "range": [math.log10(end) if self.log else end for end in ends],
             "title": {"text": self.title if titled else ""},
         }
@@ -136,15 +151,16 @@ class Scale:
             "line": {"width": 0 if len(rows) > 1 else 4, "color": translucent(ACCENT, 0.3)},
             "hoverinfo": "skip",
         }
-        bounds = np.isinf(rows["score"])
+        symbols, dot = self.symbols(rows, "y"), 6 if len(rows) <= 40 else 0
         line = {
             "x": along,
             "y": numbers(self.clip(positions(rows))),
             "mode": "lines+markers",
+            "cliponaxis": False,
             "line": {"color": ACCENT, "width": 2},
             "marker": {
-                "size": np.where(bounds, 10, 6 if len(rows) <= 40 else 0).tolist(),
-                "symbol": np.where(bounds, "triangle-up", "circle").tolist(),
+                "size": [dot if symbol == "circle" else 10 for symbol in symbols],
+                "symbol": symbols,
                 "opacity": 1,
                 "line": {"width": 0},
             },
@@ -169,7 +185,7 @@ class Scale:
         }
         row = baseline.iloc[0]
         score, low, high = numbers(self.clip([positions(baseline)[0], row["low"], row["high"]]))
-        band = {"type": "rect", "fillcolor": translucent(INK, 0.06), "line": {"width": 0}}
+        band = {"type": "rect", "fillcolor": translucent(INK, 0.05), "line": {"width": 0}}
         line = {"type": "line", "line": {"color": INK, "width": 1, "dash": "4px,3px"}}
         return [
             span | band | {f"{along}0": low, f"{along}1": high},
@@ -177,16 +193,7 @@ class Scale:
         ]
 
 
-_ENDS = ("low", "high")
-
-
 def _padded(values: NDArray[np.float64], open_ended: bool) -> tuple[float, float]:
     start, end = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
     span = (end - start) or abs(end) or 1.0
     return start - _PADDING * span, end + (4 if open_ended else 1) * _PADDING * span
-
-
-def bounds_note(rows: pd.DataFrame) -> str:
-    if not np.isinf(rows["score"]).any():
-        return ""
-    return " A triangle is a lower bound: that candidate lost no game."

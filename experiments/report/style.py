@@ -26,12 +26,12 @@ MOST_POINTS = 400  # of one line: a screen shows no more
 MOST_PANELS = 48
 PAIR_GAP = 0.3
 
-_FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+_FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
+_LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _AXIS = {
     "gridcolor": RULE,
     "zeroline": False,
     "automargin": True,
-    "minorloglabels": "complete",
     "title": {"standoff": 8, "font": {"size": 12}},
 }
 _TEMPLATE = {
@@ -45,7 +45,7 @@ _TEMPLATE = {
         "hoverlabel": {"bgcolor": "#fff", "align": "left", "font": {"color": INK, "size": 12}},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
         "xaxis": _AXIS,
-        "yaxis": _AXIS,
+        "yaxis": _AXIS | {"ticklabelstandoff": 4},
     }
 }
 # Plotly reads tags in any label, %{...} as a template and, in a notebook, $...$ as TeX.
@@ -98,15 +98,39 @@ def hover(texts: Iterable[str]) -> Spec:
     return {"hovertext": list(texts), "hoverinfo": "text"}
 
 
-def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, Spec]:
-    """An axis with a name at each whole number from 0 downwards, and its changes when narrow.
+def log_axis(start: float, end: float) -> Spec:
+    """A log axis with a few round ticks between two values. Plotly's own crowd each other."""
+    decades = math.log10(end / start)
+    if decades < 0.7:
+        return {"type": "log", "nticks": 5}
+    powers = range(math.floor(math.log10(start)), math.ceil(math.log10(end)) + 1)
+    leads = (1, 2, 5) if decades < 2.2 else (1, 3) if decades < 3.2 else (1,)
+    ticks = [
+        float(f"{lead}e{power}") for power in powers[:: int(decades // 7) + 1] for lead in leads
+    ]
+    return {"type": "log", "tickvals": ticks, "ticktext": [_tick(tick) for tick in ticks]}
 
-    A small screen has no room beside the plot, so there each name stands above its line. `paired`
-    names label two lines each, `PAIR_GAP` apart.
+
+def axis_for(values: "pd.Series[float]", *, log: bool) -> Spec:
+    positive = values[values.between(0, math.inf, "neither")]
+    return log_axis(positive.min(), positive.max()) if log and len(positive) else {"type": "linear"}
+
+
+def _tick(value: float) -> str:
+    """As plotly writes the ticks of a linear axis."""
+    size, letter = next((large for large in _LARGE if large[0] <= value < 1e15), (1, ""))
+    return f"{value / size:g}{letter}"
+
+
+def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, Spec]:
+    """A y axis with a name at each whole number from 0 down, and the layout for narrow screens.
+
+    Those have no room beside the plot, so there each name stands above its line. `paired` names
+    label two lines each, `PAIR_GAP` apart.
     """
-    lines, extra = range(len(names)), PAIR_GAP * paired
-    wide = {
-        "tickvals": [line + extra / 2 for line in lines],
+    extra = PAIR_GAP * paired
+    axis = {
+        "tickvals": [line + extra / 2 for line in range(len(names))],
         "ticktext": [as_text(name, 56) for name in names],
         "tickfont": {"color": INK, "size": 13},
         "ticklabelstandoff": 8,
@@ -114,15 +138,16 @@ def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, S
         "showgrid": False,
         "fixedrange": True,
     }
+    above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 5}
+    label = {"showarrow": False, "font": {"color": INK}, "bgcolor": "rgba(255,255,255,0.75)"}
     narrow = {
-        "tickvals": [line - (0.26 if paired else 0.42) for line in lines],
-        "ticktext": [as_text(name, 44) for name in names],
-        "tickfont": {"size": 12},
-        "ticklabelposition": "inside",
-        "ticklabelstandoff": 0,
-        "range": [len(names) - 0.6 + extra, -0.8],
+        "yaxis": {"showticklabels": False, "range": [len(names) - 0.6 + extra, -0.8]},
+        "annotations": [
+            above | label | {"y": line, "text": as_text(name, 48)}
+            for line, name in enumerate(names)
+        ],
     }
-    return wide, narrow
+    return axis, narrow
 
 
 @dataclass(frozen=True)

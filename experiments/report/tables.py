@@ -64,11 +64,17 @@ def elo_cell(row: Row, metric: Metric, prefix: str = "") -> Cell:
 
 
 def gain_cell(gain: float | None, low: float | None, high: float | None, tone: str = "") -> Cell:
-    if low is None or math.isnan(low) or low == high:
+    """Against a player that never lost, or for one, a gain is known only by a bound."""
+    if gain is None or low is None or high is None or not low < high:
         return Cell("")
-    return Cell(
-        formatting.number(gain, signed=True), formatting.interval(low, high, signed=True), tone
-    )
+    if math.isfinite(gain):
+        span = formatting.interval(low, high, signed=True)
+        return Cell(formatting.number(gain, signed=True), span, tone)
+    if math.isfinite(low):
+        return Cell(f"> {formatting.number(low, signed=True)}", tone=tone)
+    if math.isfinite(high):
+        return Cell(f"< {formatting.number(high, signed=True)}", tone=tone)
+    return Cell("")
 
 
 def candidates_table(run: "Run", top: int) -> Table:
@@ -81,7 +87,7 @@ def candidates_table(run: "Run", top: int) -> Table:
             "Candidate": words(row["name"]),
             sentence_case(run.metric.label): score_cell(row),
             "Elo": elo_cell(row, run.metric),
-            "Gain over the baseline": gain_cell(
+            "Difference from the baseline": gain_cell(
                 row["difference"], row["difference_low"], row["difference_high"], _TONES[standing]
             ),
             "On fresh seeds": score_cell(row, "confirmed_"),
@@ -90,10 +96,12 @@ def candidates_table(run: "Run", top: int) -> Table:
             "Status": words(row["status"]),
         }
         for place, row, standing in zip(
-            shown.index, shown.to_dict("records"), standings(shown), strict=True
+            shown.index, shown.to_dict("records"), standings(shown, run.metric), strict=True
         )
     ]
-    caption = "Small print gives 95% intervals; those of gains allow for the number of comparisons."
+    caption = (
+        "Small print gives 95% intervals; those of differences allow for the number of comparisons."
+    )
     if len(shown) < len(run.candidates):
         caption += f" summary.csv has all {len(run.candidates):,} candidates."
     return Table(rows, caption)
@@ -125,7 +133,7 @@ def tiles(run: "Run") -> list[tuple[str, Cell]]:
     if verdict := run.verdict:
         tone = "better" if verdict.significant else ""
         if (gain := gain_cell(verdict.gain, verdict.gain_low, verdict.gain_high, tone)).text:
-            found.append(("Confirmed gain", gain))
+            found.append(("Gain over the baseline", gain))
     progress = run.progress
     cost = f"{formatting.count(len(run.candidates), 'candidates')}, "
     work = Cell(formatting.count(progress.work_done), cost + formatting.duration(progress.seconds))

@@ -1,0 +1,125 @@
+"""The report in a real Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.report.gallery import HOSTILE
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+WIDE, NARROW = 1100, 360
+PATIENCE = 120_000  # milliseconds, for a busy machine
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a run's report. The test fails if the page logs an error or asks for anything."""
+    page, faults = browser.new_page(offline=True), []
+    page.set_default_timeout(PATIENCE)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", faults.append)
+    page.on(
+        "request", lambda request: request.is_navigation_request() or faults.append(request.url)
+    )
+
+    def visit(run, width=WIDE):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto((run.path / "report.html").as_uri())
+        page.wait_for_selector("body[data-drawn]", state="attached")
+        return page
+
+    yield visit
+    page.close()
+    assert faults == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "width"),
+    [("grid", NARROW), ("optimiser", NARROW), ("learn", WIDE), ("unbeaten", WIDE)],
+)
+def test_every_chart_is_drawn_within_the_screen(visit, gallery, kind, width):
+    run = gallery(kind)
+    page = visit(run, width)
+    for name in run.plot.available:
+        assert page.locator(f"#{name} :is(.trace, .hm)").count() > 0, name
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.locator("#verdict .text").inner_text() == run.verdict.text
+
+
+def test_hostile_names_stay_text(visit, gallery):
+    run = gallery("hostile")
+    page = visit(run)
+    assert page.locator("h1").inner_text() == run.name
+    assert page.locator("#ranking .ytick").all_text_contents() == [*HOSTILE, "baseline"]
+    assert page.locator("#tables td.words:nth-child(2)").all_text_contents()[:4] == HOSTILE
+    for chart, trace in (("ranking", 3), ("distribution", 1)):
+        page.evaluate(
+            "([id, point]) => Plotly.Fx.hover(document.querySelector(id), [point])",
+            [f"#{chart} .chart", {"curveNumber": trace, "pointNumber": 3}],
+        )
+        expect(page.locator(f"#{chart} .hovertext")).to_contain_text(HOSTILE[3], timeout=PATIENCE)
+    assert page.locator("img, .chart .main-svg a").count() == 0
+    assert page.evaluate("window.injected") is None
+
+
+def test_the_distribution_zooms(visit, gallery):
+    page = visit(gallery("alone"))
+    area = page.locator("#distribution .nsewdrag")
+    span = "document.querySelector('#distribution .chart').layout.xaxis.range"
+    start, end = page.evaluate(span)
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.9, box["y"] + 200, steps=3)
+    page.mouse.up()
+    page.wait_for_function(f"() => {span}[0] > {start + (end - start) / 3}")
+
+
+def test_the_replay_plays_pauses_and_steps(visit, gallery):
+    page = visit(gallery("duel"))
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    press = lambda name: page.get_by_role("button", name=name, exact=True).dispatch_event("click")  # noqa: E731
+    picture = "document.querySelector('.replay canvas').toDataURL()"
+
+    def frame():
+        return HOSTILE.index(page.locator(".replay .caption").text_content())
+
+    last = page.evaluate(picture)
+    press("Play")
+    assert frame() == 0
+    assert page.evaluate(picture) != last
+    page.clock.run_for(350)
+    assert frame() == 1
+    press("Pause")
+    page.clock.run_for(5000)
+    assert frame() == 1
+    press("Step")
+    assert frame() == 2
+    press("Back")
+    assert frame() == 1
+    press("Play")
+    page.clock.run_for(5000)
+    assert (frame(), page.evaluate(picture)) == (3, last)

@@ -1,0 +1,80 @@
+import math
+import shutil
+from html import unescape
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import experiments
+from tests.report.gallery import HOSTILE, play
+from tetrisai.errors import InputError
+
+SEARCH = {"parameters": {"a": [0, 2]}}
+
+
+@pytest.fixture(scope="module")
+def repeats(tmp_path_factory):
+    """One experiment on three seeds, as a job array leaves it."""
+    folder = tmp_path_factory.mktemp("array")
+    return [play({"search": SEARCH, "seed": seed}, folder / f"seed-{seed}") for seed in (1, 2, 10)]
+
+
+def test_runs_stand_side_by_side_with_their_confirmed_scores(gallery):
+    sweep, alone = gallery("sweep"), gallery("alone")
+    comparison = experiments.compare(sweep, alone.path)
+    runs = comparison.runs.set_index("run")
+    assert list(runs["leader"]) == [sweep.verdict.leader, "baseline"]
+    assert list(runs["confirmed"]) == list(runs["significant"]) == [True, False]
+    assert list(runs["score"]) == [sweep.candidates.confirmed_score[0], alone.candidates.score[0]]
+    assert list(runs["gain"]) == [sweep.verdict.gain, 0]
+    assert comparison.repeats.empty
+    assert comparison.scores["sweep"].to_dict() == dict(sweep.candidates[["name", "score"]].values)
+    assert comparison.plot().layout.yaxis.ticktext == ("sweep", "alone")
+
+
+def test_repeats_are_summarised_over_their_seeds(repeats):
+    comparison = experiments.compare(repeats[0].path.parent)
+    assert list(comparison.runs["run"]) == ["seed-1", "seed-2", "seed-10"]
+    (summary,) = comparison.repeats.to_dict("records")
+    assert [summary[key] for key in ("seeds", "wins", "leader", "led")] == [3, 3, "a=2", 3]
+    scores = [run.candidates.confirmed_score[0] for run in repeats]
+    assert summary["score"] == pytest.approx(np.mean(scores))
+    expected = stats.ttest_1samp([run.verdict.gain for run in repeats], 0).confidence_interval()
+    assert (summary["gain_low"], summary["gain_high"]) == pytest.approx(expected)
+
+
+def test_neither_a_copy_nor_another_experiment_counts_as_a_repeat(repeats, tmp_path):
+    copy = shutil.copytree(repeats[0].path, tmp_path / "seed-1")
+    longer = play({"search": SEARCH, "seed": 4, "measure": {"pieces": 8000}}, tmp_path / "shorter")
+    comparison = experiments.compare(repeats, copy, longer)
+    assert len(set(comparison.runs["run"])) == 5
+    assert list(comparison.repeats["seeds"]) == [3]
+
+
+def test_repeats_that_never_lose_have_a_bound_for_their_mean(tmp_path):
+    config = {"problem": {"peak": 1e12}, "measure": {"estimator": "count"}}
+    runs = [play({**config, "seed": seed}, tmp_path / str(seed)) for seed in (1, 2)]
+    (summary,) = experiments.compare(runs).repeats.to_dict("records")
+    assert (summary["score"], summary["high"]) == (math.inf, math.inf)
+    assert summary["low"] == pytest.approx(runs[0].candidates.low[0])
+
+
+@pytest.mark.parametrize(("other", "cause"), [("unbeaten", "peak is"), ("lower", "metric is")])
+def test_scores_of_different_games_are_refused(gallery, other, cause):
+    with pytest.raises(InputError, match=f"different games: {cause}"):
+        experiments.compare(gallery("sweep"), gallery(other))
+
+
+@pytest.mark.parametrize(
+    ("given", "message"), [([], "at least one run"), (3, "not int"), ("nowhere", "no such folder")]
+)
+def test_what_is_not_a_run_is_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        experiments.compare(given)
+
+
+def test_labels_stay_text(repeats):
+    html = experiments.compare(dict(zip(HOSTILE, repeats, strict=False)))._repr_html_()
+    assert all(label in unescape(html) and label not in html for label in HOSTILE[:3])
+    assert "3 of 3 seeds" in html
