@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from experiments.duels import display, saves
-from experiments.duels.dialogue import Dialogue, Quit
+from experiments.duels.dialogue import Dialogue
 from experiments.duels.games import GAMES, Game, find_game
 from experiments.duels.history import HUMAN, Duel, Seat
 from experiments.duels.players import DEFAULT_LEVEL, Computer, load_computer, names_file
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     try:
         _play(options)
-    except Quit:
+    except EOFError:
         pass
     except KeyboardInterrupt:
         return 130
@@ -77,8 +77,9 @@ def _play(options: argparse.Namespace) -> None:
     # Faults in the options come out before any question is asked.
     game = find_game(options.game) if options.game else None
     names = [_read_name(name) for name in options.names or ()]
-    for player in options.players if game and options.players else ():
-        _read_player(game, player)
+    if game:
+        for player in options.players or ():
+            _read_player(game, player)
     with saves.reserved(path):
         saved = _unfinished(path, dialogue)
         if saved and _wants_to_resume(saved, dialogue):

@@ -13,11 +13,9 @@ from tetrisai.inputs import printable
 Answer = TypeVar("Answer")
 
 
-class Quit(Exception):
-    """The person has asked to stop, or the input has ended."""
-
-
 class Dialogue:
+    """Every question raises `EOFError` if the input ends, or if the answer is to quit."""
+
     def __init__(self) -> None:
         self.console = Console(soft_wrap=True)
 
@@ -30,13 +28,13 @@ class Dialogue:
         while True:
             try:
                 answer = input(prompt).lstrip("\ufeff").strip()
-            except EOFError:
-                self.console.print()
-                raise Quit from None
+            except (EOFError, KeyboardInterrupt):
+                self.console.print()  # ends the prompt's line
+                raise
             if not sys.stdin.isatty():  # nothing has echoed the answer
                 self.say(answer)
             if answer.casefold() in ("q", "quit", "exit"):
-                raise Quit
+                raise EOFError
             try:
                 return read(answer or default)
             except InputError as error:

@@ -95,7 +95,7 @@ class ConnectFourGame(Game[connect_four.ConnectFour]):
     ]
     row_labels = " " * connect_four.HEIGHT
     column_labels = "0123456"
-    colours: ClassVar = {"X": "#e5484d", "O": "#ffc53d", EMPTY: "#1c3f94"}
+    colours: ClassVar = {"X": "#ff5f5f", "O": "#ffc53d", EMPTY: "#10247c"}
     how_to_move = "Type a column, from 0 to 6. A + marks where a coin would land."
 
     def write_move(self, position: connect_four.ConnectFour, move: int) -> str:
@@ -122,12 +122,12 @@ class YwfGame(Game[ywf.Ywf]):
     start = ywf.START
     # Guessed from the rules of thumb of Othello.
     weights: ClassVar = {
-        "stones": Weight(1, 1.5),
-        "late_stones": Weight(2, 2),
-        "mobility": Weight(2, 1.5),
-        "frontier": Weight(-1, 1.5),
+        "stones": Weight(1, 0.5),
+        "late_stones": Weight(2, 1.5),
+        "mobility": Weight(2, 1),
+        "frontier": Weight(-1, 1),
         "corners": Weight(25, 12),
-        "edges": Weight(3, 4),
+        "edges": Weight(3, 1.5),
         "x_squares": Weight(-10, 6),
         "c_squares": Weight(-4, 4),
         "token": Weight(3, 5),

@@ -22,7 +22,7 @@ from experiments.config.sections import (
 )
 from experiments.duels.engines.position import Position, legal_moves
 from experiments.duels.games import Game
-from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.errors import InputError, match_name, spelling_of, under
 from tetrisai.inputs import read_yaml
 
 DEFAULT_LEVEL = "normal"
@@ -36,7 +36,7 @@ class Changes(Section):
 
     search: Annotated[str, choice("alpha-beta", "blog", "blog-corrected", "random")] | None = None
     """How the player chooses a move. The blog's searches are for Connect Four only."""
-    depth: Integer | None = Field(None, ge=0)
+    depth: Integer | None = Field(default=None, ge=0)
     """The plies that the search looks ahead. The blog's searches look one further."""
     weights: dict[str, _Weight] = Field(default_factory=dict)
     """Changes to the evaluator's weights, by name."""
@@ -82,10 +82,8 @@ class Computer:
         if not shallowest <= depth <= self.game.deepest:
             message = f"expected a depth from {shallowest} to {self.game.deepest}, not {depth}"
             raise InputError(message, ("depth",))
-        try:
+        with under("weights"):
             weights = self.plain()["weights"] | match_keys(changes.weights, self.game.weights)
-        except InputError as error:
-            raise InputError(str(error), ("weights", *error.key)) from None
         return Computer(self.game, search, depth, tuple(weights.values()))
 
     def choose(self, position: Position, chance: Random) -> int:

@@ -16,7 +16,7 @@ from experiments.duels.games import Game, find_game
 from experiments.duels.history import HUMAN, Duel, Seat
 from experiments.duels.players import Changes, level
 from experiments.store.files import write_file
-from tetrisai.errors import InputError
+from tetrisai.errors import InputError, under
 from tetrisai.inputs import read_text
 from tetrisai.inputs.documents import located
 
@@ -32,7 +32,7 @@ class _SavedSeat(Section):
     def seat(self, game: Game[Any]) -> Seat:
         if (self.level == HUMAN) != (self.computer is None):
             raise InputError("a player is neither a human nor a computer", ("players",))
-        computer = self.computer and level(game).changed(self.computer)
+        computer = level(game).changed(self.computer) if self.computer else None
         return Seat(self.name, self.level, computer, self.points)
 
 
@@ -110,8 +110,6 @@ def _replay(data: object) -> Duel:
     first, second = (player.seat(game) for player in saved.players)
     duel = Duel(game, (first, second))
     for number, action in enumerate(saved.actions):
-        try:
+        with under("actions", number):
             duel.act(action)
-        except InputError as error:
-            raise InputError(str(error), ("actions", number)) from None
     return duel

@@ -7,8 +7,7 @@ opening independently of all others, so blocks are independent, and their spread
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from random import Random
@@ -23,7 +22,7 @@ from experiments.duels.history import Duel, Seat
 from experiments.duels.matches import LONGEST_OPENING, VARIETY, draw_opening, play_out
 from experiments.duels.players import LARGEST_WEIGHT, Changes, Computer, level, load_computer
 from experiments.problems.base import Candidate, Metric, Noise, Parameter, Played, Problem, Replay
-from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.errors import InputError, match_name, spelling_of, under
 
 _ESTIMATOR = "count"
 _POINTS = Metric(
@@ -84,9 +83,9 @@ class DuelProblem(Problem):
     def __init__(self, settings: DuelSettings, measure: DuelMeasure, folder: Path) -> None:
         self._folder = folder
         self._opening_plies = settings.opening_plies
-        with _under("problem"):
+        with under("problem"):
             self._player = self._resolve(level(self.rules), settings)
-        with _under("problem", "opponent"):
+        with under("problem", "opponent"):
             self._opponent = self._resolve(self._player, settings.opponent or PlayerSettings())
         self.metric = _POINTS
         self.baseline = Candidate(self._player.plain())
@@ -117,7 +116,7 @@ class DuelProblem(Problem):
 
     def _resolve(self, start: Computer, settings: PlayerSettings) -> Computer:
         if settings.evaluator:
-            with _under("evaluator"):
+            with under("evaluator"):
                 start = load_computer(self.rules, settings.evaluator, self._folder)
         return start.changed(settings)
 
@@ -214,11 +213,3 @@ class ConnectFourProblem(DuelProblem):
 class YwfProblem(DuelProblem):
     rules = YWF
     usual_block_size = 10
-
-
-@contextmanager
-def _under(*key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error), (*key, *error.key)) from None
