@@ -39,8 +39,8 @@ class Findings:
 
     `candidates`, best first: name, score, low, high, pieces, games, estimator, status,
     difference, difference_low, difference_high (from the baseline, corrected for the number of
-    comparisons), confirmed_score, confirmed_low, confirmed_high, digest, and a column for each
-    searched parameter.
+    comparisons), confirmed_score, confirmed_low, confirmed_high, digest, elo, elo_low and
+    elo_high if the metric has them, and a column for each searched parameter.
 
     `history`, a row for each round or generation: step, stage, candidates, pieces (so far), leader,
     score, low, high, and for an optimiser a column for each parameter of its mean.

@@ -49,6 +49,20 @@ def interval(low: float | None, high: float | None, *, signed: bool = False) -> 
     return f"{start.removesuffix(' ' + end.partition(' ')[2])} to {end}"
 
 
+def elo(share: float) -> float:
+    """The Elo difference that a share of points stands for."""
+    if share <= 0 or share >= 1:
+        return math.copysign(math.inf, share - 0.5)
+    return 400 * math.log10(share / (1 - share))
+
+
+def elo_text(share: float) -> str:
+    difference = elo(share)
+    if not math.isfinite(difference):
+        return number(difference, signed=True)
+    return f"{round(difference):+,}" if round(difference) else "0"
+
+
 def weight(value: float | None) -> str:
     """A parameter's value, without zeros that nobody typed: 5, 0.43, -12.6349."""
     return MISSING if value is None or math.isnan(value) else f"{value:.6g}"

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 TAKEN_NAMES = frozenset(
     {"name", "score", "low", "high", "pieces", "games", "estimator", "status", "digest"}
     | {"difference", "difference_low", "difference_high"}
-    | {"confirmed_score", "confirmed_low", "confirmed_high"}
+    | {"confirmed_score", "confirmed_low", "confirmed_high", "elo", "elo_low", "elo_high"}
     | {"step", "stage", "candidates", "leader", "blocks", "median"}
 )
 

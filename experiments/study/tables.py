@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from experiments import formatting
 from experiments.findings import BASELINE, Findings
 from experiments.problems.base import Metric
 from experiments.search.planning import Plan
@@ -18,13 +19,17 @@ _CANDIDATES = [
     *("score", "low", "high", "pieces", "games", "estimator", "status"),
     *("difference", "difference_low", "difference_high", *_CONFIRMED, "digest"),
 ]
+_ELO = ["elo", "elo_low", "elo_high"]
 _HISTORY = ["step", "stage", "candidates", "pieces", "leader", "score", "low", "high"]
 
 
 def draw_up(plan: Plan, standing: Standing) -> Findings:
     table = _candidates(plan, standing) if standing.races else pd.DataFrame()
     values = _values(plan, standing, table.index)
-    candidates = table.reindex(columns=_CANDIDATES).join(values).rename_axis("name").reset_index()
+    candidates = table.reindex(columns=_CANDIDATES)
+    if plan.problem.metric.elo:
+        candidates[_ELO] = candidates[["score", "low", "high"]].map(formatting.elo).to_numpy()
+    candidates = candidates.join(values).rename_axis("name").reset_index()
     parameters, responses = parameter_tables(plan, standing, table, values)
     curves = pd.concat(standing.curves, ignore_index=True) if standing.curves else pd.DataFrame()
     return Findings(

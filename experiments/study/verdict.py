@@ -41,7 +41,7 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
         text = f"The baseline scores {_score(table, BASELINE, metric)}."
     elif gain is None:
         score = _score(table, BASELINE, metric, "confirmed_")
-        text = f"Nothing beat the baseline, which scores {score} on fresh seeds."
+        text = f"Nothing beat the baseline, which on fresh seeds scores {score}."
     else:
         text = _comparison(table, leader, gain, metric)
 
@@ -76,6 +76,8 @@ def _comparison(table: pd.DataFrame, leader: str, gain: Gain, metric: Metric) ->
         scores += f", a gain of {formatting.number(gain.gain)} (95% interval {span})"
     elif gain.low > 0:
         scores += f", a gain of at least {formatting.number(gain.low)} (at 95%)"
+    if metric.elo:
+        scores += f"; it stands at {_elo(table, leader, 'confirmed_')}"
     if gain.low > 0:
         return f"'{leader}' beats the baseline: {scores}."
     return f"Nothing beat the baseline: the leader, '{leader}', scores {scores}."
@@ -124,12 +126,16 @@ def _figure(table: pd.DataFrame, name: str, prefix: str = "") -> str:
 
 def _score(table: pd.DataFrame, name: str, metric: Metric, prefix: str = "") -> str:
     score, low, high = _interval(table, name, prefix)
-    doubt = (
-        "no game was lost"
-        if math.isinf(score)
-        else f"95% interval {formatting.interval(low, high)}"
-    )
-    return f"{_figure(table, name, prefix)} {metric.label} ({doubt})"
+    doubt = f"95% interval {formatting.interval(low, high)}"
+    if math.isinf(score):
+        doubt = "no game was lost"
+    elo = f", or {_elo(table, name, prefix)}" if metric.elo else ""
+    return f"{_figure(table, name, prefix)} {metric.label} ({doubt}){elo}"
+
+
+def _elo(table: pd.DataFrame, name: str, prefix: str) -> str:
+    score, low, high = map(formatting.elo_text, _interval(table, name, prefix))
+    return f"{score} Elo against the opponent ({low} to {high})"
 
 
 def _interval(table: pd.DataFrame, name: str, prefix: str) -> list[float]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,6 +117,21 @@ def test_players_that_move_alike_tie_exactly():
     assert (found.verdict.leader, found.verdict.contenders) == ("baseline", ("twice",))
     assert found.verdict.more_work is None
     assert "'twice' tied with the baseline in every block." in found.verdict.notes
+
+
+def test_a_share_of_points_is_also_given_as_elo():
+    experiment = toy_experiment({"parameters": {"a": [3]}}, metric="filled_cells")
+    problem = experiment.problem
+    problem.metric = replace(problem.metric, higher_is_better=True, bounds=(0, 1), elo=True)
+    problem.play = lambda candidate, *block: Played(
+        {"pieces": 1000, "games": 0, "cells": 250 * (1 + (candidate.weights["a"] + 1) / 2)}
+    )
+    found = conduct(experiment, MemoryLab(experiment))
+    assert found.candidates["score"].tolist() == [0.75, 0.5]
+    assert found.candidates["elo"].tolist() == pytest.approx([190.85, 0], abs=0.01)
+    assert (found.candidates["elo_low"] < found.candidates["elo"]).all()
+    assert "+191 Elo" in found.verdict.text
+    assert "elo" not in study().candidates
 
 
 def test_coordinate_search_keeps_each_best_value():
