@@ -20,6 +20,9 @@ Floats = NDArray[np.float64]
 ERROR_RATE = 0.05
 TAIL = ERROR_RATE / 2
 
+# One in twenty sets of independent counts looks overdispersed, and so overstates its spread
+# already. With two blocks, Student's factor of 12.7 on top of that would leave no interval.
+_SPARE_FREEDOM = 4
 _MOST_EVENTS = 1e10  # beta quantiles get slow beyond this, where an interval is ±0.002%
 
 
@@ -68,7 +71,7 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
             "blocks": count.astype(int),
             "share": share,
             "trials": _divide(whole, np.where(measured, dispersion, assumed), whole),
-            "freedom": np.where(counted & ~measured, np.inf, count - 1),
+            "freedom": count - 1 + np.where(counted, np.where(measured, _SPARE_FREEDOM, np.inf), 0),
             "unseen": np.where(noise == Noise.FLOW, _divide(largest, whole, 0.0), 0.0),
         }
     )

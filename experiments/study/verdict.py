@@ -10,6 +10,7 @@ from experiments.findings import BASELINE, Verdict
 from experiments.problems.base import Metric, Noise
 from experiments.search.planning import Plan
 from experiments.stats.comparisons import blocks_to_settle, gains
+from experiments.stats.racing import FEWEST_BLOCKS
 from experiments.study.standing import Standing
 
 _MOST_NAMED = 3
@@ -112,7 +113,7 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
         choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
         notes.append(f"Pilot blocks chose the estimator: {', '.join(choices)}.")
     twins = raced.index[raced["signature"] == raced["signature"][BASELINE]].drop(BASELINE)
-    if len(twins):
+    if len(twins) and raced["blocks"][BASELINE] >= FEWEST_BLOCKS:  # fewer may tie by chance
         notes.append(f"{_names(tuple(twins))} tied with the baseline in every block.")
     if (raced["freedom"] == 0).any():
         notes.append("One block shows nothing of its spread: play more for an interval.")

@@ -50,6 +50,12 @@ def test_a_player_that_never_scores_has_an_upper_bound():
     assert high == pytest.approx(0.0037, rel=0.01)
 
 
+def test_two_counts_that_differ_by_chance_keep_a_useful_interval():
+    found = estimate(1e6, np.random.default_rng(0).poisson(15, (REPEATS, 2)), Noise.EVENTS)
+    table = intervals(found, RATE)
+    assert (table["high"] / table["low"]).quantile(0.99) < 30
+
+
 def test_a_steady_mean_gets_students_interval():
     values = np.random.default_rng(0).normal(30, 0.1, 6)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
