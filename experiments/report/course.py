@@ -88,6 +88,8 @@ def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     if run.history.empty or not (known := _means(run)):
         return None
     names, left_out = chosen(known, wanted)
+    if not wanted:  # as the config lists them, which keeps a table of weights together
+        names.sort(key=list(run.parameters["name"]).index)
     steps, parameters = thinned(run.history, 200), by_importance(run)
     panels = Panels(len(names), most_columns=4, narrow_columns=2, row_height=160)
     data, layout = list[Spec](), panels.wide | {"showlegend": False}

@@ -22,6 +22,7 @@ from experiments.report.style import (
     FAINT,
     INK,
     MOST_PANELS,
+    SERIES,
     Chart,
     Panels,
     Spec,
@@ -64,7 +65,7 @@ def chosen(known: Sequence[str], wanted: Sequence[str]) -> tuple[list[str], str]
         return [match_name(name, known, "parameter") for name in wanted], ""
     if len(known) <= MOST_PANELS:
         return list(known), ""
-    return list(known[:MOST_PANELS]), f" These are the first {MOST_PANELS} of {len(known):,}."
+    return list(known[:MOST_PANELS]), f" These {MOST_PANELS} of the {len(known):,} matter most."
 
 
 def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
@@ -203,7 +204,7 @@ def _heat_map(run: "Run", cells: pd.DataFrame, x: str, y: str, has_others: bool)
         "height": min(140 + 56 * len(y_values), 520),
         "xaxis": _value_axis(x, x_values),
         "yaxis": _value_axis(y, y_values),
-        "shapes": [{"type": "rect", "line": {"color": INK, "width": 2}, **outline}],
+        "shapes": [{"type": "rect", "line": {"color": SERIES[1], "width": 3}, **outline}],
     }
     note = f"{scale.title} over the grid. Darker is better, and the best cell is outlined."
     if has_others:

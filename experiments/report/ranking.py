@@ -75,7 +75,7 @@ def ranking(run: "Run", top: int = TOP) -> Chart | None:
     rows = measured(leading(run.candidates, top))
     if rows.empty:
         return None
-    note = "Each score has its 95% interval, and the dashed line is the baseline's."
+    note = "Scores in the search, with 95% intervals. The dashed line is the baseline's."
     if top < len(leading(run.candidates, len(run.candidates))) > len(rows):
         note = f"The best of {formatting.count(len(run.candidates), 'candidates')}. {note}"
     rows = rows.assign(group=standings(rows, run.metric))

@@ -9,7 +9,6 @@ from experiments import formatting
 from experiments.findings import BASELINE
 from experiments.problems.base import Metric
 from experiments.report.markup import render
-from experiments.report.parameters import by_importance
 from experiments.report.ranking import STANDINGS, leading, standings
 from experiments.report.scores import elo_text, measured
 from experiments.report.style import sentence_case
@@ -110,11 +109,11 @@ def candidates_table(run: "Run", top: int) -> Table:
 def parameters_table(run: "Run") -> Table:
     rows = [
         {
-            "Parameter": words(name),
+            "Parameter": words(row["name"]),
             "Baseline": Cell(formatting.weight(row["baseline"])),
             "Best value": Cell(formatting.weight(row["best"])),
         }
-        for name, row in by_importance(run).iterrows()
+        for row in run.parameters.to_dict("records")
     ]
     return Table(rows)
 
