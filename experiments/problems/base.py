@@ -94,7 +94,7 @@ class Replay:
     frames: Sequence[Sequence[str]]  # rows top first, one character a cell
     captions: Sequence[str]
     colours: Mapping[str, str]  # from a cell's character to "#rrggbb"
-    round_cells: bool = False
+    round_cells: bool = False  # discs, on a board that has the colour of ".", the empty cell
 
 
 class Fitter(ABC):

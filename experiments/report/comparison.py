@@ -70,7 +70,7 @@ class Comparison:
         rows = measured(pd.concat([leaders, baselines]).sort_index(kind="stable"))
         if rows.empty:
             raise InputError("none of these runs has a score yet")
-        note = f"{self._title}. Scores are from fresh seeds where the run has confirmed them."
+        note = f"Scores on fresh seeds, where a run has them. The game: {self._title}."
         groups = {"Leader": ACCENT, "Baseline": FAINT}
         return as_figure(forest("Runs", note, rows, groups, self._metric, rows[:0], paired=True))
 

@@ -38,22 +38,19 @@ def as_figure(chart: Chart) -> "Figure":
     """A chart that stands alone, with the heading and the note that the page sets beside it."""
     from plotly.graph_objects import Figure  # slow to import, and a report does without it
 
-    lines = [as_text(line) for line in textwrap.wrap(chart.note, 110)]
-    room = 56 + 16 * len(lines)
-    figure = Figure(chart.figure)
-    legend = 28 * bool(chart.layout.get("showlegend"))
+    note = [as_text(line) for line in textwrap.wrap(chart.note, 110)]
+    heading = f'<span style="font-size: 16px; color: {INK}"><b>{as_text(chart.title)}</b></span>'
+    room = 40 + 16 * len(note)
     height = chart.layout["height"] + room
-    title = {
-        "text": f"<b>{as_text(chart.title)}</b>",
-        "subtitle": {"text": "<br>".join(lines), "font": {"size": 12}},
-        "font": {"color": INK, "size": 16},
-        "x": 0.01,
-        "y": 1 - 24 / height,
-        "yanchor": "top",
-    }
-    top = room + legend + 48 * ("overlaying" in chart.layout.get("xaxis2", ()))
-    return figure.update_layout(
-        title=title, height=height, margin_t=top, legend_y=1 - (room - 8) / height
+    legend = 28 * bool(chart.layout.get("showlegend"))
+    upper_axis = 44 * ("overlaying" in chart.layout.get("xaxis2", ()))
+    return Figure(chart.figure).update_layout(
+        title={"text": "<br>".join([heading, *note]), "font_size": 12, "x": 0.01},
+        title_y=1 - 24 / height,
+        title_yanchor="top",
+        height=height,
+        margin_t=room + legend + upper_axis,
+        legend_y=1 - room / height,
     )
 
 

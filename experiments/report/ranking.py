@@ -8,13 +8,12 @@ import pandas as pd
 
 from experiments import formatting
 from experiments.findings import BASELINE
+from experiments.formatting import elo, elo_text
 from experiments.problems.base import Metric
 from experiments.report.scores import (
     Scale,
     baseline_of,
     descriptions,
-    elo,
-    elo_text,
     measured,
     positions,
 )

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from experiments import formatting
 from experiments.findings import BASELINE
+from experiments.formatting import elo_text
 from experiments.problems.base import Metric
 from experiments.report.style import (
     ACCENT,
@@ -47,20 +48,6 @@ def positions(rows: pd.DataFrame) -> NDArray[np.float64]:
 def exact(rows: pd.DataFrame) -> pd.DataFrame:
     """Scores that are drawn without their intervals, which then claim no room on the axis."""
     return rows.assign(low=positions(rows), high=positions(rows))
-
-
-def elo(share: float) -> float:
-    """The Elo difference that a share of points stands for."""
-    if share <= 0 or share >= 1:
-        return math.copysign(math.inf, share - 0.5)
-    return 400 * math.log10(share / (1 - share))
-
-
-def elo_text(share: float) -> str:
-    difference = elo(share)
-    if not math.isfinite(difference):
-        return formatting.number(difference, signed=True)
-    return f"{round(difference):+,}" if round(difference) else "0"
 
 
 def descriptions(rows: pd.DataFrame, metric: Metric, headings: Iterable[str]) -> Spec:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from experiments import formatting
 from experiments.findings import BASELINE
+from experiments.formatting import elo_text
 from experiments.problems.base import Metric
 from experiments.report.markup import render
 from experiments.report.ranking import STANDINGS, leading, standings
-from experiments.report.scores import elo_text, measured
+from experiments.report.scores import measured
 from experiments.report.style import sentence_case
 
 if TYPE_CHECKING:

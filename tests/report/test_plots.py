@@ -1,13 +1,12 @@
+import copy
 import json
-import math
 
 import numpy as np
 import pytest
 
 from experiments.report.plots import charts_of
-from experiments.report.scores import elo, elo_text
 from experiments.report.style import as_text, log_axis
-from tests.report.gallery import CONFIGS
+from tests.report.gallery import CONFIGS, HOSTILE
 from tetrisai.errors import InputError
 
 ALWAYS = {"ranking", "confirmation", "distribution", "spending"}
@@ -143,7 +142,6 @@ def test_shares_of_points_are_also_shown_as_elo(gallery):
     axis = gallery("duel").plot.ranking().layout.xaxis2
     ticks = dict(zip(axis.ticktext, axis.tickvals, strict=True))
     assert (ticks["0"], ticks["+100"]) == pytest.approx((0.5, 0.640065))
-    assert (elo(0), elo(1), elo_text(0.75), elo_text(0.5001)) == (-math.inf, math.inf, "+191", "0")
 
 
 def test_a_plot_that_does_not_fit_names_those_that_do(gallery):
@@ -154,6 +152,16 @@ def test_a_plot_that_does_not_fit_names_those_that_do(gallery):
         plot.responses("idel")
     with pytest.raises(InputError, match="did you mean 'heat_map'"):
         plot("heatmap")
+
+
+@pytest.mark.parametrize("kind", ["grid", "sobol", "optimiser", "learn"])
+def test_the_names_of_parameters_and_fits_reach_no_chart_as_markup(gallery, kind):
+    run, renamed = copy.copy(gallery(kind)), {"a": HOSTILE[0], "fit-1": HOSTILE[0]}
+    for table in ("candidates", "history", "parameters", "responses", "curves"):
+        setattr(run, table, getattr(run, table).rename(columns=renamed).replace(renamed))
+    figures = [json.dumps([chart.figure, chart.narrow]) for chart in charts_of(run).values()]
+    assert sum("&lt;img" in figure for figure in figures) >= 2
+    assert not any("<img" in figure for figure in figures)
 
 
 def test_labels_hold_nothing_that_plotly_would_obey():

@@ -1,8 +1,9 @@
 (() => {
-  const BOARD = "#182033";
-  const EMPTY = "#242e45";
   const part = (selector) => document.querySelector(`.replay ${selector}`);
   const { frames, captions, colours, round_cells } = JSON.parse(part("script").textContent);
+  // Discs lie on a board of the game's colour, where an empty place is a hollow.
+  const board = (round_cells && colours["."]) || "#182033";
+  const empty = round_cells ? "rgba(0, 0, 0, 0.28)" : "#242e45";
   const [canvas, slider, play, speed] = ["canvas", "input", ".play", "select"].map(part);
   const last = frames.length - 1;
   const rows = frames[0].length;
@@ -17,7 +18,7 @@
   function drawCell(character, x, y) {
     const gap = round_cells ? cell / 12 : 1;
     const size = cell - 2 * gap;
-    pen.fillStyle = colours[character] ?? EMPTY;
+    pen.fillStyle = (character !== "." && colours[character]) || empty;
     pen.beginPath();
     pen.roundRect(border + x * cell + gap, border + y * cell + gap, size, size, round_cells ? size : 2);
     pen.fill();
@@ -25,7 +26,7 @@
 
   function show(wanted) {
     position = Math.max(0, Math.min(last, wanted));
-    pen.fillStyle = BOARD;
+    pen.fillStyle = board;
     pen.fillRect(0, 0, width, height);
     frames[position].forEach((row, y) => [...row].forEach((character, x) => drawCell(character, x, y)));
     slider.value = position;
