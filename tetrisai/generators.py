@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_integer
-from tetrisai.pieces import piece_numbers
+from tetrisai.pieces import LETTERS, piece_numbers
 
 GENERATORS = ("uniform", "bag", "sz", "lcg")  # in the kernel's order
 _OTHER_NAMES = {"7-bag": "bag", "7bag": "bag", "random": "uniform"}
@@ -29,10 +29,16 @@ class Supply:
             except InputError as error:
                 raise InputError(str(error), ("sequence",)) from None
         name = "uniform" if generator is None else str(generator)
+        if len(name) > 2 and set(name) <= set(LETTERS):  # letters, where a name was expected
+            return cls.given(sequence=name)
         name = _OTHER_NAMES.get(name.strip().casefold(), name)
         return cls(
             match_name(name, GENERATORS, "generator", ("generator",)), as_integer(seed, ("seed",))
         )
+
+    @property
+    def letters(self) -> str:
+        return "".join(LETTERS[piece] for piece in self.sequence)
 
     @property
     def is_random(self) -> bool:

@@ -6,6 +6,16 @@ from tetrisai.errors import InputError
 from tetrisai.inputs import describe
 
 LETTERS = "OISZLJT"  # a piece's number is its place here
+COLOURS = {
+    "O": "#f0c808",
+    "I": "#22c1dc",
+    "S": "#4cb944",
+    "Z": "#e5484d",
+    "L": "#f58a1f",
+    "J": "#3e73e8",
+    "T": "#a855d6",
+    "X": "#8b909a",  # a cell of no known piece
+}
 _SEPARATORS = str.maketrans("", "", " \t\r\n,;\xa0\ufeff")
 
 

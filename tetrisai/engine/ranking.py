@@ -1,10 +1,13 @@
 """Lists every move of a piece, in the order of preference."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine
 from tetrisai.engine.geometry import columns_of, placement
-from tetrisai.kernels.layout import QUEUE_BITS, Ply
-from tetrisai.kernels.search import decide
+from tetrisai.kernels.layout import MAX_SLOTS, QUEUE_BITS, Ply
+from tetrisai.kernels.search import decide, value_slots
 from tetrisai.kernels.vectors import LANES
 from tetrisai.outcomes import Move
 from tetrisai.pieces import LETTERS
@@ -34,6 +37,16 @@ def rank(engine: Engine, board: Board, pieces: bytes) -> list[Move]:
         ranked.append(next(move for move in safest if not move.equity > limit))
         waiting = [move for move in waiting if move is not ranked[-1]]
     return ranked
+
+
+def slot_values(
+    engine: Engine, boards: NDArray[np.signedinteger], pieces: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """For each board's columns and its piece, the equity of a move in each slot, or infinity."""
+    values = np.full((len(boards), MAX_SLOTS), np.inf)
+    value_slots(engine.rules, engine.mind, engine.ply(explains=True), boards, pieces, values)
+    engine.scorer.check()
+    return values
 
 
 def _move(engine: Engine, ply: Ply, board: Board, batch: int, lane: int) -> Move:

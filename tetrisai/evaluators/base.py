@@ -23,6 +23,7 @@ class Scorer:
     terms: Mapping[str, int]  # their places in `Ply.terms`
     tolerance: float = TIE_TOLERANCE
     dead: float | None = None  # the value of having no move
+    is_log_risk: bool = False  # the equity is the logarithm of the risk of losing
     check: Callable[[], None] = lambda: None  # raises if the kernel has met an error
 
 
@@ -83,6 +84,11 @@ class Evaluator(ABC):
         sizes = [abs(weight) for weight in self.weights.values() if weight]
         typical = sum(sizes) / len(sizes) if sizes else 4.0
         return Range(self.limit, max(abs(self.weight(name)), typical / 2) / 4)
+
+    @property
+    def usual_size(self) -> tuple[int, int]:
+        """The board to play on when none is named."""
+        return 10, 20
 
     def check_board(self, width: int, height: int) -> None:  # noqa: B027
         """Refuse a board that this evaluator cannot play on."""

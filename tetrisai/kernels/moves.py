@@ -61,6 +61,17 @@ def copy_outcome(rules: Rules, ply: Ply, batch: int, lane: int, board: Vector) -
 
 
 @step
+def show_board(rules: Rules, ply: Ply, number: int, board: Vector) -> None:
+    """The reverse: put any board before a scorer, as if it were the outcome of move `number`."""
+    batch, lane = divmod(np.uint64(number), np.uint64(LANES))
+    cells = 0
+    for x in range(rules.width):
+        ply.columns[batch, x, lane] = board[x]
+        cells += bit_count(board[x])
+    ply.cells[batch, lane] = cells
+
+
+@step
 def least_value(ply: Ply) -> float:
     """The lowest value of a legal move."""
     least_in_lane = repeat(np.inf, ply.values)

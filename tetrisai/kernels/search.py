@@ -7,7 +7,7 @@ from tetrisai.kernels.jit import kernel, routine, step
 from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Mind, Ply, Rules
 from tetrisai.kernels.moves import copy_outcome, least_value, list_moves
 from tetrisai.kernels.structs import call, struct_at
-from tetrisai.kernels.vectors import LANES, load, mask_to_bits
+from tetrisai.kernels.vectors import LANES, Vector, load, mask_to_bits
 
 
 @kernel
@@ -20,6 +20,21 @@ def decide(rules: Rules, mind: Mind, ply: Ply, queue: int) -> float:
         call(mind.score, mind.scorer, rules, ply)
         ply.best_survivals = 1.0
     return _choose(mind, ply)
+
+
+@kernel
+def value_slots(
+    rules: Rules, mind: Mind, ply: Ply, boards: Vector, pieces: Vector, values: Vector
+) -> None:
+    """For each board and its piece, set `values[board, slot]` if that slot has a legal move."""
+    for number in range(len(boards)):
+        for x in range(rules.width):
+            ply.board[x] = boards[number, x]
+        call(mind.decide, rules, mind, ply, -1 << QUEUE_BITS | pieces[number])
+        for batch in range(ply.batches):
+            for lane in range(LANES):
+                if ply.legal[batch] >> lane & 1:
+                    values[number, ply.first_slot[batch] + lane] = ply.values[batch, lane]
 
 
 @step
@@ -39,7 +54,7 @@ def _choose(mind: Mind, ply: Ply) -> float:
 
 @routine
 def _look_ahead(rules: Rules, mind: Mind, ply: Ply, queue: int) -> None:
-    """Give each move the value of what follows it. Only those that survive most often stay legal."""
+    """Give each move the value of what follows it. Only the surest survivors stay legal."""
     deeper = struct_at(ply.deeper, ply)
     most_survivals = 0.0
     for batch in range(ply.batches):
@@ -67,7 +82,7 @@ def _outlook(rules: Rules, mind: Mind, ply: Ply, queue: int) -> tuple[float, flo
     next_piece = queue & UNKNOWN
     survivals = total = 0.0
     for piece in range(PIECES):
-        if next_piece == piece or next_piece == UNKNOWN:
+        if next_piece in (piece, UNKNOWN):
             value = call(mind.decide, rules, mind, ply, queue & ~UNKNOWN | piece)
             if ply.best_batch < 0 and mind.has_dead:
                 survivals += 1.0

@@ -1,0 +1,139 @@
+"""The game that all candidates play, and how its blocks are cut."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from experiments.problems.tetris.settings import COUNT, SPLITTING, TetrisMeasure, TetrisSettings
+from tetrisai import Board
+from tetrisai.board import check_size
+from tetrisai.errors import InputError, under
+from tetrisai.generators import Supply
+from tetrisai.inputs import read_text
+from tetrisai.strategy import Strategy
+
+# From an empty board, the loss rate of the strongest players settles in about 25 pieces a row.
+_WARM_UP_A_ROW = 40
+_BLOCK_A_ROW = 20_000  # for lines per game: enough for an ensemble of 125 games
+_BLOCK_FOR_MEANS = 50_000
+_SMALLEST_BLOCK = 500
+_FEWEST_SPLIT_GAMES, _MOST_SPLIT_GAMES = 32, 2048
+_MOVES_A_PIECE, _PIECES = 23, 7
+_SLOWEST_AUTO_SPLITTING = 200  # times the cost of depth 1; beyond it a block takes minutes
+
+
+@dataclass(frozen=True)
+class Arena:
+    start: Board
+    supply: Supply
+    measure: TetrisMeasure
+
+    @classmethod
+    def of(
+        cls, settings: TetrisSettings, measure: TetrisMeasure, baseline: Strategy, folder: Path
+    ) -> "Arena":
+        with under("problem"):
+            supply = Supply.given(settings.generator, 0, settings.sequence)
+            if supply.generator is None and not supply.sequence:
+                raise InputError("the sequence has no pieces", ("sequence",))
+            arena = cls(_start_board(settings, baseline, folder), supply, measure)
+        with under("measure"):
+            arena._check_measure()
+        return arena
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.start.width, self.start.height
+
+    @property
+    def warm_up(self) -> int:
+        given = self.measure.warm_up
+        return _WARM_UP_A_ROW * self.start.height if given is None else given
+
+    @property
+    def threshold(self) -> int:
+        given = self.measure.threshold
+        return 3 * self.start.width if given is None else given
+
+    @property
+    def smallest_split_block(self) -> int:
+        return _FEWEST_SPLIT_GAMES * 2 * max(self.warm_up, 1)
+
+    def split_games(self, block_size: int) -> int:
+        """The size of an ensemble, such that its warm-up takes a quarter of the block."""
+        games = block_size // (4 * max(self.warm_up, 1))
+        return min(max(games, _FEWEST_SPLIT_GAMES), _MOST_SPLIT_GAMES)
+
+    def may_split(self, block_size: int) -> bool:
+        return self._wants_splitting() and block_size >= self.smallest_split_block
+
+    def block_size(self, baseline: Strategy) -> int:
+        """The config's, or else one that takes a fraction of a second."""
+        if self.measure.block_size:
+            return self.measure.block_size
+        rare = self.measure.metric == "lines_per_game"
+        cost = search_cost(baseline)
+        size = (_BLOCK_A_ROW * self.start.height if rare else _BLOCK_FOR_MEANS) // cost
+        insists = self.measure.estimator == SPLITTING
+        if self._wants_splitting() and (insists or cost <= _SLOWEST_AUTO_SPLITTING):
+            size = max(size, self.smallest_split_block)
+        return max(size, _SMALLEST_BLOCK)
+
+    def described(self) -> dict[str, Any]:
+        """What, beside the rules, decides whether two scores are of the same game."""
+        game: dict[str, Any] = {"board": "{}x{}".format(*self.size)}
+        game["generator"] = self.supply.generator or self.supply.letters
+        if any(self.start.rows):
+            game["start_board"] = Board.from_array(self.start.to_array()).to_text().splitlines()
+        if self.measure.metric == "tail_share":
+            game["threshold"] = self.threshold
+        if self.measure.metric == "points":
+            game["max_pieces"] = self.measure.max_pieces
+            game["line_points"] = [float(points) for points in self.measure.line_points]
+        return game
+
+    def _wants_splitting(self) -> bool:
+        measure = self.measure
+        rare = measure.metric == "lines_per_game"
+        return rare and measure.estimator != COUNT and self.supply.is_random
+
+    def _check_measure(self) -> None:
+        measure = self.measure
+        if self.supply.generator is None and measure.metric == "lines_per_game":
+            remedy = "use the metric points, with line_points: [1, 2, 3, 4]"
+            raise InputError(f"a sequence may end before a game is lost; {remedy}", ("metric",))
+        if measure.estimator != SPLITTING:
+            return
+        if measure.metric != "lines_per_game":
+            reason = f"splitting estimates only lines_per_game, not {measure.metric}"
+            raise InputError(reason, ("estimator",))
+        if not self.supply.is_random:
+            reason = "splitting gives each copy of a game its own pieces, which the lcg cannot"
+            raise InputError(reason, ("estimator",))
+        if measure.block_size and measure.block_size < self.smallest_split_block:
+            least = f"{self.smallest_split_block:,} pieces, or a shorter warm_up"
+            raise InputError(f"a block of splitting needs at least {least}", ("block_pieces",))
+
+
+def search_cost(strategy: Strategy) -> int:
+    """Roughly how many times slower than at depth 1 a strategy plays."""
+    unknown = max(strategy.depth - strategy.known_pieces, 0)
+    return int(_MOVES_A_PIECE ** (strategy.depth - 1) * _PIECES**unknown)
+
+
+def _start_board(settings: TetrisSettings, baseline: Strategy, folder: Path) -> Board:
+    size = settings.board or baseline.evaluator.usual_size
+    with under("board"):
+        check_size(*size)
+    if not settings.start_board:
+        return Board(*size)
+    with under("start_board"):
+        text = settings.start_board
+        rows = Board.from_text(read_text(folder / text) if text.endswith(".txt") else text)
+        if not settings.board:
+            return rows
+        if rows.width != size[0] or rows.height > size[1]:
+            raise InputError(
+                f"{rows.width}x{rows.height} does not fit a board of {size[0]}x{size[1]}"
+            )
+        return Board.from_rows(rows.width, (0,) * (size[1] - rows.height) + rows.rows)

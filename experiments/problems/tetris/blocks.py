@@ -1,0 +1,72 @@
+"""Plays a block, by counting or by splitting. Importing this imports numba."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiments.problems.base import Played
+from experiments.problems.tetris.arena import Arena
+from tetrisai.engine.core import Engine
+from tetrisai.engine.series import Series
+from tetrisai.engine.splitting import Splitting
+from tetrisai.strategy import Strategy
+
+
+def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
+    """Play on through lost games. The last game counts as survived so far."""
+    engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
+    length = arena.measure.max_pieces if arena.measure.metric == "points" else 0
+    if supply.sequence:  # every game would be the same
+        length = min(length or math.inf, len(supply.sequence))
+    series = Series(engine, arena.start, supply, int(length))
+    if length:
+        series.play(games=1 if supply.sequence else math.ceil(size / length))
+    else:
+        series.play(arena.warm_up)
+        series.forget()
+        series.play(size)
+    match = series.match
+    clears = zip(arena.measure.line_points, match.clears[1:].tolist(), strict=True)
+    sums = {
+        "pieces": match.pieces + match.losses,
+        "games": series.games,
+        "losses": match.losses,
+        "lines": series.lines,
+        "points": math.fsum(points * times for points, times in clears),
+    }
+    return _played(arena, sums, match.fillings.astype(np.float64))
+
+
+def split(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
+    """The sums are what counting would find, on average, in the pieces after the warm-up."""
+    splitting = warmed_up(arena, strategy, seed, arena.split_games(size))
+    ensemble = splitting.ensemble
+    steps = size // ensemble.size
+    splitting.forget()
+    splitting.play(steps - arena.warm_up)
+    sums = {
+        "pieces": steps * ensemble.size,
+        "games": 0,  # none is played from its start to its end
+        "losses": ensemble.losses * ensemble.size,
+        "lines": ensemble.lines * ensemble.size,
+        "points": 0.0,
+    }
+    return _played(arena, sums, ensemble.fillings * ensemble.size)
+
+
+def warmed_up(arena: Arena, strategy: Strategy, seed: int, games: int) -> Splitting:
+    engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
+    splitting = Splitting(engine, arena.start, supply, games, arena.measure.danger == "auto")
+    splitting.play(arena.warm_up)
+    return splitting
+
+
+def _played(arena: Arena, sums: dict[str, float], fillings: NDArray[np.float64]) -> Played:
+    histogram = fillings[: math.prod(arena.size)]
+    # fsum, because numpy adds in an order that depends on the processor.
+    sums["moves"] = math.fsum(histogram)
+    sums["cells"] = math.fsum(histogram * np.arange(len(histogram)))
+    sums["tail"] = math.fsum(histogram[arena.threshold + 1 :])
+    return Played(sums, histogram)

@@ -1,0 +1,72 @@
+"""The fitting of tables, as a chain of steps."""
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from experiments.config.sections import Integer, Number, Section, choice
+from experiments.problems.base import Arrays, Candidate, Fitter, Sums
+from experiments.problems.tetris.arena import Arena
+from experiments.problems.tetris.candidates import candidate_of
+from tetrisai.evaluators.tables import FEATURES, check_width
+from tetrisai.generators import Supply
+from tetrisai.recipe import Recipe
+from tetrisai.strategy import Strategy
+
+if TYPE_CHECKING:
+    from tetrisai.engine.learning import Learning
+
+_FEWEST_STEPS = 10  # points on the learning curve
+_BACKUPS_A_STEP = 2_000_000  # at most: a killed run loses about a quarter of a minute
+_READING_WARM_UPS = 4 * 32  # the pieces that a point on the curve is measured with
+
+
+class FitSettings(Section):
+    """How tables are fitted."""
+
+    backups: Integer = Field(Recipe.backups, ge=1, le=10**11)
+    """The length of a fit. A backup tries all seven pieces on one board."""
+    features: list[Annotated[str, choice(*FEATURES)]] = Field(list(FEATURES), min_length=1)
+    """The features that get a table. By default, all."""
+    first_rate: Number = Field(Recipe.first_rate, gt=0, le=1)
+    """The learning rate at the start. It falls geometrically."""
+    last_rate: Number = Field(Recipe.last_rate, gt=0, le=1)
+    """The learning rate at the end."""
+    discount: Number = Field(Recipe.discount, ge=0, le=1)
+    """How much less a loss weighs for each piece that it lies ahead, as a logarithm."""
+    tilt: Number = Field(Recipe.tilt, ge=0, le=10)
+    """How strongly the training games favour dangerous pieces; 0 for not at all."""
+
+
+class TablesFitter(Fitter):
+    def __init__(self, settings: FitSettings, arena: Arena, baseline: Strategy) -> None:
+        check_width(arena.start.width)
+        self._arena, self._baseline = arena, baseline
+        self._recipe = Recipe(**{**dict(settings), "features": tuple(settings.features)})
+        self.settings = settings.plain()
+        self.steps = max(_FEWEST_STEPS, math.ceil(settings.backups / _BACKUPS_A_STEP))
+
+    def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
+        learning = self._learning(state, seed)
+        error = learning.learn(self._recipe.backups * (number + 1) // self.steps)
+        sums = {"backups": learning.backups, "error": error}
+        return learning.state(), sums | {"lines_per_game": self._reading(learning, seed)}
+
+    def candidate(self, state: Arrays) -> Candidate:
+        return candidate_of(replace(self._baseline, evaluator=self._learning(state, 0).evaluator()))
+
+    def _learning(self, state: Arrays | None, seed: int) -> "Learning":
+        from tetrisai.engine.learning import Learning
+
+        return Learning(self._baseline.rules, self._arena.size, self._recipe, seed, state)
+
+    def _reading(self, learning: "Learning", seed: int) -> float:
+        """A rough score in the game that the tables are fitted to: uniform pieces, no preview."""
+        from experiments.problems.tetris import blocks
+
+        arena = replace(self._arena, supply=Supply())
+        strategy = Strategy(learning.evaluator(), self._baseline.rules)
+        sums = blocks.split(arena, strategy, seed, _READING_WARM_UPS * max(arena.warm_up, 1)).sums
+        return sums["lines"] / sums["losses"] if sums["losses"] else math.nan

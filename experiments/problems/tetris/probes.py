@@ -1,0 +1,89 @@
+"""Short looks at how a player behaves. Importing this imports numba."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiments.problems.base import Replay
+from experiments.problems.tetris import blocks
+from experiments.problems.tetris.arena import Arena, search_cost
+from tetrisai import Board, Session
+from tetrisai.engine.core import Engine
+from tetrisai.engine.ranking import slot_values
+from tetrisai.engine.series import Series
+from tetrisai.generators import Supply
+from tetrisai.pieces import COLOURS, LETTERS
+from tetrisai.strategy import Strategy
+
+_FINGERPRINT_PIECES = 2000
+_REPLAY_PIECES = 120
+_PROBED_GAMES, _PROBES, _PIECES_BETWEEN_PROBES = 128, 16, 10
+_CLOSE_CALLS = 0.4  # the share of the decisions that count as close
+_NUDGE = 1e-4  # of a weight's step
+
+
+def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
+    """A hash of games on a low and on a high board, and of a little splitting."""
+    width, height = arena.size
+    engine, seen = Engine(strategy, width, height), []
+    ragged = [(1 << width) - 1 & ~(0b101 << 3 * y % (width - 2)) for y in range(height * 2 // 3)]
+    for start in (arena.start, Board.from_rows(width, [0] * (height - len(ragged)) + ragged)):
+        series = Series(engine, start, arena.supply, game_length=100)
+        series.play(max(_FINGERPRINT_PIECES // search_cost(strategy), 4))
+        seen += [series.match.fillings.tolist(), series.match.board.tolist()]
+    if splits:
+        brief = replace(arena, measure=arena.measure.model_copy(update={"warm_up": 8 * height}))
+        seen.append(dict(blocks.split(brief, replace(strategy, depth=1), 0, 512 * height).sums))
+    seen.append([arena.warm_up, strategy.settings().get("source")])
+    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
+
+
+def replay(arena: Arena, strategy: Strategy, seed: int) -> Replay:
+    session = Session(Engine(strategy, *arena.size), arena.start, replace(arena.supply, seed=seed))
+    frames, captions = [], []
+    for _ in range(_REPLAY_PIECES + 1):
+        game = session.game
+        frames.append([row.strip("#") for row in game.board.to_text().splitlines()[:-1]])
+        state = "lost" if game.over else f"next: {' '.join(session.upcoming) or 'none'}"
+        captions.append(f"pieces: {game.pieces}, lines: {game.lines}, {state}")
+        if game.over or not session.upcoming:
+            break
+        session.advance()
+    return Replay(frames, captions, COLOURS)
+
+
+def sensitivity(
+    arena: Arena, strategy: Strategy, names: Sequence[str], seed: int
+) -> NDArray[np.float64]:
+    """How each weight changes the gap between the two best moves, on boards of all heights."""
+    strategy = replace(strategy, known_pieces=1, depth=1)
+    supply = arena.supply if arena.supply.is_random else Supply()
+    splitting = blocks.warmed_up(replace(arena, supply=supply), strategy, seed, _PROBED_GAMES)
+    probes = []
+    for _ in range(_PROBES):
+        splitting.play(_PIECES_BETWEEN_PROBES)
+        probes.append(splitting.boards())
+    boards = np.concatenate(probes)
+    pieces = np.arange(len(boards)) % len(LETTERS)
+
+    values = slot_values(Engine(strategy, *arena.size), boards, pieces)
+    rivals = np.argsort(values, axis=1, kind="stable")[:, :2]
+    best, second = np.take_along_axis(values, rivals, axis=1).T
+    contested = np.flatnonzero(np.isfinite(second))
+    gaps = second[contested] - best[contested]
+    closest = np.argsort(gaps, kind="stable")[: round(_CLOSE_CALLS * len(gaps))]
+    gaps, calls = gaps[closest], contested[closest]
+
+    gradients = np.empty((len(calls), len(names)))
+    evaluator = strategy.evaluator
+    for column, name in enumerate(names):
+        weight = evaluator.weight(name)
+        nudge = -np.copysign(_NUDGE * evaluator.range_of(name).step, weight)  # away from its limit
+        nudged = Engine(strategy.changed(weights={name: weight + nudge}), *arena.size)
+        values = slot_values(nudged, boards[calls], pieces[calls])
+        best, second = np.take_along_axis(values, rivals[calls], axis=1).T
+        gradients[:, column] = (second - best - gaps) / nudge
+    return gradients

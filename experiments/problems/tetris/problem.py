@@ -1,0 +1,158 @@
+"""Turns Tetris into parameters and blocks. The modules that play are imported only to play."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiments.problems.base import Candidate, Fitter, Parameter, Played, Problem, Replay, Sums
+from experiments.problems.tetris.arena import Arena
+from experiments.problems.tetris.candidates import candidate_of, strategy_of
+from experiments.problems.tetris.fitter import FitSettings, TablesFitter
+from experiments.problems.tetris.settings import (
+    COUNT,
+    METRICS,
+    SPLITTING,
+    PlayerSettings,
+    TetrisMeasure,
+    TetrisSettings,
+)
+from tetrisai.errors import InputError, spelling_of, under
+from tetrisai.player_files import load_strategy, player_files
+from tetrisai.strategy import Strategy
+
+_USUAL_EVALUATOR = "tengstrand-1.4.1"
+# With this many lost games in a block, counting is as precise as splitting for the same time.
+_LOSSES_WORTH_COUNTING = 20
+
+
+class TetrisProblem(Problem):
+    Settings = TetrisSettings
+    MeasureSettings = TetrisMeasure
+    unit = "pieces"
+    histogram_label = "filled cells"
+
+    def __init__(self, settings: TetrisSettings, measure: TetrisMeasure, folder: Path) -> None:
+        self._folder = folder
+        with under("problem"):
+            with under("evaluator"):
+                named = load_strategy(settings.evaluator or _USUAL_EVALUATOR, folder)
+            ruled = named.changed(
+                rules=settings.rules, sliding=settings.sliding, turning=settings.turning
+            )
+            self._strategy = _changed(ruled, settings)
+        self._arena = arena = Arena.of(settings, measure, self._strategy, folder)
+        with under("problem"):
+            self.baseline = self._checked(self._strategy)
+
+        rules = self._strategy.rules
+        self.metric = METRICS[measure.metric]
+        self.block_size = arena.block_size(self._strategy)
+        self.game = {
+            "game": "tetris",
+            "rules": rules.name,
+            "sliding": rules.sliding,
+            "turning": rules.turning,
+            **arena.described(),
+        }
+        self.title = f"Tetris on {arena.start.width}×{arena.start.height}, {rules.name} rules"
+
+    def candidate(self, changes: Mapping[str, Any]) -> Candidate:
+        settings, strategy = PlayerSettings.parse(changes), self._strategy
+        if settings.evaluator:
+            with under("evaluator"):
+                evaluator = load_strategy(settings.evaluator, self._folder).evaluator
+            strategy = replace(strategy, evaluator=evaluator)
+        return self._checked(_changed(strategy, settings))
+
+    def with_weights(self, candidate: Candidate, weights: Mapping[str, float]) -> Candidate:
+        evaluator = (
+            self._strategy if candidate is self.baseline else strategy_of(candidate)
+        ).evaluator
+        # Listing an entry at the value that it has anyway must not make another candidate.
+        changed = {name: value + 0.0 for name, value in weights.items()}
+        if all(evaluator.weight(name) == value for name, value in changed.items()):
+            return candidate
+        settings = {**candidate.settings, "weights": {**candidate.weights, **changed}}
+        return Candidate(settings, candidate.arrays)
+
+    def parameters(self, pattern: str) -> list[Parameter]:
+        evaluator = self._strategy.evaluator
+        usable = evaluator.weight_names(self._arena.size)
+        if "*" in pattern:
+            matching = [name for name in usable if fnmatchcase(name, spelling_of(pattern))]
+            names = [name for name in matching if name in evaluator.weights] or matching
+        else:
+            names = [evaluator.proper_name(pattern)]
+            if not usable:
+                raise InputError(f"give '{pattern}' a first value under problem.weights")
+            if names[0] not in usable:
+                raise InputError(
+                    "a board of {}x{} makes no use of '{}'".format(*self._arena.size, *names)
+                )
+        ranges = {name: evaluator.range_of(name) for name in names}
+        return [
+            Parameter(
+                name, evaluator.weight(name), -span.limit, span.limit, span.step, span.by_ratios
+            )
+            for name, span in ranges.items()
+        ]
+
+    def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
+        from experiments.problems.tetris import blocks
+
+        play = blocks.split if estimator == SPLITTING else blocks.count
+        return play(self._arena, strategy_of(candidate), seed, size)
+
+    def fingerprint(self, candidate: Candidate) -> str:
+        from experiments.problems.tetris import probes
+
+        return probes.fingerprint(
+            self._arena, strategy_of(candidate), self._arena.may_split(self.block_size)
+        )
+
+    def replay(self, candidate: Candidate, seed: int) -> Replay:
+        from experiments.problems.tetris import probes
+
+        return probes.replay(self._arena, strategy_of(candidate), seed)
+
+    def sensitivity(
+        self, candidate: Candidate, names: Sequence[str], seed: int
+    ) -> NDArray[np.float64]:
+        from experiments.problems.tetris import probes
+
+        return probes.sensitivity(self._arena, strategy_of(candidate), names, seed)
+
+    def player_files(
+        self, candidate: Candidate, stem: str
+    ) -> tuple[dict[str, Any], dict[str, bytes]]:
+        return player_files(strategy_of(candidate), stem)
+
+    def pilot_estimator(self) -> str | None:
+        return SPLITTING if self._arena.may_split(self.block_size) else None
+
+    def choose_estimator(self, pilot: Sums) -> str:
+        return SPLITTING if pilot and pilot["losses"] < _LOSSES_WORTH_COUNTING else COUNT
+
+    def fitter(self, settings: Mapping[str, Any]) -> Fitter:
+        return TablesFitter(FitSettings.parse(settings), self._arena, self._strategy)
+
+    def _checked(self, strategy: Strategy) -> Candidate:
+        try:
+            strategy.evaluator.check_board(*self._arena.size)
+        except InputError as error:
+            raise InputError(str(error), error.key or ("evaluator",)) from None
+        return candidate_of(strategy)
+
+
+def _changed(strategy: Strategy, settings: PlayerSettings) -> Strategy:
+    return strategy.changed(
+        weights=settings.weights,
+        before_clearing=settings.before_clearing,
+        known_pieces=settings.known_pieces,
+        depth=settings.depth,
+    )

@@ -1,0 +1,94 @@
+"""The sections of a config that belong to Tetris."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from experiments.config.sections import (
+    BoardSize,
+    Boolean,
+    Integer,
+    Measure,
+    Number,
+    Section,
+    Text,
+    choice,
+)
+from experiments.problems.base import Metric, Noise
+from tetrisai.rules import RULE_SETS
+
+COUNT, SPLITTING = "count", "splitting"
+
+_MEAN = {COUNT: Noise.MEAN}
+_RARE = {COUNT: Noise.EVENTS, SPLITTING: Noise.FLOW}
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("lines_per_game", "lines per game", True, "lines", "losses", _RARE),
+        Metric("filled_cells", "filled cells", False, "cells", "moves", _MEAN),
+        Metric("tail_share", "share of moves in the tail", False, "tail", "moves", _MEAN, (0, 1)),
+        Metric("points", "points per game", True, "points", "games", _MEAN),
+    )
+}
+
+
+class PlayerSettings(Section):
+    """A player, or how it differs from the baseline."""
+
+    evaluator: Text | None = None
+    """A preset, the best.yaml of an earlier run, or my_file.py:evaluate."""
+    weights: dict[str, Number] = Field(default_factory=dict)
+    """Changes to the evaluator's weights. For `linear` and your own, they also name them."""
+    before_clearing: Boolean | None = None
+    """Whether a linear evaluator scores a board with its full rows still on it."""
+    known_pieces: Integer | None = None
+    """The piece in play and those in the preview: 1 to 3."""
+    depth: Integer | None = None
+    """How many pieces the player looks at, 1 to 3. By default, the known ones."""
+
+
+class TetrisSettings(PlayerSettings):
+    """The game, and the baseline player."""
+
+    board: BoardSize | None = None
+    """Width and height, from 4x4 to 24x60. By default 10x20."""
+    rules: Annotated[str, choice(*RULE_SETS)] | None = None
+    """The rule set. By default, the one that the evaluator was published for."""
+    sliding: Boolean | None = None
+    """Whether a piece may move and turn on its way down."""
+    turning: Text | None = None
+    """The way that a piece turns: anticlockwise (the default) or clockwise."""
+    generator: Text | None = None
+    """Where the pieces come from: uniform (the default), bag, sz or lcg."""
+    sequence: Text | None = None
+    """The letters of a fixed sequence of pieces, in place of a generator."""
+    start_board: Text | None = None
+    """The rows that every game starts with, top first, or the name of a .txt file with them."""
+
+    @field_validator("start_board", "sequence", mode="before", json_schema_input_type=Any)
+    @classmethod
+    def _join_lists(cls, given: object) -> object:
+        if isinstance(given, list | tuple) and all(isinstance(part, str) for part in given):
+            return "\n".join(given)
+        return given
+
+
+class TetrisMeasure(Measure):
+    """How candidates are scored."""
+
+    metric: Annotated[str, choice(*METRICS)] = "lines_per_game"
+    """The score that ranks the candidates."""
+    estimator: Annotated[str, choice("auto", COUNT, SPLITTING)] = "auto"
+    """Count lost games, estimate their rate by splitting, or choose for each candidate."""
+    threshold: Integer | None = Field(None, ge=0)
+    """For tail_share: a move is in the tail if it leaves more cells. By default 3 rows' worth."""
+    max_pieces: Integer = Field(1000, ge=1, le=10**9)
+    """For points: the most pieces in a game."""
+    line_points: list[Annotated[Number, Field(ge=0)]] = Field(
+        [40, 100, 300, 1200], min_length=4, max_length=4
+    )
+    """For points: what clearing one, two, three and four lines at once is worth."""
+    warm_up: Integer | None = Field(None, ge=0, le=10**6)
+    """The pieces that each game of a block plays before it counts. By default 40 for each row."""
+    danger: Annotated[str, choice("auto", "board")] = "auto"
+    """What guides splitting: `board` is a fixed score; `auto` mixes in the risk that tables give."""

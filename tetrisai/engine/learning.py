@@ -1,0 +1,97 @@
+"""Sets up and runs the fitting of tables."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tetrisai.engine.core import Engine, dealer_for
+from tetrisai.evaluators.tables import UNIT, Tables, feature_axes, shape_of
+from tetrisai.generators import Supply
+from tetrisai.kernels.learning import SQUARES, WEIGHT, Lesson, learn
+from tetrisai.recipe import Recipe
+from tetrisai.rules import RuleSet
+from tetrisai.strategy import Strategy
+
+State = Mapping[str, NDArray[Any]]
+
+_ROUNDS_A_CALL = 25  # some 17,000 backups
+_FADING = 0.9  # of the squared gradients, after each call
+
+
+class Learning:
+    """A fit in progress. `state` is all that another needs to go on from it."""
+
+    def __init__(
+        self, rules: RuleSet, size: tuple[int, int], recipe: Recipe, seed: int, state: State | None
+    ) -> None:
+        self._recipe = recipe
+        guess = _first_guess(size, recipe.features)
+        self._blank = Tables("tables", size=size, tables={k: _rounded(v) for k, v in guess.items()})
+        engine = self._engine = Engine(Strategy(self._blank, rules), *size)
+        self._dealer, _ = dealer_for(Supply(seed=seed), 1)
+
+        lesson = self._lesson = Lesson(engine.word)
+        weights = np.concatenate([[0], *(table.ravel() for table in guess.values())])
+        self._entries = lesson.entries[: len(weights)]
+        self._entries[:, WEIGHT] = weights
+        if state is not None:
+            self._entries[:, WEIGHT], self._entries[:, SQUARES] = state["weights"], state["squares"]
+            lesson.boards, lesson.pieces = state["boards"], state["pieces"]
+            lesson.backups = int(state["backups"])
+        engine.scorer.struct.entries[: len(weights)] = _rounded(self._entries[:, WEIGHT])
+
+        width, height = size
+        lesson.damping, lesson.anchoring = recipe.damping, recipe.anchoring
+        lesson.margin, lesson.rivals = recipe.margin, recipe.rivals
+        lesson.discount, lesson.safe_discount = recipe.discount, recipe.safe_discount
+        lesson.safe_cells, lesson.tilt = width + 2, recipe.tilt
+        lesson.mirror_below = engine.rules.spawn_floor  # a spawn is not in the very middle
+
+    @property
+    def backups(self) -> int:
+        return self._lesson.backups
+
+    def learn(self, until: int) -> float:
+        """Go on to `until` backups in all, and return the root mean square of their misses."""
+        engine, lesson, start = self._engine, self._lesson, self.backups
+        lesson.squared_misses = 0.0
+        while True:
+            lesson.rate = self._recipe.rate_at(self.backups)
+            player = (engine.rules, engine.mind, engine.ply(), engine.scorer.struct)
+            learn(*player, self._dealer, lesson, _ROUNDS_A_CALL)
+            self._entries[:, SQUARES] *= _FADING
+            if self.backups >= until:
+                return float(np.sqrt(lesson.squared_misses / (self.backups - start)))
+
+    def state(self) -> State:
+        return {
+            "weights": self._entries[:, WEIGHT].copy(),
+            "squares": self._entries[:, SQUARES].copy(),
+            "boards": self._lesson.boards.copy(),
+            "pieces": self._lesson.pieces.copy(),
+            "backups": np.array(self.backups),
+        }
+
+    def evaluator(self) -> Tables:
+        blank, entries = self._blank, self._engine.scorer.struct.entries
+        shapes = {feature: table.shape for feature, table in blank.tables.items()}
+        tables = {k: entries[span].reshape(shapes[k]).copy() for k, span in blank.spans().items()}
+        return replace(blank, tables=tables)
+
+
+def _rounded(weights: NDArray[Any]) -> NDArray[np.int16]:
+    return np.rint(weights / UNIT).clip(-32767, 32767).astype(np.int16)
+
+
+def _first_guess(size: tuple[int, int], features: tuple[str, ...]) -> dict[str, NDArray[Any]]:
+    """Rough penalties, so that the first games are not random."""
+    width, height = size
+    axes = feature_axes(width, height)
+    guess = {feature: np.zeros(shape_of(axes[feature]), np.float32) for feature in axes}
+    guess["height"] += (0.5 * np.array(axes["height"][1]) - 0.6 * height) / width
+    guess["step"] += 0.05 * np.abs(axes["step"][1])
+    guess["row_cover"] += 0.5
+    return {feature: table for feature, table in guess.items() if feature in features}

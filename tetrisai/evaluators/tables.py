@@ -1,0 +1,138 @@
+"""An evaluator that sums table entries, one table for each feature of the board.
+
+Its tables are fitted by `learn`, for one size of board, so that their sum is the logarithm of the
+risk of losing.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tetrisai.errors import InputError, match_name
+from tetrisai.evaluators.base import Evaluator, Scorer
+from tetrisai.inputs import as_board_size
+
+UNIT = 2.0**-11  # the equity of an entry of 1
+WIDTHS = range(4, 17)  # a row's pattern has an entry for each way to fill it
+
+Axes = tuple[range, ...]
+
+
+def _upto(greatest: int) -> range:
+    return range(greatest + 1)
+
+
+def _within(reach: int) -> range:
+    return range(-reach, reach + 1)
+
+
+def feature_axes(width: int, height: int) -> dict[str, Axes]:
+    """Each table's places, and then the ranges that its quantities are clipped to."""
+    shared, edge, patterns = range(1), range(2), range(1 << width)
+    return {  # in the kernel's order
+        "height": (range(width), _upto(height)),
+        "step": (range(width - 1), _within(8)),
+        "two_steps": (range(width - 2), *[_within(5)] * 2),
+        "three_steps": (range(width - 3), *[_within(4)] * 3),
+        "four_steps": (range(width - 4), *[_within(3)] * 4),
+        "five_steps": (range(width - 5), *[_within(2)] * 5),
+        "headroom": (range(width - 3), *[range(height - 5, height + 1)] * 4),
+        "column_top": (edge, _upto(63), _within(2), _within(2)),
+        "column_holes": (edge, range(1, 5), range(1, 13), range(1, 7)),
+        "window": (edge, _upto(15), _upto(3), _upto(15), _upto(3)),
+        "row_fill": (range(height), _upto(width), _upto(3)),
+        "row_pattern": (shared, _upto(1), _upto(1), patterns),
+        "row_openings": (shared, _upto(2), _upto(2), patterns),
+        "row_cover": (shared, _upto(7), _upto(3), _upto(width)),
+        "top_rows": (range(4), patterns),
+        "cells": (shared, _upto(width * height // 2)),
+        "stack": (shared, _upto(height), _upto(height)),
+        "fits": (shared, *[_upto(2)] * 6),
+        "low_fits": (shared, *[_upto(2)] * 6),
+        "losing_pieces": (shared, _upto(7)),
+        "first_hole": (shared, range(1, 5), patterns),
+        "low_rows": (shared, _upto(10), range(-4, 9), _upto(6)),
+    }
+
+
+FEATURES = tuple(feature_axes(10, 10))
+
+
+def shape_of(axes: Axes) -> tuple[int, ...]:
+    return tuple(map(len, axes))
+
+
+@dataclass(frozen=True, eq=False)
+class Tables(Evaluator):
+    kind = "tables"
+
+    size: tuple[int, int] = field(kw_only=True)
+    tables: Mapping[str, NDArray[np.int16]] = field(kw_only=True)  # by feature
+
+    def proper_name(self, given: object, key: tuple[str, ...] = ()) -> str:
+        raise InputError("tables have no named weights: fit them with the search 'learn'", key)
+
+    @property
+    def usual_size(self) -> tuple[int, int]:
+        return self.size
+
+    def check_board(self, width: int, height: int) -> None:
+        if (width, height) != self.size:
+            raise InputError(
+                f"the tables of '{self.name}' cover only a board of {self.size[0]}x{self.size[1]}, "
+                f"not {width}x{height}; the search 'learn' fits tables for another size"
+            )
+
+    def settings(self) -> dict[str, Any]:
+        return {"board": f"{self.size[0]}x{self.size[1]}", **super().settings()}
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return dict(self.tables)
+
+    @classmethod
+    def from_settings(
+        cls, name: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    ) -> Self:
+        size = as_board_size(settings.get("board"), ("board",))
+        check_width(size[0])
+        if not arrays:
+            raise InputError("name the file that holds the tables", ("arrays",))
+        axes = feature_axes(*size)
+        for feature, entries in arrays.items():
+            shape = shape_of(axes[match_name(feature, axes, "feature", ("arrays",))])
+            if feature not in axes or entries.shape != shape or entries.dtype != np.int16:
+                reason = f"the table '{feature}' must hold 16-bit integers in the shape {shape}"
+                raise InputError(reason, ("arrays",))
+        tables = {feature: arrays[feature] for feature in FEATURES if feature in arrays}
+        return cls(name, size=size, tables=tables)
+
+    def spans(self) -> dict[str, slice]:
+        """Where each table lies among the scorer's entries. The first entry is none of theirs."""
+        ends = np.cumsum([1, *(entries.size for entries in self.tables.values())]).tolist()
+        return dict(zip(self.tables, map(slice, ends, ends[1:]), strict=True))
+
+    def scorer(self, width: int, height: int) -> Scorer:
+        from tetrisai.kernels import layout, tables
+
+        struct = tables.Tables(layout.word_for(height))
+        struct.unit = UNIT
+        terms = {feature: FEATURES.index(feature) for feature in self.tables}
+        for feature, span in self.spans().items():
+            entries, number = np.ascontiguousarray(self.tables[feature]), terms[feature]
+            struct.entries[span] = entries.ravel()
+            _, *quantities = feature_axes(width, height)[feature]
+            by_place, *strides = (stride // entries.itemsize for stride in entries.strides)
+            axes = [(axis[0], axis[-1], n) for axis, n in zip(quantities, strides, strict=True)]
+            struct.axes[number, : len(axes)] = axes
+            struct.starts[number] = span.start
+            struct.place_strides[number] = by_place
+            struct.origins[number] = span.start - sum(least * stride for least, _, stride in axes)
+        return Scorer(tables.score, struct, terms, is_log_risk=True)
+
+
+def check_width(width: int) -> None:
+    if width not in WIDTHS:
+        raise InputError(f"tables cover boards of up to {WIDTHS[-1]} columns, not {width}")

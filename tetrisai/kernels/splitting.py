@@ -1,0 +1,186 @@
+"""Measures how often a player loses with a weighted ensemble (Huber and Kim, 1996).
+
+A fixed number of games share a statistical weight of 1. After each piece they are sorted into bins
+by danger and drawn again within each bin, which copies the rare games that have climbed and thins
+out the safe ones. A bin keeps its weight, so the weight that is lost with each piece is the
+player's loss rate, whatever the danger score: a better score only lowers the variance.
+"""
+
+import numpy as np
+
+from tetrisai.kernels.bits import ones
+from tetrisai.kernels.dealer import (
+    LUCK_BITS,
+    Dealer,
+    deal_by_luck,
+    open_hand,
+    random_luck,
+    random_share,
+)
+from tetrisai.kernels.jit import kernel, step
+from tetrisai.kernels.layout import (
+    MAX_BATCHES,
+    MAX_HEIGHT,
+    MAX_WIDTH,
+    QUEUE_BITS,
+    Mind,
+    Ply,
+    Rules,
+)
+from tetrisai.kernels.moves import copy_outcome, show_board
+from tetrisai.kernels.structs import WORD, Struct, call, integer, real, table
+from tetrisai.kernels.vectors import LANES
+
+MAX_GAMES = MAX_BATCHES * LANES  # a gauge scores them as the moves of one ply
+BINS = 256
+
+# Each game's luck is the last one's plus the golden ratio. It is still uniform, but the copies of
+# a game, which lie side by side, get different pieces.
+_LUCK_STRIDE = 0x9E3779B9
+
+
+class Ensemble(Struct):
+    size = integer()
+    start_board = table(WORD, MAX_WIDTH)
+    equity_share = real()  # the part of the player's own equity in the danger, in bins
+
+    steps = integer()
+    boards = table(WORD, MAX_GAMES, MAX_WIDTH)
+    hands = table(np.int64, 2, MAX_GAMES, 2)  # preview and bag, by the parity of the step
+    parents = table(np.int64, MAX_GAMES)  # the boards and hands that the next step goes on from
+    weights = table(np.float64, MAX_GAMES)
+
+    dangers = table(np.float64, MAX_GAMES)
+    bins = table(np.int64, MAX_GAMES)
+    order = table(np.int64, MAX_GAMES)
+    ordered_weights = table(np.float64, MAX_GAMES)
+    bin_ends = table(np.int64, BINS)
+    bin_weights = table(np.float64, BINS)
+    bin_history = table(np.float64, BINS)  # their weights, summed over the steps
+    bin_claims = table(np.float64, BINS)
+
+    losses = real()
+    lines = real()
+    fillings = table(np.float64, MAX_WIDTH * MAX_HEIGHT)
+
+
+@kernel
+def advance(
+    rules: Rules,
+    mind: Mind,
+    ply: Ply,
+    dealer: Dealer,
+    gauge: Mind,
+    gallery: Ply,
+    ensemble: Ensemble,
+    steps: int,
+) -> None:
+    """Play `steps` pieces in every game. `gauge` scores the danger of the boards in `gallery`."""
+    if ensemble.steps == 0:
+        for game in range(ensemble.size):
+            for x in range(rules.width):
+                ensemble.boards[game, x] = ensemble.start_board[x]
+            hand = ensemble.hands[0, game]
+            hand[0], hand[1] = open_hand(dealer, ensemble.bins[:0])
+            ensemble.parents[game], ensemble.weights[game] = game, 1 / ensemble.size
+    gallery.batches = (ensemble.size + LANES - 1) // LANES
+    for _ in range(steps):
+        _play_each(rules, mind, ply, dealer, gallery, ensemble)
+        call(gauge.score, gauge.scorer, rules, gallery)
+        for game in range(ensemble.size):
+            batch, lane = divmod(np.uint64(game), np.uint64(LANES))
+            copy_outcome(rules, gallery, batch, lane, ensemble.boards[game])
+            ensemble.dangers[game] += gallery.values[batch, lane]
+        ensemble.steps += 1
+        _sort_into_bins(ensemble)
+        _draw_again(ensemble, dealer)
+
+
+@step
+def _play_each(
+    rules: Rules, mind: Mind, ply: Ply, dealer: Dealer, gallery: Ply, ensemble: Ensemble
+) -> None:
+    luck = random_luck(dealer)
+    hands, next_hands = ensemble.hands[ensemble.steps & 1], ensemble.hands[~ensemble.steps & 1]
+    for game in range(ensemble.size):
+        parent, weight = ensemble.parents[game], ensemble.weights[game]
+        for x in range(rules.width):
+            ply.board[x] = ensemble.boards[parent, x]
+        luck = luck + _LUCK_STRIDE & ones(LUCK_BITS)
+        queue, bag = deal_by_luck(dealer, luck, hands[parent, 0], hands[parent, 1])
+        equity = call(mind.decide, rules, mind, ply, queue)
+
+        batch, lane = ply.best_batch, ply.best_lane
+        if batch < 0:
+            ensemble.losses += weight
+            ensemble.dangers[game] = -np.inf
+            show_board(rules, gallery, game, ensemble.start_board)
+            next_hands[game, 0], next_hands[game, 1] = open_hand(dealer, ensemble.bins[:0])
+        else:
+            ensemble.lines += weight * ply.lines[batch, lane]
+            ensemble.fillings[ply.cells[batch, lane]] += weight
+            ensemble.dangers[game] = _own_danger(ensemble, equity)
+            show_board(rules, gallery, game, ply.columns[batch, :, lane])
+            next_hands[game, 0], next_hands[game, 1] = queue >> QUEUE_BITS, bag
+
+
+@step
+def _own_danger(ensemble: Ensemble, equity: float) -> float:
+    """A log risk is negative, so it counts down from the middle bin."""
+    return BINS // 2 + ensemble.equity_share * min(equity, 0.0) if ensemble.equity_share else 0.0
+
+
+@step
+def _sort_into_bins(ensemble: Ensemble) -> None:
+    """A counting sort, into `order` and `ordered_weights`."""
+    for place in range(BINS):
+        ensemble.bin_ends[place], ensemble.bin_weights[place] = 0, 0.0
+    for game in range(ensemble.size):
+        place = int(min(max(ensemble.dangers[game], 0.0), BINS - 1))
+        ensemble.bins[game] = place
+        ensemble.bin_ends[place] += 1
+        ensemble.bin_weights[place] += ensemble.weights[game]
+    start = 0
+    for place in range(BINS):
+        ensemble.bin_ends[place], start = start, start + ensemble.bin_ends[place]
+    for game in range(ensemble.size):
+        position = ensemble.bin_ends[ensemble.bins[game]]
+        ensemble.order[position], ensemble.ordered_weights[position] = game, ensemble.weights[game]
+        ensemble.bin_ends[ensemble.bins[game]] += 1
+
+
+@step
+def _draw_again(ensemble: Ensemble, dealer: Dealer) -> None:
+    """Share the games out among the bins, and draw each bin's by systematic resampling.
+
+    A bin gets games in proportion to how heavy it is by its own standard. A surge of weight on its
+    way up, which is what makes the estimate skewed, is thus followed by many games.
+    """
+    spare, claims = ensemble.size, 0.0
+    for place in range(BINS):
+        weight = ensemble.bin_weights[place]
+        if weight > 0:
+            ensemble.bin_history[place] += weight
+            ensemble.bin_claims[place] = weight / ensemble.bin_history[place]
+            claims += ensemble.bin_claims[place]
+            spare -= 1
+
+    game = spared = position = 0
+    claimed = 0.0
+    for place in range(BINS):
+        if not ensemble.bin_weights[place]:
+            continue
+        claimed += ensemble.bin_claims[place]
+        copies = 1 + int(spare * (claimed / claims) + 0.5) - spared
+        spared += copies - 1
+        weight = ensemble.bin_weights[place] / copies
+        last = ensemble.bin_ends[place] - 1
+        ahead = ensemble.ordered_weights[position] - weight * random_share(dealer)
+        for _ in range(copies):
+            while ahead <= 0 and position < last:
+                position += 1
+                ahead += ensemble.ordered_weights[position]
+            ensemble.parents[game], ensemble.weights[game] = ensemble.order[position], weight
+            ahead -= weight
+            game += 1
+        position = last + 1
