@@ -1,0 +1,151 @@
+"""The options that commands share, and the players, boards and games that they describe."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from tetrisai import Board, InputError, Player, Session
+from tetrisai.generators import GENERATORS
+from tetrisai.inputs import as_board_size, as_integer, as_number, describe, printable, read_text
+from tetrisai.inputs.text import MOST_BYTES, decode
+from tetrisai.rules import RULE_SETS, TURNINGS
+
+Value = TypeVar("Value")
+
+DEFAULT_EVALUATOR = "tengstrand-1.4.1"
+DEFAULT_BOARD = "10x20"
+EVALUATOR_HELP = "a preset, the best.yaml of a run, or FILE.py:FUNCTION"
+STANDARD_INPUT = "-"
+
+
+def add_evaluator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "evaluator",
+        nargs="?",
+        default=DEFAULT_EVALUATOR,
+        help=f"{EVALUATOR_HELP} (default: %(default)s)",
+    )
+
+
+def add_board(parser: argparse.ArgumentParser, default: str = DEFAULT_BOARD) -> None:
+    parser.add_argument(
+        "--board",
+        default=default,
+        help="WIDTHxHEIGHT, a text file, or - for standard input (default: %(default)s)",
+    )
+
+
+def add_player_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("player", "The defaults are the evaluator's own.").add_argument
+    switch = argparse.BooleanOptionalAction
+    add("--rules", help=", ".join(RULE_SETS))
+    add("--sliding", action=switch, help="let a piece move and turn on its way down")
+    add("--turning", help=" or ".join(TURNINGS))
+    add("--known-pieces", type=count, metavar="N", help="pieces seen, the current one included")
+    add("--depth", type=count, metavar="N", help="pieces searched, from 1 to 3")
+    add("--before-clearing", action=switch, help="score a board with its full rows still on it")
+    add(
+        "--weight",
+        type=_weight,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a weight; may be repeated",
+    )
+
+
+def add_game_options(parser: argparse.ArgumentParser) -> None:
+    add_board(parser)
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--generator", help=f"{', '.join(GENERATORS)} (default: uniform)")
+    source.add_argument("--sequence", metavar="LETTERS", help="exactly these pieces, such as OLIZT")
+    parser.add_argument("--seed", type=_integer, default=0, metavar="N", help="(default: 0)")
+    parser.add_argument("--max-pieces", type=count, metavar="N", help="end a game after so many")
+
+
+def make_player(evaluator: str, options: argparse.Namespace) -> Player:
+    return Player(
+        evaluator,
+        rules=options.rules,
+        sliding=options.sliding,
+        turning=options.turning,
+        known_pieces=options.known_pieces,
+        depth=options.depth,
+        weights=dict(options.weight),
+        before_clearing=options.before_clearing,
+    )
+
+
+def start_game(
+    player: Player, board: Board, options: argparse.Namespace, number: int = 0
+) -> Session:
+    seed = options.seed + number
+    return player.start(board, sequence=options.sequence, generator=options.generator, seed=seed)
+
+
+def read_board(argument: str) -> Board:
+    if re.fullmatch(r"[\d\s]+([xX×*,][\d\s]*)?", argument):
+        return Board(*as_board_size(argument))
+    if argument == STANDARD_INPUT:
+        source = "standard input"
+        if sys.stdin.isatty():
+            print("Paste a board, then press Ctrl-D on an empty line.", file=sys.stderr)
+        text = decode(sys.stdin.buffer.read(MOST_BYTES + 1), source)
+    else:
+        source, text = argument, read_text(argument)
+    try:
+        return Board.from_text(text)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def heading(evaluator: str, player: Player, board: Board) -> str:
+    """Who plays what, in one line."""
+    parts = [printable(evaluator), f"{board.width}x{board.height}", f"{player.rules.name} rules"]
+    if player.rules.sliding:
+        parts.append("sliding")
+    if player.depth > 1:
+        parts.append(f"depth {player.depth} with {player.known_pieces} known")
+    return ", ".join(parts)
+
+
+def _argument_type(convert: Callable[[str], Value]) -> Callable[[str], Value]:
+    """Make argparse show our message, which it would replace with one of its own."""
+
+    def converted(text: str) -> Value:
+        try:
+            return convert(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return converted
+
+
+def _positive(value: float, text: str) -> None:
+    if value <= 0:
+        raise InputError(f"expected a number above 0, not {describe(text)}")
+
+
+_integer = _argument_type(as_integer)
+
+
+@_argument_type
+def count(text: str) -> int:
+    _positive(value := as_integer(text), text)
+    return value
+
+
+@_argument_type
+def amount(text: str) -> float:
+    _positive(value := as_number(text), text)
+    return value
+
+
+@_argument_type
+def _weight(text: str) -> tuple[str, float]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"expected NAME=VALUE, such as holes=-4, not {describe(text)}")
+    return name, as_number(value)

@@ -1,0 +1,153 @@
+"""The live screen of `watch`."""
+
+import math
+import sys
+import time
+from collections import deque
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from tetrisai import Player
+from tetrisai.board import EMPTY, WALL
+from tetrisai.cli.keyboard import (
+    DOWN,
+    ESCAPE,
+    RIGHT,
+    UP,
+    keys_at_once,
+    read_keys,
+    unwinding_on_sigterm,
+)
+from tetrisai.cli.playback import Playback
+
+_FRAME_SECONDS = 0.05
+_IDLE_SECONDS = 0.5
+_RATE_SECONDS = 2
+_SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 1_000, 10_000, 100_000, math.inf)
+_HELP = "space  pause\ns      single step\n+ -    speed\nn      next game\nq      quit"
+_COLOURS = {
+    "O": "yellow1",
+    "I": "cyan1",
+    "S": "green3",
+    "Z": "red1",
+    "L": "dark_orange",
+    "J": "dodger_blue1",
+    "T": "magenta1",
+    "X": "grey66",
+}
+
+
+class Viewer:
+    """Plays at the speed that the keys ask for, and draws the board with the move to come."""
+
+    def __init__(
+        self, heading: str, player: Player, playback: Playback, speed: float, paused: bool
+    ) -> None:
+        self._heading = heading
+        self._player = player
+        self._playback = playback
+        self._speed = speed
+        self._paused = paused
+        self._quit = False
+        self._owed = 0.0  # pieces that are due, at this speed
+        self._recent: deque[tuple[float, int]] = deque()  # times and total pieces
+        self._console = Console()
+
+    def show(self) -> None:
+        """Run until the user quits or, without a keyboard, until the game ends."""
+        live = Live(console=self._console, screen=True, auto_refresh=False)
+        with unwinding_on_sigterm(), keys_at_once(), live:
+            live.update(Text("Compiling. This is slow only the first time."), refresh=True)
+            while not self._quit:
+                live.update(self._screen(), refresh=True)
+                self._run_one_frame()
+
+    @property
+    def _running(self) -> bool:
+        return not (self._paused or self._playback.ended)
+
+    def _run_one_frame(self) -> None:
+        if not self._running:
+            self._quit = not sys.stdin.isatty()
+            self._obey(read_keys(_IDLE_SECONDS))
+            return
+        deadline = time.monotonic() + _FRAME_SECONDS
+        self._owed += self._speed * _FRAME_SECONDS
+        while self._owed >= 1 and self._running and time.monotonic() < deadline:
+            before = self._playback.total_pieces
+            self._playback.advance(int(min(self._owed, sys.maxsize)))
+            self._owed -= self._playback.total_pieces - before
+        if self._owed >= 1:  # too slow for this speed: do not try to catch up later
+            self._owed = 0
+        self._obey(read_keys(max(0, deadline - time.monotonic())))
+
+    def _obey(self, keys: list[str]) -> None:
+        for key in keys:
+            key = key if key.startswith(ESCAPE) else key.lower()
+            self._recent.clear()
+            if key in ("q", ESCAPE):
+                self._quit = True
+            elif key in (" ", "p"):
+                self._paused = not self._paused
+            elif key in ("s", RIGHT):
+                self._paused = True
+                if not self._playback.ended:
+                    self._playback.advance(1)
+            elif key in ("+", "=", UP):
+                self._speed = min((s for s in _SPEEDS if s > self._speed), default=self._speed)
+            elif key in ("-", DOWN):
+                self._speed = max((s for s in _SPEEDS if s < self._speed), default=self._speed)
+            elif key == "n":
+                self._playback.next_game()
+
+    def _screen(self) -> RenderableType:
+        columns = Table.grid(padding=(0, 3))
+        columns.add_column(no_wrap=True)
+        columns.add_row(self._well(), self._panel())
+        return Group(Text(self._heading, "bold", no_wrap=True, overflow="ellipsis"), columns)
+
+    def _well(self) -> Text:
+        board, upcoming = self._playback.game.board, self._playback.session.upcoming
+        moves = [] if self._playback.ended or not upcoming else self._player.rank(board, upcoming)
+        landing = set(moves[0].cells) if moves else set()
+        # A terminal that is too short shows the bottom of the board, where the game is.
+        rows = list(enumerate(board.to_text().split()))[1 - self._console.height :]
+        lines = []
+        for y, row in rows:
+            lines.append(line := Text())
+            for x, cell in enumerate(row, -1):
+                if (x, y) in landing:
+                    line.append("[]", _COLOURS[upcoming[0]])
+                elif cell == EMPTY:
+                    line.append(" .", "grey35")
+                elif cell == WALL:
+                    line.append("##", "grey50")
+                else:
+                    # Letters on their own colour: blocks in colour, and still legible without.
+                    line.append(cell * 2, f"{_COLOURS[cell]} on {_COLOURS[cell]}")
+        return Text("\n").join(lines)
+
+    def _panel(self) -> RenderableType:
+        playback = self._playback
+        state = playback.outcome if playback.ended else "paused" if self._paused else "playing"
+        letters = ((f"{letter} ", _COLOURS[letter]) for letter in playback.session.upcoming)
+        figures = Table.grid(padding=(0, 2))
+        figures.add_row(f"game {playback.number + 1}", Text(state, "bold"))
+        figures.add_row("next", Text.assemble(*letters))
+        figures.add_row("lines", f"{playback.game.lines:,}")
+        figures.add_row("pieces", f"{playback.game.pieces:,}")
+        figures.add_row("pieces/s", f"{self._rate():,.0f}")
+        figures.add_row("speed", "full" if math.isinf(self._speed) else f"{self._speed:,g}")
+        return Group(figures, Text(f"\n{_HELP}" if sys.stdin.isatty() else "", "dim"))
+
+    def _rate(self) -> float:
+        """Pieces per second of late."""
+        now, pieces = time.monotonic(), self._playback.total_pieces
+        self._recent.append((now, pieces))
+        while len(self._recent) > 2 and now - self._recent[0][0] > _RATE_SECONDS:
+            self._recent.popleft()
+        then, pieces_then = self._recent[0]
+        return (pieces - pieces_then) / (now - then) if self._running and now > then else 0
