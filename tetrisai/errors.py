@@ -39,7 +39,15 @@ def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()
     spelling = spelling_of(str(given))
     if spelling in by_spelling:
         return by_spelling[spelling]
-    if close := get_close_matches(spelling, by_spelling, n=1):
+    same = [
+        name for known, name in by_spelling.items() if letters_of(known) == letters_of(spelling)
+    ]
+    if len(same) == 1:
+        return same[0]
+    begun = [name for known, name in by_spelling.items() if known.startswith(f"{spelling}_")]
+    if 1 < len(begun) <= _MOST_NAMES_LISTED:
+        remedy = f"; did you mean one of {', '.join(begun)}?"
+    elif close := get_close_matches(spelling, by_spelling, n=1):
         remedy = f"; did you mean '{by_spelling[close[0]]}'?"
     elif 0 < len(by_spelling) <= _MOST_NAMES_LISTED:
         remedy = f"; choose from {', '.join(by_spelling.values())}"
@@ -51,3 +59,8 @@ def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()
 def spelling_of(name: str) -> str:
     """What the ways to type a name have in common."""
     return "_".join(name.translate(DASHES).casefold().replace("-", " ").split())
+
+
+def letters_of(name: str) -> str:
+    """The spelling without its word breaks, so that blockPieces meets block_pieces."""
+    return spelling_of(name).replace("_", "")

@@ -15,18 +15,20 @@ from experiments.config.sections import (
     Measure,
     Section,
     Text,
-    as_mapping,
     as_text,
     entry,
+    match_keys,
 )
 from experiments.config.source import Config, Overrides, Source, anchored
-from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
+from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
 
 if TYPE_CHECKING:
     from experiments.problems.base import Problem
     from experiments.search.settings import Search
 
 DEFAULT_GAME = "tetris"
+MOST_BLOCKS = 10_000_000  # for one candidate
+LARGEST_BLOCK = 1_000_000_000
 
 _FLAGS = ("out", "workers", "backend", "address", "time_limit")
 
@@ -77,8 +79,9 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
 
     source = Source(config, overrides)
     with source.blame():
-        given = entry(entry(source.data, "problem"), "game") or DEFAULT_GAME
-        game = match_name(as_text(given), GAMES, "game", ("problem", "game"))
+        with under("problem", "game"):
+            given = entry(entry(source.data, "problem"), "game") or DEFAULT_GAME
+            game = match_name(as_text(given), GAMES, "game")
         kind = problem_class(game)
         homes = {
             "problem": {"game", *kind.Settings.key_names()},
@@ -87,12 +90,14 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
         }
         _refuse_misplaced(source.data, homes)
         root = Root.parse(source.data)
-        entries = as_mapping(root.problem, ("problem",)).items()
-        rules = {key: value for key, value in entries if spelling_of(key) != "game"}
-        settings = kind.Settings.parse(rules, ("problem",))
+        with under("problem"):
+            entries = match_keys(root.problem, ["game", *kind.Settings.key_names()])
+            entries.pop("game", None)
+            settings = kind.Settings.parse(entries)
         measure = kind.MeasureSettings.parse(root.measure, ("measure",))
         search = parse_search(root.search)
         problem = kind(settings, measure, source.folder)
+        _check_blocks(measure, problem)
     name = root.name or source.name
     resolved = {
         "name": name,
@@ -105,6 +110,18 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
     with source.blame():
         plan(experiment)  # checks the search against the problem
     return experiment
+
+
+def _check_blocks(measure: Measure, problem: Problem) -> None:
+    """A run can be paused only between blocks, and it keeps a row for each of them in memory."""
+    keys = {name: ("measure", str(info.alias)) for name, info in type(measure).model_fields.items()}
+    size = f"{problem.block_size:,} {problem.unit}"
+    if problem.block_size > LARGEST_BLOCK:
+        raise InputError(f"expected at most {LARGEST_BLOCK:,}, not {size}", keys["block_size"])
+    for budget in ("budget", "confirm_budget"):
+        if (getattr(measure, budget) or 0) > MOST_BLOCKS * problem.block_size:
+            limit = f"the limit of {MOST_BLOCKS:,} blocks of {size} for one candidate"
+            raise InputError(f"this passes {limit}; raise {keys['block_size'][1]}", keys[budget])
 
 
 def _refuse_misplaced(data: Mapping[str, Any], homes: Mapping[str, set[str]]) -> None:

@@ -14,6 +14,7 @@ from tetrisai.inputs import read_text, read_yaml
 log = logging.getLogger(__name__)
 
 _YAML = (".yaml", ".yml")
+_FILE_NAME = re.compile(r"(.+\.[a-zA-Z]+)(:\w+)?")
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the checkout's configs/ inside the package.
 FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -79,10 +80,10 @@ def copy_out(config: Path, target: Path) -> list[Path]:
 
 def named_file(value: object, folder: Path) -> Path | None:
     """The file in `folder` that a value such as `best.yaml` or `mine.py:evaluate` names, if any."""
-    if not isinstance(value, str):
-        return None
-    path = folder / re.sub(r"(?<=\.py):\w+$", "", value)
-    return path if path.suffix and os.path.isfile(path) else None  # noqa: PTH113 (never raises)
+    if isinstance(value, str) and (named := _FILE_NAME.fullmatch(value)):
+        with suppress(OSError):
+            return path if (path := folder / named[1]).is_file() else None
+    return None
 
 
 def _needs(folder: Path, config: Path) -> set[str]:

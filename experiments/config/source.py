@@ -8,7 +8,7 @@ from typing import Any
 
 from experiments.config import ready
 from experiments.config.sections import as_mapping
-from tetrisai.errors import InputError, KeyPath, spelling_of
+from tetrisai.errors import InputError, KeyPath, letters_of
 from tetrisai.inputs import Document, describe, parse_yaml, read_yaml
 from tetrisai.inputs.documents import located
 from tetrisai.inputs.tree import MOST_LEVELS
@@ -83,11 +83,11 @@ def _override(
 
     A copy, since YAML's aliases share their data. An empty value removes the key.
     """
-    present = {spelling_of(key): key for key in data}
+    present = {letters_of(key): key for key in data}
     # A name may have dots of its own, as tengstrand-1.4.1 does, so the longest known one wins.
     for length in range(len(parts), 0, -1):
         name = ".".join(parts[:length])
-        if (key := name if name in data else present.get(spelling_of(name))) is not None:
+        if (key := name if name in data else present.get(letters_of(name))) is not None:
             break
     key, rest, changed = key or name, parts[length:], dict(data)
     if not rest:
@@ -99,4 +99,4 @@ def _override(
 
 
 def _spelt(key: KeyPath) -> list[str]:
-    return [spelling_of(str(part)) for part in key]
+    return [letters_of(str(part)) for part in key]

@@ -75,6 +75,7 @@ def _cells(row: dict[Any, Any], unit: str) -> dict[str, str]:
         "candidate": str(row["name"]),
         "score": formatting.score(row["score"], row["low"], row["high"]),
         "95% interval": formatting.interval(row["low"], row["high"]),
+        "Elo": _elo(row) if "elo" in row else formatting.MISSING,
         "difference from baseline": formatting.interval(
             low if compared else None, high, signed=True
         ),
@@ -82,6 +83,12 @@ def _cells(row: dict[Any, Any], unit: str) -> dict[str, str]:
         "estimator": str(row["estimator"] or formatting.MISSING),
         "status": str(row["status"]),
     }
+
+
+def _elo(row: dict[Any, Any]) -> str:
+    return "{} ({} to {})".format(
+        *(formatting.elo_text(row[key]) for key in ("score", "low", "high"))
+    )
 
 
 def _best_values(run: Run) -> Table:

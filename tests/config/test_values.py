@@ -16,9 +16,6 @@ from tetrisai.inputs import as_board_size, as_boolean, as_duration, as_integer, 
         ("-.5", -0.5),
         ("+5.", 5),
         (" 4_000_000 ", 4e6),
-        ("4 000 000", 4e6),
-        ("4\u202f000", 4000),
-        ("4'000", 4000),
         ("\u22120.5", -0.5),
         ("\u20132", -2),
         (0.1, 0.1),
@@ -41,7 +38,8 @@ def test_what_is_no_finite_number_is_refused_with_its_key(given):
 
 
 @pytest.mark.parametrize(
-    ("given", "hint"), [("1,000,000", "comma"), ("0,5", "comma"), ("4M", "4e6")]
+    ("given", "hint"),
+    [("1,000,000", "comma"), ("0,5", "comma"), ("4M", "4e6"), ("100 200", "a list")],
 )
 def test_an_ambiguous_number_comes_with_advice(given, hint):
     with pytest.raises(InputError, match=hint):
@@ -54,7 +52,15 @@ def test_zero_has_one_sign():
 
 @pytest.mark.parametrize(
     ("given", "number"),
-    [("010", 10), ("1.5e6", 1_500_000), (2e3, 2000), (str(2**63 - 1), 2**63 - 1)],
+    [
+        ("010", 10),
+        ("4 000 000", 4_000_000),
+        ("4\u202f000", 4000),
+        ("4'000", 4000),
+        ("1.5e6", 1_500_000),
+        (2e3, 2000),
+        (str(2**63 - 1), 2**63 - 1),
+    ],
 )
 def test_integers(given, number):
     assert as_integer(given) == number

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from tetrisai.errors import InputError, KeyPath, spelling_of
+from tetrisai.errors import InputError, KeyPath, letters_of
 from tetrisai.inputs.text import read_text
 from tetrisai.inputs.tree import Fault, Node, build, needs_quotes
 
@@ -39,8 +39,8 @@ class Document:
         """`file:line` of a key however the file spells it, or else of its nearest parent."""
         node = self._root
         for part in key:
-            spelt = {spelling_of(str(name)): child for name, child in node.children.items()}
-            child = node.children.get(part) or spelt.get(spelling_of(str(part)))
+            spelt = {letters_of(str(name)): child for name, child in node.children.items()}
+            child = node.children.get(part) or spelt.get(letters_of(str(part)))
             if child is None:
                 break
             node = child

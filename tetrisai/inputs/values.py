@@ -11,7 +11,9 @@ _LARGEST_INTEGER = 2**63 - 1
 _LONGEST_QUOTATION = 60
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
-_DIGIT_SEPARATOR = re.compile(r"(?<=\d)(_(?=\d)|[ '’](?=\d{3}(?!\d)))")
+_UNDERSCORE = re.compile(r"(?<=\d)_(?=\d)")
+# For whole numbers only: in a list of weights, [100 200] is more likely to lack a comma.
+_GROUPED_DIGITS = re.compile(r"\d{1,3}([ '’]\d{3})+")
 _DURATION_PART = r"(\d+(?:\.\d+)?) ?(days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s) ?"
 _SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _BOOLEANS = {
@@ -21,7 +23,7 @@ _BOOLEANS = {
 
 
 def as_number(value: object, key: KeyPath = ()) -> float:
-    """A finite number, however it is spelt: `-.5`, `1e-3`, `4_000`, `4 000`, `−1`."""
+    """A finite number, however it is spelt: `-.5`, `1e-3`, `4_000`, `−1`."""
     number = float(_as_decimal(value, "a number", key))
     if not math.isfinite(number):
         raise InputError(f"{describe(value)} is too large a number", key)
@@ -29,11 +31,13 @@ def as_number(value: object, key: KeyPath = ()) -> float:
 
 
 def as_integer(value: object, key: KeyPath = ()) -> int:
-    """A whole number that fits in 64 bits. `1.5e6` is one, and `010` is ten."""
+    """A whole number that fits in 64 bits. `1.5e6` and `4 000` are such, and `010` is ten."""
+    if _GROUPED_DIGITS.fullmatch(text := _plain(value)):
+        value = re.sub(r"\D", "", text)
     number = _as_decimal(value, "a whole number", key)
     if number.copy_abs() > _LARGEST_INTEGER:
         raise InputError(f"{describe(value)} is too large; the limit is 2^63 - 1", key)
-    if re.fullmatch(r"[1-9]\d{0,2}\.000", _plain(value)):  # a thousand, in much of Europe
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", text):  # a thousand, in much of Europe
         raise InputError(f"{describe(value)} is ambiguous; write it without the dot", key)
     if number != number.to_integral_value():
         raise InputError(f"expected a whole number, not {describe(value)}", key)
@@ -95,7 +99,7 @@ def describe(value: object) -> str:
 
 def _as_decimal(value: object, expected: str, key: KeyPath) -> Decimal:
     """Exact, so that a large seed keeps its last digits."""
-    text = _DIGIT_SEPARATOR.sub("", _plain(value))
+    text = _UNDERSCORE.sub("", _plain(value))
     if _NUMBER.fullmatch(text):
         try:
             return Decimal(text)
@@ -106,9 +110,11 @@ def _as_decimal(value: object, expected: str, key: KeyPath) -> Decimal:
         hint = ": a comma is ambiguous, so write 1_000_000 for thousands and 0.5 for decimals"
     elif re.fullmatch(r"[\d.]+ ?(k|m|g|b|thousand|million|billion)", text):
         hint = ": write a large number as 4_000_000 or 4e6"
+    elif re.fullmatch(r"([-+\d.]+[,;]? )+[-+\d.]+", text):
+        hint = ": write a list as [1, 2, 3], and one number without spaces"
     raise InputError(f"expected {expected}, not {describe(value)}{hint}", key)
 
 
 def _plain(value: object) -> str:
     """A scalar in lower case, with the ASCII forms of its spaces and minus signs."""
-    return re.sub(r"\s", " ", str(value).translate(DASHES)).strip().casefold()
+    return " ".join(str(value).translate(DASHES).casefold().split())
