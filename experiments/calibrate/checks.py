@@ -129,7 +129,7 @@ class Calibration:
             }
 
     def racing(self) -> Iterator[Row]:
-        """A ready config with racing and with equal shares. Pilots and confirmation are counted."""
+        """A ready config with racing and with equal shares."""
         for racing in (True, False):
             experiment = config.load(self.racing_config, {"measure.racing": racing})
             run = experiments.run(experiment, out=self.folder / experiment.name, **self.options)
@@ -137,7 +137,8 @@ class Calibration:
             yield {
                 "config": experiment.name,
                 "racing": str(racing).lower(),
-                "pieces": formatting.count(run.blocks["pieces"].sum()),
+                "pieces to rank": formatting.count(run.candidates["pieces"].sum()),
+                "pieces in all": formatting.count(run.blocks["pieces"].sum()),
                 "leader": run.verdict.leader,
                 "best": run.verdict.best,
             }

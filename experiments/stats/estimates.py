@@ -19,10 +19,14 @@ Floats = NDArray[np.float64]
 
 ERROR_RATE = 0.05
 TAIL = ERROR_RATE / 2
+FEWEST_BLOCKS = 4  # to decide anything on: fewer say too little of their own spread
 
+# The relative spread of a splitting block, which stands in for those short of `FEWEST_BLOCKS`.
+_USUAL_FLOW = 0.5
 # One in twenty sets of independent counts looks overdispersed, and so overstates its spread
-# already. With two blocks, Student's factor of 12.7 on top of that would leave no interval.
-_SPARE_FREEDOM = 4
+# already. With two blocks, Student's factor of 12.7 on top of that would leave no interval. So
+# counts get this many more degrees of freedom, divided by their dispersion.
+_SPARE_FREEDOM = 16
 _MOST_EVENTS = 1e10  # beta quantiles get slow beyond this, where an interval is ±0.002%
 
 
@@ -51,18 +55,9 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
     share = np.clip(_divide(total(parts), whole, 1.0), 0, 1)
 
     residuals = parts - share[request] * wholes
-    squares = total(residuals**2) * _divide(count, count - 1, 0.0)
-    binomial = whole * share * (1 - share)  # what `squares` would be for independent trials
-    dispersion = _divide(squares, binomial, 0.0)
-    counted = noise == Noise.EVENTS
-    shown = stats.chi2.sf(dispersion * (count - 1), np.maximum(count - 1, 1)) < ERROR_RATE
-    measured = np.where(counted, shown, squares > 1e-24 * total(parts**2))
-    # Counts are taken as independent trials unless the blocks show more spread, and so is a share
-    # of 0 or 1. Other blocks that all agree get the spread that one differing block would give.
-    assumed = np.where(counted | (binomial == 0), 1.0, _divide(1.0, count, 1.0))
-
     largest = np.zeros(len(noise))
     np.maximum.at(largest, request, residuals)
+    dispersion, freedom = _dispersion(noise, count, share, whole, total(residuals**2))
     return pd.DataFrame(
         {
             "score": _divide(numerator, denominator, np.where(numerator > 0, np.inf, 0.0)),
@@ -70,8 +65,8 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
             "denominator": denominator,
             "blocks": count.astype(int),
             "share": share,
-            "trials": _divide(whole, np.where(measured, dispersion, assumed), whole),
-            "freedom": count - 1 + np.where(counted, np.where(measured, _SPARE_FREEDOM, np.inf), 0),
+            "trials": whole / dispersion,
+            "freedom": freedom,
             "unseen": np.where(noise == Noise.FLOW, _divide(largest, whole, 0.0), 0.0),
         }
     )
@@ -110,6 +105,34 @@ def score_of(share: Floats, metric: Metric) -> Floats:
     if np.isfinite(highest):
         return highest - share * (highest - lowest)
     return lowest + _divide(1 - share, share, np.inf)
+
+
+def _dispersion(
+    noise: NDArray[np.str_], count: Floats, share: Floats, whole: Floats, squares: Floats
+) -> tuple[Floats, Floats]:
+    """The variance of each share as a multiple of the binomial's, and its degrees of freedom.
+
+    `squares` is the sum of the blocks' squared residuals.
+    """
+    part = share * whole
+    stand_ins = np.where(
+        (noise == Noise.FLOW) & (count > 1), np.maximum(FEWEST_BLOCKS - count, 0), 0
+    )
+    freedom = count - 1 + stand_ins
+    variance = count * _divide(squares + stand_ins * (_USUAL_FLOW * part / count) ** 2, freedom, 0)
+    binomial = part * (1 - share)
+    observed = _divide(variance, binomial, 0.0)
+
+    # Blocks that all agree get the spread that one differing block would give them. At a share of
+    # 0 or 1 there is none to give, so their trials are taken as independent.
+    varied = (variance > 1e-24 * part**2) & (binomial > 0)
+    dispersion = np.where(varied, observed, np.where(binomial > 0, 1 / count, 1.0))
+
+    # Counts are taken as independent too, unless the blocks show more spread than that.
+    clumped = stats.chi2.sf(observed * freedom, np.maximum(freedom, 1)) < ERROR_RATE
+    spare = np.where(clumped, np.ceil(_divide(_SPARE_FREEDOM, observed, 0.0)), np.inf)
+    counted = noise == Noise.EVENTS
+    return np.where(counted & ~clumped, 1.0, dispersion), freedom + np.where(counted, spare, 0)
 
 
 def _parts_and_wholes(

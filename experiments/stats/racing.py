@@ -6,9 +6,7 @@ from numpy.typing import NDArray
 
 from experiments.problems.base import Metric
 from experiments.stats.comparisons import gains
-from experiments.stats.estimates import ERROR_RATE, intervals, shares
-
-FEWEST_BLOCKS = 4  # to stop a candidate on: fewer say too little of their own spread
+from experiments.stats.estimates import ERROR_RATE, FEWEST_BLOCKS, intervals, shares
 
 
 def rounds(budget: int) -> list[int]:

@@ -11,6 +11,7 @@ from experiments.lab import Request
 from experiments.problems.base import Candidate
 from experiments.search.designs import Design
 from experiments.stats import racing
+from experiments.stats.estimates import FEWEST_BLOCKS
 from experiments.study.bench import CONFIRM, RANK, Bench
 from experiments.study.standing import Standing, leader_entry
 
@@ -82,7 +83,7 @@ def race(bench: Bench, entrants: Mapping[str, Candidate]) -> Iterator[Round]:
         }
         table = bench.measure(requests, [wanted for wanted in ahead if wanted.numbers])
 
-        if racing.FEWEST_BLOCKS <= blocks < plan.budget:
+        if FEWEST_BLOCKS <= blocks < plan.budget:
             if plan.measure.racing:
                 risk = racing.risk(blocks, len(entrants))
                 dropped[~dropped] = racing.outclassed(table[~dropped], metric, risk)

@@ -10,7 +10,7 @@ from experiments.findings import BASELINE, Verdict
 from experiments.problems.base import Metric, Noise
 from experiments.search.planning import Plan
 from experiments.stats.comparisons import blocks_to_settle, gains
-from experiments.stats.racing import FEWEST_BLOCKS
+from experiments.stats.estimates import FEWEST_BLOCKS
 from experiments.study.standing import Standing
 
 _MOST_NAMED = 3
@@ -46,10 +46,9 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
     else:
         text = _comparison(table, leader, gain, metric)
 
-    unbeaten = len(table) > 1 and _never_lost(table, metric)
-    sequel = [f"{_names(contenders)} cannot be told from the leader"] if contenders else []
-    if unbeaten:
-        sequel = ["No candidate lost a game, so survival cannot separate them", *sequel]
+    sequel = _survival(table, metric)
+    if contenders:
+        sequel.append(f"{_names(contenders)} cannot be told from the leader")
     if more_work:
         work = formatting.count(float(f"{more_work:.2g}"), plan.problem.unit)
         sequel.append(f"about {work} more would settle it")
@@ -98,11 +97,15 @@ def _more_work(
     return math.ceil(blocks) * plan.problem.block_size if blocks else None
 
 
-def _never_lost(table: pd.DataFrame, metric: Metric) -> bool:
-    if "losses" in table:
-        return not table["losses"].any()
-    rare_events = Noise.MEAN not in metric.estimators.values()
-    return rare_events and not table["denominator"].any()
+def _survival(table: pd.DataFrame, metric: Metric) -> list[str]:
+    """A clause that says so, if survival would count and every candidate survived."""
+    if len(table) == 1:
+        return []
+    if Noise.MEAN not in metric.estimators.values() and not table["denominator"].any():
+        return ["no candidate lost a game, so survival cannot separate them"]
+    if "losses" in table and table["games"].any() and not table["losses"].any():
+        return ["every game reached its cap, so survival cannot separate the candidates"]
+    return []
 
 
 def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:

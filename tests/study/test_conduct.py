@@ -104,8 +104,8 @@ def test_players_that_never_lose_are_not_told_apart():
 def test_the_verdict_says_when_every_game_reached_its_cap():
     experiment = toy_experiment(EQUALS, metric="filled_cells")
     play = experiment.problem.play
-    experiment.problem.play = lambda *block: Played({**play(*block).sums, "losses": 0})
-    assert "survival cannot separate" in conduct(experiment, MemoryLab(experiment)).verdict.text
+    experiment.problem.play = lambda *block: Played({**play(*block).sums, "games": 9, "losses": 0})
+    assert "reached its cap" in conduct(experiment, MemoryLab(experiment)).verdict.text
 
 
 def test_players_that_move_alike_tie_exactly():

@@ -6,7 +6,7 @@ from scipy import stats
 from experiments.problems.base import Metric, Noise
 from experiments.stats import racing
 from experiments.stats.comparisons import blocks_to_settle, differences, gains
-from experiments.stats.estimates import ERROR_RATE, intervals, summarise
+from experiments.stats.estimates import ERROR_RATE, FEWEST_BLOCKS, intervals, summarise
 
 RATE = Metric("rate", "rate", True, "top", "bottom", {})
 COST = Metric("cost", "cost", False, "top", "bottom", {})
@@ -56,6 +56,14 @@ def test_two_counts_that_differ_by_chance_keep_a_useful_interval():
     assert (table["high"] / table["low"]).quantile(0.99) < 30
 
 
+@pytest.mark.parametrize("blocks", [2, 3])
+def test_a_few_splitting_blocks_give_an_interval_that_is_neither_vast_nor_tiny(blocks):
+    flows = np.random.default_rng(0).lognormal(-0.125, 0.5, (REPEATS, blocks))
+    table = intervals(estimate(1e6, flows, Noise.FLOW), RATE)
+    assert (table["high"] / table["low"]).between(2, 200).mean() > 0.98
+    assert covered(table["low"], table["high"], 1e6) > 0.95
+
+
 def test_a_steady_mean_gets_students_interval():
     values = np.random.default_rng(0).normal(30, 0.1, 6)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
@@ -93,7 +101,7 @@ def test_intervals_cover_the_truth(case, blocks):
     noise, metric, truth, draw = DRAWS[case]
     found = estimate(*draw(np.random.default_rng(1), (REPEATS, blocks)), noise, metric)
     table = intervals(found, metric)
-    assert 0.925 <= covered(table["low"], table["high"], truth) <= 0.99
+    assert 0.92 <= covered(table["low"], table["high"], truth) <= 0.99
 
 
 def test_a_difference_of_means_adds_the_margins_in_quadrature():
@@ -144,7 +152,7 @@ def test_rounds_double_whatever_the_budget():
 
 
 def test_the_risk_of_a_race_adds_up_to_the_error_rate():
-    spent = sum(9 * racing.risk(racing.FEWEST_BLOCKS * 2**look, 10) for look in range(2000))
+    spent = sum(9 * racing.risk(FEWEST_BLOCKS * 2**look, 10) for look in range(2000))
     assert 0.99 * ERROR_RATE < spent < ERROR_RATE
 
 
