@@ -63,17 +63,32 @@ class Publisher:
         self.status = Status(state, progress)
         standing.write_status(self.folder, self.status)
 
-    def show(self, findings: Findings) -> None:
-        """Write the standing of a live run."""
-        self._write_standing(findings)
-        self._write_report(self.status)
+    def write_standing(self, findings: Findings) -> bool:
+        changes = [standing.write_table(self.folder, n, getattr(findings, n)) for n in _TABLES]
+        changes.append(standing.write_summary(self.folder, findings.candidates))
+        if verdict := findings.verdict:
+            leader, proven = verdict.leader, verdict.significant
+            role = "the top-ranked candidate" + (
+                "" if proven else ", not shown to beat the baseline"
+            )
+        else:
+            leader = next(iter(findings.candidates.get("name", ())), BASELINE)
+            role = "the provisional leader of an unfinished run"
+        return any([*changes, self._write_player("leader", findings, leader, role)])
+
+    def write_report(self, status: Status) -> Run:
+        from experiments import report  # plotly takes a while to import
+
+        run = Run(self.folder, self._manifest, status)
+        report.write_report(run)
+        return run
 
     def pause(self, findings: Findings | None, progress: Progress) -> Run:
         self.begin(progress)
         if findings:
-            self._write_standing(findings)
+            self.write_standing(findings)
         self.note("paused", progress)
-        return self._write_report(self.status)
+        return self.write_report(self.status)
 
     def finish(self, findings: Findings, asked: Mapping[Series, int], progress: Progress) -> Run:
         verdict = findings.verdict
@@ -86,14 +101,14 @@ class Publisher:
         status = Status("finished", self.status.progress, verdict)
         changes = [
             self._write_manifest(),
-            self._write_standing(replace(findings, verdict=verdict)),
+            self.write_standing(replace(findings, verdict=verdict)),
             standing.write_table(self.folder, "asked", asked_table(asked)),
             self._write_winner(findings, verdict),
         ]
         if status == self.status and not any(changes) and self._has_whole_report():
             log.info("Nothing to do: the run in %s has finished.", self.folder)
             return Run(self.folder, self._manifest, status)
-        run = self._write_report(status)
+        run = self.write_report(status)
         standing.write_status(self.folder, status)
         return run
 
@@ -101,19 +116,6 @@ class Publisher:
         manifest = write_file(self.folder / MANIFEST, pack_record(self._manifest))
         config = write_file(self.folder / "config.yaml", dump_yaml(self._manifest.config).encode())
         return manifest or config
-
-    def _write_standing(self, findings: Findings) -> bool:
-        changes = [standing.write_table(self.folder, n, getattr(findings, n)) for n in _TABLES]
-        changes.append(standing.write_summary(self.folder, findings.candidates))
-        if verdict := findings.verdict:
-            leader, proven = verdict.leader, verdict.significant
-            role = "the top-ranked candidate" + (
-                "" if proven else ", not shown to beat the baseline"
-            )
-        else:
-            leader = next(iter(findings.candidates.get("name", ())), BASELINE)
-            role = "the provisional leader of an unfinished run"
-        return any([*changes, self._write_player("leader", findings, leader, role)])
 
     def _write_winner(self, findings: Findings, verdict: Verdict) -> bool:
         role = "the significant winner" if verdict.significant else "the baseline: nothing beat it"
@@ -132,10 +134,3 @@ class Publisher:
     def _has_whole_report(self) -> bool:
         report = self.folder / "report.html"
         return report.exists() and report.read_bytes().rstrip().endswith(b"</html>")
-
-    def _write_report(self, status: Status) -> Run:
-        from experiments.report import write_report  # plotly takes a while to import
-
-        run = Run(self.folder, self._manifest, status)
-        write_report(run)
-        return run

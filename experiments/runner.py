@@ -97,6 +97,7 @@ def run_in(
         stored = read_manifest(folder) if holds_work(folder) else None
         if stored:
             check_identity(folder, stored, identity(experiment))
+        log.info("%s: %s", experiment.name, planned.description)
         samples = _one_of_each_kind([experiment.problem.baseline, *planned.candidates.values()])
         fingerprints = [(sample, experiment.problem.fingerprint(sample)) for sample in samples]
         manifest = _manifest(experiment, planned, fingerprints)

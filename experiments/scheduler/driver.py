@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 
 _SHOW_SECONDS = 0.25
 _SAVE_SECONDS = 1.0
-_PUBLISH_SECONDS = 10.0
+_RANK_SECONDS = 1.0
+_REPORT_SECONDS = 10.0
 
 
 class _Paused(Exception):
@@ -48,7 +49,8 @@ class Driver:
         self._speedometer = Speedometer(clock)
         self._playing = False  # a run that only replays its study leaves the folder as it is
         self._workers: int | None = None
-        self._published: object = None
+        self._ranked: object = None  # the latest findings that are in the tables
+        self._reported: object = None  # and in the report
         self._closing = ExitStack()
         self._store = Store(publisher.folder)
         self._dispatcher = Dispatcher(self._start_backend)
@@ -57,8 +59,9 @@ class Driver:
         )
         self._chores = (
             Chore(self._show, clock, _SHOW_SECONDS),
-            Chore(self._save, clock, _SAVE_SECONDS, share=0.2),
-            Chore(self._publish, clock, _PUBLISH_SECONDS),
+            Chore(self._save, clock, _SAVE_SECONDS, share=0.1),
+            Chore(self._rank, clock, _RANK_SECONDS),
+            Chore(self._report, clock, _REPORT_SECONDS),
         )
 
     def drive(self) -> Run:
@@ -80,6 +83,7 @@ class Driver:
 
     def _stop_for_now(self) -> Run:
         self._store.save()
+        self._show()
         findings = self._lab.tally.findings
         return self._publisher.pause(findings() if findings else None, self._progress())
 
@@ -87,6 +91,7 @@ class Driver:
         if self._playing:
             self._store.save()
             self._publisher.note("interrupted", self._progress())
+            log.info("Stopped. Finished work is saved, and the same command resumes the run.")
 
     def _start_backend(self) -> Backend:
         if self._pause.terminated:
@@ -117,11 +122,16 @@ class Driver:
         self._store.save()
         self._publisher.note("running", self._progress())
 
-    def _publish(self) -> None:
+    def _rank(self) -> None:
         findings = self._lab.tally.findings
-        if findings and findings is not self._published:
-            self._published = findings
-            self._publisher.show(findings())
+        if findings and findings is not self._ranked:
+            self._ranked = findings
+            self._publisher.write_standing(findings())
+
+    def _report(self) -> None:
+        if self._reported is not self._ranked:
+            self._reported = self._ranked
+            self._publisher.write_report(self._publisher.status)
 
     def _progress(self) -> Progress:
         tally = self._lab.tally

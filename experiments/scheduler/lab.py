@@ -1,7 +1,7 @@
 """The lab that real runs use: stored blocks are looked up, and the rest go to the workers."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from experiments.problems.base import Arrays, Candidate, Fitter, Played, Problem
 from experiments.scheduler.dispatcher import Backlog, Dispatcher, Order, kind_of
 from experiments.store import Store
 from experiments.store.arrays import Checkpoint
-from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Series
+from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Block, Series
 from experiments.store.files import short_hash
 
 
@@ -54,17 +54,19 @@ class StoredLab:
         self._attend = attend
         self.tally = Tally()
         self.asked: dict[Series, int] = {}  # how many blocks of each series
-        self._owed: dict[Series, set[int]] = {}  # asked for, and not yet stored
+        self._owed: dict[Series, int] = {}  # how many of those are not yet stored
         self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
         # Played ahead. They stay out of the store until asked for, so it never shows the workers.
-        self._early: dict[tuple[Series, int], tuple[int, Played]] = {}
+        self._early: list[Block] = []
 
     def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
         wanted = [(_series(request), request.numbers) for request in requests]
         self._take_on(wanted)
         if self._owed:
             self.tally.stage = requests[0].stage
-            backlog = Backlog(self._orders(requests), sum(map(len, self._owed.values())))
+            # A series has no gaps: to ask for a block is to ask for all before it.
+            whole = (replace(request, numbers=range(request.numbers.stop)) for request in requests)
+            backlog = Backlog(self._orders(whole), sum(self._owed.values()))
             spare = Backlog(self._orders(ahead), sum(len(request.numbers) for request in ahead))
             while self._owed:
                 self._dispatcher.feed(backlog, spare)
@@ -127,48 +129,46 @@ class StoredLab:
         self._dispatcher.collect()
 
     def _take_on(self, wanted: Sequence[tuple[Series, range]]) -> None:
-        """Note which of these blocks are owed, and claim those that were played ahead."""
-        newly_asked = 0
+        """Count what is owed of these series, and claim the blocks that were played ahead."""
+        stored = 0
         for series, numbers in wanted:
-            before = self.asked.get(series, 0)
-            self.asked[series] = max(before, numbers.stop)
-            newly_asked += self.asked[series] - before
-            if missing := self._store.blocks.missing(series, numbers):
-                self._owed.setdefault(series, set()).update(missing)
-        stored = newly_asked - sum(map(len, self._owed.values()))
+            if new := range(self.asked.get(series, 0), numbers.stop):
+                self.asked[series] = new.stop
+                stored += (found := self._store.blocks.count(series, new))
+                if found < len(new):
+                    self._owed[series] = self._owed.get(series, 0) + len(new) - found
         self.tally.work_done += stored * self._problem.block_size
         self.tally.sets = len({series for series, _ in wanted})
         self.tally.sets_done = self.tally.sets - len(self._owed)
-        for series, number in [key for key in self._early if key[1] in self._owed.get(key[0], ())]:
-            self._keep(series, number, *self._early.pop((series, number)))
+        early, self._early = self._early, []
+        for block in early:
+            self._keep(block)
 
-    def _orders(self, requests: Sequence[Request]) -> Iterator[Order]:
+    def _orders(self, requests: Iterable[Request]) -> Iterator[Order]:
+        size = self._problem.block_size
         for request in requests:
-            series = _series(request)
-            missing = self._store.blocks.missing(series, request.numbers)
-            unsent = [number for number in missing if (series, number) not in self._sent]
-            kind = (request.estimator, kind_of(request.candidate)) if unsent else None
-            for number in unsent:
-                seed = draw_seed(self._seed, request.stage, number)
-                size, with_histogram = self._problem.block_size, number < BLOCKS_WITH_HISTOGRAM
-                job = PlayBlock(request.estimator, seed, size, with_histogram)
-                self._sent.add((series, number))
-                yield Order(
-                    job, request.candidate, partial(self._receive, series, number, seed), kind
-                )
+            series, candidate = _series(request), request.candidate
+            kind = (request.estimator, kind_of(candidate))
+            for number in self._store.blocks.missing(series, request.numbers):
+                if (series, number) not in self._sent:
+                    self._sent.add((series, number))
+                    seed = draw_seed(self._seed, request.stage, number)
+                    job = PlayBlock(request.estimator, seed, size, number < BLOCKS_WITH_HISTOGRAM)
+                    yield Order(job, candidate, partial(self._receive, series, number, seed), kind)
 
     def _receive(self, series: Series, number: int, seed: int, played: Played) -> None:
         self.tally.work_played += self._problem.block_size
-        if number in self._owed.get(series, ()):
-            self._keep(series, number, seed, played)
-        else:
-            self._early[series, number] = seed, played
+        self._keep(Block(series, number, seed, played))
 
-    def _keep(self, series: Series, number: int, seed: int, played: Played) -> None:
-        self._store.blocks.add(series, number, seed, played)
-        self._sent.remove((series, number))
-        self._owed[series].remove(number)
+    def _keep(self, block: Block) -> None:
+        series = block.series
+        if block.number >= self.asked.get(series, 0):
+            self._early.append(block)
+            return
+        self._store.blocks.add(block)
+        self._sent.remove((series, block.number))
         self.tally.work_done += self._problem.block_size
+        self._owed[series] -= 1
         if not self._owed[series]:
             del self._owed[series]
             self.tally.sets_done += 1

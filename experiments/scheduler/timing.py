@@ -45,7 +45,7 @@ class Chore:
     """Done every `period` seconds, or less often if it would take more than `share` of the time."""
 
     def __init__(
-        self, action: Callable[[], object], clock: Clock, period: float, share: float = 0.05
+        self, action: Callable[[], object], clock: Clock, period: float, share: float = 0.02
     ) -> None:
         self._action, self._clock, self._period, self._share = action, clock, period, share
         self._due = -math.inf

@@ -1,7 +1,8 @@
 """The blocks of a run: on disk a row each, in memory one array for each series."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +32,10 @@ class Series(NamedTuple):
 _SERIES = list(Series._fields)
 _KEY = [*_SERIES, "number"]
 _KEY_SCHEMA = pa.schema([*((name, pa.string()) for name in _SERIES), ("number", pa.int64())])
+_NO_BLOCKS = np.empty((0, 1))
 
 
-class _Unsaved(NamedTuple):
+class Block(NamedTuple):
     series: Series
     number: int
     seed: int
@@ -48,17 +50,26 @@ class BlockStore:
         self._histograms = Journal(folder / HISTOGRAMS)
         self._columns: list[str] = []
         self._sums: dict[Series, NDArray[np.float64]] = {}  # row n is block n, or NaN
-        self._unsaved: list[_Unsaved] = []
+        self._unsaved: list[Block] = []
         # Blocks that must be played again for a histogram that was in a damaged file.
         self._lacking_histogram: set[tuple[Series, int]] = set()
         blocks, histograms = self._blocks.recover(), self._histograms.recover()
         if blocks is not None:
             self._index(blocks.to_pandas(), histograms)
 
-    def missing(self, series: Series, numbers: range) -> list[int]:
-        stored = self._sums.get(series, np.empty((0, 1)))[numbers.start : numbers.stop]
-        gaps: list[int] = (np.isnan(stored[:, 0]).nonzero()[0] + numbers.start).tolist()
-        return [*gaps, *numbers[len(stored) :]]
+    def count(self, series: Series, numbers: range) -> int:
+        """How many of these blocks are stored."""
+        stored = self._sums.get(series, _NO_BLOCKS)[numbers.start : numbers.stop, 0]
+        return len(stored) - int(np.isnan(stored).sum())
+
+    def missing(self, series: Series, numbers: range) -> Iterator[int]:
+        """The numbers not stored when each one's turn comes. The range may be of any length."""
+        stored = self._sums.get(series, _NO_BLOCKS)[numbers.start : numbers.stop, 0]
+        gaps = (np.isnan(stored).nonzero()[0] + numbers.start).tolist()
+        for number in chain(gaps, numbers[len(stored) :]):
+            now = self._sums.get(series, _NO_BLOCKS)
+            if number >= len(now) or math.isnan(now[number, 0]):
+                yield number
 
     def table(self, wanted: Sequence[tuple[Series, range]]) -> pd.DataFrame:
         """Stored blocks, in the form that `Lab.measure` returns."""
@@ -73,7 +84,8 @@ class BlockStore:
         table.insert(0, "request", np.repeat(np.arange(len(wanted)), counts))
         return table
 
-    def add(self, series: Series, number: int, seed: int, played: Played) -> None:
+    def add(self, block: Block) -> None:
+        series, number, _, played = block
         self._columns = self._columns or list(played.sums)
         stored = self._sums.get(series)
         if stored is None or number >= len(stored):
@@ -82,7 +94,7 @@ class BlockStore:
                 grown[: len(stored)] = stored
             stored = self._sums[series] = grown
         stored[number] = [played.sums[column] for column in self._columns]
-        self._unsaved.append(_Unsaved(series, number, seed, played))
+        self._unsaved.append(block)
 
     def save(self) -> None:
         # Histograms go first, so that a kill between the two leaves no block without its own.
@@ -153,6 +165,6 @@ def _rows_by_series(table: pd.DataFrame) -> Iterator[tuple[Series, NDArray[np.in
         yield Series(*series), order[start:stop]
 
 
-def _keys(blocks: Iterable[_Unsaved]) -> pa.Table:
+def _keys(blocks: Iterable[Block]) -> pa.Table:
     columns = zip(*((*block.series, block.number) for block in blocks), strict=True)
     return pa.table(list(map(list, columns)), schema=_KEY_SCHEMA)

@@ -14,7 +14,7 @@ SEARCHES = {
         "method": "cma_es",
         "parameters": {"a": {}, "b": {}},
         "population": 4,
-        "generations": 6,
+        "generations": 4,
     },
     "mirrored": {
         "method": "mirrored",

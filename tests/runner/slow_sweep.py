@@ -16,6 +16,6 @@ class SlowToy(Toy):
 
 
 if __name__ == "__main__":
-    GAMES["toy"] = "__main__:SlowToy"
+    GAMES["toy"] = "tests.runner.slow_sweep:SlowToy"
     socket.gethostname = lambda: "node-17"
     sys.exit(main())

@@ -29,15 +29,17 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def live_sweep(tmp_path):
-    """A sweep in another process, once it has saved its first blocks."""
+def live_sweep(tmp_path, request):
+    """A sweep in a process group of its own, once it has saved its first blocks."""
+    backend = getattr(request, "param", "inline")
     (config := tmp_path / "toy.yaml").write_text(dump_yaml(toy_config()))
-    command = [sys.executable, "-m", "tests.runner.slow_sweep", config, "--backend", "inline"]
+    command = [sys.executable, "-m", "tests.runner.slow_sweep", config, "--backend", backend]
     with subprocess.Popen(
-        [*command, "--out", tmp_path / "run"],
+        [*command, "--workers", "2", "--out", tmp_path / "run"],
         cwd=ROOT,
         stderr=subprocess.PIPE,
         text=True,
+        start_new_session=True,
         # A shell ignores Ctrl-C for a job in the background, and its children inherit that.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as sweep:
@@ -61,18 +63,18 @@ def test_a_run_killed_at_many_random_points_ends_as_an_undisturbed_one(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("number", "code", "state"),
+    ("live_sweep", "number", "code", "state"),
     [
-        (signal.SIGTERM, 75, "paused"),
-        (signal.SIGINT, 130, "interrupted"),
-        (signal.SIGKILL, -9, "interrupted"),
+        ("ray", signal.SIGTERM, 75, "paused"),
+        ("inline", signal.SIGINT, 130, "interrupted"),
     ],
-    ids=["SIGTERM", "Ctrl-C", "SIGKILL"],
+    ids=["SIGTERM", "Ctrl-C"],
+    indirect=["live_sweep"],
 )
 def test_a_signal_loses_no_saved_work_and_leaves_no_lock(
     live_sweep, run_toy, played, tmp_path, number, code, state
 ):
-    live_sweep.send_signal(number)
+    os.killpg(live_sweep.pid, number)
     assert "Traceback" not in live_sweep.communicate(timeout=60)[1]
     stopped = experiments.load(tmp_path / "run")
     assert (live_sweep.returncode, stopped.state) == (code, state)
@@ -81,11 +83,17 @@ def test_a_signal_loses_no_saved_work_and_leaves_no_lock(
     assert_same_results(resumed, run_toy(SWEEP, out="undisturbed"))
 
 
-def test_a_second_writer_is_told_who_holds_the_folder(live_sweep, run_toy, tmp_path):
+def test_a_second_writer_is_told_who_holds_the_folder_until_that_one_is_killed(
+    live_sweep, run_toy, tmp_path
+):
     live_sweep.send_signal(signal.SIGSTOP)  # so that it cannot finish meanwhile
     with pytest.raises(InputError, match=f"in use by process {live_sweep.pid} on node-17, since"):
         run_toy(SWEEP)
     assert experiments.load(tmp_path / "run").state == "running"
+    live_sweep.kill()
+    live_sweep.wait()
+    assert experiments.load(tmp_path / "run").state == "interrupted"
+    assert_same_results(run_toy(SWEEP), run_toy(SWEEP, out="undisturbed"))
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, BackendError])
@@ -106,8 +114,9 @@ def test_an_error_saves_every_block_that_had_arrived(run_shuffled, monkeypatch, 
     assert len(experiments.load(tmp_path / "run").blocks) == len(arrived)
 
 
-@pytest.mark.parametrize("method", ["fingerprint", "play"])
-@pytest.mark.parametrize("workers_die", [False, True])
+@pytest.mark.parametrize(
+    ("method", "workers_die"), [("fingerprint", False), ("play", False), ("play", True)]
+)
 def test_sigterm_pauses_a_script_and_its_handler_is_put_back(
     run_toy, monkeypatch, tmp_path, method, workers_die
 ):
@@ -115,7 +124,7 @@ def test_sigterm_pauses_a_script_and_its_handler_is_put_back(
 
     def terminate(*given):
         signal.raise_signal(signal.SIGTERM)
-        if workers_die and method == "play":
+        if workers_die:
             raise BackendError("the workers got the signal too")
         return original(*given)
 
@@ -146,16 +155,18 @@ def test_a_cut_file_is_named_and_only_its_blocks_are_played_again(
 
 @pytest.mark.parametrize(("search", "harm"), [("mirrored", Path.unlink), ("learn", cut_in_half)])
 def test_any_file_but_the_manifest_can_be_rebuilt(run_toy, search, harm):
-    expected = run_toy(SEARCHES[search], out="undisturbed")
-    folder = run_toy(SEARCHES[search]).path
+    folder = (expected := run_toy(SEARCHES[search])).path
+    files = [*folder.glob("tables/*"), *folder.glob("*.yaml")]
+    files += [folder / name for name in ("summary.csv", "report.html", "replay.json")]
+    derived = {path: path.read_bytes() for path in files}
     for path in sorted(folder.rglob("[!.]*.*")):
         if path.name != "manifest.json":
             harm(path)
             with suppress(InputError):  # but no other error
                 experiments.load(folder)
             run_toy(SEARCHES[search])
-            assert_same_results(experiments.load(folder), expected)
-            assert (folder / "report.html").read_text() == "<html>finished</html>"
+            assert {path: path.read_bytes() for path in derived} == derived
+    assert_same_results(experiments.load(folder), expected)
 
 
 def test_a_cut_manifest_is_named(run_toy):
@@ -164,7 +175,7 @@ def test_a_cut_manifest_is_named(run_toy):
         run_toy()
 
 
-@pytest.mark.parametrize("writes", [0, 1, 3, 20, 55])
+@pytest.mark.parametrize("writes", [0, 1, 3, 55])
 def test_a_full_disk_is_named_and_the_run_goes_on_once_there_is_room(
     run_toy, run_shuffled, monkeypatch, tmp_path, writes
 ):

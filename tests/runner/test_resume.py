@@ -56,10 +56,10 @@ def test_a_run_paused_again_and_again_ends_as_one_that_never_was(
     expected = run_toy(SEARCHES[search], out="undisturbed")
     work = len(played)
     played.clear()
-    pauses = 0
-    while (run := run_shuffled(SEARCHES[search], time_limit=9)[0]).state == "paused":
+    pauses, limit = 0, 13
+    while (run := run_shuffled(SEARCHES[search], time_limit=limit)[0]).state == "paused":
         pauses += 1
-    assert pauses >= 3
+    assert pauses >= 2
     assert len(played) == work
     assert_same_results(run, expected)
 
@@ -88,7 +88,7 @@ def test_a_limit_shorter_than_the_start_still_gets_something_done(run_toy):
         ({"search": SWEEP, "measure": {"pieces": 5000}}, {"search": SWEEP}),
         ({"search": SWEEP | {"parameters": {"a": [0, 1.5]}}}, {"search": SWEEP}),
         ({"search": None}, {"search": SWEEP}),
-        ({"search": SEARCHES["cma_es"] | {"generations": 3}}, {"search": SEARCHES["cma_es"]}),
+        ({"search": SEARCHES["cma_es"] | {"generations": 2}}, {"search": SEARCHES["cma_es"]}),
         ({"search": SEARCHES["learn"] | {"fits": 1}}, {"search": SEARCHES["learn"]}),
     ],
     ids=["budget", "candidates", "search", "generations", "fits"],

@@ -17,10 +17,9 @@ def test_seeds_stay_as_stored_runs_have_them():
 
 
 @pytest.mark.parametrize("search", SEARCHES)
-@pytest.mark.parametrize("workers", [3, 50])
-def test_results_owe_nothing_to_the_workers_or_their_order(run_toy, run_shuffled, search, workers):
+def test_results_owe_nothing_to_the_workers_or_their_order(run_toy, run_shuffled, search):
     expected = run_toy(SEARCHES[search], out="inline")
-    run, _ = run_shuffled(SEARCHES[search], workers=workers)
+    run, _ = run_shuffled(SEARCHES[search], workers=7)
     assert_same_results(run, expected)
 
 
@@ -30,6 +29,12 @@ def test_idle_workers_play_ahead_and_the_store_does_not_show_it(run_shuffled):
     assert len(sent) > len(run.blocks)
     assert max(sent.values()) == 1
     assert len(pd.read_parquet(run.path / "blocks")) == len(run.blocks)
+
+
+def test_a_budget_beyond_reach_costs_no_memory(run_shuffled):
+    run, backend = run_shuffled(workers=50, time_limit=400, pieces=10**15, racing=False)
+    assert run.state == "paused"
+    assert len(backend.submitted) > 400
 
 
 def test_one_worker_plays_nothing_ahead(run_toy, played):

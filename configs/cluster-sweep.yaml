@@ -1,0 +1,27 @@
+# yaml-language-server: $schema=schema.json
+# For a cluster: race 4,096 settings of Tengstrand's evaluator.
+# It has work for a thousand cores. Launch it as docs/cluster.md says; --dry-run estimates the time.
+
+seed: 1
+
+problem:
+  board: 10x20
+  evaluator: tengstrand-1.4.1
+
+measure:
+  metric: lines_per_game
+  estimator: splitting
+  block_pieces: 1_600_000         # longer than the default: fewer rows for the driver to handle
+  pieces: 819_200_000             # 512 blocks, for the sets that stay in the race
+  confirm_pieces: 1_600_000_000   # two players confirm, so this is a block or two for each core
+
+search:
+  method: sobol
+  population: 4096
+  parameters:
+    altitude: {min: 1, max: 2.4}
+    area_width_1: {min: 3.5, max: 7}
+    area_width_2: {min: 1.5, max: 3.5}
+    area_width_corner: {min: 2, max: 4}
+    hollow_1: {min: 0.25, max: 0.65}
+    height_decay: {min: 0.7, max: 0.9}

@@ -1,0 +1,80 @@
+"""Measure how the driver scales: `python -m experiments.benchmark`."""
+
+import argparse
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from experiments import config
+from experiments.benchmark import driver
+from experiments.benchmark.simulation import Recording
+from experiments.formatting import count, duration, number
+
+_CONFIG = "cluster-sweep"
+_WORKERS = 1000
+_CANDIDATES = 10_000
+_BLOCKS_PER_CANDIDATE = 100
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parts = {"cluster": _cluster, "folder": _folder}
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.benchmark",
+        description=f"Measure the driver on configs/{_CONFIG}.yaml, in a few minutes, on Linux. "
+        f"cluster: can it feed {_WORKERS:,} workers? folder: what does a million blocks cost?",
+        allow_abbrev=False,
+    )
+    parser.add_argument("part", nargs="?", choices=parts, help="measure only this")
+    chosen = parser.parse_args(arguments).part
+    experiment = config.load(_CONFIG)
+    recording = Recording(experiment.problem)
+    for name, measure in parts.items():
+        if chosen in (None, name):
+            with tempfile.TemporaryDirectory(prefix="tetrisai-benchmark-") as scratch:
+                measure(experiment, recording, Path(scratch))
+
+
+def _cluster(experiment: config.Experiment, recording: Recording, scratch: Path) -> None:
+    played, _ = recording.samples(experiment.measure.estimator)[0]
+    on_ray = driver.ray_task_seconds(experiment.problem, played)
+    result = driver.simulate(experiment, scratch, recording, _WORKERS, on_ray)
+    study, run = driver.study_seconds(experiment, scratch), result.run
+    per_task = (result.driver_seconds - study) / result.tasks
+    block = result.busy * _WORKERS * result.seconds / len(run.blocks)
+    rows = {
+        "work": f"{count(len(run.candidates), 'candidates')}, {count(len(run.blocks), 'blocks')} "
+        f"of {number(block)} s, {count(result.tasks, 'tasks')}, {len(run.history)} rounds",
+        "simulated time": duration(result.seconds),
+        "workers busy": f"{result.busy:.1%}",
+        "driver busy": f"{result.driver_seconds / result.seconds:.1%}",
+        "driver's CPU for a task": f"{number(1000 * per_task)} ms, of which real Ray "
+        f"{number(1000 * on_ray)} ms",
+        "driver's CPU for a round": f"{number(study / len(run.history))} s",
+    }
+    _print(f"{_WORKERS:,} simulated workers", rows)
+
+
+def _folder(experiment: config.Experiment, recording: Recording, scratch: Path) -> None:
+    for candidates in (_CANDIDATES // 10, _CANDIDATES):
+        changes = {
+            "search.population": candidates - 1,
+            "measure.pieces": _BLOCKS_PER_CANDIDATE * experiment.problem.block_size,
+            "measure.confirm_pieces": _BLOCKS_PER_CANDIDATE * experiment.problem.block_size,
+            "measure.racing": False,
+        }
+        folder = scratch / str(candidates)
+        # Fewer workers make a longer run, which is saved in more pieces.
+        run = driver.simulate(config.load(_CONFIG, changes), folder, recording, 200, 0).run
+        rows = {"files": str(sum(path.is_file() for path in folder.rglob("*")))}
+        for name, measure in (("resume", driver.resume_cost), ("load", driver.load_cost)):
+            seconds, cpu_seconds, megabytes = measure(folder)
+            rows[name] = f"{seconds:.1f} s ({cpu_seconds:.1f} s of CPU), {megabytes:,.0f} MB"
+        _print(f"{len(run.candidates):,} candidates, {len(run.blocks):,} blocks", rows)
+
+
+def _print(title: str, rows: dict[str, str]) -> None:
+    print(title, *(f"  {name:<26}{value}" for name, value in rows.items()), sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
