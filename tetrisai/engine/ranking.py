@@ -1,5 +1,7 @@
 """Lists every move of a piece, in the order of preference."""
 
+from collections import defaultdict
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,20 +24,21 @@ def rank(engine: Engine, board: Board, pieces: bytes) -> list[Move]:
     decide(engine.rules, engine.mind, ply, queue)
     engine.scorer.check()
 
-    survivals = {  # by move, in the order that settles ties
-        _move(engine, ply, board, batch, lane): ply.survivals[batch, lane] if ply.deeper else 1
-        for batch in range(ply.batches)
-        for lane in range(LANES)
-        if ply.legal[batch] >> lane & 1
-    }
-    waiting = sorted(survivals, key=lambda move: (move.rotation, move.x, move.y))
+    # The moves by their chance of surviving, which comes before their equity.
+    groups: dict[float, list[Move]] = defaultdict(list)
+    for batch in range(ply.batches):
+        legal = int(ply.legal[batch])
+        for lane in range(LANES):
+            if legal >> lane & 1:
+                survival = ply.survivals[batch, lane] if ply.deeper else 1
+                groups[survival].append(_move(engine, ply, board, batch, lane))
     ranked = []
-    while waiting:
-        most = max(survivals[move] for move in waiting)
-        safest = [move for move in waiting if survivals[move] == most]
-        limit = min(move.equity for move in safest) + engine.scorer.tolerance
-        ranked.append(next(move for move in safest if not move.equity > limit))
-        waiting = [move for move in waiting if move is not ranked[-1]]
+    for survival in sorted(groups, reverse=True):
+        waiting = sorted(groups[survival], key=lambda move: (move.rotation, move.x, move.y))
+        while waiting:
+            limit = min(move.equity for move in waiting) + engine.scorer.tolerance
+            first = next(i for i, move in enumerate(waiting) if not move.equity > limit)
+            ranked.append(waiting.pop(first))
     return ranked
 
 

@@ -62,7 +62,8 @@ class Compiled:
             reason = f"no implementation of {detail[1]}"
         # numba names the places from the innermost call outwards.
         name = re.escape(self._code.co_filename.replace("\\", "/").rpartition("/")[2])
-        line = re.search(rf'{name}(?:", line | \(|:)(\d+)', text)
+        places = f"{text} {getattr(error, 'loc', '')}"  # the text of a NameError has none
+        line = re.search(rf'{name}(?:", line | \(|:)(\d+)', places)
         place = f"{self._code.co_filename}:{line[1]}" if line else self._place
         return InputError(f"{place}: numba cannot compile this: {reason.strip()}")
 
