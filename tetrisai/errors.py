@@ -10,6 +10,7 @@ KeyPath = tuple[str | int, ...]
 DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 
 _MOST_NAMES_LISTED = 16
+_LONGEST_QUOTATION = 60
 
 
 class InputError(ValueError):
@@ -53,7 +54,12 @@ def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()
         remedy = f"; choose from {', '.join(by_spelling.values())}"
     else:
         remedy = ""
-    raise InputError(f"unknown {kind} {str(given)!r}{remedy}", key)
+    raise InputError(f"unknown {kind} {shorten(str(given))!r}{remedy}", key)
+
+
+def shorten(text: str) -> str:
+    """As much of a user's text as an error message should quote."""
+    return text if len(text) <= _LONGEST_QUOTATION else f"{text[:_LONGEST_QUOTATION]}..."
 
 
 def spelling_of(name: str) -> str:

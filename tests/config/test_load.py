@@ -155,3 +155,8 @@ def test_a_wrong_override_is_blamed_rather_than_the_file(write_config, override,
 
 def test_the_file_is_still_blamed_beside_an_override(write_config):
     assert refusal(write_config("16_000", "x"), ["measure.racing=no"]).startswith("c.yaml:6: ")
+
+
+def test_a_message_stays_short_whatever_it_quotes():
+    assert len(refusal({"key" * 10_000: 1})) < 300
+    assert len(refusal({"seed": "x" * 10_000})) < 300

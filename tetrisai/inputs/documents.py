@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from tetrisai.errors import InputError, KeyPath, letters_of
+from tetrisai.errors import InputError, KeyPath, letters_of, shorten
 from tetrisai.inputs.text import read_text
 from tetrisai.inputs.tree import Fault, Node, build, needs_quotes
 
@@ -57,7 +57,10 @@ class Document:
 
 def located(error: InputError, place: str) -> InputError:
     """`error`, as "place: its.key: its message"."""
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error.key)
+    parts = (
+        f"[{part}]" if isinstance(part, int) else f".{shorten(str(part))}" for part in error.key
+    )
+    key = "".join(parts)
     return InputError(": ".join(filter(None, (place, key.removeprefix("."), str(error)))))
 
 

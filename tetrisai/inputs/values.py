@@ -5,10 +5,9 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 
-from tetrisai.errors import DASHES, InputError, KeyPath
+from tetrisai.errors import DASHES, InputError, KeyPath, shorten
 
 _LARGEST_INTEGER = 2**63 - 1
-_LONGEST_QUOTATION = 60
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _UNDERSCORE = re.compile(r"(?<=\d)_(?=\d)")
@@ -90,11 +89,10 @@ def describe(value: object) -> str:
     if value is None:
         return "an empty value"
     if isinstance(value, Mapping):
-        return "a mapping"
+        return f"a mapping of {len(value):,}"
     if isinstance(value, list | tuple):
-        return f"a list of {len(value)}"
-    text = str(value)
-    return repr(text if len(text) <= _LONGEST_QUOTATION else f"{text[:_LONGEST_QUOTATION]}...")
+        return f"a list of {len(value):,}"
+    return repr(shorten(str(value)))
 
 
 def _as_decimal(value: object, expected: str, key: KeyPath) -> Decimal:
