@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # Tune the guessed weights of YWF, a three-colour Othello.
-# Play the result with: python -m experiments.duels ywf --players human results/ywf/best.yaml
+# To play against the result:
+#   python -m experiments.duels ywf --players human results/ywf/best.yaml
 seed: 1
 problem:
   game: ywf
