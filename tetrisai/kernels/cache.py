@@ -32,7 +32,14 @@ _CODE_SETTINGS = (
     "OPT",
     "SLP_VECTORIZE",
 )
-_DATA_TYPES = (types.Array, types.Boolean, types.FunctionType, types.NoneType, types.Number)
+_DATA_TYPES = (
+    types.Array,
+    types.Boolean,
+    types.FunctionType,
+    types.NoneType,
+    types.Number,
+    types.Record,
+)
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
