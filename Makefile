@@ -2,6 +2,7 @@
 #
 #   make sweep     run an experiment: make sweep CONFIG=my.yaml ARGS="--workers 4"
 #   make test      run the tests: make test ARGS="tests/config -x"
+#   make test-slurm, make test-ray-jobs    run the scripts in configs/cluster/ for real (as root)
 #   make lint      check style and types
 #   make schema    rewrite configs/schema.json after a change to the config's keys
 
@@ -11,14 +12,24 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	&& echo $$python && break; done)
 
 RUN := .venv/bin/python -m
+ISOLATED := unshare --net --uts --pid --mount-proc --kill-child
 
-.PHONY: sweep test lint schema
+.PHONY: sweep test test-slurm test-ray-jobs lint schema
 
 sweep: .venv/installed
 	$(RUN) experiments.sweep "$(CONFIG)" $(ARGS)
 
 test: .venv/installed-dev
 	$(RUN) pytest $(ARGS)
+
+test-slurm: .venv/installed-dev
+	$(ISOLATED) $(RUN) pytest tests/cluster/batch/check_slurm.py $(ARGS)
+
+# The Jobs API needs ray[default], which the other tests should go without.
+test-ray-jobs: .venv/installed
+	$(RUN) venv .venv/jobs
+	.venv/jobs/bin/pip install --quiet --disable-pip-version-check --editable . pytest "ray[default]"
+	$(ISOLATED) .venv/jobs/bin/python -m pytest tests/cluster/batch/check_ray_jobs.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(RUN) ruff check .

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.toy import Toy
 
+GAME = "tests.cluster.gated:Gated"
 CONFIG = {
     "seed": 1,
     "problem": {"game": "gated"},
@@ -42,7 +43,7 @@ def tables(folder):
 def register():
     from experiments.problems import GAMES
 
-    GAMES["gated"] = "tests.cluster.gated:Gated"
+    GAMES["gated"] = GAME
 
 
 if __name__ == "__main__":

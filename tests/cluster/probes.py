@@ -31,6 +31,19 @@ class Call:
         return self.function(candidate)
 
 
+@dataclass
+class Then:
+    """A job, and a function to call before its result is returned."""
+
+    job: object
+    function: object
+
+    def run(self, problem, candidate):
+        result = self.job.run(problem, candidate)
+        self.function(candidate)
+        return result
+
+
 def open_probe(fingerprint="usual", **options):
     return open_backend("ray", Probe(), [(PLAIN, fingerprint)], **options)
 

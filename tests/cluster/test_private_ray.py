@@ -8,14 +8,21 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+import ray
 
+import experiments
 from experiments.backends import BackendError, open_backend
+from experiments.backends.tasks import RayBackend
+from experiments.config import load
 from experiments.problems.base import Candidate
+from tests.cluster.gated import tables
+from tests.cluster.own_evaluator import write_config
 from tests.cluster.probes import (
     PLAIN,
     ROOT,
     Call,
     Probe,
+    Then,
     alive,
     call,
     die,
@@ -30,6 +37,8 @@ from tetrisai.errors import InputError
 OTHER_DRIVER = """
 import sys
 from pathlib import Path
+from tests.cluster.gated import tables
+from tests.cluster.own_evaluator import write_config
 from tests.cluster.probes import *
 
 call(open_probe(workers=1), first_time(Path(sys.argv[1]), hang))
@@ -164,9 +173,26 @@ def test_a_ray_that_is_already_running_is_used_and_left_free(backend, tmp_path):
         open_probe(address="127.0.0.1:1")
 
 
-def test_it_listens_on_loopback_only_and_keeps_its_token_to_itself(backend, bystanders):
-    import ray
+def test_a_users_evaluator_scores_as_inline_without_its_file_and_with_a_worker_killed(
+    backend, tmp_path, monkeypatch
+):
+    experiment = load(tmp_path / write_config(tmp_path), {"measure.pieces": 100_000})
+    (tmp_path / "mine.py").unlink()
+    experiments.run(experiment, out=tmp_path / "inline", backend="inline", progress=False)
 
+    submit, crash = RayBackend.submit, first_time(tmp_path / "victim", die)
+
+    def submit_with_crash(self, ticket, jobs):
+        (job, candidate), *rest = jobs
+        submit(self, ticket, [(Then(job, crash), candidate), *rest])
+
+    monkeypatch.setattr(RayBackend, "submit", submit_with_crash)
+    experiments.run(experiment, out=tmp_path / "ray", progress=False)
+    assert (tmp_path / "victim").exists()
+    assert tables(tmp_path / "ray") == tables(tmp_path / "inline")
+
+
+def test_it_listens_on_loopback_only_and_keeps_its_token_to_itself(backend, bystanders):
     (token,) = call(backend, lambda _: os.environ["RAY_AUTH_TOKEN"])
     processes = [psutil.Process(), *alive(set(psutil.Process().children(True)) - bystanders)]
     hosts = [
@@ -199,8 +225,6 @@ def test_closing_ends_every_process_even_a_busy_one_and_removes_the_files(
     backend, bystanders, tmp_path
 ):
     """This test comes last."""
-    import ray
-
     folder = Path(ray.get_runtime_context().get_temp_dir())
     backend.submit(0, [(Call(first_time(tmp_path / "busy", hang)), PLAIN)])
     wait_until((tmp_path / "busy").exists)
