@@ -17,6 +17,8 @@ EMPTY = "-"
 WALL = "#"
 _FILLED = "X"
 _LETTERS = frozenset("OISZLJT" + _FILLED)
+_AS_BITS = str.maketrans({EMPTY: "0"} | dict.fromkeys(_LETTERS, "1"))
+_ROWS_ABOVE = 4  # the tallest piece, on a column that reaches the top
 
 # What clings to a row that was copied from a program, a web page or a file with a byte order mark.
 _PACKAGING = " \t\xa0\ufeff\u200b\"'`“”,[]"
@@ -38,13 +40,12 @@ class Board:
     #######
     """
 
-    __slots__ = ("_letters", "_rows")
+    __slots__ = ("_letters",)
 
     def __init__(self, width: int = 10, height: int = 20) -> None:
         """An empty board, from 4×4 to 24×60."""
         check_size(width, height)
         self._letters: tuple[str, ...] = (EMPTY * width,) * height
-        self._rows: tuple[int, ...] = (0,) * height
 
     @classmethod
     def from_text(cls, text: str | Iterable[str]) -> "Board":
@@ -103,7 +104,7 @@ class Board:
     @property
     def rows(self) -> tuple[int, ...]:
         """A bitmask for each row, top row first. Bit x is column x."""
-        return self._rows
+        return tuple(int(row[::-1].translate(_AS_BITS), 2) for row in self._letters)
 
     def to_text(self) -> str:
         """The rows between `#` walls, and a floor."""
@@ -121,32 +122,32 @@ class Board:
         """
         if letter not in _LETTERS:
             raise InputError(f"a cell is filled with X or the letter of a piece, not {letter!r}")
-        empty_row = EMPTY * self.width
-        rows = dict(enumerate(self._letters))
+        width, height = self.width, self.height
+        empty_row = EMPTY * width
+        rows = [empty_row] * _ROWS_ABOVE + list(self._letters)
         for x, y in cells:
-            row = rows.get(y, empty_row)
-            if not (0 <= x < self.width and -self.height <= y < self.height and row[x] == EMPTY):
+            inside = 0 <= x < width and -_ROWS_ABOVE <= y < height
+            if not inside or (row := rows[_ROWS_ABOVE + y])[x] != EMPTY:
                 raise InputError(f"({x}, {y}) is not an empty cell of the board")
-            rows[y] = row[:x] + letter + row[x + 1 :]
-        stack = [rows.get(y, empty_row) for y in range(min(rows), self.height)]
-        kept = [row for row in stack if EMPTY in row]
-        if len(kept) > self.height:
+            rows[_ROWS_ABOVE + y] = row[:x] + letter + row[x + 1 :]
+        rows = [empty_row] * height + [row for row in rows if EMPTY in row]
+        if set(rows[:-height]) - {empty_row}:
             raise InputError("the cells stick out above the board")
-        return self._of([empty_row] * (self.height - len(kept)) + kept)
+        return self._of(rows[-height:])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Board):
             return NotImplemented
-        return (self.width, self._rows) == (other.width, other._rows)
+        return (self.width, self.rows) == (other.width, other.rows)
 
     def __hash__(self) -> int:
-        return hash((self.width, self._rows))
+        return hash((self.width, self.rows))
 
     def __str__(self) -> str:
         return self.to_text()
 
     def __repr__(self) -> str:
-        if not any(self._rows):
+        if not any(self.rows):
             return f"Board({self.width}, {self.height})"
         return f"Board.from_text({list(self._letters)})"
 
@@ -162,9 +163,6 @@ class Board:
     def _of(cls, letters: Sequence[str]) -> "Board":
         board = object.__new__(cls)
         board._letters = tuple(letters)
-        board._rows = tuple(
-            sum(1 << x for x, cell in enumerate(row) if cell != EMPTY) for row in letters
-        )
         return board
 
 

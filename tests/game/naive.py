@@ -174,7 +174,7 @@ class Player:
         self.evaluator = evaluator(preset, weights or {}, before_clearing)
         rules = rules or published_rules(preset)
         self.rules = Rules(rules, rules == "basic" if sliding is None else sliding, turning)
-        self.known_pieces = known_pieces or (2 if preset == "lee" else 1)
+        self.known_pieces = known_pieces or 1
         self.depth = depth or self.known_pieces
 
     def rank(self, board, letters):
@@ -216,7 +216,7 @@ class Player:
     def play(self, board, sequence, max_pieces=None):
         pieces = lines = 0
         for _ in sequence[:max_pieces]:
-            ranked = self.rank(board, sequence[pieces : pieces + self.known_pieces])
+            ranked = self.rank(board, sequence[pieces:][: min(self.known_pieces, self.depth)])
             if not ranked:
                 return Game(pieces, lines, True, board)
             move, _ = ranked[0]

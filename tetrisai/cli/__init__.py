@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from tetrisai.cli import bench, play, rank, watch
+from tetrisai.cli.signals import Stopped, stopping_on_signals
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable
 
@@ -20,14 +21,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         try:
-            _COMMANDS[options.command].run(options)
+            with stopping_on_signals():
+                _COMMANDS[options.command].run(options)
         finally:
             sys.stdout.flush()
     except InputError as error:
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         return _REFUSED
-    except KeyboardInterrupt:
-        return _SIGNALLED + signal.SIGINT
+    except Stopped as stopped:
+        return _SIGNALLED + stopped.number
     except BrokenPipeError:
         # Python flushes once more as it exits, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

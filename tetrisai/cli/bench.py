@@ -2,30 +2,42 @@
 
 import argparse
 import time
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tetrisai.board import Board
 from tetrisai.cli import options as shared
-from tetrisai.cli.playback import Playback
 from tetrisai.evaluators import PRESETS
+from tetrisai.generators import Supply
+from tetrisai.player_files import load_strategy
+from tetrisai.strategy import Strategy
 
-_WARM_UP_SECONDS = 0.1
+
+@dataclass(frozen=True)
+class _Case:
+    evaluator: str
+    board: Board | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+_STRETCH_SECONDS = 0.05
+_LOW = Board(10, 10)
 _EXAMPLE = "configs/my_evaluator.py:evaluate"
-_STANDARD_CASES: list[dict[str, Any]] = [
-    {"evaluator": "tengstrand-1.4.1"},
-    {"evaluator": "tengstrand-1.4.1", "board": "10x10"},
-    {"evaluator": "bcts"},
-    {"evaluator": "bcts", "board": "10x10"},
-    {"evaluator": "dt20"},
-    {"evaluator": "dt20", "board": "10x10"},
-    {"evaluator": "tengstrand-1.4.1", "known_pieces": 2},
-    {"evaluator": "tengstrand-1.4.1", "depth": 2},
-    {"evaluator": "bcts", "known_pieces": 2},
-    {"evaluator": "tables-10x20"},
-    {"evaluator": "tables-10x10", "board": "10x10"},
-    {"evaluator": _EXAMPLE, "rules": "drop"},
-]
+_STANDARD_CASES = (
+    _Case("tengstrand-1.4.1"),
+    _Case("tengstrand-1.4.1", _LOW),
+    _Case("bcts"),
+    _Case("bcts", _LOW),
+    _Case("dt20"),
+    _Case("dt20", _LOW),
+    _Case("tengstrand-1.4.1", settings={"known_pieces": 2}),
+    _Case("tengstrand-1.4.1", settings={"depth": 2}),
+    _Case("bcts", settings={"known_pieces": 2}),
+    _Case("tables-10x20"),
+    _Case("tables-10x10", _LOW),
+    _Case(_EXAMPLE),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,45 +55,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_board(parser)
     shared.add_player_options(parser)
-    parser.set_defaults(generator=None, sequence=None, seed=0)
 
 
 def run(options: argparse.Namespace) -> None:
-    cases = [{"evaluator": evaluator} for evaluator in options.evaluators] or [
-        case for case in _STANDARD_CASES if case["evaluator"] in (*PRESETS, _EXAMPLE)
+    cases = [_Case(evaluator) for evaluator in options.evaluators] or [
+        case for case in _STANDARD_CASES if case.evaluator in (*PRESETS, _EXAMPLE)
     ]
     given_board = shared.read_board(options.board)
-    # Every case is checked before the first is timed.
-    contenders = []
+    contenders = []  # every case is checked before the first is timed
     for case in cases:
-        settings = argparse.Namespace(**vars(options) | case)
-        board = shared.read_board(case["board"]) if "board" in case else given_board
-        name = settings.evaluator
-        player = shared.make_player(name if options.evaluators else _installed(name), settings)
-        start = partial(shared.start_game, player, board, settings)
-        contenders.append((shared.heading(name, player, board), Playback(start)))
+        strategy = load_strategy(case.evaluator, Path() if options.evaluators else _home())
+        strategy = strategy.changed(**case.settings).changed(**shared.player_settings(options))
+        board = case.board or given_board
+        strategy.evaluator.check_board(board.width, board.height)
+        contenders.append((shared.heading(case.evaluator, strategy, board), strategy, board))
     print(f"{'pieces/CPU s':>12}  player", flush=True)
-    for heading, playback in contenders:
-        playback.advance(1)  # compiles
-        _rate(playback, _WARM_UP_SECONDS)
-        print(f"{_rate(playback, options.seconds):12,.0f}  {heading}", flush=True)
+    for heading, strategy, board in contenders:
+        print(f"{_rate(strategy, board, options.seconds):12,.0f}  {heading}", flush=True)
 
 
-def _rate(playback: Playback, seconds: float) -> float:
-    """Pieces per CPU second. A lost game is followed by a new one, on the clock."""
-    pieces, started = playback.total_pieces, time.process_time()
-    while True:
-        if playback.ended:
-            playback.next_game()
-        playback.advance()
-        if (spent := time.process_time() - started) >= seconds:
-            return (playback.total_pieces - pieces) / spent
+def _rate(strategy: Strategy, board: Board, seconds: float) -> float:
+    """Pieces per CPU second, in the loop that a sweep runs: a new game follows a lost one."""
+    # The engine imports numba, which --help and a mistyped option need not wait for.
+    from tetrisai.engine.core import Engine
+    from tetrisai.engine.series import Series
+
+    series = Series(Engine(strategy, board.width, board.height), board, Supply())
+    series.play(1)  # compiles
+
+    def timed(turns: int) -> float:
+        started = time.process_time()
+        series.play(turns)
+        return time.process_time() - started
+
+    turns = 1
+    while timed(turns) < min(seconds, _STRETCH_SECONDS):  # this is the warm-up too
+        turns *= 2
+    series.forget()
+    spent = 0.0
+    while spent < seconds:
+        spent += timed(turns)
+    return series.match.pieces / spent
 
 
-def _installed(evaluator: str) -> str:
-    """The example lies beside this package in a checkout, and one folder down in a wheel."""
-    if evaluator != _EXAMPLE:
-        return evaluator
+def _home() -> Path:
+    """Where configs/ lies: beside this package in a checkout, and one folder down in a wheel."""
     root = Path(__file__).parents[2]
-    in_wheel = root / "experiments" / "configs"
-    return str((in_wheel.parent if in_wheel.is_dir() else root) / _EXAMPLE)
+    return root / "experiments" if (root / "experiments" / "configs").is_dir() else root

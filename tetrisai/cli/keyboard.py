@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import signal
 import sys
 import termios
 import time
@@ -33,16 +32,6 @@ def keys_at_once() -> Iterator[None]:
         yield
     finally:
         termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, saved)
-
-
-@contextmanager
-def unwinding_on_sigterm() -> Iterator[None]:
-    """Let `finally` clauses run when the process is told to end."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def read_keys(seconds: float) -> list[str]:

@@ -4,13 +4,14 @@ import argparse
 import re
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tetrisai import Board, InputError, Player, Session
 from tetrisai.generators import GENERATORS
 from tetrisai.inputs import as_board_size, as_integer, as_number, describe, printable, read_text
 from tetrisai.inputs.text import MOST_BYTES, decode
 from tetrisai.rules import RULE_SETS, TURNINGS
+from tetrisai.strategy import Strategy
 
 Value = TypeVar("Value")
 
@@ -65,22 +66,17 @@ def add_game_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-pieces", type=count, metavar="N", help="end a game after so many")
 
 
-def make_player(evaluator: str, options: argparse.Namespace) -> Player:
-    return Player(
-        evaluator,
-        rules=options.rules,
-        sliding=options.sliding,
-        turning=options.turning,
-        known_pieces=options.known_pieces,
-        depth=options.depth,
-        weights=dict(options.weight),
-        before_clearing=options.before_clearing,
-    )
+def player_settings(options: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `Player`."""
+    names = ("rules", "sliding", "turning", "known_pieces", "depth", "before_clearing")
+    return {name: vars(options)[name] for name in names} | {"weights": dict(options.weight)}
 
 
-def start_game(
-    player: Player, board: Board, options: argparse.Namespace, number: int = 0
-) -> Session:
+def make_player(options: argparse.Namespace) -> Player:
+    return Player(options.evaluator, **player_settings(options))
+
+
+def start_game(player: Player, board: Board, options: argparse.Namespace, number: int) -> Session:
     seed = options.seed + number
     return player.start(board, sequence=options.sequence, generator=options.generator, seed=seed)
 
@@ -101,7 +97,7 @@ def read_board(argument: str) -> Board:
         raise InputError(f"{source}: {error}") from None
 
 
-def heading(evaluator: str, player: Player, board: Board) -> str:
+def heading(evaluator: str, player: Player | Strategy, board: Board) -> str:
     """Who plays what, in one line."""
     parts = [printable(evaluator), f"{board.width}x{board.height}", f"{player.rules.name} rules"]
     if player.rules.sliding:

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     board = shared.read_board(options.board)
-    player = shared.make_player(options.evaluator, options)
+    player = shared.make_player(options)
     playback = Playback(partial(shared.start_game, player, board, options), options.max_pieces)
     print(shared.heading(options.evaluator, player, board))
     print(_ROW.format("game", "seed", "pieces", "lines", "outcome"), flush=True)
@@ -37,8 +37,9 @@ def run(options: argparse.Namespace) -> None:
         for number in range(options.games):
             if number:
                 playback.next_game()
-            _play_out(playback, options.seed + number)
+            _play_out(playback, options.seed)
             tally.add(playback.game.lines, playback.game.over)
+            print(_row(playback, options.seed, playback.outcome), flush=True)
     finally:
         if tally.games > 1:
             print(tally)
@@ -46,26 +47,26 @@ def run(options: argparse.Namespace) -> None:
         print(playback.game.board)
 
 
-def _play_out(playback: Playback, seed: int) -> None:
-    """Finish a game and print its row. Ctrl-C prints the score so far."""
-
-    def row(outcome: str) -> str:
-        game = playback.game
-        return _ROW.format(
-            playback.number + 1, seed, f"{game.pieces:,}", f"{game.lines:,}", outcome
-        )
-
+def _play_out(playback: Playback, first_seed: int) -> None:
+    """Finish a game. Ctrl-C prints its score so far."""
     try:
         while not playback.ended:
-            _show_status(row("playing" if playback.total_pieces else "compiling"))
+            state = "playing" if playback.total_pieces else "compiling"
+            _show_status(_row(playback, first_seed, state))
             playback.advance()
     except KeyboardInterrupt:
         _show_status("")
-        print(row("interrupted"))
+        print(_row(playback, first_seed, "interrupted"))
         raise
     finally:
         _show_status("")
-    print(row(playback.outcome), flush=True)
+
+
+def _row(playback: Playback, first_seed: int, state: str) -> str:
+    number, game = playback.number, playback.game
+    return _ROW.format(
+        number + 1, first_seed + number, f"{game.pieces:,}", f"{game.lines:,}", state
+    )
 
 
 def _show_status(text: str) -> None:

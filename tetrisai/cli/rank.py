@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     board = shared.read_board(options.board)
-    player = shared.make_player(options.evaluator, options)
+    player = shared.make_player(options)
     moves = player.rank(board, options.pieces)
     print(shared.heading(options.evaluator, player, board))
     if moves:

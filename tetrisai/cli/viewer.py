@@ -12,32 +12,17 @@ from rich.text import Text
 
 from tetrisai import Player
 from tetrisai.board import EMPTY, WALL
-from tetrisai.cli.keyboard import (
-    DOWN,
-    ESCAPE,
-    RIGHT,
-    UP,
-    keys_at_once,
-    read_keys,
-    unwinding_on_sigterm,
-)
+from tetrisai.cli.keyboard import DOWN, ESCAPE, RIGHT, UP, keys_at_once, read_keys
 from tetrisai.cli.playback import Playback
+from tetrisai.pieces import COLOURS
 
 _FRAME_SECONDS = 0.05
 _IDLE_SECONDS = 0.5
 _RATE_SECONDS = 2
+# A long stretch of play loses the pieces' letters, so a frame ends with a short one for colour.
+_LETTERED = 60
 _SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 1_000, 10_000, 100_000, math.inf)
 _HELP = "space  pause\ns      single step\n+ -    speed\nn      next game\nq      quit"
-_COLOURS = {
-    "O": "yellow1",
-    "I": "cyan1",
-    "S": "green3",
-    "Z": "red1",
-    "L": "dark_orange",
-    "J": "dodger_blue1",
-    "T": "magenta1",
-    "X": "grey66",
-}
 
 
 class Viewer:
@@ -59,7 +44,7 @@ class Viewer:
     def show(self) -> None:
         """Run until the user quits or, without a keyboard, until the game ends."""
         live = Live(console=self._console, screen=True, auto_refresh=False)
-        with unwinding_on_sigterm(), keys_at_once(), live:
+        with keys_at_once(), live:
             live.update(Text("Compiling. This is slow only the first time."), refresh=True)
             while not self._quit:
                 live.update(self._screen(), refresh=True)
@@ -76,13 +61,18 @@ class Viewer:
             return
         deadline = time.monotonic() + _FRAME_SECONDS
         self._owed += self._speed * _FRAME_SECONDS
-        while self._owed >= 1 and self._running and time.monotonic() < deadline:
-            before = self._playback.total_pieces
-            self._playback.advance(int(min(self._owed, sys.maxsize)))
-            self._owed -= self._playback.total_pieces - before
+        while self._owed >= 1 + _LETTERED and self._running and time.monotonic() < deadline:
+            self._play(self._owed - _LETTERED)
+        if self._owed >= 1 and self._running:
+            self._play(min(self._owed, _LETTERED))
         if self._owed >= 1:  # too slow for this speed: do not try to catch up later
             self._owed = 0
         self._obey(read_keys(max(0, deadline - time.monotonic())))
+
+    def _play(self, most: float) -> None:
+        before = self._playback.total_pieces
+        self._playback.advance(int(min(most, sys.maxsize)))
+        self._owed -= self._playback.total_pieces - before
 
     def _obey(self, keys: list[str]) -> None:
         for key in keys:
@@ -120,20 +110,20 @@ class Viewer:
             lines.append(line := Text())
             for x, cell in enumerate(row, -1):
                 if (x, y) in landing:
-                    line.append("[]", _COLOURS[upcoming[0]])
+                    line.append("[]", COLOURS[upcoming[0]])
                 elif cell == EMPTY:
                     line.append(" .", "grey35")
                 elif cell == WALL:
                     line.append("##", "grey50")
                 else:
                     # Letters on their own colour: blocks in colour, and still legible without.
-                    line.append(cell * 2, f"{_COLOURS[cell]} on {_COLOURS[cell]}")
+                    line.append(cell * 2, f"{COLOURS[cell]} on {COLOURS[cell]}")
         return Text("\n").join(lines)
 
     def _panel(self) -> RenderableType:
         playback = self._playback
         state = playback.outcome if playback.ended else "paused" if self._paused else "playing"
-        letters = ((f"{letter} ", _COLOURS[letter]) for letter in playback.session.upcoming)
+        letters = ((f"{letter} ", COLOURS[letter]) for letter in playback.session.upcoming)
         figures = Table.grid(padding=(0, 2))
         figures.add_row(f"game {playback.number + 1}", Text(state, "bold"))
         figures.add_row("next", Text.assemble(*letters))

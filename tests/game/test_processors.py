@@ -1,0 +1,49 @@
+"""The kernels are compiled for the processor at hand, and must play alike on every one."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from llvmlite import binding
+
+from tetrisai import Board, Player
+
+
+def outcomes():
+    """Long games on low boards: one different move would change all that follows."""
+    lines = []
+    for preset in ("tengstrand-1.4.1", "bcts", "dt20"):
+        player = Player(preset)
+        for size in ((10, 10), (7, 12), (10, 40)):
+            for seed in range(5):
+                game = player.play(Board(*size), seed=seed, max_pieces=20_000)
+                lines.append(f"{game.pieces} {game.lines} {game.board.rows}")
+    return "\n".join(lines)
+
+
+def without_avx512():
+    features = binding.get_host_cpu_features()
+    if not features.get("avx512f"):
+        pytest.skip("this processor has no AVX-512 to turn off")
+    for name in features:
+        features[name] &= not name.startswith(("avx512", "avx10", "evex"))
+    return {"NUMBA_CPU_FEATURES": features.flatten()}
+
+
+def generic():
+    return {"NUMBA_CPU_NAME": "generic"}
+
+
+@pytest.mark.parametrize("processor", [without_avx512, generic])
+def test_another_processor_plays_the_same_moves(processor):
+    other = subprocess.run(
+        [sys.executable, "-c", f"from {__name__} import outcomes; print(outcomes(), end='')"],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | processor(),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    assert other.stdout == outcomes()
