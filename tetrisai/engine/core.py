@@ -20,7 +20,7 @@ class Engine:
     def __init__(self, strategy: Strategy, width: int, height: int) -> None:
         strategy.evaluator.check_board(width, height)
         self.strategy = strategy
-        self.word = word_for(height)
+        self.word = word_for(width, height)
         self.rules = rules_struct(strategy.rules, width, height)
         self.scorer = strategy.evaluator.scorer(width, height)
         self._plies: list[Ply] = []

@@ -20,7 +20,7 @@ def board_of(columns: NDArray[np.signedinteger], height: int) -> Board:
 
 @lru_cache(maxsize=32)
 def rules_struct(rule_set: RuleSet, width: int, height: int) -> Rules:
-    rules = Rules(word_for(height))
+    rules = Rules(word_for(width, height))
     rules.width, rules.height = width, height
     rules.spawns, rules.sliding = rule_set.spawns, rule_set.sliding
     rules.clears_first = rule_set.clears_first

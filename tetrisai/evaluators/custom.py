@@ -99,7 +99,7 @@ class Custom(Evaluator):
         function = compiled(
             _run(self.function) if isinstance(self.function, Source) else self.function
         )
-        struct = custom.Custom(layout.word_for(height))
+        struct = custom.Custom(layout.word_for(width, height))
         struct.function = function.address
         struct.weight_count = len(self.weights)
         struct.weights[: len(self.weights)] = list(self.weights.values())

@@ -68,7 +68,7 @@ class Linear(Evaluator):
     def scorer(self, width: int, height: int) -> Scorer:
         from tetrisai.kernels import layout, linear
 
-        struct = linear.Linear(layout.word_for(height))
+        struct = linear.Linear(layout.word_for(width, height))
         terms = {name: FEATURES.index(name) for name in self.weights}
         for name, weight in self.weights.items():
             struct.costs[terms[name]] = -weight

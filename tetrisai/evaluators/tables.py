@@ -117,7 +117,7 @@ class Tables(Evaluator):
     def scorer(self, width: int, height: int) -> Scorer:
         from tetrisai.kernels import layout, tables
 
-        struct = tables.Tables(layout.word_for(height))
+        struct = tables.Tables(layout.word_for(width, height))
         struct.unit = UNIT
         terms = {feature: FEATURES.index(feature) for feature in self.tables}
         for feature, span in self.spans().items():

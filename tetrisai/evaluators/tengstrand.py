@@ -22,6 +22,7 @@ _REQUIRED = (
 # Entries of these tables lie near zero in good players, or pass through it.
 _SIGNED_FROM = {"height": 2, "hollow": 5}
 _ALTITUDE_ROWS = 20  # altitude fades over this many rows, whatever the board's height
+_DISCOUNT_UNITS = 256
 
 
 def _indexes(width: int, height: int) -> dict[str, range]:
@@ -105,7 +106,7 @@ class Tengstrand(Evaluator):
     def scorer(self, width: int, height: int) -> Scorer:
         from tetrisai.kernels import layout, tengstrand
 
-        struct = tengstrand.Tengstrand(layout.word_for(height))
+        struct = tengstrand.Tengstrand(layout.word_for(width, height))
         struct.tolerance = TIE_TOLERANCE
         struct.dead = width * (height - 1) * self.weights["dead_factor"]
         struct.weighs_spawns = self.edition == "analyzer"
@@ -127,25 +128,33 @@ class Tengstrand(Evaluator):
         return altitude - y * (altitude - 1) / _ALTITUDE_ROWS
 
     def _write_areas(self, struct: Any, width: int, height: int) -> None:
-        from tetrisai.kernels.tengstrand import AREA_SHAPE, CORNER
+        from tetrisai.kernels.tengstrand import AREA_SHAPE, CORNER, FLOOR_STRIDE
 
         tables, levels = self._tables, height + 1
-        struct.height_costs[:levels] = heights = tables["height"][height::-1]
-        by_width = np.array([*tables["area_width"][:width], 0.0])  # no area spans the board
-        by_width[CORNER] = self.weight(_CORNER)
-        by_depth = np.array([tables["area_height"][:levels], tables["level_height"][:levels]])
-        depth, floor = np.ogrid[:levels, :levels]
-        by_shape = by_depth[:, :, np.newaxis] * self._altitude(height - floor - depth)
-        costs = struct.column_costs.reshape(AREA_SHAPE)
-        costs[: width + 1, :, :levels, :levels] = np.multiply.outer(by_width, by_shape) + heights
+        struct.height_costs[:levels] = tables["height"][height::-1]
+        # The sides of an area are one further apart than it is wide. None spans the board.
+        by_distance = np.array([0.0, *tables["area_width"][:width], 0.0])
+        by_distance[CORNER] = self.weight(_CORNER)
+        by_depth = np.array([tables["area_height"][:levels], tables["level_height"][:levels]]).T
+        floor, top, distance, level = np.ogrid[:levels, :levels, : width + 2, :2]
+        areas = by_depth[np.maximum(top - floor, 0), level] * self._altitude(height - top)
+        entries = floor * FLOOR_STRIDE + np.ravel_multi_index((top, distance, level), AREA_SHAPE)
+        struct.column_costs[entries] = struct.height_costs[floor] + by_distance[distance] * areas
 
     def _write_hollows(self, struct: Any, width: int, height: int) -> None:
+        from tetrisai.kernels.layout import PIECE_CELLS
+        from tetrisai.kernels.tengstrand import DEPTHS
+
         factors = self._tables["hollow"][width:0:-1]
         struct.cover_factors[:width] = factors
         struct.row_costs[:height] = width * self._altitude(height - 1 - np.arange(height))
-        # A discount is a product of at least two factors: a hole's own row, and its roof's.
-        largest = max(map(abs, factors))
-        discount = np.prod([largest] * (2 if largest <= 1 else height))
-        least = struct.row_costs - abs(struct.row_costs) * min(discount, 1e300)
-        has_hole = np.arange(256)[:, np.newaxis] >> np.arange(8) & 1 == 1
-        struct.hollow_bounds = np.where(has_hole, least.reshape(-1, 1, 8), 0).sum(axis=2)
+
+        # A discount is a product of factors: those of a hole's row and of the rows up to its roof.
+        powers = np.cumprod([max(map(abs, factors))] * max(height, *DEPTHS)).clip(1e-300, 1e200)
+        greatest = np.array([powers[depth - 1 :].max() for depth in DEPTHS])
+        units = np.ceil(greatest / greatest[0] * _DISCOUNT_UNITS)
+        struct.discount_units = np.diff(units, prepend=0)
+        costs = struct.row_costs[:height]
+        struct.least_row_cost = (costs - abs(costs) * greatest[0]).min()
+        dearest = np.maximum.accumulate(abs(struct.row_costs))[PIECE_CELLS - 1 :]
+        struct.unit_worth[: len(dearest)] = dearest * greatest[0] / _DISCOUNT_UNITS

@@ -3,7 +3,7 @@
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tetrisai.kernels.jit import step
-from tetrisai.kernels.vectors import Vector, mask_to_bits, where
+from tetrisai.kernels.vectors import Vector, bit_count, mask_to_bits, where
 
 
 @step
@@ -30,6 +30,17 @@ def clip(lanes: Vector, low: int, high: int) -> Vector:
 def ones(count: Vector) -> Vector:
     """The lowest `count` bits, for lanes or a plain integer."""
     return ~(-1 << count)
+
+
+@step
+def sum_of_positions(bits: Vector) -> Vector:
+    """The positions of the set bits, added up: one count for each binary digit of a position."""
+    total = bit_count(bits & -1 << 32)
+    total = (total << 1) + bit_count(bits & ~0x0000FFFF0000FFFF)
+    total = (total << 1) + bit_count(bits & ~0x00FF00FF00FF00FF)
+    total = (total << 1) + bit_count(bits & ~0x0F0F0F0F0F0F0F0F)
+    total = (total << 1) + bit_count(bits & ~0x3333333333333333)
+    return (total << 1) + bit_count(bits & ~0x5555555555555555)
 
 
 @step

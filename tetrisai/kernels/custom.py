@@ -3,7 +3,8 @@
 import numpy as np
 
 from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_HEIGHT, Ply, Rules
+from tetrisai.kernels.layout import MAX_HEIGHT, Ply, Rules, width_of
+from tetrisai.kernels.moves import least_value
 from tetrisai.kernels.structs import WORD, Struct, call, flag, integer, real, table
 from tetrisai.kernels.vectors import LANES, lane_numbers, repeat, store, where
 
@@ -39,7 +40,7 @@ def score(scorer: Custom, rules: Rules, ply: Ply) -> float:
             value = call(
                 scorer.function,
                 rows,
-                rules.width,
+                width_of(rules),
                 scorer.landing_height,
                 scorer.lines,
                 scorer.eroded_cells,
@@ -49,7 +50,7 @@ def score(scorer: Custom, rules: Rules, ply: Ply) -> float:
             if not value > -np.inf:
                 scorer.failed = True
                 _write_rows(scorer, rules, ply, batch, lane)  # in case the function changed them
-    return 0.0
+    return least_value(ply)
 
 
 @step
@@ -58,7 +59,7 @@ def _write_rows(scorer: Custom, rules: Rules, ply: Ply, batch: int, lane: int) -
     for first in range(0, rules.height, LANES):
         row_bits = 1 << lane_numbers(ply.board) + first
         rows = repeat(0, row_bits)
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             rows = where(ply.columns[batch, x, lane] & row_bits != 0, rows | 1 << x, rows)
         store(rows, scorer.rows_upwards, first)
     for y in range(rules.height):

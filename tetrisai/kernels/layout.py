@@ -16,6 +16,7 @@ full rows have gone. A scorer reads those and writes `ply.values[batch, lane]`.
 
 import numpy as np
 
+from tetrisai.kernels.jit import step
 from tetrisai.kernels.structs import WORD, Struct, flag, integer, real, table
 from tetrisai.kernels.vectors import LANES
 
@@ -31,10 +32,16 @@ MAX_TERMS = 64
 QUEUE_BITS = 3
 UNKNOWN = 7
 
+USUAL_WIDTH = 10
 
-def word_for(height: int) -> type[np.signedinteger]:
-    """The narrowest integer for a column, with room above it for a piece, a carry and the sign."""
-    return np.int32 if height + PIECE_CELLS + 2 <= 32 else np.int64
+
+def word_for(width: int, height: int) -> type[np.signedinteger]:
+    """The integer that holds a column. Every kernel is compiled in one version for each.
+
+    Usual boards get narrow words, which need room for a piece that sticks out, a carry and the
+    sign. Their version also knows the width, so that loops over the columns unroll.
+    """
+    return np.int32 if width == USUAL_WIDTH and height + PIECE_CELLS + 2 <= 32 else np.int64
 
 
 class Rules(Struct):
@@ -59,6 +66,17 @@ class Rules(Struct):
     turn_rise = table(np.int8, PIECES, MAX_SLOTS)  # how far that turn lifts the piece's bottom
 
 
+@step
+def is_usual(rules: Rules) -> bool:
+    """Known when the kernel is compiled."""
+    return rules.tall.itemsize == 4
+
+
+@step
+def width_of(rules: Rules) -> int:
+    return USUAL_WIDTH if is_usual(rules) else rules.width
+
+
 class Ply(Struct):
     """A board and the moves of one piece on it. Lookahead has a ply for each level."""
 
@@ -69,6 +87,7 @@ class Ply(Struct):
     board_heights = table(WORD, MAX_WIDTH)
     stack = integer()
     board_cells = integer()
+    board_holes = integer()
 
     # What the moves that led here add to the move features
     path_landing = integer()  # in half rows
@@ -103,7 +122,7 @@ class Mind(Struct):
     """How moves are chosen."""
 
     decide = integer()  # the address of `search.decide`
-    score = integer()  # the address of a scorer's kernel, `score(scorer, rules, ply)`
+    score = integer()  # the address of `score(scorer, rules, ply)`, which returns the least value
     scorer = integer()  # the address of its struct
     tolerance = real()
     has_dead = flag()

@@ -8,7 +8,7 @@ import numpy as np
 
 from tetrisai.kernels.dealer import Dealer, random_share
 from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_WIDTH, PIECES, QUEUE_BITS, Mind, Ply, Rules
+from tetrisai.kernels.layout import MAX_WIDTH, PIECES, QUEUE_BITS, Mind, Ply, Rules, width_of
 from tetrisai.kernels.moves import copy_outcome, show_board
 from tetrisai.kernels.structs import WORD, Struct, call, integer, real, table
 from tetrisai.kernels.tables import MAX_ENTRIES, NOTHING, Tables
@@ -65,14 +65,14 @@ def learn(
         lesson.backups += count
         if count:
             _correct(rules, mind, ply, scorer, lesson, count)
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             board[x] = lesson.outcomes[0, x] if count else 0
         lesson.pieces[game] = _draw_piece(dealer, lesson.replies[0], lesson.tilt if count else 0.0)
 
 
 @step
 def _decide(rules: Rules, mind: Mind, ply: Ply, board: Vector, piece: int) -> float:
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         ply.board[x] = board[x]
     return call(mind.decide, rules, mind, ply, -1 << QUEUE_BITS | piece)
 
@@ -133,9 +133,9 @@ def _correct(
     filled_rows = 0
     for rival in range(count):
         show_board(rules, ply, rival, lesson.outcomes[rival])
-        show_board(rules, ply, count + rival, lesson.outcomes[rival, rules.width - 1 :: -1])
+        show_board(rules, ply, count + rival, lesson.outcomes[rival, width_of(rules) - 1 :: -1])
         lesson.errors[rival] = lesson.misses[rival] - mean_miss
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             filled_rows |= lesson.outcomes[rival, x]
     discount = lesson.safe_discount if ply.cells[0, 0] <= lesson.safe_cells else lesson.discount
     lesson.errors[0] += lesson.anchoring * (lesson.misses[0] - discount)

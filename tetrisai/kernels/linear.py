@@ -4,8 +4,8 @@ import numpy as np
 
 from tetrisai.kernels.bits import any_lane, clip, maximum, ones
 from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_TERMS, MAX_WIDTH, PIECE_CELLS, Ply, Rules
-from tetrisai.kernels.moves import uncleared_column
+from tetrisai.kernels.layout import MAX_TERMS, MAX_WIDTH, PIECE_CELLS, Ply, Rules, width_of
+from tetrisai.kernels.moves import least_value, uncleared_column
 from tetrisai.kernels.structs import WORD, Struct, flag, table
 from tetrisai.kernels.vectors import (
     LANES,
@@ -13,9 +13,11 @@ from tetrisai.kernels.vectors import (
     as_floats,
     bit_count,
     bit_length,
+    bits_to_mask,
     load,
     repeat,
     store,
+    where,
 )
 
 (
@@ -38,6 +40,8 @@ from tetrisai.kernels.vectors import (
 ) = range(16)
 HEIGHT_DIFFERENCE = COLUMN_HEIGHT + MAX_WIDTH  # the first of one for each pair of neighbours
 
+_OVERHANG = PIECE_CELLS - 1  # before its rows are cleared, a piece may stick out this far
+
 
 class Linear(Struct):
     costs = table(np.float64, MAX_TERMS)  # the weights, negated
@@ -51,18 +55,19 @@ class Linear(Struct):
 @kernel
 def score(scorer: Linear, rules: Rules, ply: Ply) -> float:
     for batch in range(ply.batches):
-        _score_batch(scorer, rules, ply, batch, rules.width)
-    return 0.0
+        _score_batch(scorer, rules, ply, batch)
+    return least_value(ply)
 
 
 @step
-def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int, width: int) -> None:
+def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
+    width = width_of(rules)
     columns, cells = ply.columns[batch][:], load(ply.cells, batch)
     if scorer.before_clearing:
         columns, cells = scorer.uncleared[:], repeat(ply.board_cells + PIECE_CELLS, cells)
         for x in range(width):
             column = uncleared_column(rules, ply, x, ply.first_slot[batch], load(ply.bottom, batch))
-            store(column, columns, x)
+            store(where(bits_to_mask(ply.legal[batch]), column, 0), columns, x)
 
     sheet = (scorer, ply, batch)
     landing = as_floats(load(ply.landing, batch) + ply.path_landing) * 0.5
@@ -70,7 +75,7 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int, width: int)
     value += _term(sheet, ERODED_CELLS, load(ply.eroded, batch) + ply.path_eroded)
 
     area = hole_rows = filled_rows = row_gaps = column_gaps = grounded = repeat(0, cells)
-    left = repeat(ones(rules.height + PIECE_CELLS), cells)  # a piece may still stick out
+    left = repeat(ones(rules.height + _OVERHANG), cells)
     for x in range(width):
         column = load(columns, x)
         height = bit_length(column)
@@ -82,7 +87,7 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int, width: int)
         column_gaps += bit_count(column >> 1 & ~column)
         grounded += bit_length(column & ~(column + 1))
         left = column
-    value += _term(sheet, ROW_TRANSITIONS, row_gaps - PIECE_CELLS << 1)
+    value += _term(sheet, ROW_TRANSITIONS, row_gaps - _OVERHANG << 1)
     value += _term(sheet, COLUMN_TRANSITIONS, (column_gaps << 1) + width)
     value += _term(sheet, HOLES, area - cells)
     value += _term(sheet, HOLE_DEPTH, cells - grounded)

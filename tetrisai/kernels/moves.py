@@ -4,7 +4,7 @@ import numpy as np
 
 from tetrisai.kernels.bits import any_lane, maximum, minimum, ones
 from tetrisai.kernels.jit import step
-from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules
+from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules, width_of
 from tetrisai.kernels.reach import fall, mark_reached
 from tetrisai.kernels.vectors import (
     LANES,
@@ -25,11 +25,11 @@ from tetrisai.kernels.vectors import (
 @step
 def list_moves(rules: Rules, ply: Ply, piece: int) -> None:
     """Fill the batches of `ply`. Those of one slot are in order from the top down."""
-    has_holes = _survey(rules, ply)
+    _survey(rules, ply)
     ply.piece = piece
     ply.batches = 0
     slots = rules.slots[piece]
-    if rules.spawns and (ply.stack > rules.spawn_floor or (rules.sliding and has_holes)):
+    if rules.spawns and (ply.stack > rules.spawn_floor or (rules.sliding and ply.board_holes > 0)):
         mark_reached(rules, ply, piece)
         for first in range(0, slots, LANES):
             free = load(ply.free, first)
@@ -41,7 +41,7 @@ def list_moves(rules: Rules, ply: Ply, piece: int) -> None:
     else:  # nothing is in any piece's way, so every slot has one straight drop
         for first in range(0, slots, LANES):
             bottom = repeat(0, ply.board)
-            for x in range(rules.width):
+            for x in range(width_of(rules)):
                 bottom = maximum(
                     bottom, ply.board_heights[x] - load(rules.underside, piece, x, first)
                 )
@@ -56,7 +56,7 @@ def uncleared_column(rules: Rules, ply: Ply, x: int, first_slot: int, bottom: Ve
 @step
 def copy_outcome(rules: Rules, ply: Ply, batch: int, lane: int, board: Vector) -> None:
     """Write the board that a move leaves into the array `board`."""
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         board[x] = ply.columns[batch, x, lane]
 
 
@@ -65,7 +65,7 @@ def show_board(rules: Rules, ply: Ply, number: int, board: Vector) -> None:
     """The reverse: put any board before a scorer, as if it were the outcome of move `number`."""
     batch, lane = divmod(np.uint64(number), np.uint64(LANES))
     cells = 0
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         ply.columns[batch, x, lane] = board[x]
         cells += bit_count(board[x])
     ply.cells[batch, lane] = cells
@@ -83,10 +83,9 @@ def least_value(ply: Ply) -> float:
 
 
 @step
-def _survey(rules: Rules, ply: Ply) -> bool:
-    """Measure the board, and say whether it has a hole."""
+def _survey(rules: Rules, ply: Ply) -> None:
     filled_rows = cells = area = 0
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         column = ply.board[x]
         height = bit_length(column)
         ply.board_heights[x] = height
@@ -95,7 +94,7 @@ def _survey(rules: Rules, ply: Ply) -> bool:
         area += height
     ply.stack = bit_length(filled_rows)
     ply.board_cells = cells
-    return area > cells
+    ply.board_holes = area - cells
 
 
 @step
@@ -103,7 +102,7 @@ def _add_batch(rules: Rules, ply: Ply, first_slot: int, bottom: Vector, possible
     batch = ply.batches
     ply.batches += 1
     full_rows = repeat(-1, bottom)
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         column = uncleared_column(rules, ply, x, first_slot, bottom)
         store(column, ply.columns, batch, x)
         full_rows &= column
@@ -115,7 +114,7 @@ def _add_batch(rules: Rules, ply: Ply, first_slot: int, bottom: Vector, possible
     top = bottom + load(rules.tall, ply.piece, first_slot)
     sticks_out = (top - lines if rules.clears_first else top) > rules.height
     if any_lane(sticks_out):  # spare the scorers boards that their tables do not cover
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             store(where(sticks_out, 0, load(ply.columns, batch, x)), ply.columns, batch, x)
 
     ply.first_slot[batch] = first_slot
@@ -124,7 +123,7 @@ def _add_batch(rules: Rules, ply: Ply, first_slot: int, bottom: Vector, possible
     store(bottom + top - 1, ply.landing, batch)
     store(lines, ply.lines, batch)
     store(lines * cells_cleared, ply.eroded, batch)
-    store(ply.board_cells + PIECE_CELLS - lines * rules.width, ply.cells, batch)
+    store(ply.board_cells + PIECE_CELLS - lines * width_of(rules), ply.cells, batch)
 
 
 @step
@@ -138,7 +137,7 @@ def _clear(
         row = maximum(bit_length(full_rows) - 1, bottom)
         cells_cleared += where(clears, row_cells >> (row - bottom << 2) & 15, 0)
         staying = where(clears, ones(row), -1)
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             column = load(ply.columns, batch, x)
             store(column & staying | column >> 1 & ~staying, ply.columns, batch, x)
         full_rows &= staying

@@ -14,6 +14,7 @@ from tetrisai.kernels.layout import (
     Mind,
     Ply,
     Rules,
+    width_of,
 )
 from tetrisai.kernels.moves import copy_outcome
 from tetrisai.kernels.structs import WORD, Struct, call, flag, integer, table
@@ -53,11 +54,11 @@ def play(
     games: int,
 ) -> None:
     """Take up to `turns` pieces, and stop once `games` games of the match have ended."""
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         ply.board[x] = match.board[x]
     while match.losses + match.completed < games:
         if not match.started:
-            for x in range(rules.width):
+            for x in range(width_of(rules)):
                 ply.board[x] = match.start_board[x]
             preview, bag = open_hand(dealer, sequence)
             match.queue, match.bag = deal(dealer, sequence, preview, bag)
@@ -83,5 +84,5 @@ def play(
         if match.game_pieces == match.game_length:
             match.completed += 1
             match.started = False
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         match.board[x] = ply.board[x]

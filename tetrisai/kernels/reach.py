@@ -40,10 +40,16 @@ def fall(rows: Vector, free: Vector) -> Vector:
 
 
 @step
+def is_crowded(rules: Rules, ply: Ply) -> bool:
+    """Whether a move might reach up to where pieces appear."""
+    return rules.spawns and ply.stack + PIECE_CELLS > rules.spawn_floor
+
+
+@step
 def blocked_spawns(rules: Rules, ply: Ply, batch: int) -> Vector:
     """For each lane, how many of the seven pieces could not appear on its board."""
     count = repeat(0, ply.board)
-    if rules.spawns and ply.stack + PIECE_CELLS > rules.spawn_floor:
+    if is_crowded(rules, ply):
         for piece in range(PIECES):
             slot, overlap = rules.spawn_slot[piece], repeat(0, count)
             for cell in range(PIECE_CELLS):

@@ -4,7 +4,7 @@ import numpy as np
 
 from tetrisai.kernels.bits import first_bit
 from tetrisai.kernels.jit import kernel, routine, step
-from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Mind, Ply, Rules
+from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Mind, Ply, Rules, width_of
 from tetrisai.kernels.moves import copy_outcome, least_value, list_moves
 from tetrisai.kernels.structs import call, struct_at
 from tetrisai.kernels.vectors import LANES, Vector, load, mask_to_bits
@@ -16,10 +16,12 @@ def decide(rules: Rules, mind: Mind, ply: Ply, queue: int) -> float:
     list_moves(rules, ply, queue & UNKNOWN)
     if ply.deeper:
         _look_ahead(rules, mind, ply, queue >> QUEUE_BITS)
+        least = least_value(ply)
     else:
-        call(mind.score, mind.scorer, rules, ply)
+        least = call(mind.score, mind.scorer, rules, ply)
         ply.best_survivals = 1.0
-    return _choose(mind, ply)
+    _choose(ply, least + mind.tolerance)
+    return least
 
 
 @kernel
@@ -28,7 +30,7 @@ def value_slots(
 ) -> None:
     """For each board and its piece, set `values[board, slot]` if that slot has a legal move."""
     for number in range(len(boards)):
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             ply.board[x] = boards[number, x]
         call(mind.decide, rules, mind, ply, -1 << QUEUE_BITS | pieces[number])
         for batch in range(ply.batches):
@@ -38,18 +40,16 @@ def value_slots(
 
 
 @step
-def _choose(mind: Mind, ply: Ply) -> float:
-    """Of the moves that tie with the lowest value, take the first by slot and then by height."""
-    least = least_value(ply)
+def _choose(ply: Ply, limit: float) -> None:
+    """Of the moves whose values are within the limit, take the first by slot and then by height."""
     best_batch, best_slot = -1, 1 << 30
     for batch in range(ply.batches):
         # Not `<=`: weights so wild that they give NaN must still lead to a move.
-        tied = ply.legal[batch] & ~mask_to_bits(load(ply.values, batch) > least + mind.tolerance)
+        tied = ply.legal[batch] & ~mask_to_bits(load(ply.values, batch) > limit)
         slot = ply.first_slot[batch] + first_bit(tied | 1 << 62)
         if (tied != 0) & (slot < best_slot):
             best_batch, best_slot = batch, slot
     ply.best_batch, ply.best_lane = best_batch, best_slot % LANES
-    return least
 
 
 @routine

@@ -26,6 +26,7 @@ from tetrisai.kernels.layout import (
     Mind,
     Ply,
     Rules,
+    width_of,
 )
 from tetrisai.kernels.moves import copy_outcome, show_board
 from tetrisai.kernels.structs import WORD, Struct, call, integer, real, table
@@ -78,7 +79,7 @@ def advance(
     """Play `steps` pieces in every game. `gauge` scores the danger of the boards in `gallery`."""
     if ensemble.steps == 0:
         for game in range(ensemble.size):
-            for x in range(rules.width):
+            for x in range(width_of(rules)):
                 ensemble.boards[game, x] = ensemble.start_board[x]
             hand = ensemble.hands[0, game]
             hand[0], hand[1] = open_hand(dealer, ensemble.bins[:0])
@@ -104,7 +105,7 @@ def _play_each(
     hands, next_hands = ensemble.hands[ensemble.steps & 1], ensemble.hands[~ensemble.steps & 1]
     for game in range(ensemble.size):
         parent, weight = ensemble.parents[game], ensemble.weights[game]
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             ply.board[x] = ensemble.boards[parent, x]
         luck = luck + _LUCK_STRIDE & ones(LUCK_BITS)
         queue, bag = deal_by_luck(dealer, luck, hands[parent, 0], hands[parent, 1])

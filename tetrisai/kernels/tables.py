@@ -8,7 +8,8 @@ import numpy as np
 
 from tetrisai.kernels.bits import any_lane, maximum, minimum, ones
 from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_HEIGHT, MAX_TERMS, MAX_WIDTH, Ply, Rules
+from tetrisai.kernels.layout import MAX_HEIGHT, MAX_TERMS, MAX_WIDTH, Ply, Rules, width_of
+from tetrisai.kernels.moves import least_value
 from tetrisai.kernels.reach import blocked_spawns
 from tetrisai.kernels.structs import WORD, Struct, integer, real, table
 from tetrisai.kernels.vectors import (
@@ -75,11 +76,11 @@ def score(scorer: Tables, rules: Rules, ply: Ply) -> float:
     for batch in range(ply.batches):
         scorer.lookups = 0
         hole_rows, stack = _look_at_columns(scorer, rules, ply, batch)
-        _look_at_steps(scorer, rules.width)
+        _look_at_steps(scorer, width_of(rules))
         _look_at_rows(scorer, rules, ply, batch, hole_rows, stack)
         _look_at_whole(scorer, rules, ply, batch, hole_rows, stack)
         _add_up(scorer, ply, batch)
-    return 0.0
+    return least_value(ply)
 
 
 @step
@@ -138,8 +139,8 @@ def _look_at_columns(scorer: Tables, rules: Rules, ply: Ply, batch: int) -> tupl
     hole_rows = stack = repeat(0, ply.board)
     wall = repeat(ones(rules.height + 2), stack)
     left, column = wall, load(ply.columns, batch, 0)
-    for x in range(rules.width):
-        right = load(ply.columns, batch, x + 1) if x + 1 < rules.width else wall
+    for x in range(width_of(rules)):
+        right = load(ply.columns, batch, x + 1) if x + 1 < width_of(rules) else wall
         height = bit_length(column)
         holes = ones(height) & ~column
         store(height, scorer.heights, x)
@@ -149,7 +150,7 @@ def _look_at_columns(scorer: Tables, rules: Rules, ply: Ply, batch: int) -> tupl
 
         has_holes = holes != 0
         if any_lane(has_holes):
-            edge = int(x == 0 or x == rules.width - 1)
+            edge = int(x == 0 or x == width_of(rules) - 1)
             sides = bit_length(left) - height, bit_length(right) - height
             near_top = _below(holes, height - 1, 6)
             _look_up_if(
@@ -209,7 +210,7 @@ def _look_at_rows(
     row = 0
     while any_lane(stack > row):
         pattern = holes = cover = repeat(0, stack)
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             column = load(ply.columns, batch, x)
             filled = column & 1 << row != 0
             is_hole = ~filled & (column > 1 << row)
@@ -243,7 +244,7 @@ def _look_at_whole(
 
     level = up = down = up_two = down_two = area = repeat(0, stack)  # a bit for each step
     floor = load(scorer.heights, 0)
-    for x in range(rules.width - 1):
+    for x in range(width_of(rules) - 1):
         rise = load(scorer.steps, x)
         level = where(rise == 0, level | 1 << x, level)
         up = where(rise == 1, up | 1 << x, up)
@@ -254,7 +255,7 @@ def _look_at_whole(
     _look_up(scorer, FITS, 0, _fits(level, up, down, up_two, down_two))
 
     low = repeat(0, stack)
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         low = where(load(scorer.heights, x) < stack - 1, low | 1 << x, low)
     low |= low >> 1
     _look_up(
@@ -290,7 +291,7 @@ def _too_tall(scorer: Tables, rules: Rules, stack: Vector) -> Vector:
     count = repeat(0, stack)
     if any_lane(stack > rules.height - 2):
         one = two = three = four = count  # a bit for each column with that much room
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             room = rules.height - load(scorer.heights, x)
             one = where(room >= 1, one | 1 << x, one)
             two = where(room >= 2, two | 1 << x, two)

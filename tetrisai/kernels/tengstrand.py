@@ -7,16 +7,26 @@ the best get the real figure.
 
 import numpy as np
 
-from tetrisai.kernels.bits import first_bit, maximum, minimum, ones
+from tetrisai.kernels.bits import first_bit, maximum, minimum, ones, sum_of_positions
 from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_BATCHES, MAX_HEIGHT, MAX_WIDTH, PIECES, Ply, Rules
+from tetrisai.kernels.layout import (
+    MAX_BATCHES,
+    MAX_HEIGHT,
+    MAX_WIDTH,
+    PIECES,
+    Ply,
+    Rules,
+    is_usual,
+    width_of,
+)
 from tetrisai.kernels.moves import least_value
-from tetrisai.kernels.reach import blocked_spawns
+from tetrisai.kernels.reach import blocked_spawns, is_crowded
 from tetrisai.kernels.structs import WORD, Struct, flag, real, table
 from tetrisai.kernels.vectors import (
     LANES,
     Vector,
     as_floats,
+    bit_count,
     bit_length,
     lane_numbers,
     load,
@@ -28,17 +38,17 @@ from tetrisai.kernels.vectors import (
 
 HEIGHTS, HOLLOWS, AREAS, SPAWN_RISK = range(4)
 
-ROWS = 64  # MAX_HEIGHT, rounded up to whole vectors and bytes
-CORNER = 0  # stands for the width of the area in the corner
-# The table of heights and areas, by [width, level, depth, floor]. The sizes are no powers of two,
-# so that the few entries in common use do not compete for the same sets of the cache.
-AREA_SHAPE = (MAX_WIDTH + 1, 2, MAX_HEIGHT + 1, 72)
-_BY_DEPTH = AREA_SHAPE[3]
-_BY_LEVEL = AREA_SHAPE[2] * _BY_DEPTH
-_BY_WIDTH = AREA_SHAPE[1] * _BY_LEVEL
+ROWS = 64  # MAX_HEIGHT, rounded up to whole vectors
 
-_PLACE_BITS = 5
-_PLACES = (1 << _PLACE_BITS) - 1
+# The table of heights and areas is by [floor, top, distance between the sides, level]. Its floors
+# are a little apart, so that the entries in common use do not compete for the same sets of the cache.
+AREA_SHAPE = (ROWS, 32, 2)
+FLOOR_STRIDE = ROWS * 32 * 2 + 24
+CORNER = 0  # stands for the distance between the sides of the area in the corner
+_PLACE_BITS = 6
+
+DEPTHS = (2, 3, 4, 6)  # the bound tells holes apart by whether they have at least this many factors
+_FEW_HOLES = 2  # with no more than these, a rough bound rules out as many moves as a close one
 
 
 class Tengstrand(Struct):
@@ -49,15 +59,20 @@ class Tengstrand(Struct):
     has_corner = flag()
 
     height_costs = table(np.float64, ROWS)  # by a column's height
-    row_costs = table(np.float64, ROWS)  # of a row with holes, before the discount for its cover
+    row_costs = table(
+        np.float64, ROWS
+    )  # of a row with holes, before its discount; linear in the row
     cover_factors = table(np.float64, MAX_WIDTH + 1)  # by a row's filled cells
-    hollow_bounds = table(np.float64, ROWS // 8, 256)  # by each byte of the rows with holes
-    column_costs = table(np.float64, int(np.prod(AREA_SHAPE)))
+    discount_units = table(WORD, len(DEPTHS))  # summed up to a hole's depth: the most that it gets
+    least_row_cost = real()  # discount included
+    unit_worth = table(np.float64, ROWS)  # by the stack's height before the move
+    column_costs = table(np.float64, ROWS * FLOOR_STRIDE)
 
+    hole_rows = table(WORD, LANES)
     marks = table(WORD, MAX_WIDTH, LANES)
-    entries = table(WORD, MAX_WIDTH, LANES)
+    left_sides = table(WORD, MAX_WIDTH, LANES)
+    entries = table(WORD, MAX_BATCHES, MAX_WIDTH, LANES)
     surfaces = table(np.float64, MAX_BATCHES, LANES)  # heights and areas
-    hole_rows = table(WORD, MAX_BATCHES, LANES)
     blocked = table(WORD, MAX_BATCHES, LANES)
     unsettled = table(np.int64, MAX_BATCHES)  # a bit for each lane whose value is only a bound
     row_fill = table(WORD, ROWS)
@@ -67,12 +82,22 @@ class Tengstrand(Struct):
 @kernel
 def score(scorer: Tengstrand, rules: Rules, ply: Ply) -> float:
     for batch in range(ply.batches):
-        _find_areas(scorer, rules, ply, batch, rules.width)
-        _bound_values(scorer, rules, ply, batch, rules.width)
-    settled_any = True
-    while settled_any:
-        settled_any = False
-        limit = np.inf if ply.explains else least_value(ply) + 2 * scorer.tolerance
+        _find_areas(scorer, rules, ply, batch)
+        _bound_hollows(scorer, rules, ply, batch)
+    for batch in range(ply.batches):
+        _add_up_columns(scorer, rules, ply, batch)
+    for batch in range(ply.batches):
+        bound = load(ply.values, batch) + load(scorer.surfaces, batch)
+        if scorer.weighs_spawns and is_crowded(rules, ply):
+            blocked = blocked_spawns(rules, ply, batch)
+            store(blocked, scorer.blocked, batch)
+            bound = _with_risk(scorer, bound, as_floats(blocked))
+        else:
+            store(0, scorer.blocked, batch)
+        store(bound, ply.values, batch)
+    while True:
+        least, settled_any = least_value(ply), False
+        limit = np.inf if ply.explains else least + 2 * scorer.tolerance
         for batch in range(ply.batches):
             lanes = scorer.unsettled[batch] & ~mask_to_bits(load(ply.values, batch) > limit)
             scorer.unsettled[batch] ^= lanes
@@ -80,71 +105,102 @@ def score(scorer: Tengstrand, rules: Rules, ply: Ply) -> float:
                 _settle(scorer, rules, ply, batch, first_bit(lanes))
                 lanes &= lanes - 1
                 settled_any = True
-    return 0.0
+        if not settled_any:
+            return least
 
 
 @step
-def _find_areas(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, width: int) -> None:
-    """Find each column's entry of `column_costs`, for the area that it is the floor of.
-
-    A column's mark holds its height and its place, such that marks compare as heights do, and of
-    two equal heights the left one is higher. Equal floors of one area then count it only once.
-    """
-    hole_rows = filled_rows = repeat(0, ply.board)
-    for x in range(width):
+def _bound_hollows(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int) -> None:
+    """Set the values to the cost of the rows with holes, less the most that they may be let off."""
+    hole_rows = load(scorer.hole_rows)
+    count = bit_count(hole_rows)
+    scorer.unsettled[batch] = ply.legal[batch] & (-1 if ply.explains else mask_to_bits(count != 0))
+    if ply.board_holes <= _FEW_HOLES:
+        store(as_floats(count) * scorer.least_row_cost, ply.values, batch)
+        return
+    deep = deeper = deepest = repeat(0, count)
+    for x in range(width_of(rules)):
         column = load(ply.columns, batch, x)
-        height = bit_length(column)
-        store(height << _PLACE_BITS | _PLACES - 1 - x, scorer.marks, x)
-        hole_rows |= ones(height) & ~column
+        outline = ones(bit_length(column))
+        deep |= outline >> DEPTHS[1] - 1 & ~column
+        deeper |= outline >> DEPTHS[2] - 1 & ~column
+        deepest |= outline >> DEPTHS[3] - 1 & ~column
+    units = scorer.discount_units
+    discount = count * units[0] + bit_count(deep) * units[1]
+    discount += bit_count(deeper) * units[2] + bit_count(deepest) * units[3]
+    lowest_cost, rise = scorer.row_costs[0], scorer.row_costs[1] - scorer.row_costs[0]
+    cost = as_floats(count) * lowest_cost + as_floats(sum_of_positions(hole_rows)) * rise
+    store(cost - as_floats(discount) * scorer.unit_worth[ply.stack], ply.values, batch)
+
+
+@step
+def _find_areas(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int) -> None:
+    """Find each column's entry of `column_costs`, for the area that it is the floor of."""
+    hole_rows = filled_rows = repeat(0, ply.board)
+    for x in range(width_of(rules)):
+        column = load(ply.columns, batch, x)
+        store(_mark(bit_length(column), x), scorer.marks, x)
+        store(_mark(ROWS, -1), scorer.left_sides, x)
+        hole_rows |= ones(bit_length(column)) & ~column
         filled_rows |= column
-    store(hole_rows, scorer.hole_rows, batch)
+    store(hole_rows, scorer.hole_rows)
+    top = bit_length(filled_rows) if scorer.wall_follows_stack else repeat(rules.height, ply.board)
+    wall = _mark(top, width_of(rules))
+    if is_usual(rules):  # unrolled by hand, since LLVM will not unroll a loop that holds a loop
+        _find_five_areas(scorer, rules, batch, wall, 0)
+        _find_five_areas(scorer, rules, batch, wall, 5)
+    else:
+        for x in range(rules.width):
+            _find_area(scorer, rules, batch, wall, x)
 
-    left_wall = repeat(ROWS << _PLACE_BITS | _PLACES, hole_rows)
-    right_top = (
-        bit_length(filled_rows) if scorer.wall_follows_stack else repeat(rules.height, hole_rows)
+
+@step
+def _mark(height: Vector, x: int) -> Vector:
+    """A column's height and place in one number. Marks compare as heights do.
+
+    Of two equal heights the left one is higher, so equal floors of one area count it only once.
+    """
+    return height << _PLACE_BITS | 2 * (30 - x)
+
+
+@step
+def _find_five_areas(scorer: Tengstrand, rules: Rules, batch: int, wall: Vector, x: int) -> None:
+    _find_area(scorer, rules, batch, wall, x)
+    _find_area(scorer, rules, batch, wall, x + 1)
+    _find_area(scorer, rules, batch, wall, x + 2)
+    _find_area(scorer, rules, batch, wall, x + 3)
+    _find_area(scorer, rules, batch, wall, x + 4)
+
+
+@step
+def _find_area(scorer: Tengstrand, rules: Rules, batch: int, wall: Vector, x: int) -> None:
+    """An area's sides are the nearest higher columns. Each pair of columns is compared once."""
+    mark, left, right = load(scorer.marks, x), load(scorer.left_sides, x), wall
+    for other in range(width_of(rules) - 1, 0, -1):
+        if other > x:
+            higher = load(scorer.marks, other) > mark
+            right = where(higher, load(scorer.marks, other), right)
+            store(where(higher, load(scorer.left_sides, other), mark), scorer.left_sides, other)
+
+    # The marks are laid out so that the entry needs few steps.
+    distance, places = left - right, ones(_PLACE_BITS)
+    level = distance >> _PLACE_BITS == 0
+    if x == 0 and scorer.has_corner:
+        in_corner = (distance & places == 2 * 3) & (load(scorer.marks, 1) == mark - 2)
+        distance = where(in_corner, CORNER, distance)
+    entry = (mark >> _PLACE_BITS) * FLOOR_STRIDE + (
+        minimum(left, right) & ~places | distance & places
     )
-    right_wall = right_top << _PLACE_BITS | _PLACES - 1 - width
-    for x in range(width):
-        mark, left, right = load(scorer.marks, x), left_wall, right_wall
-        for other in range(x):
-            left = _nearer_if_higher(left, load(scorer.marks, other), mark)
-        for other in range(width - 1, x, -1):
-            right = _nearer_if_higher(right, load(scorer.marks, other), mark)
-
-        floor, left_top, right_top = mark >> _PLACE_BITS, left >> _PLACE_BITS, right >> _PLACE_BITS
-        span = (left & _PLACES) - (right & _PLACES) - 1
-        if x == 0 and scorer.has_corner:
-            span = where((span == 2) & (load(scorer.marks, 1) == mark - 1), CORNER, span)
-        entry = span * _BY_WIDTH + (minimum(left_top, right_top) - floor) * _BY_DEPTH + floor
-        store(where(left_top == right_top, entry + _BY_LEVEL, entry), scorer.entries, x)
+    store(where(level, entry + 1, entry), scorer.entries, batch, x)
 
 
 @step
-def _nearer_if_higher(side: Vector, nearer: Vector, mark: Vector) -> Vector:
-    return where(nearer > mark, nearer, side)
-
-
-@step
-def _bound_values(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, width: int) -> None:
-    """Give each move a value that is exact if it leaves no hole, and otherwise not too high."""
-    blocked = repeat(0, ply.board)
-    if scorer.weighs_spawns:
-        blocked = blocked_spawns(rules, ply, batch)
-    store(blocked, scorer.blocked, batch)
-    has_holes = mask_to_bits(load(scorer.hole_rows, batch) != 0)
-    scorer.unsettled[batch] = ply.legal[batch] & (-1 if ply.explains else has_holes)
-
+def _add_up_columns(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int) -> None:
     for lane in range(bit_length(ply.legal[batch])):
-        surface = 0.0
-        for x in range(width):
-            surface += scorer.column_costs[np.uint32(scorer.entries[x, lane])]
-        scorer.surfaces[batch, lane] = bound = surface
-        hole_rows = scorer.hole_rows[batch, lane]
-        for byte in range(rules.height + 7 >> 3):
-            bound += scorer.hollow_bounds[byte, hole_rows >> 8 * byte & 255]
-        ply.values[batch, lane] = bound
-    if mask_to_bits(blocked != 0):
-        store(_with_risk(scorer, load(ply.values, batch), as_floats(blocked)), ply.values, batch)
+        even = odd = -0.0  # two sums, so that one need not wait for the other
+        for x in range(width_of(rules)):
+            even, odd = odd, even + scorer.column_costs[np.uint32(scorer.entries[batch, x, lane])]
+        scorer.surfaces[batch, lane] = even + odd
 
 
 @step
@@ -160,7 +216,7 @@ def _settle(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) -
     ply.values[batch, lane] = _with_risk(scorer, equity, scorer.blocked[batch, lane])
     if ply.explains:
         heights = 0.0
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             heights += scorer.height_costs[bit_length(ply.columns[batch, x, lane])]
         ply.terms[batch, HEIGHTS, lane] = heights
         ply.terms[batch, HOLLOWS, lane] = hollows
@@ -172,29 +228,29 @@ def _settle(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) -
 def _hollows(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) -> float:
     """The hollow term of one board. Here the lanes are its rows, the highest ones first."""
     filled_rows = 0
-    for x in range(rules.width):
+    for x in range(width_of(rules)):
         filled_rows |= ply.columns[batch, x, lane]
     stack = bit_length(filled_rows)
 
     for first in range(stack - 1 & -LANES, -1, -LANES):
         rows = lane_numbers(ply.board) + first
         fill = roof = repeat(0, rows)  # roof: the height of the highest column with a hole there
-        for x in range(rules.width):
+        for x in range(width_of(rules)):
             column = ply.columns[batch, x, lane]
-            filled = column & 1 << rows != 0
-            fill = where(filled, fill + 1, fill)
-            roof = where(filled, roof, maximum(roof, bit_length(column)))
+            filled = column >> rows & 1
+            fill += filled
+            roof = maximum(roof, filled - 1 & bit_length(column))
         store(fill, scorer.row_fill, first)
 
+        covering = ones(roof) >> rows << rows  # the rows whose factors make each lane's discount
         discount = repeat(1.0, ply.values)
         for row in range(first, stack):
-            covers = (rows <= row) & (roof > row)
-            discount = where(
-                covers, discount * scorer.cover_factors[scorer.row_fill[row]], discount
-            )
+            factor = scorer.cover_factors[np.uint32(scorer.row_fill[row])]
+            discount = where(covering & 1 << row != 0, discount * factor, discount)
         store((1.0 - discount) * load(scorer.row_costs, first), scorer.row_hollows, first)
 
-    hollows = 0.0
-    for row in range(stack):  # in order, so that the sum does not depend on the number of lanes
-        hollows += scorer.row_hollows[row]
-    return hollows
+    even = odd = 0.0
+    for row in range(0, stack, 2):  # in an order that does not depend on the number of lanes
+        even += scorer.row_hollows[row]
+        odd += scorer.row_hollows[row + 1]
+    return even + odd
