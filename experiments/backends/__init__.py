@@ -1,5 +1,6 @@
 """Where jobs run: in this process, or on Ray. This is the only package that imports Ray."""
 
+import logging
 import re
 from collections.abc import Sequence
 
@@ -39,6 +40,8 @@ def open_backend(
     """
     if check_options(name, workers=workers, address=address) == "inline":
         return InlineBackend(problem)
+    # In a notebook, importing Ray would ask for widgets that a run does not use.
+    logging.getLogger("ray.widgets").setLevel(logging.WARNING)
     from experiments.backends.tasks import RayBackend
 
     return RayBackend(problem, fingerprints, workers, address)

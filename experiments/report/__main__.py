@@ -42,8 +42,8 @@ def _report(folder: Path, out: Path | None) -> int:
     except OSError as error:
         print_summary(run)
         remedy = "" if out else "; write it elsewhere with --out FILE.html"
-        reason = printable(error.strerror or error)
-        print(f"error: the report was not written: {reason}{remedy}", file=sys.stderr)
+        reason = printable(f"{error.filename}: {error.strerror}")
+        print(f"error: cannot write {reason}{remedy}", file=sys.stderr)
         return 1
     print_summary(run)
     if out:

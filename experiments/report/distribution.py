@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from experiments.results import Run
 
 _MOST_CURVES = 40
-_MOST_COLOURED = 4
+_COLOURED_IN_A_CROWD = 4
 
 
 def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
@@ -31,7 +31,9 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
         return None
     curves = dict(list(shares[shares["share"] > 0].groupby("name", observed=True)))
     names = [name for name in names if name in curves]
-    coloured = [name for name in names if name != BASELINE][: None if wanted else _MOST_COLOURED]
+    coloured = [name for name in names if name != BASELINE]
+    if not wanted and len(coloured) > len(SERIES):
+        coloured = coloured[:_COLOURED_IN_A_CROWD]
     colours = dict(zip(coloured, cycle(SERIES))) | {BASELINE: INK}
     data = list[Spec]()
     for place, name in reversed(list(enumerate(names))):  # the best is drawn last, on top
@@ -54,13 +56,14 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     layout = {
         "height": 440,
         "showlegend": True,
+        "dragmode": "zoom",  # on a touch screen too
         "xaxis": {"title": {"text": as_text(sentence_case(label))}, "showgrid": False},
         "yaxis": {
             "title": {"text": "Share of moves (log scale)"},
             "type": "log",
             "exponentformat": "power",
             "minorloglabels": "complete",
-            "nticks": 8,
+            "nticks": 6,
         },
     }
     note = "The faster a curve falls on the right, the safer the player."

@@ -38,7 +38,7 @@ from tetrisai.errors import match_name
 if TYPE_CHECKING:
     from experiments.results import Run
 
-_MOST_BARS = 20
+_FEWEST_BARS, _MOST_BARS = 8, 20
 _MOST_LABELLED_CELLS = 64
 _MOST_VALUES = 100  # along one side of a heat map
 _THE_OTHERS = {
@@ -70,7 +70,7 @@ def chosen(known: Sequence[str], wanted: Sequence[str]) -> tuple[list[str], str]
 
 def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     points = measured(run.responses)
-    if points.empty:
+    if points.empty or run.parameters.empty or run.candidates.empty:
         return None
     parameters, tried = by_importance(run), set(points["parameter"])
     names, left_out = chosen([name for name in parameters.index if name in tried], wanted)
@@ -95,11 +95,11 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
                 "tickcolor": FAINT,
                 "nticks": 7,
             },
-            y=scale.axis(titled=False) | {"nticks": 5},
+            y=scale.axis(titled=False) | {"nticks": 7},
         )
     note = (
         f"{scale.title} against each parameter{_THE_OTHERS.get(method, '')}, with a 95% band. "
-        f"The ring marks the best value, and the dashed line the baseline.{scale.explain(points)}"
+        f"The best value is ringed, and the baseline dashed.{scale.explain(points)}"
     )
     return Chart(
         "Response curves", note + left_out, data, layout | {"shapes": shapes}, panels.narrow
@@ -229,6 +229,7 @@ def importance(run: "Run") -> Chart | None:
     if len(parameters) < 2 or not (parameters["importance"] > 0).any():
         return None
     shares = parameters["importance"].dropna().head(_MOST_BARS)
+    shares = shares.head(max(_FEWEST_BARS, int((shares >= 0.005).sum())))  # no long tail of 0%
     bars = {
         "type": "bar",
         "orientation": "h",

@@ -36,7 +36,7 @@ from experiments.report.style import (
 if TYPE_CHECKING:
     from experiments.results import Run
 
-TOP = 15
+TOP = 20
 
 STANDINGS = {
     "Baseline": INK,

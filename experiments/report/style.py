@@ -101,8 +101,6 @@ def hover(texts: Iterable[str]) -> Spec:
 def log_axis(start: float, end: float) -> Spec:
     """A log axis with a few round ticks between two values. Plotly's own crowd each other."""
     decades = math.log10(end / start)
-    if decades < 0.7:
-        return {"type": "log", "nticks": 5}
     powers = range(math.floor(math.log10(start)), math.ceil(math.log10(end)) + 1)
     leads = (1, 2, 5) if decades < 2.2 else (1, 3) if decades < 3.2 else (1,)
     ticks = [
@@ -112,8 +110,11 @@ def log_axis(start: float, end: float) -> Spec:
 
 
 def axis_for(values: "pd.Series[float]", *, log: bool) -> Spec:
-    positive = values[values.between(0, math.inf, "neither")]
-    return log_axis(positive.min(), positive.max()) if log and len(positive) else {"type": "linear"}
+    """Over a short range a log scale looks much like a linear one, and has worse ticks."""
+    sizes = values[values.between(0, math.inf, "neither")]
+    if log and sizes.max() >= 5 * sizes.min():
+        return log_axis(sizes.min(), sizes.max())
+    return {"type": "linear"}
 
 
 def _tick(value: float) -> str:
@@ -138,7 +139,7 @@ def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, S
         "showgrid": False,
         "fixedrange": True,
     }
-    above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 5}
+    above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 7}
     label = {"showarrow": False, "font": {"color": INK}, "bgcolor": "rgba(255,255,255,0.75)"}
     narrow = {
         "yaxis": {"showticklabels": False, "range": [len(names) - 0.6 + extra, -0.8]},
@@ -175,14 +176,14 @@ class Panels:
 
     @property
     def wide(self) -> Spec:
-        return self._grid(self.columns)
+        return self._grid(self.columns, gap=0.22)
 
     @property
     def narrow(self) -> Spec:
-        return self._grid(min(self.count, self.narrow_columns))
+        return self._grid(min(self.count, self.narrow_columns), gap=0.36)
 
-    def _grid(self, columns: int) -> Spec:
+    def _grid(self, columns: int, gap: float) -> Spec:
         rows = math.ceil(self.count / columns)
         grid = {"rows": rows, "columns": columns, "pattern": "independent"}
-        gaps = {"xgap": 0.2, "ygap": 72 / self.row_height}
+        gaps = {"xgap": gap, "ygap": 72 / self.row_height}
         return {"grid": grid | gaps, "height": max(rows * self.row_height + 40, 320)}

@@ -1,3 +1,4 @@
+import copy
 import re
 import shutil
 import signal
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from html import unescape
 
+import pandas as pd
 import pytest
 
 import experiments
@@ -73,6 +75,14 @@ def test_a_paused_run_has_a_provisional_page(kind, tmp_path, monkeypatch):
     assert "confirmation" not in sections(page)
 
 
+@pytest.mark.parametrize("kind", ["sobol", "optimiser", "learn"])
+def test_a_page_can_be_made_between_the_writing_of_two_tables(gallery, kind):
+    for table in ("candidates", "history", "parameters", "responses", "curves", "blocks"):
+        run = copy.copy(gallery(kind))
+        setattr(run, table, pd.DataFrame())
+        assert ("ranking" in sections(render_report(run))) == (table != "candidates")
+
+
 def test_ten_thousand_candidates_fit_in_ten_megabytes(tmp_path):
     values = {"min": 0, "max": 3, "count": 100}
     search = {"method": "grid", "parameters": {"a": values, "b": values}}
@@ -128,4 +138,4 @@ def test_the_command_still_gives_the_verdict_if_it_cannot_write(gallery, tmp_pat
     assert main([str(run.path), "--out", str(tmp_path / "page.html")]) == 1
     out, err = capsys.readouterr()
     assert run.verdict.text in out
-    assert "the report was not written: Is a directory" in err
+    assert f"cannot write {tmp_path / 'page.html'}: Is a directory" in err

@@ -151,7 +151,7 @@ def test_a_plot_that_does_not_fit_names_those_that_do(gallery):
     with pytest.raises(InputError, match="did you mean 'idle'"):
         plot.responses("idel")
     with pytest.raises(InputError, match="did you mean 'heat_map'"):
-        plot("heatmap")
+        plot("heat_mpa")
 
 
 @pytest.mark.parametrize("kind", ["grid", "sobol", "optimiser", "learn"])

@@ -1,10 +1,12 @@
 (() => {
   const narrow = matchMedia("(max-width: 640px)");
+  const touch = matchMedia("(pointer: coarse)");
 
   // A chart's `narrow` member holds the parts of its layout that differ on a small screen.
   function draw(holder) {
     const chart = JSON.parse(holder.nextElementSibling.textContent);
     const layout = narrow.matches ? merge(chart.layout, chart.narrow) : chart.layout;
+    if (touch.matches) layout.dragmode ??= false; // or a finger could not scroll the page
     holder.style.height = `${layout.height}px`;
     return Plotly.newPlot(holder, chart.data, layout, {
       responsive: true,

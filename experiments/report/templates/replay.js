@@ -8,7 +8,7 @@
   const last = frames.length - 1;
   const rows = frames[0].length;
   const columns = [...frames[0][0]].length;
-  const cell = Math.max(8, Math.floor(Math.min(44, 420 / rows, 420 / columns)));
+  const cell = Math.max(8, Math.floor(Math.min(round_cells ? 44 : 30, 420 / rows, 420 / columns)));
   const border = 6;
   const [width, height] = [columns * cell + 2 * border, rows * cell + 2 * border];
   const pen = canvas.getContext("2d");
