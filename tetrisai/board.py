@@ -86,7 +86,7 @@ class Board:
         """Read bitmasks, top row first, in which bit x is column x."""
         masks = list(rows)
         check_size(width, len(masks))
-        letters = []
+        letters: list[str] = []
         for y, mask in enumerate(masks):
             if not isinstance(mask, Integral) or not 0 <= int(mask) < 1 << int(width):
                 raise _row_error(y, str(mask), f"is not a bitmask of {width} columns")

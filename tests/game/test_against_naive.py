@@ -1,5 +1,6 @@
 """`play` skips moves that cannot win; `rank` scores them all. Both must match `naive`."""
 
+import math
 import random
 
 import pytest
@@ -15,6 +16,7 @@ from tests.game.cases import (
     random_board,
     random_pieces,
     random_rules,
+    rows_of,
 )
 from tests.game.naive_evaluators import TENGSTRAND
 from tetrisai import Board, Player
@@ -126,12 +128,44 @@ def test_a_weight_at_its_limit(name, value):
     assert_same_game("tengstrand-1.4.1", settings, rows, random_pieces(rng, 6))
 
 
+def test_wild_weights_still_play_a_move_that_is_best_up_to_rounding():
+    """Any bound that lets `play` skip a move must hold for these too."""
+    rng = random.Random(6)
+    for _ in range(300):
+        width, height = rng.randint(4, 12), rng.choice([8, 20, 26, 60])
+        preset, settings, rows = random_case(rng, "tengstrand", width, height)
+        for name in settings["weights"]:
+            settings["weights"][name] = rng.uniform(-1, 1) * rng.choice([2, 30, 1000])
+        piece, slow = random_pieces(rng, 1), naive.Player(preset, **settings)
+        options = [(move.board, value.equity) for move, value in slow.options(rows, piece, ())]
+        game = Player(preset, **settings).play(Board.from_text(rows), sequence=piece)
+        assert game.over == (not options)
+        if options and all(math.isfinite(equity) for _, equity in options):
+            best = min(equity for _, equity in options)
+            played = min(equity for board, equity in options if board == rows_of(game.board))
+            assert played == pytest.approx(best, rel=1e-9, abs=1e-6), (
+                preset,
+                settings,
+                rows,
+                piece,
+            )
+
+
+@each_family
+@pytest.mark.parametrize("size", [(4, 60), (5, 27), (17, 6)])
+def test_lookahead_on_tall_and_wide_boards(family, size):
+    rng = random.Random(str(size))
+    for _ in range(3):
+        preset, settings, rows = random_case(rng, family, *size)
+        assert_same_game(preset, settings | {"known_pieces": 2}, rows, random_pieces(rng, 2))
+
+
 @each_family
 @pytest.mark.parametrize(("depth", "known"), LOOKAHEADS)
 def test_lookahead(family, depth, known):
     rng = random.Random(10 * depth + known)
     # Naive search is slow. Narrow boards keep it short, and low ones make losing a real chance.
-    cases, widest = {(2, 2): (40, 11), (2, 1): (20, 6), (3, 3): (20, 5)}.get((depth, known), (6, 4))
+    cases, widest = {(2, 2): (30, 10), (2, 1): (20, 6), (3, 3): (20, 5)}.get((depth, known), (6, 4))
     for _ in range(cases):
         size = rng.randint(4, widest), rng.randint(4, widest + 2)
         preset, settings, rows = random_case(rng, family, *size)
