@@ -1,7 +1,7 @@
 """report.html: one file that needs nothing but a browser."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -38,7 +38,8 @@ def render_report(run: "Run") -> str:
     return render(
         "report.html",
         run=run,
-        progress=describe_progress(run.progress),
+        # Progress is newer than the tables, and may name another leader than the page shows.
+        progress=describe_progress(replace(run.progress, leader=None)),
         tiles=tables.tiles(run),
         charts=charts,
         candidates=tables.candidates_table(run, _MOST_ROWS),

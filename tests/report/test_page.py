@@ -54,7 +54,7 @@ def test_a_live_run_has_a_page_from_its_first_block_on(kind, tmp_path, monkeypat
     monkeypatch.setattr(Toy, "play", look_and_play)
     play(CONFIGS[kind], tmp_path)
     assert len(pages) >= 2
-    assert all("The run is running" in page and "No verdict yet" in page for page in pages)
+    assert all("The run is still going" in page and "No verdict yet" in page for page in pages)
 
 
 @pytest.mark.parametrize("kind", ["grid", "sobol", "optimiser"])
