@@ -11,9 +11,9 @@ problem:
 measure:
   metric: lines_per_game
   estimator: splitting
-  block_pieces: 1_600_000         # longer than the default: fewer rows for the driver to handle
-  pieces: 819_200_000             # 512 blocks, for the sets that stay in the race
-  confirm_pieces: 1_600_000_000   # two players confirm, so this is a block or two for each core
+  block_pieces: 5_000_000         # longer than the default: fewer rows for the driver to handle
+  pieces: 2_560_000_000           # 512 blocks, for the sets that stay in the race
+  confirm_pieces: 5_000_000_000   # two players confirm, so this is two blocks for each core
 
 search:
   method: sobol

@@ -70,7 +70,7 @@ def run(
         raise TypeError("an experiment that is already loaded takes no overrides")
     folder = Path("results", config.name) if out is None else Path(out).expanduser()
     start = partial(open_backend, backend, config.problem, workers=workers, address=address)
-    with pause.on_sigterm(), open_observer(config.name) if progress else nullcontext() as observer:
+    with pause.on_signals(), open_observer(config.name) if progress else nullcontext() as observer:
         result = run_in(folder, config, start, pause=pause, observer=observer)
         if result.state == "paused":
             cause = "SIGTERM" if pause.terminated else "the time limit"
@@ -116,9 +116,18 @@ def _one_of_each_kind(candidates: Iterable[Candidate]) -> list[Candidate]:
     return list(firsts.values())[:_MOST_FINGERPRINTS]
 
 
+def _scope(planned: Plan) -> str:
+    """Changes when a run is extended, but not when its config is reworded or moved."""
+    return short_hash(
+        [planned.count, planned.most_work, planned.measure.precision, planned.measure.racing],
+        sorted(candidate.digest for candidate in planned.candidates.values()),
+        [(axis.name, axis.low, axis.high, axis.count, axis.listed) for axis in planned.axes],
+        [(fitter.settings, fitter.steps) for fitter, _ in planned.fits.values()],
+    )
+
+
 def _manifest(experiment: Experiment, planned: Plan, fingerprints: Fingerprints) -> Manifest:
     problem = experiment.problem
-    digests = sorted(candidate.digest for candidate in planned.candidates.values())
     manifest = Manifest(
         name=experiment.name,
         seed=experiment.seed,
@@ -130,7 +139,7 @@ def _manifest(experiment: Experiment, planned: Plan, fingerprints: Fingerprints)
         histogram_label=problem.histogram_label,
         config=experiment.config,
         identity=identity(experiment),
-        scope=short_hash(experiment.measure.plain(), planned.count, planned.most_work, digests),
+        scope=_scope(planned),
         fingerprints={candidate.digest: fingerprint for candidate, fingerprint in fingerprints},
     )
     return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored

@@ -94,7 +94,7 @@ class Driver:
             log.info("Stopped. Finished work is saved, and the same command resumes the run.")
 
     def _start_backend(self) -> Backend:
-        if self._pause.terminated:
+        if self._pause.is_signalled():
             raise _Paused
         backend = self._closing.enter_context(self._open_backend())
         log.info("Playing on %s", backend.description)

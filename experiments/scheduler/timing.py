@@ -5,7 +5,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 Clock = Callable[[], float]
 
@@ -20,25 +20,38 @@ class Pause:
     def __init__(self, clock: Clock, time_limit: float | None) -> None:
         self._clock = clock
         self._deadline = math.inf if time_limit is None else clock() + time_limit
+        self._interrupted = False
         self.terminated = False
+
+    def is_signalled(self) -> bool:
+        if self._interrupted:  # the first was raised in a callback from LLVM, which swallowed it
+            raise KeyboardInterrupt
+        return self.terminated
 
     def is_due(self, *, awaiting_first_result: bool) -> bool:
         grace = _GRACE_SECONDS if awaiting_first_result else 0.0
-        return self.terminated or self._clock() >= self._deadline + grace
+        return self.is_signalled() or self._clock() >= self._deadline + grace
 
     @contextmanager
-    def on_sigterm(self) -> Iterator[None]:
-        """The handler only takes note: an exception could land inside numba's or Ray's own code."""
-        previous = signal.getsignal(signal.SIGTERM)
-        # Only the main thread may set a handler, and one set outside Python cannot be put back.
-        if threading.current_thread() is not threading.main_thread() or previous is None:
+    def on_signals(self) -> Iterator[None]:
+        """Take note of SIGTERM, and of Ctrl-C unless the caller has other plans for it."""
+        with ExitStack() as restoring:
+            if threading.current_thread() is threading.main_thread():
+                # A handler that was set outside Python reads as None, and cannot be put back.
+                if signal.getsignal(signal.SIGTERM) is not None:
+                    previous = signal.signal(signal.SIGTERM, self._terminate)
+                    restoring.callback(signal.signal, signal.SIGTERM, previous)
+                if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                    previous = signal.signal(signal.SIGINT, self._interrupt)
+                    restoring.callback(signal.signal, signal.SIGINT, previous)
             yield
-            return
-        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "terminated", True))
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGTERM, previous)
+
+    def _terminate(self, *_: object) -> None:
+        self.terminated = True
+
+    def _interrupt(self, *_: object) -> None:
+        self._interrupted = True
+        raise KeyboardInterrupt
 
 
 class Chore:

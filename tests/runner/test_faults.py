@@ -135,6 +135,19 @@ def test_sigterm_pauses_a_script_and_its_handler_is_put_back(
     assert signal.getsignal(signal.SIGTERM) is handler
 
 
+def test_a_ctrl_c_that_a_compiler_swallows_still_stops_the_run(run_toy, monkeypatch):
+    def compile_kernels(*_):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        return "fingerprint"
+
+    monkeypatch.setattr(Toy, "fingerprint", compile_kernels)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        run_toy()
+    assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
+
+
 @pytest.mark.parametrize("part", ["blocks", "histograms"])
 def test_a_cut_file_is_named_and_only_its_blocks_are_played_again(
     run_toy, run_shuffled, played, caplog, part

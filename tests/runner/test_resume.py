@@ -110,6 +110,11 @@ def test_an_extended_run_plays_only_new_work_and_says_that_it_was_extended(
     assert run_toy(**large).verdict == extended.verdict
 
 
+def test_a_budget_that_rounds_to_the_same_blocks_is_no_extension(run_toy):
+    first = run_toy(SWEEP, measure={"pieces": 1500})
+    assert run_toy(SWEEP, measure={"pieces": 2000}).verdict == first.verdict
+
+
 def test_a_smaller_budget_ignores_the_blocks_beyond_it(run_toy, played):
     measure = {"pieces": 3000, "racing": False, "confirm_pieces": 2000}
     fresh = run_toy(SWEEP, measure=measure, out="fresh")
