@@ -15,6 +15,13 @@ def rows_of(board):
     return tuple("".join("-X"[cell] for cell in row) for row in board.to_array())
 
 
+def random_size(rng, widest=14, tallest=30):
+    """Boards 10 wide and up to 26 high have a compiled version of their own, and get half."""
+    if rng.random() < 0.5:
+        return 10, rng.choice([10, 20, rng.randint(4, 26)])
+    return rng.randint(4, widest), rng.randint(4, tallest)
+
+
 def random_board(rng, width, height):
     """Empty, ragged or ready to clear; low or up to the ceiling; solid or full of holes."""
     level = rng.choice([0, rng.randint(0, height), max(0, height - rng.randint(2, 6))])

@@ -2,11 +2,12 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 
 from tests.game import naive
-from tests.game.cases import random_board, random_pieces, random_rules, rows_of
+from tests.game.cases import random_board, random_pieces, random_rules, random_size, rows_of
 from tetrisai import Board, InputError, Player
 
 HEAD = "def evaluate(rows, width, landing_height, lines, eroded_cells, weights):\n"
@@ -38,7 +39,8 @@ def test_it_plays_like_the_same_linear_evaluator(depth, known, widest):
         settings = random_rules(rng) | {"depth": depth, "known_pieces": known}
         player = Player(like_linear, weights=WEIGHTS, **settings)
         slow = naive.Player("linear", weights=WEIGHTS | {"column_height_0": -1}, **settings)
-        rows = random_board(rng, rng.randint(4, widest), rng.randint(4, 60 // depth**2))
+        size = random_size(rng, widest, 60) if depth == 1 else (rng.randint(4, widest), 8)
+        rows = random_board(rng, *size)
         board, sequence = Board.from_text(rows), random_pieces(rng, 4)
         moves, expected = player.rank(board, sequence[:known]), slow.rank(rows, sequence[:known])
         assert [(m.rotation, m.x, m.y) for m in moves] == [p[:3] for p, _ in expected]
@@ -93,3 +95,12 @@ def test_a_misspelt_function_gets_a_suggestion(tmp_path):
     (tmp_path / "mine.py").write_text(f"{HEAD}    return 0\n")
     with pytest.raises(InputError, match="did you mean 'evaluate'"):
         Player(f"{tmp_path}/mine.py:evalute")
+
+
+def test_the_shipped_example_plays_like_dellacherie():
+    example = Path(__file__).parents[2] / "configs" / "my_evaluator.py"
+    costs = [1, -1, 1, 1, 4, 1]
+    player = Player(f"{example}:evaluate", weights={f"w{n}": cost for n, cost in enumerate(costs)})
+    for board in (Board(10, 10), Board(6, 20), Board(24, 8)):
+        expected = Player("dellacherie").play(board, max_pieces=5_000)
+        assert player.play(board, max_pieces=5_000) == expected

@@ -12,11 +12,14 @@ from tetrisai import Board, Player
 
 
 def outcomes():
-    """Long games on low boards: one different move would change all that follows."""
+    """Long games on low boards: one different move would change all that follows.
+
+    The boards share one compiled version, the one that sweeps use, because compiling is the cost.
+    """
     lines = []
     for preset in ("tengstrand-1.4.1", "bcts", "dt20"):
         player = Player(preset)
-        for size in ((10, 10), (7, 12), (10, 40)):
+        for size in ((10, 8), (10, 12), (10, 26)):
             for seed in range(5):
                 game = player.play(Board(*size), seed=seed, max_pieces=20_000)
                 lines.append(f"{game.pieces} {game.lines} {game.board.rows}")

@@ -24,6 +24,14 @@ class _Case:
 _STRETCH_SECONDS = 0.05
 _LOW = Board(10, 10)
 _EXAMPLE = "configs/my_evaluator.py:evaluate"
+_EXAMPLE_WEIGHTS = {  # Dellacherie's
+    "landing_height": 1,
+    "eroded_cells": -1,
+    "row_transitions": 1,
+    "column_transitions": 1,
+    "holes": 4,
+    "wells": 1,
+}
 _STANDARD_CASES = (
     _Case("tengstrand-1.4.1"),
     _Case("tengstrand-1.4.1", _LOW),
@@ -36,7 +44,7 @@ _STANDARD_CASES = (
     _Case("bcts", settings={"known_pieces": 2}),
     _Case("tables-10x20"),
     _Case("tables-10x10", _LOW),
-    _Case(_EXAMPLE),
+    _Case(_EXAMPLE, settings={"weights": _EXAMPLE_WEIGHTS}),
 )
 
 
