@@ -12,7 +12,8 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	&& echo $$python && break; done)
 
 RUN := .venv/bin/python -m
-ISOLATED := unshare --net --uts --pid --mount-proc --kill-child
+# A network and processes of its own. The shell stays, to reap orphans.
+ISOLATED := unshare --net --uts --pid --mount-proc --kill-child sh -c '"$$@"; exit' -
 
 .PHONY: sweep test test-slurm test-ray-jobs lint schema
 

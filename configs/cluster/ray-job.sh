@@ -31,5 +31,5 @@ print(json.dumps({
     "env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": "30"},  # so that a stopped job has time to save
 }))')
 
-exec "$PYTHON" -m ray.scripts.scripts job submit --runtime-env-json="$runtime_env" -- \
+exec "$PYTHON" -u -m ray.scripts.scripts job submit --runtime-env-json="$runtime_env" -- \
     python -m experiments.sweep "$1" "${@:3}" --out="$2" --address=auto

@@ -32,14 +32,16 @@ ray_node() {
     trap exit TERM
     # Ray asks the cloud's metadata service where it runs, unless its home has this file.
     echo '{}' >"$folder/ray_bootstrap_config.yaml"
-    export RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S=0
-    PYTHONUSERBASE=${PYTHONUSERBASE:-~/.local} XDG_CACHE_HOME=${XDG_CACHE_HOME:-~/.cache} \
-        HOME=$folder "$PYTHON" -m ray.scripts.scripts start --block --disable-usage-stats \
-        --temp-dir="$folder" --num-cpus="$cores" --num-gpus=0 \
-        --object-store-memory=$(((256 + 8 * cores) << 20)) \
-        --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 \
-        "$@" >"$folder/start.log" 2>&1 &
-    wait $! || { echo "Ray has failed on $SLURMD_NODENAME:" && tail "$folder/start.log"; } >&2
+    export PYTHONUSERBASE=${PYTHONUSERBASE:-~/.local} XDG_CACHE_HOME=${XDG_CACHE_HOME:-~/.cache}
+    export HOME=$folder RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S=0
+    for _ in 1 2 3; do # Ray's own time limits for starting are too short for a cold or busy disk
+        "$PYTHON" -m ray.scripts.scripts start --block --disable-usage-stats \
+            --temp-dir="$folder" --num-cpus="$cores" --num-gpus=0 \
+            --object-store-memory=$(((256 + 8 * cores) << 20)) \
+            --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 \
+            "$@" >"$folder/start.log" 2>&1 &
+        wait $! || { echo "Ray has failed on $SLURMD_NODENAME:" && tail "$folder/start.log"; } >&2
+    done
 }
 
 end_children() {

@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 import ray
 from ray._private import ray_constants, services
-from ray._raylet import AuthenticationTokenLoader, Config
+from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
 from ray.exceptions import AuthenticationError
 
 from experiments.backends.base import BackendError
@@ -26,17 +26,29 @@ from experiments.backends.janitor import janitor
 from tetrisai.errors import InputError
 
 _LONGEST_FOLDER = 39  # bytes: Ray adds 64 for its sockets, whose paths may have 103 on any system
+_START_ATTEMPTS = 3
 _CONNECT_SECONDS = 5
 _MEGABYTE = 2**20
 
 _log = logging.getLogger("experiments")
 
 
-@contextmanager
-def private_instance(cores: int) -> Iterator[None]:
+def private_instance(cores: int) -> ExitStack:
     """A Ray for this process alone: on loopback, with its own token, and no outside contact."""
-    with ExitStack() as cleanup:
+    # Ray gives its agents a fixed 15 seconds to start, which a busy host or a cold disk can miss.
+    for attempts_left in reversed(range(_START_ATTEMPTS)):
         folder = _short_folder()
+        try:
+            return _start_in(folder, cores)
+        except Exception as error:  # Ray raises plain exceptions too
+            failure = error
+        if attempts_left:
+            _log.warning("Ray did not start, so trying again: %s", _gist(str(failure)))
+    raise BackendError(f"Ray did not start ({failure}); --backend inline needs no Ray") from failure
+
+
+def _start_in(folder: Path, cores: int) -> ExitStack:
+    with ExitStack() as cleanup:
         cleanup.callback(_reload_authentication)
         cleanup.enter_context(janitor(folder))
         cleanup.enter_context(_session())
@@ -50,22 +62,17 @@ def private_instance(cores: int) -> Iterator[None]:
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
         }
-        try:
-            with patch.dict(os.environ, environment), _on_loopback(True):
-                _init(
-                    address="local",
-                    num_cpus=cores,
-                    num_gpus=0,
-                    include_dashboard=False,
-                    # The default, a third of the memory, is often more than /dev/shm holds.
-                    object_store_memory=(96 + 8 * cores) * _MEGABYTE,
-                    _temp_dir=str(folder),
-                )
-        except Exception as error:  # Ray raises plain exceptions too
-            raise BackendError(
-                f"Ray did not start ({error}); the inline backend needs no Ray"
-            ) from error
-        yield
+        with patch.dict(os.environ, environment), _on_loopback(True):
+            _init(
+                address="local",
+                num_cpus=cores,
+                num_gpus=0,
+                include_dashboard=False,
+                # The default, a third of the memory, is often more than /dev/shm holds.
+                object_store_memory=(96 + 8 * cores) * _MEGABYTE,
+                _temp_dir=str(folder),
+            )
+        return cleanup.pop_all()
 
 
 @contextmanager
@@ -110,7 +117,11 @@ def _session() -> Iterator[None]:
 def _pass_on(news: dict[str, Any], ignore_prefix: bool) -> None:
     """Log the gist of Ray's news, such as a lost node, which it would print to standard output."""
     for message in news["lines"]:
-        _log.warning("Ray: %s", message.strip().partition("\n")[0].partition(". ")[0])
+        _log.warning("Ray: %s", _gist(message))
+
+
+def _gist(message: str) -> str:
+    return message.strip().partition("\n")[0].partition(". ")[0]
 
 
 def _init(**options: Any) -> None:

@@ -6,13 +6,14 @@ takes for another type and compiles for again.
 
 import pickle
 import socket
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from experiments.backends.base import BackendError
 from experiments.backends.timing import run_timed
-from experiments.problems.base import Problem
+from experiments.problems.base import Candidate, Problem
 
 Parcel = NDArray[np.uint8]  # bytes that Ray sends to a node once, and its workers read in place
 
@@ -32,8 +33,8 @@ def run_task(setup_name: str, setup: Parcel, task: bytes, *large: Parcel) -> byt
 
 
 def _prove(setup: Parcel) -> Problem:
-    problem: Problem
-    problem, fingerprints = pickle.loads(setup.data)
+    content: tuple[Problem, Sequence[tuple[Candidate, str]]] = pickle.loads(setup.data)
+    problem, fingerprints = content
     for candidate, expected in fingerprints:
         if (found := problem.fingerprint(candidate)) != expected:
             raise BackendError(

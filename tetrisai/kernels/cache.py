@@ -19,8 +19,10 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, compiler, serialize, types
+from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
+
+types: Any = numba.types  # whose stubs lack most of its names
 
 MOST_FILES = 256  # the least recently used go first
 
@@ -109,9 +111,9 @@ def _spell(kind: Any) -> str | None:
     if not isinstance(kind, types.BaseNamedTuple):
         return repr(members)
     named = kind.instance_class
-    if getattr(sys.modules.get(named.__module__), named.__qualname__, None) is not named:
-        return None
-    return repr((named.__module__, named.__qualname__, kind.fields, members))
+    module, name = named.__module__, named.__qualname__
+    importable = getattr(sys.modules.get(module), name, None) is named
+    return repr((module, name, kind.fields, members)) if importable else None
 
 
 def _private_folders() -> Iterator[Path]:

@@ -36,6 +36,7 @@ def cluster():
             "RAY_AUTH_TOKEN_PATH": f"{home}/token",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_worker_niceness": "0",
         }
         command = ["unshare", "--mount", "sh", "-ec", HEAD, ROOT, *RAY]
         with subprocess.Popen(command, env=environment, cwd=home) as head:
@@ -56,22 +57,24 @@ def test_a_job_is_stopped_and_resumed_to_the_numbers_of_a_laptop(cluster, tmp_pa
     config = write_config(work)
     token = Path(cluster["RAY_AUTH_TOKEN_PATH"]).read_text()
 
-    first = submit(cluster, work, config, out, "--set", "measure.pieces=1e11")
+    first = submit(cluster, work, config, out, "--set", "measure.pieces=1e11", "--time-limit=5m")
     log = ""
     while "Playing on" not in log:
         log += (line := first.stdout.readline())
         assert line, log
-    wait_until(lambda: len(experiments.load(out).blocks), seconds=300, pause=2)
+    wait_until((out / "manifest.json").exists)
+    wait_until(lambda: len(experiments.load(out).blocks), pause=2)
     assert not any(token in str(process.info) for process in psutil.process_iter(["cmdline"]))
     job = re.search(r"raysubmit_\w+", log)[0]
     subprocess.run([*RAY, "job", "stop", job], env=cluster, check=True)
     log += first.communicate()[0]
-    assert experiments.load(out).state == "paused", log
+    assert experiments.load(out).state == "paused" and "Paused by SIGTERM" in log, log
 
-    second = submit(cluster, work, config, out)
+    budget = "measure.pieces=200_000"
+    second = submit(cluster, work, config, out, "--set", budget)
     log += second.communicate()[0]
     assert second.returncode == 0, log
-    experiments.run(work / config, out=tmp_path / "laptop", backend="inline", progress=False)
+    experiments.run(work / config, out=tmp_path / "laptop", backend="inline", overrides=[budget])
     assert tables(out)[0] == tables(tmp_path / "laptop")[0]
     written = b"".join(path.read_bytes() for path in out.rglob("*") if path.is_file())
     assert token not in log and token.encode() not in written

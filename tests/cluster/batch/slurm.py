@@ -84,6 +84,7 @@ class Slurm(ExitStack):
     def submit(self, *arguments, gate="none"):
         """A job's id. Its workers are held up by /tmp/<gate>/hold on their own host."""
         settings = {"PYTHON": f"{BASE}/python", "HOME": "/tmp/home", "GATE": f"/tmp/{gate}"}
+        settings["RAY_worker_niceness"] = "0"
         return self.run("sbatch", "--parsable", "--cpus-per-task=1", *arguments, **settings)
 
     def job(self, job):
