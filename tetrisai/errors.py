@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from unicodedata import normalize
 
 KeyPath = tuple[str | int, ...]
 
@@ -64,7 +65,8 @@ def shorten(text: str) -> str:
 
 def spelling_of(name: str) -> str:
     """What the ways to type a name have in common."""
-    return "_".join(name.translate(DASHES).casefold().replace("-", " ").split())
+    plain = normalize("NFKC", name).translate(DASHES).casefold()
+    return "_".join(plain.replace("-", " ").split())
 
 
 def letters_of(name: str) -> str:

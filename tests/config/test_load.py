@@ -28,6 +28,7 @@ def test_a_file_names_its_experiment(write_config):
         ("16_000", "16 000  # sixteen thousand"),
         ("seed: 3", "SEED: 03"),
         ("game: toy", "Game: TOY"),
+        ("toy", "\uff54\uff4f\uff59"),  # in full-width letters
         ("method: one_at_a_time", "Method: One at a time"),
         ("one_at_a_time", "OneAtATime"),
         ("one_at_a_time", "one–at–a–time"),
