@@ -18,9 +18,9 @@ Row = dict[str, str]
 
 TENGSTRAND = "tengstrand-1.4.1"
 
-_BUDGETS = (8, 16, 32, 64, 128)  # in blocks
+_BUDGETS = (4, 8, 16, 32, 64, 128)  # in blocks
 _INTERVALS = 4000
-_STUDIES = 400
+_STUDIES = 240
 _STUDY_BLOCKS = 64
 _ELEVEN_RIVALS = {"parameters": {"area_width_1": {"min": 6, "max": 7, "count": 11}}}
 
@@ -46,15 +46,16 @@ class Pool:
 
 
 _COUNTED = Pool(TENGSTRAND, "10x14", "count", 250e6)
-_TALL = Pool(TENGSTRAND, "10x20", "splitting", 350e6)
-# Each pool, and the one that gives its truth.
-_TRUTHS = [
-    (_COUNTED, _COUNTED),
-    (Pool(TENGSTRAND, "10x14", "splitting", 150e6), _COUNTED),
-    (Pool("dt10", "10x14", "splitting", 150e6), Pool("dt10", "10x14", "count", 400e6)),
-    (_TALL, _TALL),
-    (_TALL_LINEAR := Pool("dt20", "10x20", "splitting", 350e6), _TALL_LINEAR),
-]
+_TALL = Pool(TENGSTRAND, "10x20", "splitting", 300e6)
+# Each pool, and the counted one that it can be checked against.
+_POOLS = {
+    _COUNTED: None,
+    Pool(TENGSTRAND, "10x14", "splitting", 100e6): _COUNTED,
+    (_COUNTED_LINEAR := Pool("dt10", "10x14", "count", 300e6)): None,
+    Pool("dt10", "10x14", "splitting", 100e6): _COUNTED_LINEAR,
+    _TALL: None,
+    Pool("dt20", "10x20", "splitting", 150e6): None,
+}
 _PAIRED = [
     Pool(TENGSTRAND, board, estimator, 10e6, metric, {"area_width_1": weight})
     for board, estimator, metric in [
@@ -74,7 +75,7 @@ class Calibration:
 
     def agreement(self) -> Iterator[Row]:
         """Each pool's score, from all of its blocks."""
-        for pool in dict.fromkeys(pool for pair in _TRUTHS for pool in pair):
+        for pool in _POOLS:
             run = self._run(pool)
             score, low, high = run.candidates[["score", "low", "high"]].iloc[0]
             losses = run.blocks[run.metric.denominator]
@@ -89,15 +90,11 @@ class Calibration:
 
     def coverage(self) -> Iterator[Row]:
         """How often a 95% interval holds the truth, and in brackets its median half width."""
-        for pool, reference in _TRUTHS:
-            run, truth = self._run(pool), self._run(reference).candidates["score"].iloc[0]
-            row = {"pool": pool.title, "truth": "the pool" if pool is reference else "counted"}
-            for blocks in _BUDGETS:
-                found = resampling.coverage(
-                    run.blocks, _noise(run, pool), run.metric, truth, blocks, _INTERVALS
-                )
-                row[f"{blocks} blocks"] = f"{found['covered']:.1%} (±{found['half width']:.0%})"
-            yield row
+        for pool, counted in _POOLS.items():
+            run = self._run(pool)
+            yield self._coverage(pool, run, "the pool", run)
+            if counted:
+                yield self._coverage(pool, run, "counted", self._run(counted))
 
     def decisions(self) -> Iterator[Row]:
         """How studies of 12 players end, when 11 are equal and one is as good or better."""
@@ -143,6 +140,16 @@ class Calibration:
                 "best": run.verdict.best,
             }
 
+    def _coverage(self, pool: Pool, run: Run, source: str, reference: Run) -> Row:
+        truth, low, high = reference.candidates[["score", "low", "high"]].iloc[0]
+        row = {"pool": pool.title, "truth": f"{source} (±{(high - low) / 2 / truth:.0%})"}
+        for blocks in _BUDGETS:
+            found = resampling.coverage(
+                run.blocks, _noise(run, pool), run.metric, truth, blocks, _INTERVALS
+            )
+            row[f"{blocks} blocks"] = f"{found['covered']:.1%} (±{found['half width']:.0%})"
+        return row
+
     def _run(self, pool: Pool) -> Run:
         settings = pool.config(pieces=round(pool.pieces * self.size), racing=False)
         name = "-".join([pool.evaluator, pool.board, pool.metric, pool.estimator])
@@ -150,7 +157,7 @@ class Calibration:
             settings["search"] = {"candidates": {"rival": {"weights": pool.rival}}}
             settings["measure"] |= {"block_pieces": 25_000, "confirm_pieces": 1}
             name += "-paired"
-        return experiments.run(settings, out=self.folder / name, **self.options)
+        return experiments.run(settings | {"name": name}, out=self.folder / name, **self.options)
 
 
 CHECKS: Mapping[str, Callable[[Calibration], Iterator[Row]]] = {

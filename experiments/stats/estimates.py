@@ -23,6 +23,9 @@ FEWEST_BLOCKS = 4  # to decide anything on: fewer say too little of their own sp
 
 # The relative spread of a splitting block, which stands in for those short of `FEWEST_BLOCKS`.
 _USUAL_FLOW = 0.5
+# An unseen block is taken to lie twice as far out as the worst that was seen, up to this many
+# times the mean. A block beyond that is itself the outlier that is being allowed for.
+_OUTLIER = 4
 # One in twenty sets of independent counts looks overdispersed, and so overstates its spread
 # already. With two blocks, Student's factor of 12.7 on top of that would leave no interval. So
 # counts get this many more degrees of freedom, divided by their dispersion.
@@ -57,6 +60,7 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
     residuals = parts - share[request] * wholes
     largest = np.zeros(len(noise))
     np.maximum.at(largest, request, residuals)
+    unseen = np.maximum(largest, np.minimum(2 * largest, _OUTLIER * share * whole / count))
     dispersion, freedom = _dispersion(noise, count, share, whole, total(residuals**2))
     return pd.DataFrame(
         {
@@ -67,7 +71,7 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
             "share": share,
             "trials": whole / dispersion,
             "freedom": freedom,
-            "unseen": np.where(noise == Noise.FLOW, _divide(largest, whole, 0.0), 0.0),
+            "unseen": np.where(noise == Noise.FLOW, _divide(unseen, whole, 0.0), 0.0),
         }
     )
 
@@ -80,7 +84,7 @@ def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
     # Korn and Graubard (1998): a spread that is itself estimated is worth fewer trials.
     distinct, position = np.unique(freedom, return_inverse=True)
     worth = np.nan_to_num((stats.norm.isf(tail) / stats.t.isf(tail, distinct)) ** 2)[position]
-    # Fay and Feuer (1997): allow for one more block as bad as the worst, since a sample from a
+    # Fay and Feuer (1997): allow for one more block, and a bad one, since a sample from a
     # skewed distribution that lacks its outlier looks both too good and too steady.
     worst = np.minimum(share + unseen, 1.0)
     variance = _divide(share * (1 - share), trials, 0.0) + unseen**2
