@@ -49,6 +49,7 @@ def ray_task_seconds(problem: Problem, played: Played) -> float:
                 backend.submit(ticket, [(job, problem.baseline) for job in jobs])
             left = tasks
             while left:
+                time.sleep(0.1)  # a busy driver, too, finds many results each time it looks
                 left -= len(backend.collect(timeout=1))
         return (time.process_time() - start) / _TASKS_IN_FLIGHT
 

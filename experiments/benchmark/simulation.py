@@ -13,7 +13,7 @@ from experiments.backends.timing import run_timed
 from experiments.jobs import PlayBlock
 from experiments.problems.base import Candidate, Played, Problem
 
-_SAMPLES = 16
+_SAMPLES = 8
 _SPREAD = 0.3  # of the logarithms of the candidates' true scores
 
 

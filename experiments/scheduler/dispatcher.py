@@ -11,9 +11,9 @@ from experiments.problems.base import Candidate
 
 _TASKS_PER_WORKER = 2  # one running and one waiting, which hides the driver's own delays
 _TASK_SECONDS = 0.5
-# A task costs the driver about a millisecond on Ray, so more workers need longer tasks.
-_SHORTEST_TASK_PER_WORKER = 0.001
-_LONGEST_TASK_PER_WORKER = 0.004
+# A task costs the driver a millisecond or two on Ray, so more workers need longer tasks.
+_SHORTEST_TASK_PER_WORKER = 0.002
+_LONGEST_TASK_PER_WORKER = 0.008
 _MOST_JOBS = 1000  # in a task
 _NEW_TIMING_WEIGHT = 0.2
 _WAIT_SECONDS = 0.2

@@ -68,9 +68,9 @@ def test_tasks_are_single_until_timed_then_last_half_a_second_then_shrink():
     assert sizes[-1] == 1
 
 
-def test_a_thousand_workers_get_tasks_of_one_to_four_seconds():
-    sizes = task_sizes(workers=1000, jobs=100_000, job_seconds=1 / 8)[2000:-1]
-    assert (min(sizes), max(sizes)) == (8, 32)
+def test_a_thousand_workers_get_tasks_of_two_to_eight_seconds():
+    sizes = task_sizes(workers=1000, jobs=150_000, job_seconds=1 / 8)[2000:-1]
+    assert (min(sizes), max(sizes)) == (16, 64)
 
 
 def test_with_no_worker_the_run_says_so_once_and_keeps_its_time_limit(run_shuffled, caplog):
