@@ -92,8 +92,8 @@ class RayBackend(Backend):
         done = []
         if self._running and self._failure is None:
             running = list(self._running)
-            ray.wait(running, timeout=timeout)
-            for finished in ray.wait(running, num_returns=len(running), timeout=0)[0]:
+            ready, _ = ray.wait(running, num_returns=len(running), timeout=0)
+            for finished in ready or ray.wait(running, timeout=timeout)[0]:
                 ticket = self._running.pop(finished)
                 try:
                     done.append(Done(ticket, *pickle.loads(ray.get(finished))))

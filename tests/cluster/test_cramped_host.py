@@ -17,7 +17,8 @@ HOST = """
 set -e
 ip link set lo up
 mount -t tmpfs -o size=64m tmpfs /dev/shm
-for folder in "$PWD" "$HOME"; do mount --bind -o ro "$folder" "$folder"; done
+for folder in "$PWD" "$HOME"; do mount --rbind -o ro "$folder" "$folder"; done
+cd "$PWD"
 exec strace -f --seccomp-bpf -qq -e trace=connect,bind,sendto,sendmsg,sendmmsg -o "$TRACE" "$@"
 """
 # Ray knows `uv run` by the command line of an ancestor.

@@ -176,3 +176,16 @@ def test_the_least_recently_used_files_are_pruned(store, monkeypatch):
     compilations(add_one, 1j)
     assert len(list(store.rglob("*.nbc"))) == 2
     assert [compilations(add_one, 1), compilations(add_one, 1.0)] == [0, 1]
+
+
+def test_a_second_process_plays_tetris_without_compiling():
+    script = """
+from numba.core import event
+from tetrisai import Board, Player
+
+with event.install_recorder("numba:compile") as compiled:
+    Player("tengstrand-1.4.1").play(Board(10, 20), max_pieces=10)
+print(len(compiled.buffer))
+"""
+    counts = [subprocess.check_output([sys.executable, "-c", script]) for _ in range(2)]
+    assert int(counts[1]) == 0
