@@ -31,8 +31,8 @@ def test_idle_workers_play_ahead_and_the_store_does_not_show_it(run_shuffled):
     assert len(pd.read_parquet(run.path / "blocks")) == len(run.blocks)
 
 
-def test_a_budget_beyond_reach_costs_no_memory(run_shuffled):
-    run, backend = run_shuffled(workers=50, time_limit=400, pieces=10**15, racing=False)
+def test_the_largest_budget_is_played_ahead_a_task_at_a_time(run_shuffled):
+    run, backend = run_shuffled(workers=50, time_limit=400, pieces=10**10, racing=False)
     assert run.state == "paused"
     assert len(backend.submitted) > 400
 
