@@ -14,7 +14,7 @@ from experiments.problems.base import Arrays, Candidate, Fitter
 
 @dataclass(frozen=True)
 class Request:
-    """Blocks of one candidate. A block's seed comes from the run's seed, the stage and its number."""
+    """Blocks of one candidate. Each is seeded by the run's seed, the stage and its number."""
 
     candidate: Candidate
     stage: str  # "pilot", "rank", "confirm", "generation-7", ...
@@ -29,7 +29,7 @@ class Fitted:
 
 
 class Lab(Protocol):
-    """Answers from the store where it can, and plays the rest. Any call may raise to pause the run."""
+    """Answers from the store where it can, and plays the rest. Any call may raise, to pause."""
 
     def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
         """One row for each block, ordered by request and number.

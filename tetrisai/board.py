@@ -48,11 +48,12 @@ class Board:
         self._letters: tuple[str, ...] = (EMPTY * width,) * height
 
     @classmethod
-    def from_text(cls, text: str | Iterable[str]) -> "Board":
+    def from_text(cls, text: str | Iterable[str], *, least_height: int = 0) -> "Board":
         """Read a string or a list of rows, top row first.
 
         An empty cell is `-` or `.`, and a filled one is `X` or a piece's letter, in either case.
         The `#` walls and floor are optional. Indentation, blank lines and quotes are ignored.
+        Fewer rows than `least_height` get empty ones on top.
         """
         lines = [line for line in map(_unwrapped, _lines(text)) if line]
         if lines and set(lines[-1]) == {WALL}:
@@ -65,6 +66,7 @@ class Board:
         for y, row in enumerate(letters):
             if len(row) != width:
                 raise _row_error(y, lines[y], f"has {len(row)} cells where others have {width}")
+        letters[:0] = [_read_row(0, "-" * width)] * (least_height - len(letters))
         return cls._checked(width, letters)
 
     @classmethod

@@ -9,17 +9,12 @@ from tetrisai.evaluators.tables import FEATURES
 class Recipe:
     backups: int = 4_000_000
     features: tuple[str, ...] = FEATURES
-    first_rate: float = 0.04
-    last_rate: float = 0.002
+    first_rate: float = 0.2
+    last_rate: float = 0.005
     discount: float = 0.02
-    safe_discount: float = 0.07
     tilt: float = 1.15
-    damping: float = 1.0
-    anchoring: float = 0.15
-    margin: float = 1.0
-    rivals: int = 3
 
     def rate_at(self, backups: int) -> float:
-        """The rate falls geometrically. It is rounded, as processors differ in a power's last bit."""
+        """It falls geometrically, and is rounded, as processors differ in a power's last bit."""
         share = min(backups / self.backups, 1.0)
         return float(f"{self.first_rate * (self.last_rate / self.first_rate) ** share:.4g}")

@@ -156,14 +156,16 @@ class Problem(ABC):
 
     @abstractmethod
     def fingerprint(self, candidate: Candidate) -> str:
-        """A hash of short fixed games, which changes when behaviour does. It compiles the kernels."""
+        """A hash of short fixed games, which changes when behaviour does. It may compile."""
 
     @abstractmethod
     def replay(self, candidate: Candidate, seed: int) -> Replay:
         """A short game to look at."""
 
     @abstractmethod
-    def player_files(self, candidate: Candidate, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
+    def player_files(
+        self, candidate: Candidate, stem: str
+    ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
 
     def pilot_estimator(self) -> str | None:
@@ -177,7 +179,7 @@ class Problem(ABC):
     def sensitivity(
         self, candidate: Candidate, names: Sequence[str], seed: int
     ) -> NDArray[np.float64] | None:
-        """Rows of gradients, one column for each named weight: how each changes a close decision."""
+        """Gradients, with a row for each close decision and a column for each named weight."""
         return None
 
     def fitter(self, settings: Mapping[str, Any]) -> Fitter:

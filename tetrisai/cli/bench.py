@@ -8,7 +8,6 @@ from typing import Any
 
 from tetrisai.board import Board
 from tetrisai.cli import options as shared
-from tetrisai.evaluators import PRESETS
 from tetrisai.generators import Supply
 from tetrisai.player_files import load_strategy
 from tetrisai.strategy import Strategy
@@ -66,9 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    cases = [_Case(evaluator) for evaluator in options.evaluators] or [
-        case for case in _STANDARD_CASES if case.evaluator in (*PRESETS, _EXAMPLE)
-    ]
+    cases = [_Case(evaluator) for evaluator in options.evaluators] or list(_STANDARD_CASES)
     given_board = shared.read_board(options.board)
     contenders = []  # every case is checked before the first is timed
     for case in cases:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tetrisai.engine.core import Engine, dealer_for
+from tetrisai.engine.danger import danger_gauge
 from tetrisai.evaluators.tables import UNIT, Tables, feature_axes, shape_of
 from tetrisai.generators import Supply
 from tetrisai.kernels.learning import SQUARES, WEIGHT, Lesson, learn
@@ -19,6 +20,7 @@ State = Mapping[str, NDArray[Any]]
 
 _ROUNDS_A_CALL = 25  # some 17,000 backups
 _FADING = 0.9  # of the squared gradients, after each call
+_SAFE_DISCOUNT = 0.05  # more on an almost empty board, from which the game as good as starts anew
 
 
 class Learning:
@@ -31,6 +33,7 @@ class Learning:
         guess = _first_guess(size, recipe.features)
         self._blank = Tables("tables", size=size, tables={k: _rounded(v) for k, v in guess.items()})
         engine = self._engine = Engine(Strategy(self._blank, rules), *size)
+        self._gauge = danger_gauge(engine)
         self._dealer, _ = dealer_for(Supply(seed=seed), 1)
 
         lesson = self._lesson = Lesson(engine.word)
@@ -43,11 +46,9 @@ class Learning:
             lesson.backups = int(state["backups"])
         engine.scorer.struct.entries[: len(weights)] = _rounded(self._entries[:, WEIGHT])
 
-        width, height = size
-        lesson.damping, lesson.anchoring = recipe.damping, recipe.anchoring
-        lesson.margin, lesson.rivals = recipe.margin, recipe.rivals
-        lesson.discount, lesson.safe_discount = recipe.discount, recipe.safe_discount
-        lesson.safe_cells, lesson.tilt = width + 2, recipe.tilt
+        lesson.discount = recipe.discount
+        lesson.safe_discount = recipe.discount + _SAFE_DISCOUNT
+        lesson.safe_cells, lesson.tilt = size[0] + 2, recipe.tilt
         lesson.mirror_below = engine.rules.spawn_floor  # a spawn is not in the very middle
 
     @property
@@ -61,7 +62,9 @@ class Learning:
         while True:
             lesson.rate = self._recipe.rate_at(self.backups)
             player = (engine.rules, engine.mind, engine.ply(), engine.scorer.struct)
-            learn(*player, self._dealer, lesson, _ROUNDS_A_CALL)
+            learn(
+                *player, self._gauge.mind, self._gauge.ply(), self._dealer, lesson, _ROUNDS_A_CALL
+            )
             self._entries[:, SQUARES] *= _FADING
             if self.backups >= until:
                 return float(np.sqrt(lesson.squared_misses / (self.backups - start)))
@@ -83,7 +86,7 @@ class Learning:
 
 
 def _rounded(weights: NDArray[Any]) -> NDArray[np.int16]:
-    return np.rint(weights / UNIT).clip(-32767, 32767).astype(np.int16)
+    return np.asarray(np.rint(weights / UNIT).clip(-32767, 32767), np.int16)
 
 
 def _first_guess(size: tuple[int, int], features: tuple[str, ...]) -> dict[str, NDArray[Any]]:
@@ -91,7 +94,7 @@ def _first_guess(size: tuple[int, int], features: tuple[str, ...]) -> dict[str, 
     width, height = size
     axes = feature_axes(width, height)
     guess = {feature: np.zeros(shape_of(axes[feature]), np.float32) for feature in axes}
-    guess["height"] += (0.5 * np.array(axes["height"][1]) - 0.6 * height) / width
-    guess["step"] += 0.05 * np.abs(axes["step"][1])
+    guess["height"] += (0.6 * np.array(axes["height"][1]) - height) / width
+    guess["step"] += 0.12 * np.abs(axes["step"][1])
     guess["row_cover"] += 0.5
     return {feature: table for feature, table in guess.items() if feature in features}

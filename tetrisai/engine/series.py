@@ -30,7 +30,7 @@ class Series:
         self._call(0, ENDLESS)
 
     def play(self, turns: int = ENDLESS, games: int = ENDLESS) -> None:
-        """Take up to `turns` pieces, until `games` games in all have ended or the pieces run out."""
+        """Take up to `turns` pieces, until `games` games in all have ended or the supply does."""
         while turns and self.games < games and self.match.queue & UNKNOWN != UNKNOWN:
             batch, started = min(turns, self._turns_a_call), time.perf_counter()
             self._call(batch, games)

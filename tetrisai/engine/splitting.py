@@ -5,27 +5,12 @@ from numpy.typing import NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine, dealer_for
+from tetrisai.engine.danger import danger_gauge
 from tetrisai.engine.geometry import columns_of
-from tetrisai.evaluators.linear import Linear
 from tetrisai.generators import Supply
 from tetrisai.kernels.splitting import Ensemble, advance
-from tetrisai.strategy import Strategy
 
 _PIECES_A_CALL = 20_000  # Python hears of Ctrl-C only between calls of a kernel
-
-
-# The danger of a board that is 10 wide: the logarithm of the weight that goes on from it to be
-# lost. It was fitted to ensembles of DT-20 and of Tengstrand's 1.4.1, by Poisson regression.
-_DANGER = {
-    "aggregate_height": 0.05,
-    "holes": -0.03,
-    "rows_with_holes": 0.4,
-    "row_transitions": 0.065,
-    "column_transitions": 0.02,
-    "cumulative_wells_triangular": 0.015,
-    "bumpiness": 0.03,
-    "pattern_diversity": -0.04,
-}
 _OWN_SHARE = 0.5  # of the danger, for an evaluator that knows its own risk
 _NARROWEST_BIN = 0.5
 _DANGER_A_ROW = 1.0  # roughly
@@ -43,8 +28,7 @@ class Splitting:
         bin_width = max(_NARROWEST_BIN, _GAMES_A_BIN * _DANGER_A_ROW * start.height / games)
         own_share = _OWN_SHARE if own_risk and engine.scorer.is_log_risk else 0.0
         scale = (1 - own_share) / bin_width * min(10 / start.width, 1.5)
-        gauge = Linear("danger", {feature: -scale * weight for feature, weight in _DANGER.items()})
-        self._gauge = Engine(Strategy(gauge, engine.strategy.rules), start.width, start.height)
+        self._gauge = danger_gauge(engine, scale)
         self.ensemble = Ensemble(engine.word)
         self.ensemble.size, self.ensemble.equity_share = games, own_share / bin_width
         self.ensemble.start_board[: start.width] = columns_of(start)

@@ -1,4 +1,4 @@
-"""Evaluators that are a weighted sum of features. The weights are rewards, as they are published."""
+"""Evaluators that are a weighted sum of features. The weights are rewards, as published."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -34,27 +34,22 @@ def feature_axes(width: int, height: int) -> dict[str, Axes]:
     shared, edge, patterns = range(1), range(2), range(1 << width)
     return {  # in the kernel's order
         "height": (range(width), _upto(height)),
-        "step": (range(width - 1), _within(8)),
-        "two_steps": (range(width - 2), *[_within(5)] * 2),
-        "three_steps": (range(width - 3), *[_within(4)] * 3),
+        "step": (range(width - 1), _within(height)),
+        "two_steps": (range(width - 2), *[_within(8)] * 2),
         "four_steps": (range(width - 4), *[_within(3)] * 4),
         "five_steps": (range(width - 5), *[_within(2)] * 5),
-        "headroom": (range(width - 3), *[range(height - 5, height + 1)] * 4),
+        "six_steps": (range(width - 6), *[_within(2)] * 6),
         "column_top": (edge, _upto(63), _within(2), _within(2)),
-        "column_holes": (edge, range(1, 5), range(1, 13), range(1, 7)),
-        "window": (edge, _upto(15), _upto(3), _upto(15), _upto(3)),
         "row_fill": (range(height), _upto(width), _upto(3)),
         "row_pattern": (shared, _upto(1), _upto(1), patterns),
         "row_openings": (shared, _upto(2), _upto(2), patterns),
-        "row_cover": (shared, _upto(7), _upto(3), _upto(width)),
+        "row_pair": (shared, _upto(4), _upto(1), _upto(1), patterns),
+        "row_cover": (shared, _upto(15), _upto(3), _upto(width)),
+        "first_hole": (shared, range(1, 5), patterns),
         "top_rows": (range(4), patterns),
-        "cells": (shared, _upto(width * height // 2)),
         "stack": (shared, _upto(height), _upto(height)),
         "fits": (shared, *[_upto(2)] * 6),
-        "low_fits": (shared, *[_upto(2)] * 6),
         "losing_pieces": (shared, _upto(7)),
-        "first_hole": (shared, range(1, 5), patterns),
-        "low_rows": (shared, _upto(10), range(-4, 9), _upto(6)),
     }
 
 

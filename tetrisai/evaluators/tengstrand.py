@@ -83,7 +83,7 @@ class Tengstrand(Evaluator):
 
     @cached_property
     def _tables(self) -> dict[str, list[float]]:
-        """Each table by index, with every entry that is not listed continued from the one before."""
+        """Each table by index, with each unlisted entry continued from the one before."""
         weights = self.weights
         widening = weights["area_width_9"] - weights["area_width_8"]
         tables: dict[str, list[float]] = {}

@@ -1,9 +1,16 @@
 """Small steps on bits and lanes, built from the vector vocabulary."""
 
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tetrisai.kernels.jit import step
 from tetrisai.kernels.vectors import Vector, bit_count, mask_to_bits, where
+
+# For an index or a dividend: it spares the steps that numba takes for a negative one.
+unsigned = cast(Callable[[int], int], np.uint32)
 
 
 @step

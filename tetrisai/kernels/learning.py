@@ -6,29 +6,51 @@ mean risk over the seven pieces, each played as well as the tables know how.
 
 import numpy as np
 
+from tetrisai.kernels.bits import first_bit, ones, unsigned
 from tetrisai.kernels.dealer import Dealer, random_share
 from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_WIDTH, PIECES, QUEUE_BITS, Mind, Ply, Rules, width_of
-from tetrisai.kernels.moves import copy_outcome, show_board
+from tetrisai.kernels.layout import (
+    MAX_BATCHES,
+    MAX_WIDTH,
+    PIECES,
+    QUEUE_BITS,
+    Mind,
+    Ply,
+    Rules,
+    width_of,
+)
+from tetrisai.kernels.moves import copy_outcome, least_value, show_board
+from tetrisai.kernels.search import choose
 from tetrisai.kernels.structs import WORD, Struct, call, integer, real, table
 from tetrisai.kernels.tables import MAX_ENTRIES, NOTHING, Tables
-from tetrisai.kernels.vectors import LANES, Vector, bit_count, bit_length
+from tetrisai.kernels.vectors import (
+    LANES,
+    Vector,
+    bit_length,
+    bits_to_mask,
+    load,
+    mask_to_bits,
+    store,
+    where,
+)
 
 GAMES = 256
-RIVALS = 4  # the most moves that are backed up on one board; with their mirrors they fill 8 lanes
+RIVALS = 3  # the most moves that are backed up on one board; with their mirrors they fit 8 lanes
+MARGIN = 1.0  # moves after the second are backed up only if they are this close to the best
+SIEVE = 0.8  # a backup tries only the replies whose danger is this close to the least
 WEIGHT, SQUARES, GRADIENT = range(3)
+
+_ANCHORING = 0.3  # how much the level of the values matters, beside their differences
+_DAMPING = np.float32(3)  # added to an entry's typical gradient, so that rare entries move slowly
+_MOST_REPLIES = MAX_BATCHES * LANES // PIECES  # for each piece, so that the gallery holds them all
 
 
 class Lesson(Struct):
     rate = real()
-    damping = real()  # added to an entry's typical gradient, so that rare entries move slowly
     discount = real()  # what the value of a board lacks of its backup
     safe_discount = real()  # the same, for a board of at most `safe_cells`
     safe_cells = integer()
     tilt = real()  # pieces are drawn in proportion to their risk to this power
-    anchoring = real()  # how much the level of the values matters, beside their differences
-    margin = real()  # moves after the second are backed up if they are this close to the best
-    rivals = integer()
     mirror_below = integer()  # a stack up to this height is as risky as its mirror image
 
     boards = table(WORD, GAMES, MAX_WIDTH)
@@ -39,6 +61,7 @@ class Lesson(Struct):
     outcomes = table(WORD, RIVALS, MAX_WIDTH)
     misses = table(np.float64, RIVALS)
     replies = table(np.float64, RIVALS, PIECES)  # the value of each piece's best move
+    reply_ends = table(np.int64, PIECES)  # in the gallery
     errors = table(np.float64, LANES)
     entries = table(np.float32, MAX_ENTRIES, 4)
 
@@ -49,22 +72,25 @@ def learn(
     mind: Mind,
     ply: Ply,
     scorer: Tables,
+    gauge: Mind,
+    gallery: Ply,
     dealer: Dealer,
     lesson: Lesson,
     rounds: int,
 ) -> None:
-    """Learn from one move in each game, `rounds` times."""
+    """Learn from one move in each game, `rounds` times. `gauge` scores the danger of a board."""
     for turn in range(rounds * GAMES):
         game = turn % GAMES
         board = lesson.boards[game]
         count = _take_best_moves(rules, mind, ply, lesson, board, lesson.pieces[game])
         for rival in range(count):
-            backup = _back_up(rules, mind, ply, lesson.outcomes[rival], lesson.replies[rival])
-            lesson.misses[rival] += backup
+            _show_replies(rules, gauge, ply, gallery, lesson, lesson.outcomes[rival])
+            call(mind.score, mind.scorer, rules, gallery)
+            lesson.misses[rival] += _back_up(gallery, lesson, lesson.replies[rival])
             lesson.squared_misses += lesson.misses[rival] ** 2
         lesson.backups += count
         if count:
-            _correct(rules, mind, ply, scorer, lesson, count)
+            _correct(rules, mind, gallery, scorer, lesson, count)
         for x in range(width_of(rules)):
             board[x] = lesson.outcomes[0, x] if count else 0
         lesson.pieces[game] = _draw_piece(dealer, lesson.replies[0], lesson.tilt if count else 0.0)
@@ -83,26 +109,54 @@ def _take_best_moves(
 ) -> int:
     """Keep the outcomes of the best few moves, with their values negated, and count them."""
     best = _decide(rules, mind, ply, board, piece)
-    for rival in range(lesson.rivals):
-        least, best_batch, best_lane = np.inf, -1, 0
-        for batch in range(ply.batches):
-            for lane in range(bit_length(ply.legal[batch])):
-                if ply.legal[batch] >> lane & 1 and ply.values[batch, lane] < least:
-                    least, best_batch, best_lane = ply.values[batch, lane], batch, lane
-        if best_batch < 0 or (rival >= 2 and least > best + lesson.margin):
+    for rival in range(RIVALS):
+        least = least_value(ply)
+        choose(ply, least)
+        if ply.best_batch < 0 or (rival >= 2 and least > best + MARGIN):
             return rival
-        ply.legal[best_batch] ^= 1 << best_lane
-        copy_outcome(rules, ply, best_batch, best_lane, lesson.outcomes[rival])
+        ply.legal[ply.best_batch] ^= 1 << ply.best_lane
+        copy_outcome(rules, ply, ply.best_batch, ply.best_lane, lesson.outcomes[rival])
         lesson.misses[rival] = -least
-    return lesson.rivals
+    return RIVALS
 
 
 @step
-def _back_up(rules: Rules, mind: Mind, ply: Ply, board: Vector, replies: Vector) -> float:
-    worst = -np.inf
+def _show_replies(
+    rules: Rules, gauge: Mind, ply: Ply, gallery: Ply, lesson: Lesson, board: Vector
+) -> None:
+    """Put each piece's plausible moves in the gallery. The gauge is far quicker than the tables."""
+    shown = 0
     for piece in range(PIECES):
-        replies[piece] = min(_decide(rules, mind, ply, board, piece), 0.0)  # 0 is a certain loss
-        worst = max(worst, replies[piece])
+        limit = _decide(rules, gauge, ply, board, piece) + SIEVE
+        for batch in range(ply.batches):
+            lanes = ply.legal[batch] & mask_to_bits(load(ply.values, batch) <= limit)
+            while lanes and shown < _MOST_REPLIES * (piece + 1):
+                show_board(rules, gallery, shown, ply.columns[batch, :, first_bit(lanes)])
+                lanes &= lanes - 1
+                shown += 1
+        lesson.reply_ends[piece] = shown
+    _open(rules, gallery, shown)
+
+
+@step
+def _open(rules: Rules, gallery: Ply, shown: int) -> None:
+    """Ready the first boards for a scorer. Spare lanes are emptied, as a tall board is slow."""
+    gallery.batches = (shown + LANES - 1) // LANES
+    for batch in range(gallery.batches):
+        gallery.legal[batch] = ones(min(shown - batch * LANES, LANES))
+        for x in range(width_of(rules)):
+            column = load(gallery.columns, batch, x)
+            store(where(bits_to_mask(gallery.legal[batch]), column, 0), gallery.columns, batch, x)
+
+
+@step
+def _back_up(gallery: Ply, lesson: Lesson, replies: Vector) -> float:
+    worst, start = -np.inf, 0
+    for piece in range(PIECES):
+        replies[piece] = 0.0  # a certain loss
+        for reply in range(start, lesson.reply_ends[piece]):
+            replies[piece] = min(replies[piece], gallery.values[reply // LANES, reply % LANES])
+        worst, start = max(worst, replies[piece]), lesson.reply_ends[piece]
     risk = 0.0
     for piece in range(PIECES):
         replies[piece] -= worst
@@ -138,19 +192,20 @@ def _correct(
         for x in range(width_of(rules)):
             filled_rows |= lesson.outcomes[rival, x]
     discount = lesson.safe_discount if ply.cells[0, 0] <= lesson.safe_cells else lesson.discount
-    lesson.errors[0] += lesson.anchoring * (lesson.misses[0] - discount)
+    lesson.errors[0] += _ANCHORING * (lesson.misses[0] - discount)
 
-    ply.batches, ply.legal[0] = 1, 0
+    _open(rules, ply, 2 * count)
+    ply.legal[0] = 0  # only the entries are wanted, not their sums
     call(mind.score, mind.scorer, rules, ply)
     lanes = 2 * count if bit_length(filled_rows) <= lesson.mirror_below else count
     for lane in range(lanes):
         error = np.float32(lesson.errors[lane % count])
         for lookup in range(scorer.lookups):
-            lesson.entries[np.uint32(scorer.lookup_entries[lookup, lane]), GRADIENT] += error
+            lesson.entries[unsigned(scorer.lookup_entries[lookup, lane]), GRADIENT] += error
     lesson.entries[NOTHING, GRADIENT] = 0
     for lane in range(lanes):
         for lookup in range(scorer.lookups):
-            _descend(scorer, lesson, np.uint32(scorer.lookup_entries[lookup, lane]))
+            _descend(scorer, lesson, unsigned(scorer.lookup_entries[lookup, lane]))
 
 
 @step
@@ -159,9 +214,7 @@ def _descend(scorer: Tables, lesson: Lesson, number: int) -> None:
     entry = lesson.entries[number]
     gradient, entry[GRADIENT] = entry[GRADIENT], 0
     entry[SQUARES] += gradient * gradient
-    entry[WEIGHT] += (
-        np.float32(lesson.rate) * gradient / (np.sqrt(entry[SQUARES]) + np.float32(lesson.damping))
-    )
+    entry[WEIGHT] += np.float32(lesson.rate) * gradient / (np.sqrt(entry[SQUARES]) + _DAMPING)
     scorer.entries[number] = min(max(np.rint(entry[WEIGHT] * (1 / scorer.unit)), -32767), 32767)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tetrisai.kernels.bits import any_lane, maximum, minimum, ones
+from tetrisai.kernels.bits import any_lane, maximum, minimum, ones, unsigned
 from tetrisai.kernels.jit import step
 from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules, width_of
 from tetrisai.kernels.reach import fall, mark_reached
@@ -63,7 +63,7 @@ def copy_outcome(rules: Rules, ply: Ply, batch: int, lane: int, board: Vector) -
 @step
 def show_board(rules: Rules, ply: Ply, number: int, board: Vector) -> None:
     """The reverse: put any board before a scorer, as if it were the outcome of move `number`."""
-    batch, lane = divmod(np.uint64(number), np.uint64(LANES))
+    batch, lane = divmod(unsigned(number), unsigned(LANES))
     cells = 0
     for x in range(width_of(rules)):
         ply.columns[batch, x, lane] = board[x]

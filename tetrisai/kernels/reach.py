@@ -49,22 +49,19 @@ def is_crowded(rules: Rules, ply: Ply) -> bool:
 def blocked_spawns(rules: Rules, ply: Ply, batch: int) -> Vector:
     """For each lane, how many of the seven pieces could not appear on its board."""
     count = repeat(0, ply.board)
-    if is_crowded(rules, ply):
-        for piece in range(PIECES):
-            slot, overlap = rules.spawn_slot[piece], repeat(0, count)
-            for cell in range(PIECE_CELLS):
-                column = load(ply.columns, batch, rules.cells[piece, slot, cell, 0])
-                overlap |= (
-                    column & 1 << rules.spawn_bottom[piece] + rules.cells[piece, slot, cell, 1]
-                )
-            count = where(overlap != 0, count + 1, count)
+    for piece in range(PIECES):
+        slot, overlap = rules.spawn_slot[piece], repeat(0, count)
+        for cell in range(PIECE_CELLS):
+            x, row = rules.cells[piece, slot, cell, 0], rules.cells[piece, slot, cell, 1]
+            overlap |= load(ply.columns, batch, x) & 1 << rules.spawn_bottom[piece] + row
+        count = where(overlap != 0, count + 1, count)
     return count
 
 
 @step
 def _enter(rules: Rules, ply: Ply, pending: int, slot: int, rows: int) -> int:
     """Add `rows` to those reached in `slot`, and return the new number of pending slots."""
-    new_rows = rows & ply.free[slot] & ~ply.reached[slot]
+    new_rows: int = rows & ply.free[slot] & ~ply.reached[slot]
     ply.reached[slot] |= fall(new_rows, ply.free[slot]) if rules.sliding else new_rows
     ply.pending[pending] = slot
     return pending + (new_rows != 0)

@@ -20,7 +20,7 @@ def decide(rules: Rules, mind: Mind, ply: Ply, queue: int) -> float:
     else:
         least = call(mind.score, mind.scorer, rules, ply)
         ply.best_survivals = 1.0
-    _choose(ply, least + mind.tolerance)
+    choose(ply, least + mind.tolerance)
     return least
 
 
@@ -40,7 +40,7 @@ def value_slots(
 
 
 @step
-def _choose(ply: Ply, limit: float) -> None:
+def choose(ply: Ply, limit: float) -> None:
     """Of the moves whose values are within the limit, take the first by slot and then by height."""
     best_batch, best_slot = -1, 1 << 30
     for batch in range(ply.batches):

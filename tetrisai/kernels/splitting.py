@@ -8,7 +8,7 @@ player's loss rate, whatever the danger score: a better score only lowers the va
 
 import numpy as np
 
-from tetrisai.kernels.bits import ones
+from tetrisai.kernels.bits import ones, unsigned
 from tetrisai.kernels.dealer import (
     LUCK_BITS,
     Dealer,
@@ -89,7 +89,7 @@ def advance(
         _play_each(rules, mind, ply, dealer, gallery, ensemble)
         call(gauge.score, gauge.scorer, rules, gallery)
         for game in range(ensemble.size):
-            batch, lane = divmod(np.uint64(game), np.uint64(LANES))
+            batch, lane = divmod(unsigned(game), unsigned(LANES))
             copy_outcome(rules, gallery, batch, lane, ensemble.boards[game])
             ensemble.dangers[game] += gallery.values[batch, lane]
         ensemble.steps += 1

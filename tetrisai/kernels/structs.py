@@ -58,7 +58,8 @@ class Struct:
     """Declare fields as class attributes. They start at zero, and untouched pages cost nothing."""
 
     def __init__(self, word: DTypeLike = np.int64) -> None:
-        dtype, self._numba_type_ = _layout(type(self), np.dtype(word))
+        struct: type = type(self)
+        dtype, self._numba_type_ = _layout(struct, np.dtype(word))
         memory = np.zeros(dtype.itemsize + _CACHE_LINE, np.uint8)
         start = -memory.ctypes.data % _CACHE_LINE
         self.record = memory[start : start + dtype.itemsize].view(dtype)[0]
@@ -78,7 +79,7 @@ class _StructType(types.Record):  # type: ignore[misc]
 register_model(_StructType)(models.RecordModel)
 
 
-@unbox(_StructType)
+@unbox(_StructType)  # type: ignore[untyped-decorator]
 def _unbox_struct(kind: Any, struct: Any, c: Any) -> Any:
     address = c.pyapi.object_getattr_string(struct, "address")
     pointer = c.pyapi.long_as_voidptr(address)

@@ -1,14 +1,22 @@
 """The scorer that sums table entries. The lanes find the entries, and scalar code adds them up.
 
-`evaluators/tables.py` says what each feature is, and gives the range of each of its quantities.
+`docs/evaluators.md` says what each feature is, and `evaluators/tables.py` gives its ranges.
 The entries are integers, so that their sum does not depend on the order.
 """
 
 import numpy as np
 
-from tetrisai.kernels.bits import any_lane, maximum, minimum, ones
+from tetrisai.kernels.bits import any_lane, maximum, minimum, ones, unsigned
 from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_HEIGHT, MAX_TERMS, MAX_WIDTH, Ply, Rules, width_of
+from tetrisai.kernels.layout import (
+    MAX_HEIGHT,
+    MAX_TERMS,
+    MAX_WIDTH,
+    PIECE_CELLS,
+    Ply,
+    Rules,
+    width_of,
+)
 from tetrisai.kernels.moves import least_value
 from tetrisai.kernels.reach import blocked_spawns
 from tetrisai.kernels.structs import WORD, Struct, integer, real, table
@@ -27,30 +35,25 @@ from tetrisai.kernels.vectors import (
     HEIGHT,
     STEP,
     TWO_STEPS,
-    THREE_STEPS,
     FOUR_STEPS,
     FIVE_STEPS,
-    HEADROOM,
+    SIX_STEPS,
     COLUMN_TOP,
-    COLUMN_HOLES,
-    WINDOW,
     ROW_FILL,
     ROW_PATTERN,
     ROW_OPENINGS,
+    ROW_PAIR,
     ROW_COVER,
+    FIRST_HOLE,
     TOP_ROWS,
-    CELLS,
     STACK,
     FITS,
-    LOW_FITS,
     LOSING_PIECES,
-    FIRST_HOLE,
-    LOW_ROWS,
-) = range(22)
+) = range(17)
 
 MAX_ENTRIES = 1 << 22
 MAX_QUANTITIES = 8
-MAX_LOOKUPS = 16 * MAX_WIDTH + 8 * MAX_HEIGHT
+MAX_LOOKUPS = 8 * (MAX_WIDTH + MAX_HEIGHT)
 NOTHING = 0  # the entry for a feature that a board lacks; it stays at zero
 
 
@@ -62,7 +65,6 @@ class Tables(Struct):
     axes = table(WORD, MAX_TERMS, MAX_QUANTITIES, 3)  # least, greatest, stride
 
     heights = table(WORD, MAX_WIDTH, LANES)
-    steps = table(WORD, MAX_WIDTH, LANES)
     lookups = integer()
     lookup_features = table(np.int8, MAX_LOOKUPS)
     lookup_entries = table(WORD, MAX_LOOKUPS, LANES)
@@ -86,15 +88,13 @@ def score(scorer: Tables, rules: Rules, ply: Ply) -> float:
 @step
 def _add_up(scorer: Tables, ply: Ply, batch: int) -> None:
     lanes = bit_length(ply.legal[batch])
-    for lane in range(0, lanes, 2):
+    for lane in range(0, lanes, 2):  # two at a time, which is quicker than a vector gather
         first = second = 0
         for lookup in range(scorer.lookups):
-            first += scorer.entries[np.uint32(scorer.lookup_entries[lookup, lane])]
-            second += scorer.entries[np.uint32(scorer.lookup_entries[lookup, lane + 1])]
-        ply.values[batch, lane], ply.values[batch, lane + 1] = (
-            first * scorer.unit,
-            second * scorer.unit,
-        )
+            first += scorer.entries[unsigned(scorer.lookup_entries[lookup, lane])]
+            second += scorer.entries[unsigned(scorer.lookup_entries[lookup, lane + 1])]
+        ply.values[batch, lane] = first * scorer.unit
+        ply.values[batch, lane + 1] = second * scorer.unit
     if ply.explains:
         for feature in range(MAX_TERMS):
             store(0.0, ply.terms, batch, feature)
@@ -148,24 +148,11 @@ def _look_at_columns(scorer: Tables, rules: Rules, ply: Ply, batch: int) -> tupl
         stack = maximum(stack, height)
         _look_up(scorer, HEIGHT, x, (height,))
 
-        has_holes = holes != 0
-        if any_lane(has_holes):
+        if any_lane(holes != 0):
             edge = int(x == 0 or x == width_of(rules) - 1)
             sides = bit_length(left) - height, bit_length(right) - height
-            near_top = _below(holes, height - 1, 6)
-            _look_up_if(
-                has_holes, scorer, COLUMN_TOP, edge, (near_top, minimum(*sides), maximum(*sides))
-            )
-            runs, depth = bit_count(holes & column >> 1), bit_count(column & column + 1)
-            _look_up_if(has_holes, scorer, COLUMN_HOLES, edge, (runs, depth, bit_count(holes)))
-            top = bit_length(holes) + 1
-            window = (
-                _below(~left, top, 4),
-                _below(holes, top - 2, 2),
-                _below(~right, top, 4),
-                height - top,
-            )
-            _look_up_if(has_holes, scorer, WINDOW, edge, window)
+            top = _below(holes, height - 1, 6), minimum(*sides), maximum(*sides)
+            _look_up_if(holes != 0, scorer, COLUMN_TOP, edge, top)
         left, column = column, right
     return hole_rows, stack
 
@@ -173,33 +160,28 @@ def _look_at_columns(scorer: Tables, rules: Rules, ply: Ply, batch: int) -> tupl
 @step
 def _below(bits: Vector, row: Vector, count: int) -> Vector:
     """The `count` bits under `row`. Those under the floor are 0."""
-    return where(
-        row < count, bits << maximum(count - row, 0), bits >> maximum(row - count, 0)
-    ) & ones(count)
+    return bits << maximum(count - row, 0) >> maximum(row - count, 0) & ones(count)
 
 
 @step
 def _look_at_steps(scorer: Tables, width: int) -> None:
-    a = b = c = d = e = repeat(0, scorer.heights)  # the latest five steps
+    a = b = c = d = e = f = repeat(0, scorer.heights)  # the latest six steps
     for x in range(width - 1):
-        a, b, c, d, e = b, c, d, e, load(scorer.heights, x + 1) - load(scorer.heights, x)
-        store(e, scorer.steps, x)
-        _look_up(scorer, STEP, x, (e,))
+        a, b, c, d, e, f = b, c, d, e, f, _step(scorer, x)
+        _look_up(scorer, STEP, x, (f,))
         if x >= 1:
-            _look_up(scorer, TWO_STEPS, x - 1, (d, e))
-        if x >= 2:
-            _look_up(scorer, THREE_STEPS, x - 2, (c, d, e))
-            four = (
-                load(scorer.heights, x - 2),
-                load(scorer.heights, x - 1),
-                load(scorer.heights, x),
-                load(scorer.heights, x + 1),
-            )
-            _look_up(scorer, HEADROOM, x - 2, four)
+            _look_up(scorer, TWO_STEPS, x - 1, (e, f))
         if x >= 3:
-            _look_up(scorer, FOUR_STEPS, x - 3, (b, c, d, e))
+            _look_up(scorer, FOUR_STEPS, x - 3, (c, d, e, f))
         if x >= 4:
-            _look_up(scorer, FIVE_STEPS, x - 4, (a, b, c, d, e))
+            _look_up(scorer, FIVE_STEPS, x - 4, (b, c, d, e, f))
+        if x >= 5:
+            _look_up(scorer, SIX_STEPS, x - 5, (a, b, c, d, e, f))
+
+
+@step
+def _step(scorer: Tables, x: int) -> Vector:
+    return load(scorer.heights, x + 1) - load(scorer.heights, x)
 
 
 @step
@@ -207,73 +189,65 @@ def _look_at_rows(
     scorer: Tables, rules: Rules, ply: Ply, batch: int, hole_rows: Vector, stack: Vector
 ) -> None:
     covering = repeat(0, stack)  # the rows that lie over a hole of a row so far
+    open_below = repeat(0, stack)
     row = 0
     while any_lane(stack > row):
-        pattern = holes = cover = repeat(0, stack)
-        for x in range(width_of(rules)):
-            column = load(ply.columns, batch, x)
-            filled = column & 1 << row != 0
-            is_hole = ~filled & (column > 1 << row)
-            pattern = where(filled, pattern | 1 << x, pattern)
-            holes = where(is_hole, holes | 1 << x, holes)
-            cover = where(is_hole, cover | column, cover)
-        cover &= -1 << row
-        present, fill, hole_count = stack > row, bit_count(pattern), bit_count(holes)
+        pattern, holes, cover = _read_row(rules, ply, batch, row)
+        present, shut = stack > row, pattern | holes
+        fill, hole_count, covers = bit_count(pattern), bit_count(holes), covering >> row & 1
+        holes_above = bit_count(hole_rows >> row + 1)
         _look_up_if(present, scorer, ROW_FILL, row, (fill, hole_count))
-        _look_up_if(present, scorer, ROW_PATTERN, 0, (hole_count, covering >> row & 1, pattern))
+        _look_up_if(present, scorer, ROW_PATTERN, 0, (hole_count, covers, pattern))
+        _look_up_if(present, scorer, ROW_OPENINGS, 0, (hole_count, holes_above, shut))
+        _look_up_if(present, scorer, ROW_PAIR, 0, (open_below, hole_count, covers, shut))
         if rules.height - row <= 4:
             _look_up_if(present, scorer, TOP_ROWS, rules.height - 1 - row, (pattern,))
-        holes_above = bit_count(hole_rows >> row + 1)
-        _look_up_if(present, scorer, ROW_OPENINGS, 0, (hole_count, holes_above, pattern | holes))
-        burial = bit_count(cover), bit_count(cover & hole_rows), fill
-        _look_up_if(holes != 0, scorer, ROW_COVER, 0, burial)
-        _look_up_if(
-            (holes != 0) & (holes_above == 0), scorer, FIRST_HOLE, 0, (bit_count(cover), holes)
-        )
+
+        has_holes, depth = holes != 0, bit_count(cover)
+        _look_up_if(has_holes, scorer, ROW_COVER, 0, (depth, bit_count(cover & hole_rows), fill))
+        _look_up_if(has_holes & (holes_above == 0), scorer, FIRST_HOLE, 0, (depth, holes))
         covering |= cover
+        open_below = width_of(rules) - bit_count(shut)
         row += 1
+
+
+@step
+def _read_row(rules: Rules, ply: Ply, batch: int, row: int) -> tuple[Vector, Vector, Vector]:
+    """A row's filled cells and its holes, by column, and the rows with a cell over those holes."""
+    pattern = holes = cover = repeat(0, ply.board)
+    for x in range(width_of(rules)):
+        column = load(ply.columns, batch, x)
+        filled = column & 1 << row != 0
+        is_hole = ~filled & (column > 1 << row)
+        pattern = where(filled, pattern | 1 << x, pattern)
+        holes = where(is_hole, holes | 1 << x, holes)
+        cover = where(is_hole, cover | column, cover)
+    return pattern, holes, cover & -1 << row
 
 
 @step
 def _look_at_whole(
     scorer: Tables, rules: Rules, ply: Ply, batch: int, hole_rows: Vector, stack: Vector
 ) -> None:
-    cells = load(ply.cells, batch)
-    _look_up(scorer, CELLS, 0, (cells >> 1,))
     _look_up(scorer, STACK, 0, (stack, bit_count(hole_rows)))
+    _look_up(scorer, FITS, 0, _fits(scorer, width_of(rules)))
+    losing = repeat(0, stack)
+    if any_lane(stack > rules.height - PIECE_CELLS):
+        losing = blocked_spawns(rules, ply, batch) if rules.spawns else _too_tall(scorer, rules)
+    _look_up(scorer, LOSING_PIECES, 0, (losing,))
 
-    level = up = down = up_two = down_two = area = repeat(0, stack)  # a bit for each step
-    floor = load(scorer.heights, 0)
-    for x in range(width_of(rules) - 1):
-        rise = load(scorer.steps, x)
+
+@step
+def _fits(scorer: Tables, width: int) -> tuple[Vector, ...]:
+    """How many placements of O, T, S, Z, L and J make no hole."""
+    level = up = down = up_two = down_two = repeat(0, scorer.heights)  # a bit for each step
+    for x in range(width - 1):
+        rise = _step(scorer, x)
         level = where(rise == 0, level | 1 << x, level)
         up = where(rise == 1, up | 1 << x, up)
         down = where(rise == -1, down | 1 << x, down)
         up_two = where(rise == 2, up_two | 1 << x, up_two)
         down_two = where(rise == -2, down_two | 1 << x, down_two)
-        floor = minimum(floor, load(scorer.heights, x + 1))
-    _look_up(scorer, FITS, 0, _fits(level, up, down, up_two, down_two))
-
-    low = repeat(0, stack)
-    for x in range(width_of(rules)):
-        low = where(load(scorer.heights, x) < stack - 1, low | 1 << x, low)
-    low |= low >> 1
-    _look_up(
-        scorer, LOW_FITS, 0, _fits(level & low, up & low, down & low, up_two & low, down_two & low)
-    )
-    _look_up(
-        scorer, LOW_ROWS, 0, (stack - floor, bit_length(hole_rows) - floor, bit_count(hole_rows))
-    )
-
-    losing = blocked_spawns(rules, ply, batch) if rules.spawns else _too_tall(scorer, rules, stack)
-    _look_up(scorer, LOSING_PIECES, 0, (losing,))
-
-
-@step
-def _fits(
-    level: Vector, up: Vector, down: Vector, up_two: Vector, down_two: Vector
-) -> tuple[Vector, ...]:
-    """How many placements of O, T, S, Z, L and J make no hole, from the steps of each size."""
     flat = bit_count(level & level >> 1)
     return (
         bit_count(level),
@@ -286,25 +260,24 @@ def _fits(
 
 
 @step
-def _too_tall(scorer: Tables, rules: Rules, stack: Vector) -> Vector:
+def _too_tall(scorer: Tables, rules: Rules) -> Vector:
     """How many of the seven pieces stick out wherever they are dropped."""
-    count = repeat(0, stack)
-    if any_lane(stack > rules.height - 2):
-        one = two = three = four = count  # a bit for each column with that much room
-        for x in range(width_of(rules)):
-            room = rules.height - load(scorer.heights, x)
-            one = where(room >= 1, one | 1 << x, one)
-            two = where(room >= 2, two | 1 << x, two)
-            three = where(room >= 3, three | 1 << x, three)
-            four = where(room >= 4, four | 1 << x, four)
-        for places in (
-            two & two >> 1,  # O
-            four | one & one >> 1 & one >> 2 & one >> 3,  # I
-            two & two >> 1 & one >> 2 | two & three >> 1,  # S
-            one & two >> 1 & two >> 2 | three & two >> 1,  # Z
-            two & one >> 1 & one >> 2 | one & three >> 1 | two & two >> 1 & two >> 2,  # L
-            one & one >> 1 & two >> 2 | three & one >> 1 | two & two >> 1 & two >> 2,  # J
-            one & two >> 1 & one >> 2 | three & two >> 1 | two & three >> 1,  # T
-        ):
-            count = where(places == 0, count + 1, count)
+    count = repeat(0, scorer.heights)
+    one = two = three = four = count  # a bit for each column with that much room
+    for x in range(width_of(rules)):
+        room = rules.height - load(scorer.heights, x)
+        one = where(room >= 1, one | 1 << x, one)
+        two = where(room >= 2, two | 1 << x, two)
+        three = where(room >= 3, three | 1 << x, three)
+        four = where(room >= 4, four | 1 << x, four)
+    for places in (
+        two & two >> 1,  # O
+        four | one & one >> 1 & one >> 2 & one >> 3,  # I
+        two & two >> 1 & one >> 2 | two & three >> 1,  # S
+        one & two >> 1 & two >> 2 | three & two >> 1,  # Z
+        two & one >> 1 & one >> 2 | one & three >> 1 | two & two >> 1 & two >> 2,  # L
+        one & one >> 1 & two >> 2 | three & one >> 1 | two & two >> 1 & two >> 2,  # J
+        one & two >> 1 & one >> 2 | three & two >> 1 | two & three >> 1,  # T
+    ):
+        count = where(places == 0, count + 1, count)
     return count

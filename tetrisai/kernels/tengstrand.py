@@ -7,11 +7,10 @@ the best get the real figure.
 
 import numpy as np
 
-from tetrisai.kernels.bits import first_bit, maximum, minimum, ones, sum_of_positions
+from tetrisai.kernels.bits import first_bit, maximum, minimum, ones, sum_of_positions, unsigned
 from tetrisai.kernels.jit import kernel, step
 from tetrisai.kernels.layout import (
     MAX_BATCHES,
-    MAX_HEIGHT,
     MAX_WIDTH,
     PIECES,
     Ply,
@@ -41,7 +40,7 @@ HEIGHTS, HOLLOWS, AREAS, SPAWN_RISK = range(4)
 ROWS = 64  # MAX_HEIGHT, rounded up to whole vectors
 
 # The table of heights and areas is by [floor, top, distance between the sides, level]. Its floors
-# are a little apart, so that the entries in common use do not compete for the same sets of the cache.
+# are a little apart, so that the entries in common use do not compete for the same cache sets.
 AREA_SHAPE = (ROWS, 32, 2)
 FLOOR_STRIDE = ROWS * 32 * 2 + 24
 CORNER = 0  # stands for the distance between the sides of the area in the corner
@@ -59,9 +58,7 @@ class Tengstrand(Struct):
     has_corner = flag()
 
     height_costs = table(np.float64, ROWS)  # by a column's height
-    row_costs = table(
-        np.float64, ROWS
-    )  # of a row with holes, before its discount; linear in the row
+    row_costs = table(np.float64, ROWS)  # of a row with holes, undiscounted; linear in the row
     cover_factors = table(np.float64, MAX_WIDTH + 1)  # by a row's filled cells
     discount_units = table(WORD, len(DEPTHS))  # summed up to a hole's depth: the most that it gets
     least_row_cost = real()  # discount included
@@ -199,7 +196,7 @@ def _add_up_columns(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int) -> N
     for lane in range(bit_length(ply.legal[batch])):
         even = odd = -0.0  # two sums, so that one need not wait for the other
         for x in range(width_of(rules)):
-            even, odd = odd, even + scorer.column_costs[np.uint32(scorer.entries[batch, x, lane])]
+            even, odd = odd, even + scorer.column_costs[unsigned(scorer.entries[batch, x, lane])]
         scorer.surfaces[batch, lane] = even + odd
 
 
@@ -245,7 +242,7 @@ def _hollows(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) 
         covering = ones(roof) >> rows << rows  # the rows whose factors make each lane's discount
         discount = repeat(1.0, ply.values)
         for row in range(first, stack):
-            factor = scorer.cover_factors[np.uint32(scorer.row_fill[row])]
+            factor = scorer.cover_factors[unsigned(scorer.row_fill[row])]
             discount = where(covering & 1 << row != 0, discount * factor, discount)
         store((1.0 - discount) * load(scorer.row_costs, first), scorer.row_hollows, first)
 

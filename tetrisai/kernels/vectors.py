@@ -51,7 +51,7 @@ def _word(typing: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[...
     That function returns the result's type, and `emit(context, builder, *values)`.
     """
 
-    @intrinsic
+    @intrinsic  # type: ignore[untyped-decorator]
     def word(_: Any, *arguments: Any) -> Any:
         result, emit = typing(*map(types.unliteral, arguments))
 

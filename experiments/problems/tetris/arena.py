@@ -128,12 +128,10 @@ def _start_board(settings: TetrisSettings, baseline: Strategy, folder: Path) -> 
     if not settings.start_board:
         return Board(*size)
     with under("start_board"):
-        text = settings.start_board
-        rows = Board.from_text(read_text(folder / text) if text.endswith(".txt") else text)
-        if not settings.board:
-            return rows
-        if rows.width != size[0] or rows.height > size[1]:
-            raise InputError(
-                f"{rows.width}x{rows.height} does not fit a board of {size[0]}x{size[1]}"
-            )
-        return Board.from_rows(rows.width, (0,) * (size[1] - rows.height) + rows.rows)
+        given = settings.start_board
+        text = read_text(folder / given) if given.lower().endswith(".txt") else given
+        board = Board.from_text(text, least_height=size[1] if settings.board else 0)
+        if settings.board and (board.width, board.height) != size:
+            shape = f"{board.width} wide" if board.width != size[0] else f"{board.height} high"
+            raise InputError(f"rows that are {shape} do not fit a board of {size[0]}x{size[1]}")
+        return board

@@ -19,8 +19,8 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
     length = arena.measure.max_pieces if arena.measure.metric == "points" else 0
     if supply.sequence:  # every game would be the same
-        length = min(length or math.inf, len(supply.sequence))
-    series = Series(engine, arena.start, supply, int(length))
+        length = min(length or len(supply.sequence), len(supply.sequence))
+    series = Series(engine, arena.start, supply, length)
     if length:
         series.play(games=1 if supply.sequence else math.ceil(size / length))
     else:

@@ -91,4 +91,4 @@ class TetrisMeasure(Measure):
     warm_up: Integer | None = Field(None, ge=0, le=10**6)
     """The pieces that each game of a block plays before it counts. By default 40 for each row."""
     danger: Annotated[str, choice("auto", "board")] = "auto"
-    """What guides splitting: `board` is a fixed score; `auto` mixes in the risk that tables give."""
+    """What guides splitting: `board` is a fixed score; `auto` adds the risk that tables give."""

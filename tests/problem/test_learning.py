@@ -1,0 +1,130 @@
+"""Fitting tables: the backups are the naive ones, and a fit is a pure chain of steps."""
+
+import math
+
+import numpy as np
+import pytest
+
+import experiments
+from tests.game import naive, naive_tables
+from tests.game.cases import rows_of
+from tests.game.naive_evaluators import board_features
+from tests.problem.helpers import problem_of
+from tetrisai import Board, InputError, Player
+from tetrisai.engine.danger import DANGER
+from tetrisai.engine.geometry import board_of
+from tetrisai.engine.learning import Learning
+from tetrisai.evaluators.tables import UNIT
+from tetrisai.kernels.learning import GAMES, MARGIN, RIVALS, SIEVE
+from tetrisai.recipe import Recipe
+from tetrisai.rules import RuleSet
+
+SIZE = (10, 6)
+
+
+def value(tables, board, rules):
+    return UNIT * sum(naive_tables.terms(tables, board, rules).values())
+
+
+def danger(board):
+    features = board_features(board, len(board))
+    return sum(weight * features[name] for name, weight in DANGER.items())
+
+
+def backup(tables, board, rules):
+    risks = []
+    for piece in naive.PIECES:
+        replies = {move.board: danger(move.board) for move in rules.placements(board, piece)}
+        # The dangers lie on a grid, so some are on the very edge of the sieve.
+        limit = min(replies.values(), default=0) + SIEVE + 1e-9
+        values = [value(tables, reply, rules) for reply in replies if replies[reply] <= limit]
+        risks.append(math.exp(min([0, *values])))
+    return math.log(np.mean(risks))
+
+
+def misses(tables, board, piece, rules):
+    """By how much the best few moves' values miss their backups."""
+    boards = [move.board for move in rules.placements(board, piece)]
+    best = sorted(((value(tables, each, rules), each) for each in boards), key=lambda x: x[0])
+    return [
+        backup(tables, outcome, rules) - worth
+        for place, (worth, outcome) in enumerate(best[:RIVALS])
+        if place < 2 or worth <= best[0][0] + MARGIN
+    ]
+
+
+@pytest.mark.parametrize("name", ["drop", "analyzer"])
+def test_a_round_backs_up_what_the_naive_version_does(name, monkeypatch):
+    rules = RuleSet.named(name)
+    trained = Learning(rules, SIZE, Recipe(), 1, None)
+    trained.learn(1)
+    state, tables = trained.state(), trained.evaluator().tables
+    some = np.arange(GAMES) % 12
+    state |= {"boards": state["boards"][some], "pieces": state["pieces"][some], "backups": 0}
+    boards = [rows_of(board_of(columns[: SIZE[0]], SIZE[1])) for columns in state["boards"][:12]]
+    found = [
+        misses(tables, board, naive.PIECES[piece], naive.Rules(name))
+        for board, piece in zip(boards, state["pieces"], strict=False)
+    ]
+    expected = np.concatenate([found[game] for game in some])
+
+    monkeypatch.setattr("tetrisai.engine.learning._ROUNDS_A_CALL", 1)
+    frozen = Learning(rules, SIZE, Recipe(first_rate=1e-30, last_rate=1e-30), 1, state)
+    error = frozen.learn(1)
+
+    assert frozen.backups == len(expected) > GAMES
+    assert error == pytest.approx(np.sqrt(np.mean(expected**2)), rel=0.005)
+
+
+def test_a_step_depends_on_its_state_and_seed_alone():
+    fitter = problem_of(board="10x6", evaluator="dt10").fitter({"backups": 200_000})
+    state, _ = fitter.advance(None, 0, 1)
+    kept = {name: array.copy() for name, array in state.items()}
+    (first, sums), (other, _), (again, same_sums) = (
+        fitter.advance(state, 1, seed) for seed in (2, 3, 2)
+    )
+    assert sums == same_sums
+    assert all(np.array_equal(first[name], again[name]) for name in first)
+    assert all(np.array_equal(state[name], kept[name]) for name in state)
+    assert not np.array_equal(first["weights"], other["weights"])
+
+
+def test_a_short_fit_beats_the_record_holder_and_its_file_plays(tmp_path):
+    config = {
+        "problem": {"board": "10x6", "evaluator": "dt10"},
+        "measure": {"estimator": "count", "pieces": 40_000, "block_pieces": 5000},
+        "search": {"method": "learn", "fits": 1, "settings": {"backups": 300_000}},
+    }
+    run = experiments.run(config, out=tmp_path, backend="inline", progress=False)
+
+    baseline, fit = run.candidates.set_index("name").confirmed_score[["baseline", "fit-1"]]
+    assert run.verdict.best == "fit-1"
+    assert fit > 1.5 * baseline
+    assert run.curves.lines_per_game.iloc[-1] > run.curves.lines_per_game.iloc[0]
+    player = Player(tmp_path / "best.yaml")
+    lines = [player.play(Board(*SIZE), seed=seed).lines for seed in range(200)]
+    assert np.mean(lines) == pytest.approx(fit, rel=0.35)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"board": "4x4", "rules": "drop-clear-first"},
+        {"board": "6x30", "rules": "basic"},
+        {"board": "16x5", "rules": "atari"},
+    ],
+    ids=lambda settings: settings["board"],
+)
+def test_tables_are_fitted_under_any_rules_and_to_any_height(settings):
+    problem = problem_of({"warm_up": 20}, evaluator="dt10", **settings)
+    fitter = problem.fitter({"backups": 1, "features": ["row_cover", "height", "six_steps"]})
+    state, sums = fitter.advance(None, 0, 1)
+    fit = fitter.candidate(state)
+    assert list(fit.arrays) == ["height", "six_steps", "row_cover"]
+    assert 0 < sums["error"] < 10
+    assert problem.play(fit, "count", 1, 2000).sums["lines"] > 0
+
+
+def test_a_board_too_wide_for_tables_is_refused():
+    with pytest.raises(InputError, match="up to 16 columns, not 17"):
+        problem_of(board="17x10", evaluator="dt10").fitter({})

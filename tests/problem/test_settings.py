@@ -1,0 +1,96 @@
+"""What a config may say about Tetris."""
+
+import pytest
+
+from experiments.problems.tetris.candidates import strategy_of
+from tests.problem.helpers import problem_of
+from tetrisai import InputError
+from tetrisai.inputs import dump_yaml
+
+OWN = (
+    "def evaluate(rows, width, landing, lines, eroded, weights):\n    return weights[0] * landing\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("settings", "measure", "message"),
+    [
+        ({"board": "3x20"}, {}, r"problem\.board: .*from 4 to 24"),
+        ({"evaluator": "dt2O"}, {}, r"problem\.evaluator: .*did you mean 'dt20'"),
+        ({"weights": {"altitud": 1}}, {}, r"problem\.weights\.altitud: .*'altitude'"),
+        ({"weights": {"altitude": 1001}}, {}, "within ±1,000"),
+        ({"rules": "drop", "sliding": True}, {}, r"problem\.sliding: .*cannot slide"),
+        ({"depth": 4}, {}, r"problem\.depth: .*from 1 to 3"),
+        ({"before_clearing": True}, {}, "only a linear evaluator"),
+        ({"evaluator": "linear", "weights": {"column_height_10": 1}}, {}, "10 columns"),
+        ({"start_board": ["XX--"] * 4, "board": "10x20"}, {}, "4 wide do not fit"),
+        ({"start_board": ["XX--"] * 5, "board": "4x4"}, {}, "5 high do not fit"),
+        ({"sequence": "OIQ"}, {}, r"problem\.sequence: 'Q' is not a piece"),
+        ({"sequence": "OIL"}, {}, r"measure\.metric: a sequence may end"),
+        ({"generator": "lcg"}, {"estimator": "splitting"}, "the lcg cannot"),
+        ({}, {"estimator": "splitting", "metric": "points"}, "only lines_per_game"),
+        ({}, {"estimator": "splitting", "block_pieces": 1000}, "at least 51,200 pieces"),
+        ({}, {"line_points": [1, 2, 3]}, "at least 4 entries"),
+    ],
+)
+def test_bad_settings_name_their_key_and_cause(settings, measure, message):
+    with pytest.raises(InputError, match=message):
+        problem_of(measure, **settings)
+
+
+def test_a_few_start_rows_lie_on_the_floor():
+    problem = problem_of(board="6x5", start_board="#XX--XX#\n#X-XXXX#\n########")
+    assert problem.game["start_board"] == [*["#------#"] * 3, "#XX--XX#", "#X-XXXX#", "########"]
+
+
+def test_a_rival_plays_by_the_baselines_rules():
+    problem = problem_of(evaluator="tengstrand-2011", known_pieces=2)
+    rival = strategy_of(problem.candidate({"evaluator": "dt20", "weights": {"holes": 1}}))
+    assert (rival.rules.name, rival.rules.sliding, rival.depth) == ("basic", True, 2)
+    assert rival.evaluator.weights["holes"] == 1
+
+
+def test_a_pattern_names_the_listed_entries_and_a_name_any_usable_one():
+    problem = problem_of(board="10x12")
+    assert [each.name for each in problem.parameters("height_*")] == [
+        "height_0",
+        "height_1",
+        "height_decay",
+    ]
+    assert problem.parameters("Height 3")[0].value == pytest.approx(2.5 * 0.81**2)
+    with pytest.raises(InputError, match="10x12 makes no use of 'height_13'"):
+        problem.parameters("height_13")
+
+
+def test_setting_a_weight_to_its_own_value_makes_no_new_candidate():
+    problem = problem_of()
+    same = problem.with_weights(problem.baseline, {"area_height_6": 4.6 + 1.1, "altitude": 1.4})
+    assert same.digest == problem.baseline.digest
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"evaluator": "tengstrand-2011", "weights": {"height_18": -0.5}, "turning": "clockwise"},
+        {"evaluator": "lee", "known_pieces": 2, "depth": 3},
+        {"evaluator": "linear"},
+        {"evaluator": "tables-10x10"},
+        {"evaluator": "own.py:evaluate", "weights": {"z": 1, "a": 2}},
+    ],
+    ids=lambda settings: settings["evaluator"],
+)
+def test_a_players_files_give_the_same_player_back(settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.py").write_text(OWN)
+    problem = problem_of(**settings)
+    data, beside = problem.player_files(problem.baseline, "best")
+    (tmp_path / "own.py").unlink()
+    for name, content in {"best.yaml": dump_yaml(data).encode(), **beside}.items():
+        (tmp_path / name).write_bytes(content)
+
+    again = problem_of(evaluator="best.yaml").baseline
+
+    assert {**again.settings, "file": ""} == {**problem.baseline.settings, "file": ""}
+    assert {name: array.tobytes() for name, array in again.arrays.items()} == {
+        name: array.tobytes() for name, array in problem.baseline.arrays.items()
+    }
