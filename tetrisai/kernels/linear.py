@@ -41,6 +41,7 @@ from tetrisai.kernels.vectors import (
 HEIGHT_DIFFERENCE = COLUMN_HEIGHT + MAX_WIDTH  # the first of one for each pair of neighbours
 
 _OVERHANG = PIECE_CELLS - 1  # before its rows are cleared, a piece may stick out this far
+_ROWS_A_PASS = 3  # that well cells fall between two tests of whether all have landed
 
 
 class Linear(Struct):
@@ -50,6 +51,7 @@ class Linear(Struct):
 
     uncleared = table(WORD, MAX_WIDTH, LANES)
     heights = table(WORD, MAX_WIDTH, LANES)
+    well_cells = table(WORD, MAX_WIDTH, LANES)
 
 
 @kernel
@@ -74,7 +76,7 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
     value = _weigh(sheet, LANDING_HEIGHT, landing)
     value += _term(sheet, ERODED_CELLS, load(ply.eroded, batch) + ply.path_eroded)
 
-    area = hole_rows = filled_rows = row_gaps = column_gaps = grounded = repeat(0, cells)
+    area = hole_rows = filled_rows = row_gaps = column_gaps = hole_depth = repeat(0, cells)
     left = repeat(ones(rules.height + _OVERHANG), cells)
     for x in range(width):
         column = load(columns, x)
@@ -85,12 +87,12 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
         hole_rows |= ones(height) & ~column
         row_gaps += bit_count(left & ~column)  # each run of empty cells has two ends
         column_gaps += bit_count(column >> 1 & ~column)
-        grounded += bit_length(column & ~(column + 1))
+        hole_depth += bit_count(column & column + 1)
         left = column
     value += _term(sheet, ROW_TRANSITIONS, row_gaps - _OVERHANG << 1)
     value += _term(sheet, COLUMN_TRANSITIONS, (column_gaps << 1) + width)
     value += _term(sheet, HOLES, area - cells)
-    value += _term(sheet, HOLE_DEPTH, cells - grounded)
+    value += _term(sheet, HOLE_DEPTH, hole_depth)
     value += _term(sheet, ROWS_WITH_HOLES, bit_count(hole_rows))
 
     # The rest are each used by few evaluators.
@@ -102,9 +104,9 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
     if costs[MAX_HEIGHT]:
         value += _term(sheet, MAX_HEIGHT, bit_length(filled_rows))
     if costs[CUMULATIVE_WELLS]:
-        value += _term(sheet, CUMULATIVE_WELLS, wells(columns, width, False))
+        value += _term(sheet, CUMULATIVE_WELLS, _wells(columns, scorer.well_cells, width))
     if costs[CUMULATIVE_WELLS_TRIANGULAR]:
-        value += _term(sheet, CUMULATIVE_WELLS_TRIANGULAR, wells(columns, width, True))
+        value += _term(sheet, CUMULATIVE_WELLS_TRIANGULAR, _triangular_wells(columns, width))
     if costs[PATTERN_DIVERSITY]:
         value += _term(sheet, PATTERN_DIVERSITY, _pattern_diversity(scorer.heights, width))
     if costs[BUMPINESS]:
@@ -135,31 +137,45 @@ def _weigh(sheet: tuple[Linear, Ply, int], feature: int, amounts: Vector) -> Vec
 
 
 @step
-def wells(columns: Vector, width: int, triangular: bool) -> Vector:
-    """Cumulative wells. Each column's are taken a stretch at a time, from the top down."""
-    doubled = repeat(0, columns)
-    left, column = repeat(-1, columns), load(columns, 0)
-    for x in range(width):
-        right = load(columns, x + 1) if x + 1 < width else repeat(-1, columns)
-        well_cells = left & right & ~column
-        while True:
-            top = bit_length(well_cells)
-            floor = bit_length(column & ones(top))
-            doubled += _doubled_triangle(top - floor)
-            end = floor
-            if not triangular:  # then only well cells count, and this stretch may end early
-                end = bit_length(~well_cells & ones(top))
-                doubled -= _doubled_triangle(end - floor)
-            well_cells &= ones(end)
-            if not any_lane(well_cells != 0):
-                break
-        left, column = column, right
-    return doubled >> 1
+def _well_cells(columns: Vector, width: int, x: int) -> Vector:
+    left = load(columns, x - 1) if x > 0 else repeat(-1, columns)
+    right = load(columns, x + 1) if x + 1 < width else repeat(-1, columns)
+    return left & right & ~load(columns, x)
 
 
 @step
-def _doubled_triangle(n: Vector) -> Vector:
-    return n * (n + 1)
+def _wells(columns: Vector, well_cells: Vector, width: int) -> Vector:
+    """Let the well cells fall, and count each in every row that it passes."""
+    for x in range(width):
+        store(_well_cells(columns, width, x), well_cells, x)
+    total = repeat(0, columns)
+    while True:
+        left_over = repeat(0, columns)
+        for x in range(width):
+            falling, empty = load(well_cells, x), ~load(columns, x)
+            for _ in range(_ROWS_A_PASS):
+                total += bit_count(falling)
+                falling = falling >> 1 & empty
+            store(falling, well_cells, x)
+            left_over |= falling
+        if not any_lane(left_over != 0):
+            return total
+
+
+@step
+def _triangular_wells(columns: Vector, width: int) -> Vector:
+    """Each column's wells are taken one at a time, from the top down."""
+    doubled = repeat(0, columns)
+    for x in range(width):
+        cells = _well_cells(columns, width, x)
+        while True:
+            top = bit_length(cells)
+            floor = bit_length(load(columns, x) & ones(top))
+            doubled += (top - floor) * (top - floor + 1)
+            cells &= ones(floor)
+            if not any_lane(cells != 0):
+                break
+    return doubled >> 1
 
 
 @step
