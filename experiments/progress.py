@@ -20,8 +20,24 @@ class Progress:
     seconds: float = 0.0  # on the clock
     cpu_seconds: float = 0.0  # of the workers
 
+    # Fits come before any play, and are counted in steps.
+    fit_steps_done: int = 0
+    fit_steps_left: int = 0
+    fit_rate: float | None = None
+
+    @property
+    def share_done(self) -> float:
+        """Of the fits while they last, and then of the play."""
+        done, left = self.work_done, self.work_left
+        if self.fit_steps_left:
+            done, left = self.fit_steps_done, self.fit_steps_left
+        return done / max(done + left, 1)
+
     @property
     def seconds_left(self) -> float | None:
+        """Of the fits while they last, and then of the play."""
+        if self.fit_steps_left:
+            return self.fit_steps_left / self.fit_rate if self.fit_rate else None
         return self.work_left / self.rate if self.rate else None
 
 

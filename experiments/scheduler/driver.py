@@ -46,7 +46,7 @@ class Driver:
         self._clock = clock
         self._started = clock()
         self._earlier = publisher.status.progress
-        self._speedometer = Speedometer(clock)
+        self._speedometer, self._fit_speedometer = Speedometer(clock), Speedometer(clock)
         self._playing = False  # a run that only replays its study leaves the folder as it is
         self._workers: int | None = None
         self._ranked: object = None  # the latest findings that are in the tables
@@ -147,4 +147,7 @@ class Driver:
             workers=self._workers or 0,
             seconds=self._earlier.seconds + self._clock() - self._started,
             cpu_seconds=self._earlier.cpu_seconds + self._dispatcher.cpu_seconds,
+            fit_steps_done=tally.fit_steps_done,
+            fit_steps_left=tally.fit_steps - tally.fit_steps_done,
+            fit_rate=self._fit_speedometer.read(tally.fit_steps_played),
         )

@@ -29,6 +29,9 @@ class Tally:
     work_done: float = 0.0  # all that the study has been given, stored or fresh
     work_played: float = 0.0  # in this invocation
     work_planned: float = 0.0  # the estimate of `work_done` at the end
+    fit_steps: int = 0
+    fit_steps_done: int = 0
+    fit_steps_played: int = 0  # in this invocation
     leader: str | None = None
     findings: Callable[[], Findings] | None = None
 
@@ -77,7 +80,9 @@ class StoredLab:
         keys = [short_hash(fitter.settings, fitter.steps, stage) for fitter, stage in fits]
         chains = dict(zip(keys, fits, strict=True))
         reached = {key: self._store.checkpoints.read(key) for key in chains}
-        steps = sum(fitter.steps for fitter, _ in chains.values())
+        tally = self.tally
+        tally.fit_steps = sum(fitter.steps for fitter, _ in chains.values())
+        tally.fit_steps_done = sum(len(point.curve) for point in reached.values())
 
         def order_next_step(key: str) -> None:
             (fitter, stage), number = chains[key], len(reached[key].curve)
@@ -91,13 +96,16 @@ class StoredLab:
             point = {name: float(value) for name, value in sums.items()}
             reached[key] = Checkpoint(state, [*reached[key].curve, point])
             self._store.checkpoints.write(key, reached[key])
+            tally.fit_steps_done += 1
+            tally.fit_steps_played += 1
             order_next_step(key)
 
         for key in chains:
             order_next_step(key)
-        while (done := sum(len(point.curve) for point in reached.values())) < steps:
-            self.tally.stage, self.tally.sets = f"fit step {done + 1} of {steps}", len(chains)
-            self.tally.sets_done = sum(len(reached[k].curve) == chains[k][0].steps for k in chains)
+        while tally.fit_steps_done < tally.fit_steps:
+            tally.stage = f"fit step {tally.fit_steps_done + 1} of {tally.fit_steps}"
+            tally.sets = len(chains)
+            tally.sets_done = sum(len(reached[key].curve) == chains[key][0].steps for key in chains)
             self._wait()
         return [_fitted(chains[key][0], reached[key]) for key in keys]
 

@@ -48,7 +48,7 @@ def open_observer(name: str) -> Iterator[Observer]:
 
 def describe_progress(progress: Progress) -> str:
     """One line: the share and the sets done, the speed, the time left and the leader."""
-    parts = [f"{_share_done(progress):.0%}", _sets(progress), *_pace(progress), _leader(progress)]
+    parts = [f"{progress.share_done:.0%}", _sets(progress), *_pace(progress), _leader(progress)]
     return " | ".join(filter(None, parts))
 
 
@@ -90,7 +90,7 @@ class LiveDisplay(_Display):
 
     def update(self, progress: Progress) -> None:
         self._spinner.update(text=Text(self._title, "bold"))
-        share = _share_done(progress)
+        share = progress.share_done
         head = Table.grid(padding=(0, 2))
         cells: list[RenderableType] = [self._spinner, ProgressBar(1, share, _BAR_WIDTH)]
         head.add_row(*cells, f"{share:.0%}", Text(_sets(progress)))
@@ -142,13 +142,9 @@ class NotebookDisplay(_Display):
         print(text, flush=True)
 
     def update(self, progress: Progress) -> None:
-        bar = ("█" * round(_share_done(progress) * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
+        bar = ("█" * round(progress.share_done * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
         text = f"{self._title} {bar}\n{describe_progress(progress)}"
         self._output.update({"text/plain": text}, raw=True)
-
-
-def _share_done(progress: Progress) -> float:
-    return progress.work_done / max(progress.work_done + progress.work_left, 1)
 
 
 def _sets(progress: Progress) -> str:
@@ -158,7 +154,7 @@ def _sets(progress: Progress) -> str:
 
 
 def _pace(progress: Progress) -> list[str]:
-    parts = [formatting.count(progress.work_done, progress.unit)]
+    parts = [] if progress.fit_steps_left else [formatting.count(progress.work_done, progress.unit)]
     if progress.rate:
         parts.append(f"{formatting.number(progress.rate)} {progress.unit}/s")
     if progress.seconds_left:
