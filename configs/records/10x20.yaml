@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=../schema.json
+# Estimate the score of tables-10x20 by splitting, beside the record holder.
+
+name: record-10x20
+seed: 102
+
+problem:
+  board: 10x20
+  rules: drop
+  evaluator: dt20
+
+measure:
+  estimator: splitting
+  block_pieces: 3_200_000       # many games side by side, for a player that so seldom loses
+  pieces: 160_000_000
+  confirm_pieces: 25_600_000
+  racing: false
+
+search:
+  method: list
+  candidates:
+    tables-10x20: {evaluator: tables-10x20}

@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=../schema.json
+# Estimate the score of tengstrand-tuned by splitting, beside the record holder.
+
+name: record-tengstrand
+seed: 104
+
+problem:
+  board: 10x20
+  rules: analyzer
+  evaluator: tengstrand-1.4.1
+
+measure:
+  estimator: splitting
+  block_pieces: 1_600_000
+  pieces: 320_000_000
+  confirm_pieces: 25_600_000
+  racing: false
+
+search:
+  method: list
+  candidates:
+    tengstrand-tuned: {evaluator: tengstrand-tuned}
