@@ -31,6 +31,7 @@ from tetrisai.kernels.vectors import (
     load,
     mask_to_bits,
     repeat,
+    resize,
     store,
     where,
 )
@@ -66,8 +67,8 @@ class Tengstrand(Struct):
     column_costs = table(np.float64, ROWS * FLOOR_STRIDE)
 
     hole_rows = table(WORD, LANES)
-    marks = table(WORD, MAX_WIDTH, LANES)
-    left_sides = table(WORD, MAX_WIDTH, LANES)
+    marks = table(np.int16, MAX_WIDTH, LANES)  # narrow, since most of the work is on them
+    left_sides = table(np.int16, MAX_WIDTH, LANES)
     entries = table(WORD, MAX_BATCHES, MAX_WIDTH, LANES)
     surfaces = table(np.float64, MAX_BATCHES, LANES)  # heights and areas
     blocked = table(WORD, MAX_BATCHES, LANES)
@@ -136,13 +137,13 @@ def _find_areas(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int) -> None:
     hole_rows = filled_rows = repeat(0, ply.board)
     for x in range(width_of(rules)):
         column = load(ply.columns, batch, x)
-        store(_mark(bit_length(column), x), scorer.marks, x)
+        store(_mark(resize(bit_length(column), scorer.marks), x), scorer.marks, x)
         store(_mark(ROWS, -1), scorer.left_sides, x)
         hole_rows |= ones(bit_length(column)) & ~column
         filled_rows |= column
     store(hole_rows, scorer.hole_rows)
     top = bit_length(filled_rows) if scorer.wall_follows_stack else repeat(rules.height, ply.board)
-    wall = _mark(top, width_of(rules))
+    wall = _mark(resize(top, scorer.marks), width_of(rules))
     if is_usual(rules):  # unrolled by hand, since LLVM will not unroll a loop that holds a loop
         _find_five_areas(scorer, rules, batch, wall, 0)
         _find_five_areas(scorer, rules, batch, wall, 5)
@@ -185,10 +186,10 @@ def _find_area(scorer: Tengstrand, rules: Rules, batch: int, wall: Vector, x: in
     if x == 0 and scorer.has_corner:
         in_corner = (distance & places == 2 * 3) & (load(scorer.marks, 1) == mark - 2)
         distance = where(in_corner, CORNER, distance)
-    entry = (mark >> _PLACE_BITS) * FLOOR_STRIDE + (
-        minimum(left, right) & ~places | distance & places
-    )
-    store(where(level, entry + 1, entry), scorer.entries, batch, x)
+    area = minimum(left, right) & ~places | distance & places
+    area = resize(where(level, area + 1, area), scorer.entries)
+    floor = resize(mark >> _PLACE_BITS, scorer.entries)
+    store(floor * FLOOR_STRIDE + area, scorer.entries, batch, x)
 
 
 @step

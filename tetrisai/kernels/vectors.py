@@ -195,6 +195,18 @@ def as_floats(_: Any) -> Any:
     return _FLOATS, lambda context, builder, x: builder.sitofp(x, context.get_value_type(_FLOATS))
 
 
+@_word
+def resize(kind: Any, model: Any) -> Any:
+    """`resize(lanes, model)`: the same integers, in the narrower or wider type of `model`."""
+    lanes = _like(model)
+
+    def emit(context: Any, builder: Any, x: Any, _: Any) -> Any:
+        narrows = lanes.element.bitwidth < kind.element.bitwidth
+        return (builder.trunc if narrows else builder.sext)(x, context.get_value_type(lanes))
+
+    return lanes, emit
+
+
 # Lane by lane
 
 
