@@ -1,0 +1,5 @@
+# Fitted by configs/tables-analyzer.yaml.
+evaluator: tables
+rules: analyzer
+board: 10x20
+arrays: tables-analyzer.npz
