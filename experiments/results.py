@@ -15,6 +15,7 @@ from experiments.progress import Progress
 from experiments.store.blocks import read_blocks, read_histograms
 from experiments.store.manifest import Manifest, read_manifest
 from experiments.store.standing import State, Status, current_status, read_replay, read_table
+from tetrisai.inputs import as_path
 
 if TYPE_CHECKING:
     from experiments.report.plots import Plots
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 def load(folder: str | os.PathLike[str]) -> "Run":
     """Open the results in a folder, whether the run has finished, has stopped or is still going."""
-    path = Path(folder).expanduser()
+    path = as_path(folder)
     return Run(path, read_manifest(path), current_status(path))
 
 

@@ -3,9 +3,10 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from experiments.backends import Backend, check_options, open_backend
@@ -24,7 +25,7 @@ from experiments.store.lock import hold_lock
 from experiments.store.manifest import Manifest, check_identity, continued, read_manifest
 from experiments.study import Plan, identity, plan
 from experiments.terminal import open_observer
-from tetrisai.inputs import as_duration
+from tetrisai.inputs import as_duration, as_path
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ def run(
         config = load(config, overrides)
     elif overrides:
         raise TypeError("an experiment that is already loaded takes no overrides")
-    folder = Path("results", config.name) if out is None else Path(out).expanduser()
+    folder = Path("results", config.name) if out is None else as_path(out)
     start = partial(open_backend, backend, config.problem, workers=workers, address=address)
     with pause.on_signals(), open_observer(config.name) if progress else nullcontext() as observer:
         result = run_in(folder, config, start, pause=pause, observer=observer)
@@ -98,22 +99,30 @@ def run_in(
         if stored:
             check_identity(folder, stored, identity(experiment))
         log.info("%s: %s", experiment.name, planned.description)
-        samples = _one_of_each_kind([experiment.problem.baseline, *planned.candidates.values()])
-        fingerprints = [(sample, experiment.problem.fingerprint(sample)) for sample in samples]
-        manifest = _manifest(experiment, planned, fingerprints)
+        fingerprints = {
+            key: (sample, experiment.problem.fingerprint(sample))
+            for key, sample in _samples(planned).items()
+        }
+        manifest = _manifest(
+            experiment, planned, {k: mark for k, (_, mark) in fingerprints.items()}
+        )
         if stored:
             manifest = continued(folder, stored, manifest)
         publisher = Publisher(folder, experiment, manifest, stored)
-        start = partial(start_backend, fingerprints)
+        start = partial(start_backend, list(fingerprints.values()))
         driver = Driver(experiment, publisher, start, pause=pause, observer=observer, clock=clock)
         return driver.drive()
 
 
-def _one_of_each_kind(candidates: Iterable[Candidate]) -> list[Candidate]:
+def _samples(planned: Plan) -> dict[str, Candidate]:
+    """One player of each kind, by a key that stays the same when the engine changes."""
     firsts: dict[str, Candidate] = {}
-    for candidate in candidates:
+    for candidate in (planned.problem.baseline, *planned.candidates.values()):
         firsts.setdefault(kind_of(candidate), candidate)
-    return list(firsts.values())[:_MOST_FINGERPRINTS]
+    samples = {first.digest: first for first in islice(firsts.values(), _MOST_FINGERPRINTS)}
+    for fitter, _ in islice(planned.fits.values(), 1):
+        samples["fit"] = fitter.sample()
+    return samples
 
 
 def _scope(planned: Plan) -> str:
@@ -126,7 +135,7 @@ def _scope(planned: Plan) -> str:
     )
 
 
-def _manifest(experiment: Experiment, planned: Plan, fingerprints: Fingerprints) -> Manifest:
+def _manifest(experiment: Experiment, planned: Plan, fingerprints: Mapping[str, str]) -> Manifest:
     problem = experiment.problem
     manifest = Manifest(
         name=experiment.name,
@@ -140,6 +149,6 @@ def _manifest(experiment: Experiment, planned: Plan, fingerprints: Fingerprints)
         config=experiment.config,
         identity=identity(experiment),
         scope=_scope(planned),
-        fingerprints={candidate.digest: fingerprint for candidate, fingerprint in fingerprints},
+        fingerprints=fingerprints,
     )
     return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored

@@ -151,6 +151,9 @@ class ToyFitter(Fitter):
         weights = {**self.start.weights, "a": OPTIMUM["a"] - float(state["error"][0])}
         return Candidate({"weights": weights}, dict(state))
 
+    def sample(self):
+        return self.candidate({"error": np.ones(1)})
+
 
 def toy_experiment(search=None, *, seed=1, problem=None, **measure):
     """What a study needs of an experiment. By default a candidate plays 32 blocks."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tetrisai.errors import InputError, match_name, spelling_of
 from tetrisai.evaluators import KINDS, PRESET_FOLDER, PRESETS
 from tetrisai.evaluators.custom import Custom, Source
-from tetrisai.inputs import describe, read_yaml
+from tetrisai.inputs import as_path, describe, read_yaml
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
@@ -26,7 +26,8 @@ Reference = str | os.PathLike[str] | Callable[..., float]
 MOST_ARRAY_BYTES = 256 << 20
 
 _CHANGES = ("rules", "sliding", "turning", "known_pieces", "depth", "weights", "before_clearing")
-_KEYS = ("evaluator", *_CHANGES, "edition", "board", "arrays", "about")
+_OWNERS = {"edition": "tengstrand", "board": "tables", "arrays": "tables"}
+_KEYS = ("evaluator", *_CHANGES, *_OWNERS, "about")
 _FUNCTION = re.compile(r"(?P<file>.+\.py)\s*(?::+\s*(?P<name>\w+)(?:\(\))?)?", re.IGNORECASE)
 _DROP = RuleSet("drop")
 
@@ -75,7 +76,7 @@ def _preset(name: str) -> Strategy:
 
 
 def _path(folder: Path, text: str) -> Path:
-    path = folder / Path(text).expanduser()
+    path = folder / as_path(text)
     # A config written on Windows has backslashes.
     return folder / text.replace("\\", "/") if "\\" in text and not path.exists() else path
 
@@ -85,10 +86,13 @@ def _read(path: Path, name: str) -> Strategy:
     with document.blame():
         if not isinstance(document.data, Mapping) or "problem" in document.data:
             raise InputError("this is no player's file, such as the best.yaml of a run")
-        entries = {match_name(k, _KEYS, "key", (k,)): v for k, v in document.data.items() if v}
+        entries = _entries(document.data)
         if not isinstance(entries.get("evaluator"), str):
             raise InputError("a player's file needs the name of its 'evaluator'", ("evaluator",))
         kind = spelling_of(entries["evaluator"])
+        for key in entries.keys() & _OWNERS.keys():
+            if kind != _OWNERS[key]:
+                raise InputError(f"'{key}' belongs only with 'evaluator: {_OWNERS[key]}'", (key,))
         if kind in KINDS.keys() - {Custom.kind}:
             arrays = (
                 _read_arrays(_path(path.parent, str(entries["arrays"])))
@@ -102,6 +106,16 @@ def _read(path: Path, name: str) -> Strategy:
     return replace(strategy, evaluator=replace(strategy.evaluator, name=name))
 
 
+def _entries(data: Mapping[str, Any]) -> dict[str, Any]:
+    """By their proper names. A key without a value is left out."""
+    entries = {}
+    for given, value in data.items():
+        if (key := match_name(given, _KEYS, "key", (given,))) in entries:
+            raise InputError(f"the key '{key}' is repeated", (given,))
+        entries[key] = value
+    return {key: value for key, value in entries.items() if value}
+
+
 def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -109,7 +123,7 @@ def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
         if size > MOST_ARRAY_BYTES:
             raise ValueError(f"it unpacks to more than {MOST_ARRAY_BYTES >> 20} MiB")
         with np.load(path, allow_pickle=False) as arrays:
-            return dict(arrays)
+            return {name: np.asarray(array) for name, array in arrays.items()}
     except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {reason}", ("arrays",)) from None

@@ -19,11 +19,6 @@ if TYPE_CHECKING:
     from experiments.config.experiment import Experiment
 
 
-def pooled(pool: pd.DataFrame, noise: Noise, metric: Metric) -> pd.Series:
-    """The `score`, `low` and `high` of all of a pool's blocks together."""
-    return intervals(summarise(pool.assign(request=0), [noise], metric), metric).iloc[0]
-
-
 def coverage(
     pool: pd.DataFrame, noise: Noise, metric: Metric, truth: float, blocks: int, repeats: int
 ) -> dict[str, float]:

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from tetrisai.errors import InputError, spelling_of
-from tetrisai.inputs import read_text, read_yaml
+from tetrisai.inputs import as_path, read_text, read_yaml
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +33,10 @@ def summary(path: Path) -> str:
 
 def find(source: str | os.PathLike[str]) -> Path:
     """The file at `source`, or else the ready config of that name."""
-    path, ready = Path(source), ready_configs()
+    path, ready = as_path(source), ready_configs()
     by_spelling = {spelling_of(name): name for name in ready}
     nearby: dict[str, Path] = {}
-    with suppress(OSError, RuntimeError):  # a name too long for a file, or an unknown ~user
-        path = path.expanduser()
+    with suppress(OSError):  # a name too long for a file
         if path.exists() and not path.is_dir():
             return path
         if name := by_spelling.get(spelling_of(str(source))):
@@ -61,7 +60,7 @@ def copy_out(config: Path, target: Path) -> list[Path]:
 
     Nothing is written if a different file is in the way of any of them.
     """
-    target = target.expanduser()
+    target = as_path(target)
     if target.suffix.lower() not in _YAML:
         target /= config.name
     copies = {target: config}

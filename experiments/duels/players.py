@@ -1,6 +1,5 @@
 """Computer players: a search, a depth and weights, from a level or from a file."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
@@ -23,7 +22,7 @@ from experiments.config.sections import (
 from experiments.duels.engines.position import Position, legal_moves
 from experiments.duels.games import Game
 from tetrisai.errors import InputError, match_name, spelling_of, under
-from tetrisai.inputs import read_yaml
+from tetrisai.inputs import as_path, read_yaml
 
 DEFAULT_LEVEL = "normal"
 LARGEST_WEIGHT = 1_000_000
@@ -113,7 +112,7 @@ def load_computer(game: Game[Any], source: str, folder: Path = Path()) -> Comput
     """A level by its name, or the player in a file such as a run's best.yaml."""
     if not names_file(source):
         return level(game, source)
-    document = read_yaml(folder / os.path.expanduser(source))  # noqa: PTH111 (Path's can raise)
+    document = read_yaml(folder / as_path(source))
     with document.blame():
         if spelling_of(as_text(entry(document.data, "game") or "")) != spelling_of(game.name):
             raise InputError(f"this is not a player of {game.title}: it needs 'game: {game.name}'")

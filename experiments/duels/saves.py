@@ -17,7 +17,7 @@ from experiments.duels.history import HUMAN, Duel, Seat
 from experiments.duels.players import Changes, level
 from experiments.store.files import write_file
 from tetrisai.errors import InputError, under
-from tetrisai.inputs import read_text
+from tetrisai.inputs import as_path, read_text
 from tetrisai.inputs.documents import located
 
 FORMAT = 1
@@ -44,7 +44,7 @@ class _SavedDuel(Section):
 
 
 def default_path() -> Path:
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
+    state = os.environ.get("XDG_STATE_HOME") or as_path("~/.local/state")
     return Path(state, "tetrisai", "duel.json")
 
 

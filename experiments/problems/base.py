@@ -114,6 +114,10 @@ class Fitter(ABC):
     def candidate(self, state: Arrays) -> Candidate:
         """The player that the last step's state stands for."""
 
+    @abstractmethod
+    def sample(self) -> Candidate:
+        """A very short fit with fixed settings, which changes when the way of fitting does."""
+
 
 class Problem(ABC):
     """A game with its rules and its metric, as parameters and blocks.
@@ -131,6 +135,7 @@ class Problem(ABC):
     metric: Metric
     baseline: Candidate
     game: Mapping[str, Any]  # plain JSON data: scores can be compared only where this is equal
+    method: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
     title: str  # the game in a few words
     block_size: int  # the config's, or else a default that takes a fraction of a second
 

@@ -10,7 +10,7 @@ import experiments
 from experiments.report import write_report
 from experiments.terminal import print_summary
 from tetrisai.errors import InputError
-from tetrisai.inputs import printable
+from tetrisai.inputs import as_path, printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -53,7 +53,7 @@ def _report(folder: Path, out: Path | None) -> int:
 
 def _page(text: str) -> Path:
     """Only a page may be overwritten, so that a slip cannot cost a file of the run."""
-    path = Path(text).expanduser()
+    path = as_path(text)
     if path.suffix.lower() not in (".html", ".htm"):
         raise argparse.ArgumentTypeError("expected a file name that ends in .html")
     return path

@@ -5,7 +5,6 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from experiments.report.tables import Cell, Table, elo_cell, gain_cell, score_ce
 from experiments.results import Run, load
 from experiments.store.manifest import MANIFEST
 from tetrisai.errors import InputError
-from tetrisai.inputs import describe
+from tetrisai.inputs import as_path, describe
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -113,7 +112,7 @@ def _gather(source: object, label: str | None = None) -> Iterator[tuple[str | No
     if isinstance(source, Run):
         yield label, source
     elif isinstance(source, str | os.PathLike):
-        folder = Path(source).expanduser()
+        folder = as_path(source)
         inner = [] if (folder / MANIFEST).exists() else folder.glob(f"*/{MANIFEST}")
         if not (runs := [load(manifest.parent) for manifest in sorted(inner)]):
             yield label, load(folder)

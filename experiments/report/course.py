@@ -166,6 +166,8 @@ def spending(run: "Run") -> Chart | None:
         return None
     names, totals = _work_by_line_and_stage(run)
     whole, data = totals.to_numpy().sum(), list[Spec]()
+    if not whole:  # every game was lost with its first piece
+        return None
     for stage in dict.fromkeys([*(known for known in _STAGES if known in totals), *totals]):
         label, colour = _STAGES.get(str(stage), (stage, INK))
         parts = totals[stage]

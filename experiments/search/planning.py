@@ -126,7 +126,7 @@ def identity(experiment: Experiment) -> dict[str, Any]:
     planned, problem, search = Plan(experiment), experiment.problem, experiment.search
     baseline = problem.baseline
     tables = {"tables": Candidate({}, baseline.arrays).digest} if baseline.arrays else {}
-    measure: dict[str, Any] = {"metric": problem.metric.name, "estimator": planned.estimator}
+    measure = {"metric": problem.metric.name, "estimator": planned.estimator, **problem.method}
     fields = type(experiment.measure).model_fields
     measure[str(fields["block_size"].alias)] = problem.block_size
     data = {
@@ -182,6 +182,8 @@ def _fits(search: settings.Learn, problem: Problem) -> dict[str, tuple[Fitter, s
         try:
             fitter = problem.fitter(kept | changes)
         except InputError as error:
+            if error.key[:1] == ("problem",):
+                raise
             in_variant = error.key and spelling_of(str(error.key[0])) in changed
             place = ("variants", variant) if in_variant else ("settings",)
             raise InputError(str(error), ("search", *place, *error.key)) from None

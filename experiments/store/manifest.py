@@ -67,7 +67,7 @@ class Manifest:
     config: Mapping[str, Any]
     identity: Mapping[str, Any]  # what may never change
     scope: str  # a hash of what may: the budgets and the candidates
-    fingerprints: Mapping[str, str]  # of the engine's play, by a candidate's digest
+    fingerprints: Mapping[str, str]  # of the engine's play, by a candidate's digest, or "fit"
     extended: bool = False
     version: str = field(default_factory=_version)
     libraries: Mapping[str, str] = field(default_factory=_libraries)

@@ -86,14 +86,15 @@ def _compared(family: pd.DataFrame, baseline: pd.DataFrame, metric: Metric) -> p
 
 def _statuses(raced: pd.DataFrame, standing: Standing, metric: Metric) -> pd.Series:
     """For estimates that start with the leader's."""
-    status = pd.Series(np.where(raced["dropped"], "dropped", "racing"), raced.index)
+    status = raced["dropped"].map({True: "dropped", False: "racing"})
     if standing.finished:
         survivors = raced[~raced["dropped"]]
         risk = ERROR_RATE / max(len(raced) - 1, 1)
         behind = gains(survivors, raced.iloc[:1], metric, risk)["high"] < 0
-        if BASELINE in behind.index and (gain := confirmed_gain(standing, metric)):
-            behind[BASELINE] = gain.low > 0 or gain.high < 0  # told apart, whichever is ahead
         status[survivors.index] = np.where(behind, "behind", "contender")
+        if BASELINE in behind.index and (gain := confirmed_gain(standing, metric)):
+            otherwise = "ahead" if gain.high < 0 else "contender"
+            status[BASELINE] = "behind" if gain.low > 0 else otherwise
     return status.mask(status.index == standing.leader, "leader")
 
 

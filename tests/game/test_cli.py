@@ -172,3 +172,8 @@ def test_a_closed_pipe_is_quiet():
         process.stdout.close()
         assert process.stderr.read() == ""
     assert process.returncode == 141
+
+
+def test_fitted_tables_play_on_their_own_board_by_default(run):
+    code, out, _ = run("play tables-10x10 --max-pieces 10")
+    assert (code, out.splitlines()[0]) == (0, "tables-10x10, 10x10, drop rules")

@@ -85,3 +85,11 @@ def test_a_game_is_the_same_however_it_is_cut_up(preset, generator):
     game = player.play(board, generator=generator, seed=2, max_pieces=1_000)
     assert session.game == game
     assert game.board.to_array().sum() == 4 * game.pieces - 10 * game.lines
+
+
+@pytest.mark.parametrize("seed", [1, 3, 2**40])
+def test_a_sequence_starts_at_its_first_piece_whatever_the_seed(seed):
+    player, board = Player("bcts"), Board(6, 12)
+    game = player.play(board, sequence="OLIZTSJ", seed=seed)
+    assert game.pieces == 7
+    assert game == player.play(board, sequence="OLIZTSJ")

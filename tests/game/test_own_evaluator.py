@@ -72,7 +72,7 @@ def test_writing_to_the_rows_changes_no_board():
     ("source", "line", "message"),
     [
         (f"{HEAD}    x = 1\n    return x +\n", 3, "invalid syntax"),
-        (f"\nimport no_such_module\n{HEAD}    return 0\n", 2, "no_such_module"),
+        (f"\nimport no_such_module\n{HEAD}    return 0\n", 2, "no_such_module.*one file"),
         ("\n\ndef evaluate(rows):\n    return 0\n", 3, "6 arguments"),
         (f"{HEAD}    x = 1\n    return x + holes\n", 3, "holes"),
         (f"{HEAD}    x = 1\n    return weights['holes']\n", 3, "cannot compile"),
@@ -104,3 +104,10 @@ def test_the_shipped_example_plays_like_dellacherie():
     for board in (Board(10, 10), Board(6, 20), Board(24, 8)):
         expected = Player("dellacherie").play(board, max_pieces=5_000)
         assert player.play(board, max_pieces=5_000) == expected
+
+
+def test_a_helper_may_ask_numba_for_a_cache(tmp_path):
+    helper = "import numba\n@numba.njit(cache=True)\ndef twice(x):\n    return 2 * x\n"
+    (tmp_path / "mine.py").write_text(f"{helper}{HEAD}    return twice(landing_height)\n")
+    assert Player(f"{tmp_path}/mine.py:evaluate").rank(Board(4, 4), "O")[0].equity == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.py"]

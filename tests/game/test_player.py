@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,10 @@ import pytest
 from tests.game.cases import assert_same_game
 from tests.game.naive_evaluators import LINEAR, TENGSTRAND
 from tetrisai import Board, InputError, Player
+from tetrisai.board import HEIGHTS, WIDTHS
+from tetrisai.evaluators.custom import MOST_WEIGHTS
+from tetrisai.kernels.custom import MAX_WEIGHTS
+from tetrisai.kernels.layout import MAX_HEIGHT, MAX_WIDTH
 
 BOARD = Board(6, 8)
 
@@ -107,6 +112,7 @@ def test_names_may_be_in_any_case():
         (lambda: Player("dt2"), "did you mean 'dt20'"),
         (lambda: Player(None), "an evaluator is a preset"),
         (lambda: Player("missing.yaml"), "cannot read missing.yaml"),
+        (lambda: Player("~no-such-user/a.yaml"), "cannot read ~no-such-user/a.yaml"),
         (lambda: Player("bcts", rules="atary"), "did you mean 'atari'"),
         (lambda: Player("bcts", sliding=True), "cannot slide"),
         (lambda: Player("bcts", turning="left"), "unknown turning"),
@@ -132,3 +138,28 @@ def test_names_may_be_in_any_case():
 def test_a_bad_argument_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("evaluator: dt20\ndepth: 1\nDepth: 2\n", r"yaml:3.*repeated"),
+        ("evaluator: dt20\nboard: 10x10\n", r"yaml:2.*'board' belongs only with"),
+    ],
+)
+def test_no_key_of_a_players_file_is_passed_over(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Player(tmp_path / "mine.yaml")
+
+
+def test_an_archive_of_other_things_than_arrays_is_refused(tmp_path):
+    (tmp_path / "mine.yaml").write_text("evaluator: tables\nboard: 10x10\narrays: mine.npz\n")
+    with zipfile.ZipFile(tmp_path / "mine.npz", "w") as archive:
+        archive.writestr("height", "some text")
+    with pytest.raises(InputError, match=r"mine\.yaml.*height"):
+        Player(tmp_path / "mine.yaml")
+
+
+def test_the_kernels_have_room_for_all_that_the_checks_let_through():
+    assert (WIDTHS[-1], HEIGHTS[-1], MOST_WEIGHTS) == (MAX_WIDTH, MAX_HEIGHT, MAX_WEIGHTS)

@@ -6,8 +6,9 @@ import pickle
 import numpy as np
 import pytest
 
+import experiments
 from tests.problem.helpers import pooled, problem_of
-from tetrisai import Board, Player
+from tetrisai import Board, InputError, Player
 
 
 def test_a_block_is_the_stretch_of_a_game_after_its_warm_up():
@@ -48,7 +49,7 @@ def test_points_follow_the_table_and_games_end_at_their_length():
 
 def test_a_player_that_loses_at_once_still_finishes_its_block():
     spawn_is_blocked = ["-XXXXXXXX-"] * 4
-    problem = problem_of(start_board=spawn_is_blocked)
+    problem = problem_of({"warm_up": 100}, start_board=spawn_is_blocked)
     for estimator in ("count", "splitting"):
         sums = pooled(problem, estimator, 1, 20_000)
         assert sums["lines"] == 0 < sums["losses"]
@@ -93,3 +94,26 @@ def test_the_sensitivity_of_a_linear_evaluator_is_its_features():
     assert len(gradients) > 500
     assert np.allclose(2 * gradients, np.rint(2 * gradients), atol=1e-4)
     assert np.all(np.diff(gaps) > -1e-4) and gaps[0] > -1e-4 and gaps[-1] > 1
+
+
+@pytest.mark.parametrize("change", [{"warm_up": 7}, {"danger": "board"}])
+def test_a_run_is_not_continued_by_another_method(tmp_path, change):
+    def run(**measure):
+        config = {"problem": {"board": "10x6"}, "measure": measure | few}
+        return experiments.run(config, out=tmp_path, backend="inline", progress=False)
+
+    few = {"pieces": 2000, "block_pieces": 1000}
+    run()
+    with pytest.raises(InputError, match=f"(?s)different experiment.*{next(iter(change))}"):
+        run(**change)
+
+
+def test_a_run_in_which_no_piece_fits_ends_with_a_report(tmp_path):
+    config = {
+        "problem": {"start_board": ["-XXXXXXXX-"] * 4},
+        "measure": {"pieces": 2000, "block_pieces": 1000},
+    }
+    run = experiments.run(config, out=tmp_path, backend="inline", progress=False)
+    assert run.candidates["score"].tolist() == [0]
+    assert "nan" not in (tmp_path / "summary.csv").read_text()
+    assert (tmp_path / "report.html").exists()

@@ -94,3 +94,21 @@ def test_a_players_files_give_the_same_player_back(settings, tmp_path, monkeypat
     assert {name: array.tobytes() for name, array in again.arrays.items()} == {
         name: array.tobytes() for name, array in problem.baseline.arrays.items()
     }
+
+
+def test_a_rivals_file_keeps_its_lookahead(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "deep.yaml").write_text("evaluator: dt20\nknown_pieces: 2\n")
+    rival = strategy_of(problem_of().candidate({"evaluator": "deep.yaml"}))
+    assert (rival.known_pieces, rival.depth) == (2, 2)
+
+
+def test_a_far_slower_rival_needs_a_block_size_of_its_own():
+    with pytest.raises(InputError, match=r"times slower than the baseline.*block_pieces"):
+        problem_of().candidate({"depth": 3})
+    assert strategy_of(problem_of({"block_pieces": 500}).candidate({"depth": 3})).depth == 3
+
+
+def test_a_block_of_points_holds_whole_games():
+    measure = {"metric": "points", "max_pieces": 300, "block_pieces": 1000}
+    assert problem_of(measure).block_size == 1200

@@ -62,3 +62,18 @@ def test_auto_counts_where_splitting_cannot_work(settings, measure):
     problem = problem_of(measure, **settings)
     assert problem.pilot_estimator() is None
     assert problem.choose_estimator({}) == "count"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"board": "10x9", "evaluator": "dt10", "start_board": ["X-X-XX-X-X", "-X-XX-X-X-"] * 3},
+        {"board": "10x10", "evaluator": "dt10", "start_board": ["XXXX-XXXXX"] * 6},
+    ],
+    ids=["ragged", "tidy"],
+)
+def test_splitting_agrees_with_counting_from_a_high_start(settings):
+    problem = problem_of(**settings)
+    counted, split = pooled(problem, "count", 1, 1_000_000), pooled(problem, "splitting", 1)
+    expected, error = counted["lines"] / counted["losses"], 3 / np.sqrt(counted["losses"])
+    assert split["lines"] / split["losses"] == pytest.approx(expected, rel=error + 0.05)

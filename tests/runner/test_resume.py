@@ -13,7 +13,7 @@ from tests.runner.helpers import (
     snapshot,
     toy_config,
 )
-from tests.toy import Toy
+from tests.toy import Toy, ToyFitter
 from tetrisai.errors import InputError
 from tetrisai.inputs import dump_yaml, read_yaml
 
@@ -164,6 +164,13 @@ def test_a_changed_engine_is_refused_even_when_the_run_has_finished(run_toy, mon
         run_toy()
     assert snapshot(folder) == before
     assert run_toy(out="new").state == "finished"
+
+
+def test_a_changed_way_of_fitting_is_refused(run_toy, monkeypatch):
+    run_toy(SEARCHES["learn"])
+    monkeypatch.setattr(ToyFitter, "sample", lambda self: self.start)
+    with pytest.raises(InputError, match="engine has changed"):
+        run_toy(SEARCHES["learn"])
 
 
 def test_a_run_that_failed_before_any_result_gives_way_to_another(run_toy, monkeypatch):

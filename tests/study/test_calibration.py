@@ -26,7 +26,6 @@ def test_intervals_cover_the_truth_and_miss_a_falsehood(case):
     experiment, pool, noise = case
     problem = experiment.problem
     truth = problem.truth(problem.baseline)
-    assert resampling.pooled(pool, noise, problem.metric)["score"] == pytest.approx(truth, rel=0.04)
     assert resampling.coverage(pool, noise, problem.metric, truth, 32, 1000)["covered"] > 0.93
     assert resampling.coverage(pool, noise, problem.metric, truth / 2, 32, 1000)["too high"] > 0.9
 

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -92,6 +93,23 @@ def test_an_undecided_run_keeps_the_baseline_and_says_what_would_settle_it():
     assert verdict.more_work > 64_000
     assert verdict.text.startswith("Nothing beat the baseline")
     assert "would settle it" in verdict.text
+
+
+def test_a_baseline_that_wins_the_confirmation_is_ahead():
+    experiment = toy_experiment({"parameters": {"a": [1.1]}}, pieces=2000, confirm_pieces=640_000)
+    problem, blocks = experiment.problem, Counter()
+    play, weak = problem.play, problem.with_weights(problem.baseline, {"a": 0})
+
+    def lucky_at_first(candidate, *block):
+        blocks[candidate.digest] += 1
+        ranking = blocks[candidate.digest] <= 2
+        is_baseline = candidate.digest == problem.baseline.digest
+        return play(weak if ranking == is_baseline else candidate, *block)
+
+    problem.play = lucky_at_first
+    found = conduct(experiment, MemoryLab(experiment))
+    assert found.candidates["status"].tolist() == ["leader", "ahead"]
+    assert found.verdict.best == "baseline"
 
 
 def test_players_that_never_lose_are_not_told_apart():

@@ -66,11 +66,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     cases = [_Case(evaluator) for evaluator in options.evaluators] or list(_STANDARD_CASES)
-    given_board = shared.read_board(options.board)
+    given_board = None  # read once, since it may come from standard input
     contenders = []  # every case is checked before the first is timed
     for case in cases:
         strategy = load_strategy(case.evaluator, Path() if options.evaluators else _home())
         strategy = strategy.changed(**case.settings).changed(**shared.player_settings(options))
+        if given_board is None or options.board is None:
+            given_board = shared.read_board(options.board, strategy)
         board = case.board or given_board
         strategy.evaluator.check_board(board.width, board.height)
         contenders.append((shared.heading(case.evaluator, strategy, board), strategy, board))

@@ -16,7 +16,6 @@ from tetrisai.strategy import Strategy
 Value = TypeVar("Value")
 
 DEFAULT_EVALUATOR = "tengstrand-1.4.1"
-DEFAULT_BOARD = "10x20"
 EVALUATOR_HELP = "a preset, the best.yaml of a run, or FILE.py:FUNCTION"
 STANDARD_INPUT = "-"
 
@@ -30,11 +29,12 @@ def add_evaluator(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_board(parser: argparse.ArgumentParser, default: str = DEFAULT_BOARD) -> None:
+def add_board(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    usual = default or "10x20, or the size that fitted tables are for"
     parser.add_argument(
         "--board",
         default=default,
-        help="WIDTHxHEIGHT, a text file, or - for standard input (default: %(default)s)",
+        help=f"WIDTHxHEIGHT, a text file, or - for standard input (default: {usual})",
     )
 
 
@@ -81,7 +81,9 @@ def start_game(player: Player, board: Board, options: argparse.Namespace, number
     return player.start(board, sequence=options.sequence, generator=options.generator, seed=seed)
 
 
-def read_board(argument: str) -> Board:
+def read_board(argument: str | None, player: Player | Strategy) -> Board:
+    if argument is None:
+        return Board(*player.evaluator.usual_size)
     if re.fullmatch(r"[\d\s]+([xX×*,][\d\s]*)?", argument):
         return Board(*as_board_size(argument))
     if argument == STANDARD_INPUT:

@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    board = shared.read_board(options.board)
     player = shared.make_player(options)
+    board = shared.read_board(options.board, player)
     playback = Playback(partial(shared.start_game, player, board, options), options.max_pieces)
     print(shared.heading(options.evaluator, player, board))
     print(_ROW.format("game", "seed", "pieces", "lines", "outcome"), flush=True)

@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    board = shared.read_board(options.board)
     player = shared.make_player(options)
+    board = shared.read_board(options.board, player)
     moves = player.rank(board, options.pieces)
     print(shared.heading(options.evaluator, player, board))
     if moves:

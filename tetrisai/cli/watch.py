@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    board = shared.read_board(options.board)
     player = shared.make_player(options)
+    board = shared.read_board(options.board, player)
     heading = shared.heading(options.evaluator, player, board)
     start = partial(shared.start_game, player, board, options)
     if sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown"):

@@ -51,6 +51,6 @@ def dealer_for(supply: Supply, known_pieces: int) -> tuple[Dealer, NDArray[np.ui
     if supply.is_random:  # hashed, so that seeds of any size and spacing are far apart
         digest = hashlib.sha256(b"%x" % supply.seed).digest()
         dealer.state = int.from_bytes(digest[:8], signed=True)
-    else:
+    elif supply.generator is not None:  # a sequence starts at its first piece, whatever the seed
         dealer.state = supply.seed % 2**32
     return dealer, np.frombuffer(supply.sequence, np.uint8)

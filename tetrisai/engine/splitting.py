@@ -46,6 +46,9 @@ class Splitting:
         """Set the totals to zero, and go on with the games in hand."""
         self.ensemble.losses = self.ensemble.lines = 0.0
         self.ensemble.fillings.fill(0.0)
+        if self.ensemble.start_board.any():
+            # All the weight began in high bins, which would look light by that standard for ever.
+            self.ensemble.bin_history.fill(0.0)
 
     def boards(self) -> NDArray[np.signedinteger]:
         """The columns of each game's board."""

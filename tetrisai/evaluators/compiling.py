@@ -2,13 +2,15 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from tetrisai.errors import InputError
@@ -66,6 +68,17 @@ class Compiled:
         line = re.search(rf'{name}(?:", line | \(|:)(\d+)', places)
         place = f"{self._code.co_filename}:{line[1]}" if line else self._place
         return InputError(f"{place}: numba cannot compile this: {reason.strip()}")
+
+
+@contextmanager
+def without_disk_cache() -> Iterator[None]:
+    """Let a user's `@njit(cache=True)` pass: numba would look for a file that workers lack."""
+    dispatcher: Any = Dispatcher
+    enable_caching, dispatcher.enable_caching = dispatcher.enable_caching, lambda _: None
+    try:
+        yield
+    finally:
+        dispatcher.enable_caching = enable_caching
 
 
 @lru_cache(maxsize=64)

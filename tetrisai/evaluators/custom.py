@@ -93,12 +93,12 @@ class Custom(Evaluator):
         return cls(name, weights, function=source)
 
     def scorer(self, width: int, height: int) -> Scorer:
-        from tetrisai.evaluators.compiling import compiled
+        from tetrisai.evaluators.compiling import compiled, without_disk_cache
         from tetrisai.kernels import custom, layout
 
-        function = compiled(
-            _run(self.function) if isinstance(self.function, Source) else self.function
-        )
+        with without_disk_cache():
+            plain = _run(self.function) if isinstance(self.function, Source) else self.function
+        function = compiled(plain)
         struct = custom.Custom(layout.word_for(width, height))
         struct.function = function.address
         struct.weight_count = len(self.weights)
@@ -127,6 +127,9 @@ def _run(source: Source) -> Any:
     try:
         exec(compile(source.text, source.file, "exec"), vars(module))
         return getattr(module, source.function)
+    except ModuleNotFoundError as error:
+        remedy = "an evaluator is one file, which may import only installed packages"
+        raise InputError(f"{blamed(error, source.file, 1)}; {remedy}") from None
     except (Exception, SystemExit) as error:
         raise blamed(error, source.file, 1) from None
 

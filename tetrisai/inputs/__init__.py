@@ -8,6 +8,7 @@ from tetrisai.inputs.values import (
     as_duration,
     as_integer,
     as_number,
+    as_path,
     describe,
 )
 
@@ -18,6 +19,7 @@ __all__ = [
     "as_duration",
     "as_integer",
     "as_number",
+    "as_path",
     "describe",
     "dump_yaml",
     "parse_yaml",

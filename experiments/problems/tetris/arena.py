@@ -15,11 +15,12 @@ from tetrisai.strategy import Strategy
 # From an empty board, the loss rate of the strongest players settles in about 25 pieces a row.
 _WARM_UP_A_ROW = 40
 _BLOCK_A_ROW = 20_000  # for lines per game: enough for an ensemble of 125 games
+_DIGGING_OUT = 4  # it takes this many times as long to settle from a board with filled cells
 _BLOCK_FOR_MEANS = 50_000
 _SMALLEST_BLOCK = 500
 _FEWEST_SPLIT_GAMES, _MOST_SPLIT_GAMES = 32, 2048
 _MOVES_A_PIECE, _PIECES = 23, 7
-_SLOWEST_AUTO_SPLITTING = 200  # times the cost of depth 1; beyond it a block takes minutes
+_SLOWEST = 200  # times the cost of depth 1; beyond it a block takes minutes
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Arena:
     @property
     def warm_up(self) -> int:
         given = self.measure.warm_up
-        return _WARM_UP_A_ROW * self.start.height if given is None else given
+        return _WARM_UP_A_ROW * self._rows_to_settle if given is None else given
 
     @property
     def threshold(self) -> int:
@@ -69,15 +70,20 @@ class Arena:
 
     def block_size(self, baseline: Strategy) -> int:
         """The config's, or else one that takes a fraction of a second."""
-        if self.measure.block_size:
-            return self.measure.block_size
-        rare = self.measure.metric == "lines_per_game"
-        cost = search_cost(baseline)
-        size = (_BLOCK_A_ROW * self.start.height if rare else _BLOCK_FOR_MEANS) // cost
-        insists = self.measure.estimator == SPLITTING
-        if self._wants_splitting() and (insists or cost <= _SLOWEST_AUTO_SPLITTING):
-            size = max(size, self.smallest_split_block)
-        return max(size, _SMALLEST_BLOCK)
+        size = self.measure.block_size or self._usual_block_size(baseline)
+        if self.measure.metric == "points":  # a block plays whole games
+            size += -size % self.measure.max_pieces
+        return size
+
+    def check_pace(self, strategy: Strategy, baseline: Strategy) -> None:
+        """Refuse a player so slow that one block of the baseline's size would seem to hang."""
+        slowness = search_cost(strategy) // search_cost(baseline)
+        if slowness > _SLOWEST and not self.measure.block_size:
+            raise InputError(
+                f"this player is some {slowness:,} times slower than the baseline, and would need "
+                "minutes or hours for a block; make it the baseline, or set measure.block_pieces "
+                "and measure.pieces to suit it"
+            )
 
     def described(self) -> dict[str, Any]:
         """What, beside the rules, decides whether two scores are of the same game."""
@@ -91,6 +97,19 @@ class Arena:
             game["max_pieces"] = self.measure.max_pieces
             game["line_points"] = [float(points) for points in self.measure.line_points]
         return game
+
+    @property
+    def _rows_to_settle(self) -> int:
+        return self.start.height * (_DIGGING_OUT if any(self.start.rows) else 1)
+
+    def _usual_block_size(self, baseline: Strategy) -> int:
+        rare = self.measure.metric == "lines_per_game"
+        cost = search_cost(baseline)
+        size = (_BLOCK_A_ROW * self._rows_to_settle if rare else _BLOCK_FOR_MEANS) // cost
+        insists = self.measure.estimator == SPLITTING
+        if self._wants_splitting() and (insists or cost <= _SLOWEST):
+            size = max(size, self.smallest_split_block)
+        return max(size, _SMALLEST_BLOCK)
 
     def _wants_splitting(self) -> bool:
         measure = self.measure

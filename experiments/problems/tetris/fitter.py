@@ -10,6 +10,7 @@ from experiments.config.sections import Integer, Number, Section, choice
 from experiments.problems.base import Arrays, Candidate, Fitter, Sums
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of
+from tetrisai.errors import under
 from tetrisai.evaluators.tables import FEATURES, check_width
 from tetrisai.generators import Supply
 from tetrisai.recipe import Recipe
@@ -42,7 +43,8 @@ class FitSettings(Section):
 
 class TablesFitter(Fitter):
     def __init__(self, settings: FitSettings, arena: Arena, baseline: Strategy) -> None:
-        check_width(arena.start.width)
+        with under("problem", "board"):
+            check_width(arena.start.width)
         self._arena, self._baseline = arena, baseline
         self._recipe = Recipe(**{**dict(settings), "features": tuple(settings.features)})
         self.settings = settings.plain()
@@ -56,6 +58,13 @@ class TablesFitter(Fitter):
 
     def candidate(self, state: Arrays) -> Candidate:
         return candidate_of(replace(self._baseline, evaluator=self._learning(state, 0).evaluator()))
+
+    def sample(self) -> Candidate:
+        from tetrisai.engine.learning import Learning
+
+        learning = Learning(self._baseline.rules, self._arena.size, Recipe(), 0, None)
+        learning.learn(1)  # one call of the kernel
+        return candidate_of(replace(self._baseline, evaluator=learning.evaluator()))
 
     def _learning(self, state: Arrays | None, seed: int) -> "Learning":
         from tetrisai.engine.learning import Learning

@@ -37,7 +37,7 @@ def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
     if splits:
         brief = replace(arena, measure=arena.measure.model_copy(update={"warm_up": 8 * height}))
         seen.append(dict(blocks.split(brief, replace(strategy, depth=1), 0, 512 * height).sums))
-    seen.append([arena.warm_up, strategy.settings().get("source")])
+    seen.append(strategy.settings().get("source"))
     return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
 
 

@@ -22,6 +22,7 @@ from experiments.problems.tetris.settings import (
     TetrisSettings,
 )
 from tetrisai.errors import InputError, spelling_of, under
+from tetrisai.evaluators.tables import Tables
 from tetrisai.player_files import load_strategy, player_files
 from tetrisai.strategy import Strategy
 
@@ -59,15 +60,20 @@ class TetrisProblem(Problem):
             "turning": rules.turning,
             **arena.described(),
         }
+        self.method = {"warm_up": arena.warm_up, "danger": measure.danger}
         self.title = f"Tetris on {arena.start.width}×{arena.start.height}, {rules.name} rules"
 
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:
         settings, strategy = PlayerSettings.parse(changes), self._strategy
         if settings.evaluator:
             with under("evaluator"):
-                evaluator = load_strategy(settings.evaluator, self._folder).evaluator
-            strategy = replace(strategy, evaluator=evaluator)
-        return self._checked(_changed(strategy, settings))
+                named = load_strategy(settings.evaluator, self._folder)
+            if named.known_pieces == named.depth == 1:  # it says nothing of looking ahead
+                named = replace(strategy, evaluator=named.evaluator)
+            strategy = replace(named, rules=strategy.rules)
+        strategy = _changed(strategy, settings)
+        self._arena.check_pace(strategy, self._strategy)
+        return self._checked(strategy)
 
     def with_weights(self, candidate: Candidate, weights: Mapping[str, float]) -> Candidate:
         evaluator = (
@@ -83,7 +89,7 @@ class TetrisProblem(Problem):
     def parameters(self, pattern: str) -> list[Parameter]:
         evaluator = self._strategy.evaluator
         usable = evaluator.weight_names(self._arena.size)
-        if "*" in pattern:
+        if "*" in pattern and not isinstance(evaluator, Tables):  # which explain their refusal
             matching = [name for name in usable if fnmatchcase(name, spelling_of(pattern))]
             names = [name for name in matching if name in evaluator.weights] or matching
         else:

@@ -89,6 +89,6 @@ class TetrisMeasure(Measure):
     )
     """For points: what clearing one, two, three and four lines at once is worth."""
     warm_up: Integer | None = Field(None, ge=0, le=10**6)
-    """The pieces that each game of a block plays before it counts. By default 40 for each row."""
+    """The pieces that a block's games play before they count: 40 a row, or 160 on a start_board."""
     danger: Annotated[str, choice("auto", "board")] = "auto"
     """What guides splitting: `board` is a fixed score; `auto` adds the risk that tables give."""
