@@ -5,10 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 from llvmlite import binding
 
 from tetrisai import Board, Player
+from tetrisai.kernels.vectors import LANES, bit_length, load, repeat, store, sum_up, tally
 
 
 def outcomes():
@@ -51,3 +54,25 @@ def test_another_processor_plays_the_same_moves(processor):
         check=True,
     )
     assert other.stdout == outcomes()
+
+
+@numba.njit
+def measure(rows, lengths, counts):
+    tallies = repeat(0, rows)
+    for row in range(len(rows)):
+        store(bit_length(load(rows, row)), lengths, row)
+        tallies += tally(load(rows, row))
+    store(sum_up(tallies), counts)
+
+
+@pytest.mark.parametrize("word", [np.int32, np.int64])
+def test_bits_are_counted_as_python_counts_them(word):
+    largest = np.iinfo(word).max
+    rows = np.random.default_rng(1).integers(largest, size=(31, LANES), dtype=word)
+    rows[:, 0] = largest  # the fullest tallies
+    rows[:, 1] = largest >> np.arange(31)  # which a float would round up
+    rows[:, 2] = 2 ** np.arange(31) // 2
+    lengths, counts = np.zeros_like(rows), np.zeros(LANES, word)
+    measure(rows, lengths, counts)
+    assert lengths.tolist() == [[x.bit_length() for x in row] for row in rows.tolist()]
+    assert counts.tolist() == [sum(x.bit_count() for x in lane) for lane in rows.T.tolist()]

@@ -17,6 +17,8 @@ from tetrisai.kernels.vectors import (
     load,
     repeat,
     store,
+    sum_up,
+    tally,
     where,
 )
 
@@ -51,7 +53,7 @@ class Linear(Struct):
 
     uncleared = table(WORD, MAX_WIDTH, LANES)
     heights = table(WORD, MAX_WIDTH, LANES)
-    well_cells = table(WORD, MAX_WIDTH, LANES)
+    well_cells = table(WORD, MAX_WIDTH + 1, LANES)
 
 
 @kernel
@@ -76,8 +78,7 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
     value = _weigh(sheet, LANDING_HEIGHT, landing)
     value += _term(sheet, ERODED_CELLS, load(ply.eroded, batch) + ply.path_eroded)
 
-    area = hole_rows = filled_rows = row_gaps = column_gaps = hole_depth = repeat(0, cells)
-    left = repeat(ones(rules.height + _OVERHANG), cells)
+    area = hole_rows = filled_rows = column_gaps = hole_depth = repeat(0, cells)
     for x in range(width):
         column = load(columns, x)
         height = bit_length(column)
@@ -85,14 +86,13 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
         area += height
         filled_rows |= column
         hole_rows |= ones(height) & ~column
-        row_gaps += bit_count(left & ~column)  # each run of empty cells has two ends
-        column_gaps += bit_count(column >> 1 & ~column)
-        hole_depth += bit_count(column & column + 1)
-        left = column
-    value += _term(sheet, ROW_TRANSITIONS, row_gaps - _OVERHANG << 1)
-    value += _term(sheet, COLUMN_TRANSITIONS, (column_gaps << 1) + width)
+        column_gaps += tally(column >> 1 & ~column)
+        hole_depth += tally(column & column + 1)
+    row_gaps = _row_gaps(columns, width, rules.height + _OVERHANG) - _OVERHANG
+    value += _term(sheet, ROW_TRANSITIONS, row_gaps << 1)  # each gap has two ends
+    value += _term(sheet, COLUMN_TRANSITIONS, (sum_up(column_gaps) << 1) + width)
     value += _term(sheet, HOLES, area - cells)
-    value += _term(sheet, HOLE_DEPTH, hole_depth)
+    value += _term(sheet, HOLE_DEPTH, sum_up(hole_depth))
     value += _term(sheet, ROWS_WITH_HOLES, bit_count(hole_rows))
 
     # The rest are each used by few evaluators.
@@ -137,6 +137,18 @@ def _weigh(sheet: tuple[Linear, Ply, int], feature: int, amounts: Vector) -> Vec
 
 
 @step
+def _row_gaps(columns: Vector, width: int, rows: int) -> Vector:
+    """The runs of empty cells in the rows. At most one starts in any two neighbouring cells."""
+    tallies, left = repeat(0, columns), repeat(ones(rows), columns)
+    for x in range(0, width, 2):
+        column = load(columns, x)
+        right = load(columns, x + 1) if x + 1 < width else column
+        tallies += tally(left & ~column | column & ~right)
+        left = right
+    return sum_up(tallies)
+
+
+@step
 def _well_cells(columns: Vector, width: int, x: int) -> Vector:
     left = load(columns, x - 1) if x > 0 else repeat(-1, columns)
     right = load(columns, x + 1) if x + 1 < width else repeat(-1, columns)
@@ -145,21 +157,27 @@ def _well_cells(columns: Vector, width: int, x: int) -> Vector:
 
 @step
 def _wells(columns: Vector, well_cells: Vector, width: int) -> Vector:
-    """Let the well cells fall, and count each in every row that it passes."""
+    """Let the well cells fall, and count each in every row that it passes.
+
+    Neighbours have no well cells in the same row, so one count serves two columns.
+    """
+    store(0, well_cells, width)
     for x in range(width):
         store(_well_cells(columns, width, x), well_cells, x)
-    total = repeat(0, columns)
+    passed = repeat(0, columns)
     while True:
-        left_over = repeat(0, columns)
-        for x in range(width):
-            falling, empty = load(well_cells, x), ~load(columns, x)
+        tallies = left_over = repeat(0, columns)
+        for x in range(0, width, 2):
+            one, other = load(well_cells, x), load(well_cells, x + 1)
             for _ in range(_ROWS_A_PASS):
-                total += bit_count(falling)
-                falling = falling >> 1 & empty
-            store(falling, well_cells, x)
-            left_over |= falling
+                tallies += tally(one | other)
+                one, other = one >> 1 & ~load(columns, x), other >> 1 & ~load(columns, x + 1)
+            store(one, well_cells, x)
+            store(other, well_cells, x + 1)
+            left_over |= one | other
+        passed += sum_up(tallies)
         if not any_lane(left_over != 0):
-            return total
+            return passed
 
 
 @step

@@ -18,14 +18,16 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 Vector = Any  # how annotations spell a value of type `Lanes`
 
 
-def _has_avx512() -> bool:
+def _has(feature: str) -> bool:
     features = config.CPU_FEATURES  # None unless the user has overridden the host's
-    return "+avx512f" in (
-        binding.get_host_cpu_features().flatten() if features is None else features
-    )
+    if features is None:
+        features = binding.get_host_cpu_features().flatten()
+    return f"+{feature}" in features.split(",")
 
 
-LANES = 16 if _has_avx512() else 8
+LANES = 16 if _has("avx512f") else 8
+_COUNTS_BITS = _has("avx512vpopcntdq")  # of whole lanes, in one instruction
+_COUNTS_ZEROS = _has("avx512cd") or _has("neon")
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -43,6 +45,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 _MASK = Lanes(types.boolean)
 _FLOATS = Lanes(types.float64)
+_BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)  # of 32-bit lanes
 
 
 def _word(typing: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[..., Any]:
@@ -78,7 +81,7 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> 
 
 def _llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
     """Call one of LLVM's own functions, in its version for the type of the first value."""
-    suffix = f"v{LANES}{values[0].type.element.intrinsic_name}"
+    suffix = f"v{values[0].type.count}{values[0].type.element.intrinsic_name}"
     signature = ir.FunctionType(result, [value.type for value in values])
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
     return builder.call(function, values)
@@ -232,6 +235,38 @@ def bit_count(kind: Any) -> Any:
     return kind, emit
 
 
+def _by_bytes(kind: Lanes) -> bool:
+    return kind.element.bitwidth == 32 and not _COUNTS_BITS
+
+
+@_word
+def tally(kind: Any) -> Any:
+    """`bit_count`, left unfinished: add 31 tallies at most, and then `sum_up`.
+
+    Most processors count bits by the byte, and take as long again to add up a lane's bytes.
+    """
+
+    def emit(_: Any, builder: Any, x: Any) -> Any:
+        parts = builder.bitcast(x, _BYTES) if _by_bytes(kind) else x
+        return builder.bitcast(_llvm(builder, "ctpop", parts.type, parts), x.type)
+
+    return kind, emit
+
+
+@_word
+def sum_up(kind: Any) -> Any:
+    """The count that a sum of tallies stands for."""
+
+    def emit(_: Any, builder: Any, x: Any) -> Any:
+        if _by_bytes(kind):
+            for shift, mask in (8, 0x00FF00FF), (16, 0x0000FFFF):
+                upper = builder.lshr(x, x.type(shift))
+                x = builder.add(builder.and_(x, x.type(mask)), builder.and_(upper, x.type(mask)))
+        return x
+
+    return kind, emit
+
+
 @_word
 def bit_length(kind: Any) -> Any:
     """As `int.bit_length`, in each lane or of a plain integer. It must not be negative."""
@@ -239,10 +274,20 @@ def bit_length(kind: Any) -> Any:
     def emit(context: Any, builder: Any, x: Any) -> Any:
         if not isinstance(kind, Lanes):
             return builder.sub(x.type(x.type.width), builder.ctlz(x, cgutils.false_bit))
+        if kind.element.bitwidth == 32 and not _COUNTS_ZEROS:
+            return _length_by_exponent(builder, x)
         leading_zeros = _llvm(builder, "ctlz", x.type, x, cgutils.false_bit)
         return builder.sub(x.type(x.type.element.width), leading_zeros)
 
     return kind, emit
+
+
+def _length_by_exponent(builder: Any, x: Any) -> Any:
+    """Read the length off the number as a float, in a third of the steps that LLVM would take."""
+    sparse = builder.and_(x, builder.not_(builder.lshr(x, x.type(1))))  # so that it cannot round up
+    floats = builder.sitofp(sparse, ir.VectorType(ir.FloatType(), LANES))
+    exponent = builder.lshr(builder.bitcast(floats, x.type), x.type(23))
+    return _llvm(builder, "usub.sat", x.type, exponent, x.type(126))
 
 
 # Across the lanes
