@@ -3,6 +3,7 @@
 #   make sweep     run an experiment: make sweep CONFIG=my.yaml ARGS="--workers 4"
 #   make test      run the tests: make test ARGS="tests/config -x"
 #   make test-slurm, make test-ray-jobs    run the scripts in configs/cluster/ for real (as root)
+#   make records   measure the presets again, in about two CPU hours
 #   make lint      check style and types
 #   make schema    rewrite configs/schema.json after a change to the config's keys
 
@@ -15,13 +16,13 @@ RUN := .venv/bin/python -m
 # A network and processes of its own. The shell stays, to reap orphans.
 ISOLATED := unshare --net --uts --pid --mount-proc --kill-child sh -c '"$$@"; exit' -
 
-.PHONY: sweep test test-slurm test-ray-jobs lint schema
+.PHONY: sweep test test-slurm test-ray-jobs records lint schema
 
 sweep: .venv/installed
 	$(RUN) experiments.sweep "$(CONFIG)" $(ARGS)
 
 test: .venv/installed-dev
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-slurm: .venv/installed-dev
 	$(ISOLATED) $(RUN) pytest tests/cluster/batch/check_slurm.py $(ARGS)
@@ -31,6 +32,10 @@ test-ray-jobs: .venv/installed
 	$(RUN) venv .venv/jobs
 	.venv/jobs/bin/pip install --quiet --disable-pip-version-check --editable . pytest "ray[default]"
 	$(ISOLATED) .venv/jobs/bin/python -m pytest tests/cluster/batch/check_ray_jobs.py $(ARGS)
+
+records: .venv/installed
+	for config in configs/records/*.yaml; do $(RUN) experiments.sweep $$config || exit; done
+	$(RUN) experiments.records results/record-* > results/records/summary.csv
 
 lint: .venv/installed-dev
 	$(RUN) ruff check .

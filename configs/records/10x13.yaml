@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schema.json
 # Fit tables on a board where their losses can still be counted, to check splitting against that.
-# The fit depends on the seed alone, so --set measure.estimator=splitting measures the same one.
+# 10x13-splitting.yaml has the same seed, and so makes the same fit.
 
 name: record-10x13
 seed: 106

@@ -84,11 +84,16 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
     return table
 
 
-def write_summary(folder: Path, candidates: pd.DataFrame) -> bool:
-    table = candidates.rename(columns=_as_text)
+def as_csv(table: pd.DataFrame) -> str:
+    """CSV in which a spreadsheet takes no text for a formula."""
+    table = table.rename(columns=_as_text)
     for column in table.select_dtypes(exclude=["number", "bool"]):
         table[column] = table[column].map(_as_text)
-    text = table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+
+def write_summary(folder: Path, candidates: pd.DataFrame) -> bool:
+    text = as_csv(candidates)
     # Excel needs a byte order mark to see UTF-8, but some scripts trip over one.
     return write_file(
         folder / "summary.csv", text.encode("ascii" if text.isascii() else "utf-8-sig")

@@ -2,6 +2,7 @@ import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import experiments
@@ -168,7 +169,7 @@ def test_a_changed_engine_is_refused_even_when_the_run_has_finished(run_toy, mon
 
 def test_a_changed_way_of_fitting_is_refused(run_toy, monkeypatch):
     run_toy(SEARCHES["learn"])
-    monkeypatch.setattr(ToyFitter, "sample", lambda self: self.start)
+    monkeypatch.setattr(ToyFitter, "sample", lambda self: self.candidate({"error": np.zeros(1)}))
     with pytest.raises(InputError, match="engine has changed"):
         run_toy(SEARCHES["learn"])
 

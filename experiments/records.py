@@ -1,0 +1,56 @@
+"""Pool the final measurements of the presets: `python -m experiments.records DIR ...`.
+
+A race selects, so its blocks must not be pooled with those that confirm its winner. The runs of
+configs/records/ name their players beforehand and give them equal shares, so every block counts.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import pandas as pd
+
+from experiments.findings import BASELINE
+from experiments.results import Run, load
+from experiments.stats.estimates import intervals, summarise
+from experiments.store.standing import as_csv
+from tetrisai.errors import InputError
+
+
+def pooled(run: Run) -> pd.DataFrame:
+    """A row for each player, from the blocks of both the ranking and the confirmation."""
+    if run.verdict is None:
+        raise InputError(f"{run.path} has not finished")
+    if len(run.candidates) > 2 or (len(run.candidates) == 2 and run.config["measure"]["racing"]):
+        raise InputError(f"{run.path} selects among its candidates, so its blocks cannot be pooled")
+    blocks = run.blocks[run.blocks["stage"].isin(["rank", "confirm"])]
+    players = blocks.groupby(["name", "estimator"])
+    table = players[[run.unit, run.metric.denominator]].sum().reset_index()
+    noises = [run.metric.estimators[estimator] for estimator in table["estimator"]]
+    sums = summarise(blocks.assign(request=players.ngroup()), noises, run.metric)
+    table = table.join([sums["blocks"], intervals(sums, run.metric)[["score", "low", "high"]]])
+    baseline = run.config["problem"].get("evaluator", BASELINE)
+    table["name"] = table["name"].replace(BASELINE, baseline)
+    table.insert(0, "run", run.name)
+    return table.assign(seed=run.config["seed"], run_cpu_seconds=round(run.progress.cpu_seconds))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Print one CSV table for all the runs, and return the exit code."""
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.records",
+        description="Pool all the blocks of each player in runs of configs/records/, as CSV.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("folders", metavar="DIR", nargs="+", help="the results of a finished run")
+    try:
+        table = pd.concat(pooled(load(folder)) for folder in parser.parse_args(arguments).folders)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    print(as_csv(table), end="")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
