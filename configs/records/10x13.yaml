@@ -13,7 +13,7 @@ problem:
 measure:
   estimator: count
   block_pieces: 1_600_000
-  pieces: 320_000_000
+  pieces: 240_000_000
   confirm_pieces: 12_800_000
   racing: false
 
