@@ -51,7 +51,7 @@ _TALL = Pool(TENGSTRAND, "10x20", "splitting", 300e6)
 _POOLS = {
     _COUNTED: None,
     Pool(TENGSTRAND, "10x14", "splitting", 100e6): _COUNTED,
-    (_COUNTED_LINEAR := Pool("dt10", "10x14", "count", 300e6)): None,
+    (_COUNTED_LINEAR := Pool("dt10", "10x14", "count", 1500e6)): None,
     Pool("dt10", "10x14", "splitting", 100e6): _COUNTED_LINEAR,
     _TALL: None,
     Pool("dt20", "10x20", "splitting", 150e6): None,
