@@ -42,7 +42,12 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--out", metavar="DIR", type=Path, default=Path("results/calibration"), help="for the pools"
     )
     add("--size", type=float, default=1.0, help="a factor on the pools and the repeats")
-    add("--config", default="tengstrand", help="the config of the check 'racing'")
+    add(
+        "--config",
+        nargs="+",
+        default=["my-weights", "tengstrand"],
+        help="the configs of the check 'racing'",
+    )
     add("--workers", metavar="N", type=int, help="how many cores to use (default: all it may use)")
     add("--backend", metavar="ray|inline", default="ray", help="inline plays in this process alone")
     options = parser.parse_args(arguments)

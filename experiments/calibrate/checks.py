@@ -3,8 +3,9 @@
 A pool is an ordinary run, so it is stored, resumed and extended like any other.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ TENGSTRAND = "tengstrand-1.4.1"
 
 _BUDGETS = (4, 8, 16, 32, 64, 128)  # in blocks
 _INTERVALS = 4000
+_MARGIN = 0.15
 _STUDIES = 240
 _STUDY_BLOCKS = 64
 _ELEVEN_RIVALS = {"parameters": {"area_width_1": {"min": 6, "max": 7, "count": 11}}}
@@ -70,7 +72,7 @@ _PAIRED = [
 class Calibration:
     folder: Path
     size: float  # a factor on the pools and the repeats
-    racing_config: str
+    racing_configs: Sequence[str]
     options: Mapping[str, Any]  # for `experiments.run`
 
     def agreement(self) -> Iterator[Row]:
@@ -95,6 +97,18 @@ class Calibration:
             yield self._coverage(pool, run, "the pool", run)
             if counted:
                 yield self._coverage(pool, run, "counted", self._run(counted))
+
+    def precision(self) -> Iterator[Row]:
+        """What it takes to put 95% of independent repeats within 15% of the pool's score."""
+        for pool in _POOLS:
+            run = self._run(pool)
+            row = {"pool": pool.title, "blocks": "–", "pieces": "–", "CPU seconds": "–"}
+            if blocks := resampling.blocks_for(run.blocks, run.metric, _MARGIN, _INTERVALS):
+                share = blocks / len(run.blocks)
+                row["blocks"] = formatting.count(blocks)
+                row["pieces"] = formatting.count(share * run.blocks["pieces"].sum())
+                row["CPU seconds"] = f"{share * run.progress.cpu_seconds:.1f}"
+            yield row
 
     def decisions(self) -> Iterator[Row]:
         """How studies of 12 players end, when 11 are equal and one is as good or better."""
@@ -126,9 +140,9 @@ class Calibration:
             }
 
     def racing(self) -> Iterator[Row]:
-        """A ready config with racing and with equal shares."""
-        for racing in (True, False):
-            experiment = config.load(self.racing_config, {"measure.racing": racing})
+        """Ready configs with racing and with equal shares."""
+        for name, racing in product(self.racing_configs, (True, False)):
+            experiment = config.load(name, {"measure.racing": racing})
             run = experiments.run(experiment, out=self.folder / experiment.name, **self.options)
             assert run.verdict is not None
             yield {
@@ -163,6 +177,7 @@ class Calibration:
 CHECKS: Mapping[str, Callable[[Calibration], Iterator[Row]]] = {
     "agreement": Calibration.agreement,
     "coverage": Calibration.coverage,
+    "precision": Calibration.precision,
     "decisions": Calibration.decisions,
     "pairing": Calibration.pairing,
     "racing": Calibration.racing,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from experiments.findings import Findings
 from experiments.lab import Request
 from experiments.problems.base import Metric, Noise
-from experiments.stats.estimates import Floats, intervals, summarise
+from experiments.stats.estimates import ERROR_RATE, Floats, intervals, summarise
 from experiments.study import conduct, plan
 
 if TYPE_CHECKING:
@@ -34,6 +34,22 @@ def coverage(
         "too low": float((found["high"] < truth).mean()),
         "half width": float(np.quantile(half_widths, 0.5, method="lower")),
     }
+
+
+def blocks_for(pool: pd.DataFrame, metric: Metric, margin: float, repeats: int) -> int | None:
+    """The fewest blocks that put 95% of scores within a share `margin` of the pool's own.
+
+    No interval enters this, only the spread between repeats. None if the pool is too small to say.
+    """
+    sums = pool[[metric.numerator, metric.denominator]].to_numpy(float)
+    truth = np.divide(*sums.sum(axis=0))
+    random, totals = np.random.default_rng(0), np.zeros((2, repeats))
+    for blocks in range(1, len(pool) + 1):
+        totals += sums[random.integers(len(pool), size=repeats)].T
+        expected = truth * totals[1]
+        if np.mean(abs(totals[0] - expected) <= margin * expected) >= 1 - ERROR_RATE:
+            return blocks
+    return None
 
 
 def correlation(first: pd.DataFrame, second: pd.DataFrame, metric: Metric) -> float:

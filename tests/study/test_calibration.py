@@ -30,6 +30,19 @@ def test_intervals_cover_the_truth_and_miss_a_falsehood(case):
     assert resampling.coverage(pool, noise, problem.metric, truth / 2, 32, 1000)["too high"] > 0.9
 
 
+def test_blocks_for_a_margin_follow_from_the_spread(case):
+    experiment, pool, _ = case
+    metric = experiment.problem.metric
+    errors = sum(
+        sign * pool[column] / pool[column].mean()
+        for sign, column in [(1, metric.numerator), (-1, metric.denominator)]
+    )
+    by_normal_theory = (1.96 * errors.std() / 0.05) ** 2
+    found = resampling.blocks_for(pool, metric, 0.05, 2000)
+    assert found == pytest.approx(by_normal_theory, rel=0.2)
+    assert resampling.blocks_for(pool[:10], metric, 0.001, 2000) is None
+
+
 def test_equal_players_are_rarely_crowned_or_dropped(case):
     experiment, pool, _ = case
     rates = resampling.decisions(experiment, pool, pool, repeats=40)
