@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=schema.json
 # Find the preset tengstrand-tuned.
 # The start is where 800 generations like optimise.yaml's lead, with more of each table freed.
-# This run frees the rest, and averages over many more samples. records/ has the measurement.
+# This run frees the rest, and averages over many more samples. The preset is its leader.yaml.
+# Its short blocks cannot tell that from the start; records/ has the real measurement.
 
 seed: 1
 
@@ -36,7 +37,7 @@ measure:
 search:
   method: mirrored
   population: 96
-  generations: 900
+  generations: 640
   step: 2
   shaping: 50
   rate: 3

@@ -1,0 +1,64 @@
+# The leader of configs/tengstrand-tuned.yaml.
+evaluator: tengstrand
+edition: analyzer
+rules: analyzer
+weights:
+  height_0: 14.8965
+  height_1: 12.1758
+  height_2: 8.70664
+  height_3: 4.44526
+  height_4: 1.65624
+  height_5: 0.211602
+  height_6: -0.491702
+  height_7: -0.938724
+  height_8: -1.07759
+  height_9: -1.17453
+  height_10: -1.22837
+  height_11: -1.06217
+  height_12: -1.00213
+  height_13: -0.867005
+  height_14: -0.622097
+  height_15: -0.418914
+  height_16: -0.178592
+  height_17: 0.114869
+  height_18: 0.157099
+  height_19: 0.056623
+  height_20: -0.21937
+  height_decay: 1  # not the run's: 10x20 never uses it, and this suits taller boards
+  hollow_1: 0.455633
+  hollow_2: 0.5308
+  hollow_3: 0.510269
+  hollow_4: 0.419953
+  hollow_5: 0.336061
+  hollow_6: 0.207008
+  hollow_7: 0.125171
+  hollow_8: 0.057737
+  hollow_9: -0.195074
+  hollow_decay: 0.593425
+  area_width_1: 5.09673
+  area_width_2: 2.04492
+  area_width_3: 2.45343
+  area_width_4: 1.5721
+  area_width_5: 1.65711
+  area_width_6: 1.19672
+  area_width_7: 1.08268
+  area_width_8: 0.689633
+  area_width_9: 0.593733
+  area_width_corner: 2.08165
+  area_height_1: 0.36774
+  area_height_2: 0.957322
+  area_height_3: 1.69184
+  area_height_4: 2.48562
+  area_height_5: 3.55109
+  area_height_6: 4.58754
+  area_height_7: 5.92042
+  area_height_8: 7.78453
+  area_height_step: 0.638911
+  level_height_1: 0.243392
+  level_height_2: 0.770501
+  level_height_3: 1.54253
+  level_height_4: 2.56233
+  level_height_5: 3.59511
+  level_height_6: 5.14101
+  altitude: 10.9883
+  dead_factor: 24
