@@ -4,7 +4,7 @@ A pool is an ordinary run, so it is stored, resumed and extended like any other.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -35,12 +35,16 @@ class Pool:
     pieces: float
     metric: str = "lines_per_game"
     rival: Mapping[str, float] | None = None  # the changed weights of a second candidate
+    block_pieces: int | None = None
 
     @property
     def title(self) -> str:
-        return f"{self.evaluator}, {self.board}, {self.metric}, {self.estimator}"
+        blocks = f", blocks of {self.block_pieces}" if self.block_pieces else ""
+        return f"{self.evaluator}, {self.board}, {self.metric}, {self.estimator}{blocks}"
 
     def config(self, **measure: Any) -> dict[str, Any]:
+        if self.block_pieces:
+            measure["block_pieces"] = self.block_pieces
         return {
             "problem": {"evaluator": self.evaluator, "board": self.board},
             "measure": {"metric": self.metric, "estimator": self.estimator, **measure},
@@ -56,10 +60,11 @@ _POOLS = {
     (_COUNTED_LINEAR := Pool("dt10", "10x14", "count", 1500e6)): None,
     Pool("dt10", "10x14", "splitting", 100e6): _COUNTED_LINEAR,
     _TALL: None,
+    replace(_TALL, block_pieces=1_600_000): None,
     Pool("dt20", "10x20", "splitting", 150e6): None,
 }
 _PAIRED = [
-    Pool(TENGSTRAND, board, estimator, 10e6, metric, {"area_width_1": weight})
+    Pool(TENGSTRAND, board, estimator, 10e6, metric, {"area_width_1": weight}, 25_000)
     for board, estimator, metric in [
         ("10x10", "count", "lines_per_game"),
         ("10x20", "count", "filled_cells"),
@@ -169,8 +174,10 @@ class Calibration:
         name = "-".join([pool.evaluator, pool.board, pool.metric, pool.estimator])
         if pool.rival:
             settings["search"] = {"candidates": {"rival": {"weights": pool.rival}}}
-            settings["measure"] |= {"block_pieces": 25_000, "confirm_pieces": 1}
+            settings["measure"]["confirm_pieces"] = 1
             name += "-paired"
+        elif pool.block_pieces:
+            name += f"-{pool.block_pieces}"
         return experiments.run(settings | {"name": name}, out=self.folder / name, **self.options)
 
 

@@ -80,7 +80,8 @@ def progress(run: "Run") -> Chart | None:
         "shapes": scale.reference(baseline, "y"),
     }
     subject = "mean after each generation" if _means(run) else "leader after each round"
-    note = f"The score of the {subject}, with a 95% band. The dashed line is the baseline."
+    note = f"The score of the {subject}, {scale.band_note(rounds)}. "
+    note += "The dashed line is the baseline."
     return Chart("Progress", note + scale.explain(rounds), data, layout)
 
 

@@ -98,7 +98,8 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
             y=scale.axis(titled=False) | {"nticks": 7},
         )
     note = (
-        f"{scale.title} against each parameter{_THE_OTHERS.get(method, '')}, with a 95% band. "
+        f"{scale.title} against each parameter{_THE_OTHERS.get(method, '')}, "
+        f"{scale.band_note(points)}. "
         f"The best value is ringed, and the baseline dashed.{scale.explain(points)}"
     )
     return Chart(

@@ -102,6 +102,14 @@ class Scale:
         cases = [np.isinf(rows["score"]), rows["score"] < self.start]
         return list(np.select(cases, [f"triangle-{more}", f"triangle-{less}"], "circle").tolist())
 
+    def has_band(self, rows: pd.DataFrame) -> bool:
+        """False if every interval spans all scores, as a single block's does."""
+        lowest, highest = self.metric.bounds
+        return bool(((rows["low"] > lowest) | (rows["high"] < highest)).any())
+
+    def band_note(self, rows: pd.DataFrame) -> str:
+        return "with a 95% band" if self.has_band(rows) else "from too little play for a band"
+
     def explain(self, rows: pd.DataFrame) -> str:
         """What a chart's note must say of its triangles."""
         meanings = {
@@ -133,6 +141,7 @@ class Scale:
             "x": along + along[::-1],
             "y": numbers(self.clip([*rows["low"], *rows["high"][::-1]])),
             "mode": "lines",
+            "visible": self.has_band(rows),
             "fill": "toself",
             "fillcolor": translucent(ACCENT, 0.15),
             "line": {"width": 0 if len(rows) > 1 else 4, "color": translucent(ACCENT, 0.3)},

@@ -6,7 +6,7 @@ import pytest
 
 from experiments.report.plots import charts_of
 from experiments.report.style import as_text, log_axis
-from tests.report.gallery import CONFIGS, HOSTILE
+from tests.report.gallery import CONFIGS, HOSTILE, play
 from tetrisai.errors import InputError
 
 ALWAYS = {"ranking", "confirmation", "distribution", "spending"}
@@ -114,6 +114,13 @@ def test_an_optimiser_shows_its_means_and_leaves_its_samples_out_of_the_ranking(
     assert set(dots(run.plot.ranking())) == {"tuned", "baseline"}
     assert run.plot.progress().data[1].y == pytest.approx(list(run.history["score"]))
     assert run.plot.paths("a").data[1].y == pytest.approx(list(run.history["a"]))
+
+
+def test_single_blocks_get_no_band(gallery, tmp_path):
+    assert gallery("optimiser").plot.progress().data[0].visible
+    measure = {"estimator": "splitting", "pieces": 1000, "block_pieces": 1000}
+    run = play(CONFIGS["optimiser"] | {"measure": measure}, tmp_path)
+    assert not run.plot.progress().data[0].visible
 
 
 def test_learning_curves_have_a_panel_for_each_reading(gallery):
