@@ -3,7 +3,7 @@
 #   make sweep     run an experiment: make sweep CONFIG=my.yaml ARGS="--workers 4"
 #   make test      run the tests: make test ARGS="tests/config -x"
 #   make test-slurm, make test-ray-jobs    run the scripts in configs/cluster/ for real (as root)
-#   make records   measure the presets again, in about two CPU hours
+#   make records   measure the presets again, in one or two CPU hours
 #   make lint      check style and types
 #   make schema    rewrite configs/schema.json after a change to the config's keys
 

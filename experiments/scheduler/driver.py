@@ -103,7 +103,10 @@ class Driver:
         return backend
 
     def _attend(self) -> None:
-        before, self._workers = self._workers, self._dispatcher.backend.workers
+        # First, since the signal may have ended Ray too, and a question to it would hang.
+        if self._pause.is_signalled():
+            raise _Paused
+        before, self._workers = self._workers, self._dispatcher.count_workers()
         if self._workers == 0 and before != 0:
             log.warning("No worker is left. Finished work is saved; waiting for a node to join.")
         elif before == 0 and self._workers > 0:

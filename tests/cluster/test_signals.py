@@ -59,6 +59,17 @@ def test_sigterm_pauses_and_a_rerun_ends_as_an_undisturbed_run(sweep, tmp_path, 
     assert gated.tables(tmp_path / "run") == gated.tables(tmp_path / "undisturbed")
 
 
+def test_sigterm_pauses_although_ray_has_died_of_it_first(sweep, tmp_path):
+    wait_until(lambda: any(tmp_path.glob("held-*")))
+    (head,) = (child for child in sweep.children() if child.name() == "gcs_server")
+    with ending_cleanly(sweep, [75]):
+        sweep.suspend()
+        os.killpg(sweep.pid, signal.SIGTERM)
+        head.kill()  # it would wait for the suspended driver
+        time.sleep(1.5)  # so that the workers are due to be counted again
+        sweep.resume()
+
+
 def test_ctrl_c_twice_while_ray_starts_leaves_no_process(sweep):
     def gcs_is_up():
         with suppress(psutil.Error):
