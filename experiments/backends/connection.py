@@ -12,6 +12,7 @@ import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -19,7 +20,8 @@ from unittest.mock import patch
 import ray
 from ray._private import ray_constants, services
 from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
-from ray.exceptions import AuthenticationError
+from ray.core.generated.gcs_pb2 import GcsNodeInfo  # type: ignore[attr-defined]
+from ray.exceptions import AuthenticationError, RpcError
 
 from experiments.backends.base import BackendError
 from experiments.backends.janitor import janitor
@@ -28,6 +30,7 @@ from tetrisai.errors import InputError
 _LONGEST_FOLDER = 39  # bytes: Ray adds 64 for its sockets, whose paths may have 103 on any system
 _START_ATTEMPTS = 3
 _CONNECT_SECONDS = 5
+_ANSWER_SECONDS = 2
 _MEGABYTE = 2**20
 
 _log = logging.getLogger("experiments")
@@ -62,7 +65,7 @@ def _start_in(folder: Path, cores: int) -> ExitStack:
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
         }
-        with patch.dict(os.environ, environment), _on_loopback(True):
+        with patch.dict(os.environ, environment), _on_loopback(True), _in_own_process_groups():
             _init(
                 address="local",
                 num_cpus=cores,
@@ -105,6 +108,20 @@ def cluster_at(address: str) -> Iterator[None]:
         yield
 
 
+def cluster_cores() -> int | None:
+    """The cores of the live nodes, or None if the head does not answer soon.
+
+    `ray.cluster_resources` waits for a dead head until Ray ends this process, and a batch
+    system's SIGTERM, which asks the run to pause, ends the head too.
+    """
+    head = ray._private.worker.global_worker.gcs_client  # type: ignore[attr-defined]
+    try:
+        nodes = head.get_all_node_info(timeout=_ANSWER_SECONDS, state_filter=GcsNodeInfo.ALIVE)
+    except RpcError:
+        return None
+    return int(sum(node.resources_total.get("CPU", 0) for node in nodes.values()))
+
+
 @contextmanager
 def _session() -> Iterator[None]:
     with patch("ray._private.worker.print_to_stdstream", _pass_on):
@@ -141,6 +158,13 @@ def _on_loopback(wanted: bool) -> Iterator[None]:
     """Keep Ray from swapping 127.0.0.1 for the address that has a route to the internet."""
     routable = ray_constants.ENABLE_RAY_CLUSTER and not wanted
     with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", routable):
+        yield
+
+
+@contextmanager
+def _in_own_process_groups() -> Iterator[None]:
+    """Spare Ray the signals to the driver's group: `ray.init` hangs if its head dies meanwhile."""
+    with patch.object(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0)):
         yield
 
 

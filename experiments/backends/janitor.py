@@ -5,6 +5,7 @@ after the driver is killed. This file is run as a script, with the instance's fo
 """
 
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -41,11 +42,14 @@ def _works_in(process: psutil.Process, folder: str) -> bool:
         command = " ".join(process.cmdline())
         if command.startswith("ray::"):  # Ray has written a title over the arguments
             return any(file.path.startswith(f"{folder}/") for file in process.open_files())
-        return f"dir={folder}/" in command and process.uids() == psutil.Process().uids()
+        # The servers are given a directory in the folder, and a worker the raylet's socket.
+        ours = any(f"{option}={folder}/" in command for option in ("dir", "--raylet-name"))
+        return ours and process.uids() == psutil.Process().uids()
     except psutil.Error:
         return False
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a batch system sends it to every process
     sys.stdin.readline()
     _clear_up(sys.argv[1])

@@ -17,7 +17,7 @@ from ray import cloudpickle
 from ray.exceptions import RayError, RayTaskError
 
 from experiments.backends.base import Backend, BackendError, Done, Job
-from experiments.backends.connection import cluster_at, private_instance
+from experiments.backends.connection import cluster_at, cluster_cores, private_instance
 from experiments.backends.cores import usable_cores
 from experiments.backends.shipping import make_entry, pack_code
 from experiments.problems.base import Candidate, Problem
@@ -80,7 +80,8 @@ class RayBackend(Backend):
     @property
     def workers(self) -> int:
         if time.monotonic() - self._counted >= _RECOUNT_SECONDS:
-            self._cores = int(ray.cluster_resources().get("CPU", 0))
+            if (cores := cluster_cores()) is not None:
+                self._cores = cores
             self._counted = time.monotonic()
         return min(self._cores, self._most_running or self._cores)
 

@@ -44,7 +44,6 @@ class Dispatcher:
     def __init__(self, open_backend: Callable[[], Backend]) -> None:
         self._open_backend = open_backend
         self._backend: Backend | None = None
-        self._workers: int | None = None
         self._tickets = count()
         self._tasks: dict[int, Sequence[Order]] = {}
         self._job_seconds: dict[Hashable, float] = {}
@@ -58,11 +57,6 @@ class Dispatcher:
             self._backend = self._open_backend()
         return self._backend
 
-    def count_workers(self) -> int:
-        """Ask the backend, which may have to ask its cluster. `feed` goes by the latest answer."""
-        self._workers = self.backend.workers
-        return self._workers
-
     def send(self, orders: Sequence[Order]) -> None:
         """Start one task."""
         ticket = next(self._tickets)
@@ -72,7 +66,7 @@ class Dispatcher:
     def feed(self, wanted: Backlog, ahead: Backlog) -> None:
         """Queue `wanted` for every worker, and give `ahead` to those that would be left idle."""
         # With no workers, a waiting task is what makes an autoscaling cluster add some.
-        workers = max(self.count_workers() if self._workers is None else self._workers, 1)
+        workers = max(self.backend.workers, 1)
         for backlog, most_tasks in ((wanted, _TASKS_PER_WORKER * workers), (ahead, workers)):
             while len(self._tasks) < most_tasks and (orders := self._pack(backlog, workers)):
                 self.send(orders)

@@ -69,7 +69,7 @@ class Driver:
             try:
                 findings = conduct(self._experiment, self._lab)
             except BaseException as error:
-                # SIGTERM to the whole process group takes the workers down with it.
+                # A batch system sends SIGTERM to every process, which takes the workers down.
                 lost_workers = isinstance(error, Exception) and self._pause.terminated
                 if isinstance(error, _Paused) or lost_workers:
                     return self._stop_for_now()
@@ -103,10 +103,7 @@ class Driver:
         return backend
 
     def _attend(self) -> None:
-        # First, since the signal may have ended Ray too, and a question to it would hang.
-        if self._pause.is_signalled():
-            raise _Paused
-        before, self._workers = self._workers, self._dispatcher.count_workers()
+        before, self._workers = self._workers, self._dispatcher.backend.workers
         if self._workers == 0 and before != 0:
             log.warning("No worker is left. Finished work is saved; waiting for a node to join.")
         elif before == 0 and self._workers > 0:

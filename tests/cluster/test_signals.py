@@ -1,4 +1,4 @@
-"""Signals to the whole process group of a sweep on Ray, as a terminal or a scheduler sends them."""
+"""Signals to a sweep on Ray: to its group, as from a terminal, or to every process, as by Slurm."""
 
 import json
 import os
@@ -7,11 +7,13 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
 import experiments
+from experiments.backends import janitor
 from experiments.problems import GAMES
 from tests.cluster import gated
 from tests.cluster.probes import ROOT, alive, wait_until
@@ -39,16 +41,25 @@ def sweep(tmp_path):
 @contextmanager
 def ending_cleanly(sweep, status):
     processes = sweep.children(recursive=True)
+    ray_folder = next(c.cmdline()[-1] for c in sweep.children() if janitor.__file__ in c.cmdline())
     yield
     log = sweep.communicate()[1]
     assert sweep.returncode in status and "Traceback" not in log, log
     wait_until(lambda: not alive(processes), seconds=10)
+    assert not Path(ray_folder).exists()
+
+
+def head_of(sweep):
+    with suppress(psutil.Error):
+        return next((child for child in sweep.children() if child.name() == "gcs_server"), None)
 
 
 def test_sigterm_pauses_and_a_rerun_ends_as_an_undisturbed_run(sweep, tmp_path, monkeypatch):
     wait_until(lambda: any(tmp_path.glob("held-*")))
     with ending_cleanly(sweep, [75]):
-        os.killpg(sweep.pid, signal.SIGTERM)
+        for process in (sweep, *sweep.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
     paused = experiments.load(tmp_path / "run")
     assert paused.state == "paused" and len(paused.blocks) > 0
     monkeypatch.setitem(GAMES, "gated", gated.GAME)
@@ -61,21 +72,21 @@ def test_sigterm_pauses_and_a_rerun_ends_as_an_undisturbed_run(sweep, tmp_path, 
 
 def test_sigterm_pauses_although_ray_has_died_of_it_first(sweep, tmp_path):
     wait_until(lambda: any(tmp_path.glob("held-*")))
-    (head,) = (child for child in sweep.children() if child.name() == "gcs_server")
     with ending_cleanly(sweep, [75]):
-        sweep.suspend()
+        head_of(sweep).kill()
+        time.sleep(1.5)  # by when the driver is asking it for the number of workers
         os.killpg(sweep.pid, signal.SIGTERM)
-        head.kill()  # it would wait for the suspended driver
-        time.sleep(1.5)  # so that the workers are due to be counted again
-        sweep.resume()
+
+
+def test_sigterm_while_ray_starts_pauses(sweep):
+    wait_until(lambda: head_of(sweep))
+    assert os.getpgid(head_of(sweep).pid) != sweep.pid
+    with ending_cleanly(sweep, [75]):
+        os.killpg(sweep.pid, signal.SIGTERM)
 
 
 def test_ctrl_c_twice_while_ray_starts_leaves_no_process(sweep):
-    def gcs_is_up():
-        with suppress(psutil.Error):
-            return any(child.name() == "gcs_server" for child in sweep.children())
-
-    wait_until(gcs_is_up)
+    wait_until(lambda: head_of(sweep))
     with ending_cleanly(sweep, [130, -signal.SIGINT]):
         os.killpg(sweep.pid, signal.SIGINT)
         time.sleep(0.05)
