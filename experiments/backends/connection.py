@@ -65,7 +65,7 @@ def _start_in(folder: Path, cores: int) -> ExitStack:
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
         }
-        with patch.dict(os.environ, environment), _on_loopback(True), _in_own_process_groups():
+        with patch.dict(os.environ, environment), _on_loopback(True):
             _init(
                 address="local",
                 num_cpus=cores,
@@ -149,6 +149,8 @@ def _init(**options: Any) -> None:
         # Ray would take SIGTERM over, once in Python and once in C++.
         patch("ray._private.utils.set_sigterm_handler"),
         patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
+        # A signal to the driver's group would end a head that is starting, and hang `ray.init`.
+        patch.object(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0)),
     ):
         ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
 
@@ -158,13 +160,6 @@ def _on_loopback(wanted: bool) -> Iterator[None]:
     """Keep Ray from swapping 127.0.0.1 for the address that has a route to the internet."""
     routable = ray_constants.ENABLE_RAY_CLUSTER and not wanted
     with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", routable):
-        yield
-
-
-@contextmanager
-def _in_own_process_groups() -> Iterator[None]:
-    """Spare Ray the signals to the driver's group: `ray.init` hangs if its head dies meanwhile."""
-    with patch.object(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0)):
         yield
 
 
