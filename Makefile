@@ -4,7 +4,7 @@
 #   make test      run the tests: make test ARGS="tests/config -x"
 #   make test-slurm, make test-ray-jobs    run the scripts in configs/cluster/ for real (as root)
 #   make records   measure the presets again, in one or two CPU hours
-#   make lint      check style and types
+#   make lint      check style, types and the floors of imports
 #   make schema    rewrite configs/schema.json after a change to the config's keys
 
 CONFIG ?= configs/tengstrand.yaml
@@ -41,6 +41,7 @@ lint: .venv/installed-dev
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	.venv/bin/lint-imports --no-cache
 
 schema: .venv/installed
 	$(RUN) experiments.config.schema configs/schema.json

@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from experiments.report.comparison import compare
     from experiments.results import Run, load
-    from experiments.runner import run
+    from experiments.runner.start import run
 
 __all__ = ["Run", "compare", "load", "run"]
 
 # Imported on first use: a worker or a check of a config should not have to wait for pandas.
-_HOMES = {"Run": "results", "compare": "report.comparison", "load": "results", "run": "runner"}
+_HOMES = {
+    "Run": "results",
+    "compare": "report.comparison",
+    "load": "results",
+    "run": "runner.start",
+}
 
 
 def __dir__() -> list[str]:

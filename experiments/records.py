@@ -10,10 +10,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from experiments.findings import BASELINE
+from experiments.core.findings import BASELINE
 from experiments.results import Run, load
 from experiments.stats.estimates import intervals, summarise
-from experiments.store.standing import as_csv
+from experiments.store.outputs import as_csv
 from tetrisai.errors import InputError
 
 

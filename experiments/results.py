@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from experiments.findings import BASELINE, Verdict
-from experiments.problems.base import Metric, Replay
-from experiments.progress import Progress
+from experiments.core.findings import BASELINE, Verdict
+from experiments.core.problem import Metric, Replay
+from experiments.core.progress import Progress
 from experiments.store.blocks import read_blocks, read_histograms
 from experiments.store.manifest import Manifest, read_manifest
-from experiments.store.standing import State, Status, current_status, read_replay, read_table
+from experiments.store.outputs import State, Status, current_status, read_replay, read_table
 from tetrisai.inputs import as_path
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ class Run:
         return f"<Run {self.name!r}, {self.state}: {summary}>"
 
     def _repr_html_(self) -> str:
-        from experiments.report.tables import run_html
+        from experiments.report.listings import run_html
 
         return run_html(self)
 

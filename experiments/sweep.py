@@ -8,11 +8,12 @@ from pathlib import Path
 
 import experiments
 from experiments import config
-from experiments.backends import BackendError, check_options
+from experiments.backends import BackendError, check_options, usable_cores
 from experiments.config import ready
+from experiments.runner.forecast import cpu_seconds
 from experiments.terminal import print_summary
 from experiments.terminal.observers import printable_lines
-from experiments.terminal.preview import print_plan, print_ready_configs
+from experiments.terminal.preview import print_forecast, print_plan, print_ready_configs
 from tetrisai.errors import InputError
 from tetrisai.inputs import as_duration
 
@@ -53,7 +54,10 @@ def _sweep(options: argparse.Namespace) -> int:
     backend = check_options(options.backend, workers=options.workers, address=options.address)
     experiment = config.load(options.config, options.set)
     if options.dry_run:
-        print_plan(experiment, 1 if backend == "inline" else options.workers)
+        print_plan(experiment)
+        print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
+        workers = 1 if backend == "inline" else options.workers or usable_cores()[0]
+        print_forecast(experiment.plan, cpu_seconds(experiment.plan), workers)
         return FINISHED
     run = experiments.run(
         experiment,

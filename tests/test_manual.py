@@ -52,7 +52,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_searches_shown_are_valid_configs():
     shown = [text for language, text, _ in blocks(ROOT / "docs/search.md") if language == "yaml"]
-    methods = {config.load(yaml.safe_load(text)).search.method for text in shown}
+    methods = {config.load(yaml.safe_load(text)).plan.search.method for text in shown}
     assert methods == {"one_at_a_time", "list", "mirrored", "learn"}
 
 

@@ -3,14 +3,12 @@
 import hashlib
 from fnmatch import fnmatchcase
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
-from experiments.config.sections import Measure, Number, Section, Text
-from experiments.lab import Fitted
-from experiments.problems.base import (
+from experiments.config.plan import Plan
+from experiments.core.problem import (
     Candidate,
     Fitter,
     Metric,
@@ -20,7 +18,9 @@ from experiments.problems.base import (
     Problem,
     Replay,
 )
+from experiments.core.sections import Measure, Number, Section, Text
 from experiments.search.settings import parse_search
+from experiments.study.lab import Fitted
 from tetrisai.errors import InputError, match_name
 
 OPTIMUM = {"a": 2.0, "b": 1.0, "table_1": 1.0, "table_2": 1.0, "idle": None}
@@ -155,16 +155,10 @@ class ToyFitter(Fitter):
         return self.candidate({"error": np.ones(1)})
 
 
-def toy_experiment(search=None, *, seed=1, problem=None, **measure):
-    """What a study needs of an experiment. By default a candidate plays 32 blocks."""
+def toy_plan(search=None, *, seed=1, problem=None, **measure):
+    """By default a candidate plays 32 blocks."""
     measure = Measure.parse({"pieces": 32_000, **measure})
-    return SimpleNamespace(
-        name="toy",
-        seed=seed,
-        problem=Toy(ToySettings.parse(problem or {}), measure),
-        measure=measure,
-        search=parse_search(search),
-    )
+    return Plan(seed, Toy(ToySettings.parse(problem or {}), measure), measure, parse_search(search))
 
 
 class Paused(Exception):
@@ -174,8 +168,8 @@ class Paused(Exception):
 class MemoryLab:
     """Plays in this process. It pauses once `pause_after` blocks are stored, and can be reused."""
 
-    def __init__(self, experiment, pause_after=None):
-        self.problem, self.seed, self.pause_after = experiment.problem, experiment.seed, pause_after
+    def __init__(self, plan, pause_after=None):
+        self.problem, self.seed, self.pause_after = plan.problem, plan.seed, pause_after
         self.blocks = {}  # (digest, stage, estimator, number) -> sums
         self.arrays = {}
         self.standing = None  # draws up the latest findings

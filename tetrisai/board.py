@@ -90,9 +90,11 @@ class Board:
         check_size(width, len(masks))
         letters: list[str] = []
         for y, mask in enumerate(masks):
-            if not isinstance(mask, Integral) or not 0 <= int(mask) < 1 << int(width):
+            if not isinstance(mask, Integral) or not 0 <= int(mask) < (1 << int(width)):
                 raise _row_error(y, str(mask), f"is not a bitmask of {width} columns")
-            letters.append("".join(_FILLED if int(mask) >> x & 1 else EMPTY for x in range(width)))
+            letters.append(
+                "".join(_FILLED if (int(mask) >> x) & 1 else EMPTY for x in range(width))
+            )
         return cls._checked(width, letters)
 
     @property

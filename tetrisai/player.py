@@ -137,25 +137,25 @@ class Session:
     """A game in progress, from `Player.start`."""
 
     def __init__(self, engine: "Engine", board: Board, supply: Supply) -> None:
-        from tetrisai.engine.series import Series
+        from tetrisai.engine.game_loop import GameLoop
 
-        self._series = Series(engine, board, supply)
+        self._loop = GameLoop(engine, board, supply)
 
     def advance(self, pieces: int | None = 1) -> None:
         """Play up to that many more pieces, or with None to the end of the game."""
         if pieces is None:
-            self._series.play(games=1)
+            self._loop.play(games=1)
         elif (turns := as_integer(pieces)) >= 0:
-            self._series.play(turns, games=1)
+            self._loop.play(turns, games=1)
         else:
             raise InputError(f"the number of pieces cannot be negative, as {turns} is")
 
     @property
     def game(self) -> Game:
-        series = self._series
-        return Game(series.match.pieces, series.lines, series.games > 0, series.board())
+        loop = self._loop
+        return Game(loop.match.pieces, loop.lines, loop.games > 0, loop.board())
 
     @property
     def upcoming(self) -> str:
         """The letters of the known pieces, the next one first."""
-        return self._series.upcoming
+        return self._loop.upcoming

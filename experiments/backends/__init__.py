@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from experiments.backends.base import Backend, BackendError
 from experiments.backends.cores import usable_cores
 from experiments.backends.inline import InlineBackend
-from experiments.problems.base import Candidate, Problem
+from experiments.core.problem import Candidate, Problem
 from tetrisai.errors import InputError, match_name
 
 __all__ = ["Backend", "BackendError", "check_options", "open_backend", "usable_cores"]
@@ -42,7 +42,7 @@ def open_backend(
         return InlineBackend(problem)
     # In a notebook, importing Ray would ask for widgets that a run does not use.
     logging.getLogger("ray.widgets").setLevel(logging.WARNING)
-    from experiments.backends.tasks import RayBackend
+    from experiments.backends.on_ray.tasks import RayBackend
 
     return RayBackend(problem, fingerprints, workers, address)
 

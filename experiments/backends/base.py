@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from experiments.problems.base import Candidate, Problem
+from experiments.core.problem import Candidate, Problem
 
 
 class BackendError(RuntimeError):

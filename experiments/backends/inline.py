@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 
 from experiments.backends.base import Backend, Done, Job
-from experiments.backends.timing import run_timed
-from experiments.problems.base import Candidate, Problem
+from experiments.backends.cpu_time import run_timed
+from experiments.core.problem import Candidate, Problem
 
 
 class InlineBackend(Backend):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from experiments import config
-from experiments.benchmark import driver
+from experiments.benchmark import costs
 from experiments.benchmark.simulation import Recording
-from experiments.formatting import count, duration, number
+from experiments.core.formatting import count, duration, number
 
 _CONFIG = "cluster-sweep"
 _WORKERS = 1000
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("part", nargs="?", choices=parts, help="measure only this")
     chosen = parser.parse_args(arguments).part
     experiment = config.load(_CONFIG)
-    recording = Recording(experiment.problem)
+    recording = Recording(experiment.plan.problem)
     for name, measure in parts.items():
         if chosen in (None, name):
             with tempfile.TemporaryDirectory(prefix="tetrisai-benchmark-") as scratch:
@@ -35,10 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _cluster(experiment: config.Experiment, recording: Recording, scratch: Path) -> None:
-    played, _ = recording.samples(experiment.measure.estimator)[0]
-    on_ray = driver.ray_task_seconds(experiment.problem, played)
-    result = driver.simulate(experiment, scratch, recording, _WORKERS, on_ray)
-    study, run = driver.study_seconds(experiment, scratch), result.run
+    played, _ = recording.samples(experiment.plan.measure.estimator)[0]
+    on_ray = costs.ray_task_seconds(experiment.plan.problem, played)
+    result = costs.simulate(experiment, scratch, recording, _WORKERS, on_ray)
+    study, run = costs.study_seconds(experiment, scratch), result.run
     per_task = (result.driver_seconds - study) / result.tasks
     block = result.busy * _WORKERS * result.seconds / len(run.blocks)
     rows = {
@@ -58,15 +58,15 @@ def _folder(experiment: config.Experiment, recording: Recording, scratch: Path) 
     for candidates in (_CANDIDATES // 10, _CANDIDATES):
         changes = {
             "search.population": candidates - 1,
-            "measure.pieces": _BLOCKS_PER_CANDIDATE * experiment.problem.block_size,
-            "measure.confirm_pieces": _BLOCKS_PER_CANDIDATE * experiment.problem.block_size,
+            "measure.pieces": _BLOCKS_PER_CANDIDATE * experiment.plan.problem.block_size,
+            "measure.confirm_pieces": _BLOCKS_PER_CANDIDATE * experiment.plan.problem.block_size,
             "measure.racing": False,
         }
         folder = scratch / str(candidates)
         # Fewer workers make a longer run, which is saved in more pieces.
-        run = driver.simulate(config.load(_CONFIG, changes), folder, recording, 200, 0).run
+        run = costs.simulate(config.load(_CONFIG, changes), folder, recording, 200, 0).run
         rows = {"files": str(sum(path.is_file() for path in folder.rglob("*")))}
-        for name, measure in (("resume", driver.resume_cost), ("load", driver.load_cost)):
+        for name, measure in (("resume", costs.resume_cost), ("load", costs.load_cost)):
             seconds, cpu_seconds, megabytes = measure(folder)
             rows[name] = f"{seconds:.1f} s ({cpu_seconds:.1f} s of CPU), {megabytes:,.0f} MB"
         _print(f"{len(run.candidates):,} candidates, {len(run.blocks):,} blocks", rows)

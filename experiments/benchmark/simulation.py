@@ -9,9 +9,9 @@ from functools import cache
 from statistics import NormalDist
 
 from experiments.backends.base import Backend, Done, Job
-from experiments.backends.timing import run_timed
-from experiments.jobs import PlayBlock
-from experiments.problems.base import Candidate, Played, Problem
+from experiments.backends.cpu_time import run_timed
+from experiments.core.jobs import PlayBlock
+from experiments.core.problem import Candidate, Played, Problem
 
 _SAMPLES = 8
 _SPREAD = 0.3  # of the logarithms of the candidates' true scores

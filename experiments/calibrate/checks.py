@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import experiments
-from experiments import config, formatting
+from experiments import config
 from experiments.calibrate import resampling
-from experiments.problems.base import Noise
+from experiments.core import formatting
+from experiments.core.problem import Noise
 from experiments.results import Run
 
 Row = dict[str, str]
@@ -127,7 +128,7 @@ class Calibration:
             for factor, share in ((1, 1), (1.25, 0.25), (1.5, 0.25), (2, 0.25)):
                 repeats = max(round(_STUDIES * share * self.size), 1)
                 best = resampling.improved(sums, _noise(run, pool), run.metric, factor)
-                rates = resampling.decisions(experiment, sums, best, repeats)
+                rates = resampling.decisions(experiment.plan, sums, best, repeats)
                 row = {"pool": pool.title, "best": f"{factor:g} ×", "studies": str(repeats)}
                 yield row | {name: f"{rate:.1%}" for name, rate in rates.items()}
 

@@ -1,22 +1,18 @@
 """Repeats an experiment many times over at no cost, by drawing its blocks from a pool."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from experiments.findings import Findings
-from experiments.lab import Request
-from experiments.problems.base import Metric, Noise
+from experiments.config.plan import Plan
+from experiments.core.findings import Findings
+from experiments.core.problem import Metric, Noise
 from experiments.stats.estimates import ERROR_RATE, Floats, intervals, summarise
-from experiments.study import conduct, plan
-
-if TYPE_CHECKING:
-    from experiments.config.experiment import Experiment
+from experiments.study import conduct
+from experiments.study.lab import Request
 
 
 def coverage(
@@ -98,13 +94,11 @@ class ResamplingLab:
     fit = sensitivity = remember = _refuse
 
 
-def replays(
-    experiment: Experiment, pools: Mapping[str, pd.DataFrame], repeats: int
-) -> Iterator[Findings]:
+def replays(plan: Plan, pools: Mapping[str, pd.DataFrame], repeats: int) -> Iterator[Findings]:
     """The findings of whole studies, in which each candidate plays like the pool under its name."""
-    candidates = plan(experiment).candidates
+    candidates = plan.candidates
     by_digest = {candidate.digest: pools[name] for name, candidate in candidates.items()}
-    return (conduct(experiment, ResamplingLab(by_digest, seed)) for seed in range(repeats))
+    return (conduct(plan, ResamplingLab(by_digest, seed)) for seed in range(repeats))
 
 
 def improved(pool: pd.DataFrame, noise: Noise, metric: Metric, factor: float) -> pd.DataFrame:
@@ -116,16 +110,13 @@ def improved(pool: pd.DataFrame, noise: Noise, metric: Metric, factor: float) ->
     return pool.assign(**{metric.denominator: losses / factor})
 
 
-def decisions(
-    experiment: Experiment, pool: pd.DataFrame, best: pd.DataFrame, repeats: int
-) -> dict[str, float]:
+def decisions(plan: Plan, pool: pd.DataFrame, best: pd.DataFrame, repeats: int) -> dict[str, float]:
     """How studies end when the last candidate plays like `best`, and all others like `pool`."""
-    planned = plan(experiment)
-    *others, name = planned.candidates
+    *others, name = plan.candidates
     pools = {**dict.fromkeys(others, pool), name: best}
-    equal_shares = planned.count * planned.budget * pool["pieces"].mean()
+    equal_shares = plan.count * plan.budget * pool["pieces"].mean()
     outcomes = []
-    for findings in replays(experiment, pools, repeats):
+    for findings in replays(plan, pools, repeats):
         assert findings.verdict is not None
         table = findings.candidates.set_index("name")
         outcomes.append(

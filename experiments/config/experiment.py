@@ -1,16 +1,16 @@
 """From a config to an experiment that is known to make sense."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from pydantic import Field, field_validator
 
-from experiments.config.sections import (
+from experiments.config.plan import Plan
+from experiments.config.raw import Config, Overrides, RawConfig, anchored
+from experiments.core.problem import Problem
+from experiments.core.sections import (
     Integer,
     Measure,
     Section,
@@ -19,12 +19,9 @@ from experiments.config.sections import (
     entry,
     match_keys,
 )
-from experiments.config.source import Config, Overrides, Source, anchored
+from experiments.problems import GAMES, problem_class
+from experiments.search.settings import SEARCHES, parse_search
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
-
-if TYPE_CHECKING:
-    from experiments.problems.base import Problem
-    from experiments.search.settings import Search
 
 DEFAULT_GAME = "tetris"
 MOST_BLOCKS = 10_000_000  # for one candidate
@@ -58,13 +55,8 @@ class Root(Section):
 @dataclass(frozen=True)
 class Experiment:
     name: str
-    seed: int
-    problem: Problem
-    measure: Measure
-    search: Search | None
+    plan: Plan
     config: Mapping[str, Any]  # resolved: plain data with defaults and full paths, for any folder
-    # A context in which an `InputError` is given the file and the line of its key.
-    blame: Callable[[], AbstractContextManager[None]] = field(repr=False, compare=False)
 
 
 def load(config: Config, overrides: Overrides = ()) -> Experiment:
@@ -72,15 +64,10 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
 
     Overrides are texts such as "measure.pieces=1e6", or a mapping from such keys to values.
     """
-    # Games and searches are declared with this package's sections, so they import it first.
-    from experiments.problems import GAMES, problem_class
-    from experiments.search.planning import plan
-    from experiments.search.settings import SEARCHES, parse_search
-
-    source = Source(config, overrides)
-    with source.blame():
+    raw = RawConfig(config, overrides)
+    with raw.blame():
         with under("problem", "game"):
-            given = entry(entry(source.data, "problem"), "game") or DEFAULT_GAME
+            given = entry(entry(raw.data, "problem"), "game") or DEFAULT_GAME
             game = match_name(as_text(given), GAMES, "game")
         kind = problem_class(game)
         homes = {
@@ -88,28 +75,26 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
             "measure": {*kind.MeasureSettings.key_names()},
             "search": {name for method in SEARCHES.values() for name in method.key_names()},
         }
-        _refuse_misplaced(source.data, homes)
-        root = Root.parse(source.data)
+        _refuse_misplaced(raw.data, homes)
+        root = Root.parse(raw.data)
         with under("problem"):
             entries = match_keys(root.problem, ["game", *kind.Settings.key_names()])
             entries.pop("game", None)
             settings = kind.Settings.parse(entries)
         measure = kind.MeasureSettings.parse(root.measure, ("measure",))
         search = parse_search(root.search)
-        problem = kind(settings, measure, source.folder)
+        problem = kind(settings, measure, raw.folder)
         _check_blocks(measure, problem)
-    name = root.name or source.name
+        plan = Plan(root.seed, problem, measure, search)
+    name = root.name or raw.name
     resolved = {
         "name": name,
         "seed": root.seed,
-        "problem": anchored({"game": game, **settings.plain()}, source.folder),
+        "problem": anchored({"game": game, **settings.plain()}, raw.folder),
         "measure": measure.plain(),
-        **({"search": anchored(search.plain(), source.folder)} if search else {}),
+        **({"search": anchored(search.plain(), raw.folder)} if search else {}),
     }
-    experiment = Experiment(name, root.seed, problem, measure, search, resolved, source.blame)
-    with source.blame():
-        plan(experiment)  # checks the search against the problem
-    return experiment
+    return Experiment(name, plan, resolved)
 
 
 def _check_blocks(measure: Measure, problem: Problem) -> None:

@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from experiments.config.experiment import DEFAULT_GAME, Root
-from experiments.config.sections import Section
+from experiments.core.sections import Section
 from experiments.problems import GAMES, problem_class
 from experiments.search.settings import SEARCHES
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from experiments.duels import display, saves
-from experiments.duels.dialogue import Dialogue
-from experiments.duels.games import GAMES, Game, find_game
+from experiments.core.formatting import count
+from experiments.duels import saves
+from experiments.duels.games import GAMES, BoardGame, find_game
 from experiments.duels.history import HUMAN, Duel, Seat
 from experiments.duels.players import DEFAULT_LEVEL, Computer, load_computer, names_file
-from experiments.duels.table import Table
-from experiments.formatting import count
+from experiments.duels.terminal import display
+from experiments.duels.terminal.dialogue import Dialogue
+from experiments.duels.terminal.match import Match
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import printable
 
@@ -90,7 +91,7 @@ def _play(options: argparse.Namespace) -> None:
             if saved and saved.turns:
                 kept = saves.set_aside(path, "unfinished")
                 dialogue.say(f"The earlier game is kept; resume it with --save {kept}")
-        Table(duel, path, dialogue, chance).run()
+        Match(duel, path, dialogue, chance).run()
 
 
 def _unfinished(path: Path, dialogue: Dialogue) -> Duel | None:
@@ -113,7 +114,7 @@ def _wants_to_resume(duel: Duel, dialogue: Dialogue) -> bool:
 
 
 def _seats(
-    game: Game[Any],
+    game: BoardGame[Any],
     names: Sequence[str],
     options: argparse.Namespace,
     dialogue: Dialogue,
@@ -142,7 +143,7 @@ def _seats(
     return seats[starter], seats[1 - starter]
 
 
-def _read_player(game: Game[Any], text: str) -> tuple[str, Computer | None]:
+def _read_player(game: BoardGame[Any], text: str) -> tuple[str, Computer | None]:
     text = text.strip("'\"")  # a terminal quotes the path of a file that is dropped on it
     if not names_file(text):
         text = match_name(text, (HUMAN, *game.levels), "player")

@@ -27,7 +27,7 @@ class Level(NamedTuple):
     depth: int
 
 
-class Game(ABC, Generic[P]):
+class BoardGame(ABC, Generic[P]):
     """A `side` is 0 for the first mover and 1 for the second."""
 
     name: ClassVar[str]
@@ -55,7 +55,7 @@ class Game(ABC, Generic[P]):
     def ending(self, position: P) -> str:
         """What decided a finished game."""
 
-    def standing(self, position: P, side: int) -> list[str]:
+    def score_lines(self, position: P, side: int) -> list[str]:
         """What players must know that the board does not show, with `side` to move."""
         return []
 
@@ -68,7 +68,7 @@ class Game(ABC, Generic[P]):
         return ["".join(self.cell(position, side, bit) for bit in row) for row in self.squares]
 
 
-class ConnectFourGame(Game[connect_four.ConnectFour]):
+class ConnectFourGame(BoardGame[connect_four.ConnectFour]):
     name = "connect-four"
     title = "Connect Four"
     sides = ("X", "O")
@@ -90,7 +90,7 @@ class ConnectFourGame(Game[connect_four.ConnectFour]):
     }
     deepest = 14
     squares: ClassVar = [
-        [1 << connect_four.STRIDE * column + row for column in range(connect_four.WIDTH)]
+        [1 << (connect_four.STRIDE * column + row) for column in range(connect_four.WIDTH)]
         for row in reversed(range(connect_four.HEIGHT))
     ]
     row_labels = " " * connect_four.HEIGHT
@@ -115,7 +115,7 @@ class ConnectFourGame(Game[connect_four.ConnectFour]):
         return "four in a row" if position.outcome() else "the board is full"
 
 
-class YwfGame(Game[ywf.Ywf]):
+class YwfGame(BoardGame[ywf.Ywf]):
     name = "ywf"
     title = "YWF"
     sides = ("Bad", "Good")
@@ -191,7 +191,7 @@ class YwfGame(Game[ywf.Ywf]):
             return f"{more} stones to {fewer}"
         return f"{more} stones each, and {'fewer' if position.token else 'as many'} Changes"
 
-    def standing(self, position: ywf.Ywf, side: int) -> list[str]:
+    def score_lines(self, position: ywf.Ywf, side: int) -> list[str]:
         cells = "".join(self.rows(position, side))
         bad, good, grey = (cells.count(stone) for stone in (*STONES, GREY))
         holder = self.sides[side if position.token > 0 else 1 - side]
@@ -203,10 +203,10 @@ class YwfGame(Game[ywf.Ywf]):
 
 
 CONNECT_FOUR, YWF = ConnectFourGame(), YwfGame()
-GAMES: Mapping[str, Game[Any]] = {game.name: game for game in (CONNECT_FOUR, YWF)}
+GAMES: Mapping[str, BoardGame[Any]] = {game.name: game for game in (CONNECT_FOUR, YWF)}
 
 
-def find_game(name: str, key: KeyPath = ()) -> Game[Any]:
+def find_game(name: str, key: KeyPath = ()) -> BoardGame[Any]:
     return GAMES[match_name(name, GAMES, "game", key)]
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from experiments.duels.engines.position import Position
-from experiments.duels.games import Game
+from experiments.duels.games import BoardGame
 from experiments.duels.players import Computer
 from tetrisai.errors import InputError
+from tetrisai.inputs import printable
 
 HUMAN = "human"
 RESIGN = "resign"
@@ -32,7 +33,7 @@ class Turn:
 class Duel:
     """Sides alternate strictly, so the length of the history says whose turn it is."""
 
-    def __init__(self, game: Game[Any], seats: tuple[Seat, Seat]) -> None:
+    def __init__(self, game: BoardGame[Any], seats: tuple[Seat, Seat]) -> None:
         self.game = game
         self.seats = seats  # the first mover's first
         self.position: Position = game.start
@@ -87,3 +88,11 @@ class Duel:
     def rematch(self) -> "Duel":
         first, second = (replace(self.seats[side], points=self.points(side)) for side in (1, 0))
         return Duel(self.game, (first, second))
+
+
+def result(duel: Duel) -> str:
+    names = [printable(seat.name) for seat in duel.seats]
+    reason = f"{names[duel.side]} resigned" if duel.resigned else duel.game.ending(duel.position)
+    if duel.winner is None:
+        return f"The game is drawn: {reason}."
+    return f"{names[duel.winner]} won as {duel.game.sides[duel.winner]}: {reason}."

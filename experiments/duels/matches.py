@@ -5,7 +5,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from experiments.duels.engines.position import Position, legal_moves
-from experiments.duels.games import Game
+from experiments.duels.games import BoardGame
 from experiments.duels.players import Computer
 
 # Openings differ in likelihood, and transpose. Still, two of n plies lead to the same position
@@ -19,7 +19,7 @@ class Opening(NamedTuple):
     position: Position
 
 
-def draw_opening(game: Game[Any], plies: int, chance: Random) -> Opening:
+def draw_opening(game: BoardGame[Any], plies: int, chance: Random) -> Opening:
     """So many random moves, after which the game is on and no one move can end it."""
     while True:
         moves: list[int] = []

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from experiments.config.sections import (
+from experiments.core.sections import (
     Integer,
     Number,
     Section,
@@ -20,7 +20,7 @@ from experiments.config.sections import (
     match_keys,
 )
 from experiments.duels.engines.position import Position, legal_moves
-from experiments.duels.games import Game
+from experiments.duels.games import BoardGame
 from tetrisai.errors import InputError, match_name, spelling_of, under
 from tetrisai.inputs import as_path, read_yaml
 
@@ -48,13 +48,13 @@ class _PlayerFile(Changes):
 
 @dataclass(frozen=True)
 class Computer:
-    game: Game[Any]
+    game: BoardGame[Any]
     search: str
     depth: int
     weights: tuple[float, ...]  # in the order of the game's
 
     @classmethod
-    def from_plain(cls, game: Game[Any], data: Mapping[str, Any]) -> "Computer":
+    def from_plain(cls, game: BoardGame[Any], data: Mapping[str, Any]) -> "Computer":
         """The player that `plain` gave this data for."""
         weights = tuple(float(data["weights"][name]) for name in game.weights)
         return cls(game, data["search"], data["depth"], weights)
@@ -97,7 +97,7 @@ class Computer:
         return search.blog(position, self.depth, corrected, self.weights)[1]  # type: ignore[arg-type]
 
 
-def level(game: Game[Any], name: str = DEFAULT_LEVEL) -> Computer:
+def level(game: BoardGame[Any], name: str = DEFAULT_LEVEL) -> Computer:
     """One of a game's levels, with the guessed weights."""
     search, depth = game.levels[match_name(name, game.levels, "level")]
     return Computer(game, search, depth, tuple(float(w.guess) for w in game.weights.values()))
@@ -108,7 +108,7 @@ def names_file(source: str) -> bool:
     return any(mark in source for mark in "./\\")
 
 
-def load_computer(game: Game[Any], source: str, folder: Path = Path()) -> Computer:
+def load_computer(game: BoardGame[Any], source: str, folder: Path = Path()) -> Computer:
     """A level by its name, or the player in a file such as a run's best.yaml."""
     if not names_file(source):
         return level(game, source)

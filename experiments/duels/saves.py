@@ -11,11 +11,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import Field
 
-from experiments.config.sections import Integer, Number, Section, Text, entry
-from experiments.duels.games import Game, find_game
+from experiments.core.files import write_file
+from experiments.core.sections import Integer, Number, Section, Text, entry
+from experiments.duels.games import BoardGame, find_game
 from experiments.duels.history import HUMAN, Duel, Seat
 from experiments.duels.players import Changes, level
-from experiments.store.files import write_file
 from tetrisai.errors import InputError, under
 from tetrisai.inputs import as_path, read_text
 from tetrisai.inputs.documents import located
@@ -29,7 +29,7 @@ class _SavedSeat(Section):
     points: Number = Field(ge=0)
     computer: Changes | None = None  # whole, so that the game outlives a player's file
 
-    def seat(self, game: Game[Any]) -> Seat:
+    def seat(self, game: BoardGame[Any]) -> Seat:
         if (self.level == HUMAN) != (self.computer is None):
             raise InputError("a player is neither a human nor a computer", ("players",))
         computer = level(game).changed(self.computer) if self.computer else None

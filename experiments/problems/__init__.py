@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from experiments.problems.base import Problem
+from experiments.core.problem import Problem
 from tetrisai.errors import match_name
 
 # By path, so that a run imports only the game that it plays.

@@ -15,13 +15,12 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from experiments.config.sections import Integer, Measure, Text, choice
-from experiments.duels.display import result
-from experiments.duels.games import CONNECT_FOUR, YWF, Game
-from experiments.duels.history import Duel, Seat
+from experiments.core.problem import Candidate, Metric, Noise, Parameter, Played, Problem, Replay
+from experiments.core.sections import Integer, Measure, Text, choice
+from experiments.duels.games import CONNECT_FOUR, YWF, BoardGame
+from experiments.duels.history import Duel, Seat, result
 from experiments.duels.matches import LONGEST_OPENING, VARIETY, draw_opening, play_out
 from experiments.duels.players import LARGEST_WEIGHT, Changes, Computer, level, load_computer
-from experiments.problems.base import Candidate, Metric, Noise, Parameter, Played, Problem, Replay
 from tetrisai.errors import InputError, match_name, spelling_of, under
 
 _ESTIMATOR = "count"
@@ -77,7 +76,7 @@ class DuelProblem(Problem):
     Settings = DuelSettings
     MeasureSettings = DuelMeasure
     unit = "games"
-    rules: ClassVar[Game[Any]]
+    rules: ClassVar[BoardGame[Any]]
     usual_block_size: ClassVar[int]
 
     def __init__(self, settings: DuelSettings, measure: DuelMeasure, folder: Path) -> None:

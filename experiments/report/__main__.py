@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import experiments
 from experiments.report import write_report
+from experiments.results import load
 from experiments.terminal import print_summary
 from tetrisai.errors import InputError
 from tetrisai.inputs import as_path, printable
@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _report(folder: Path, out: Path | None) -> int:
-    run = experiments.load(folder)
+    run = load(folder)
     try:
         written = write_report(run, out)
     except OSError as error:

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiments.findings import BASELINE
-from experiments.problems.base import Metric
+from experiments.core.findings import BASELINE
+from experiments.core.problem import Metric
+from experiments.report.listings import Cell, Table, elo_cell, gain_cell, score_cell, words
 from experiments.report.markup import render
 from experiments.report.plots import as_figure
 from experiments.report.ranking import forest
 from experiments.report.scores import measured, positions
 from experiments.report.style import ACCENT, FAINT
-from experiments.report.tables import Cell, Table, elo_cell, gain_cell, score_cell, words
 from experiments.results import Run, load
 from experiments.store.manifest import MANIFEST
 from tetrisai.errors import InputError

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from experiments import formatting
+from experiments.core import formatting
 from experiments.report.parameters import by_importance, chosen, method_of
 from experiments.report.ranking import leading
 from experiments.report.scores import Scale, baseline_of, measured
@@ -17,11 +17,11 @@ from experiments.report.style import (
     Chart,
     Panels,
     Spec,
-    as_text,
     axis_for,
     hover,
     name_axis,
     numbers,
+    plain_label,
     sentence_case,
     thinned,
 )
@@ -59,7 +59,7 @@ def progress(run: "Run") -> Chart | None:
     medians = rounds["median"].dropna() if "median" in rounds else pd.Series()
     typical = pd.DataFrame(dict.fromkeys(("score", "low", "high"), medians))
     scale = Scale.fit(run.metric, rounds, baseline, typical)
-    band, line = scale.curve(rounds["step"], rounds, map(as_text, rounds["leader"]))
+    band, line = scale.curve(rounds["step"], rounds, map(plain_label, rounds["leader"]))
     data = [band | {"showlegend": False}, line | {"name": "The optimiser's mean"}]
     if not medians.empty:
         data.append(
@@ -112,7 +112,7 @@ def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
             "hovertemplate": "%{y:.5g} in generation %{x}<extra></extra>",
         }
         data += [trace | panels.axes(index) for trace in (reference, path)]
-        title = {"text": f"<b>{as_text(name, 24)}</b>", "font": {"color": INK, "size": 11}}
+        title = {"text": f"<b>{plain_label(name, 24)}</b>", "font": {"color": INK, "size": 11}}
         layout |= panels.layout_of(
             index,
             x=_step_axis(steps) | {"title": title},
@@ -142,15 +142,17 @@ def learning(run: "Run") -> Chart | None:
                 "y": numbers(rows[column]),
                 "mode": "lines+markers" if len(rows) <= 12 else "lines",
                 "line": {"color": SERIES[place] if named else FAINT, "width": 2 if named else 1},
-                "name": as_text(name, 32),
+                "name": plain_label(name, 32),
                 "legendgroup": str(place),
                 "showlegend": named and index == 0,
-                **hover(f"<b>{as_text(name)}</b><br>{formatting.number(y)}" for y in rows[column]),
+                **hover(
+                    f"<b>{plain_label(name)}</b><br>{formatting.number(y)}" for y in rows[column]
+                ),
             }
             data.append(curve | panels.axes(index))
         values = run.curves[column][run.curves[column].between(0, float("inf"), "neither")]
         log = bool(values.max() > 10 * values.min())
-        title = as_text(sentence_case(column)) + " (log scale)" * log
+        title = plain_label(sentence_case(column)) + " (log scale)" * log
         layout |= panels.layout_of(
             index,
             x={"title": {"text": sentence_case(along)}, "showgrid": False},
@@ -178,9 +180,11 @@ def spending(run: "Run") -> Chart | None:
                 "orientation": "h",
                 "x": numbers(parts),
                 "y": numbers(parts.index),
-                "name": as_text(f"{label} {parts.sum() / whole:.0%}"),
+                "name": plain_label(f"{label} {parts.sum() / whole:.0%}"),
                 "marker": {"color": colour},
-                **hover(as_text(f"{label}: {formatting.count(part, run.unit)}") for part in parts),
+                **hover(
+                    plain_label(f"{label}: {formatting.count(part, run.unit)}") for part in parts
+                ),
             }
         )
     axis, names_above = name_axis(names)
@@ -190,7 +194,7 @@ def spending(run: "Run") -> Chart | None:
         "bargap": 0.4,
         "showlegend": True,
         "legend": {"traceorder": "normal"},
-        "xaxis": {"title": {"text": as_text(sentence_case(run.unit))}},
+        "xaxis": {"title": {"text": plain_label(sentence_case(run.unit))}},
         "yaxis": axis,
     }
     narrow = names_above | {"height": 120 + 40 * len(names), "bargap": 0.7}

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
-from experiments import formatting
-from experiments.findings import BASELINE
+from experiments.core import formatting
+from experiments.core.findings import BASELINE
 from experiments.report.ranking import leading
-from experiments.report.style import INK, SERIES, Chart, Spec, as_text, numbers, sentence_case
+from experiments.report.style import INK, SERIES, Chart, Spec, numbers, plain_label, sentence_case
 from tetrisai.errors import match_name
 
 if TYPE_CHECKING:
@@ -45,11 +45,12 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
                 "mode": "lines",
                 "line": line | ({"dash": "5px,3px"} if name == BASELINE else {}),
                 "zorder": int(name in colours),
-                "name": as_text(name, 40),
+                "name": plain_label(name, 40),
                 "showlegend": name in colours,
                 "legendrank": place + 1,
                 "hovertemplate": (
-                    f"<b>{as_text(name)}</b><br>%{{x}} {as_text(label)}: %{{y:.3g}}<extra></extra>"
+                    f"<b>{plain_label(name)}</b><br>"
+                    f"%{{x}} {plain_label(label)}: %{{y:.3g}}<extra></extra>"
                 ),
             }
         )
@@ -57,7 +58,7 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
         "height": 440,
         "showlegend": True,
         "dragmode": "zoom",  # on a touch screen too
-        "xaxis": {"title": {"text": as_text(sentence_case(label))}, "showgrid": False},
+        "xaxis": {"title": {"text": plain_label(sentence_case(label))}, "showgrid": False},
         "yaxis": {
             "title": {"text": "Share of moves (log scale)"},
             "type": "log",

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from experiments import formatting
-from experiments.report import tables
+from experiments.core import formatting
+from experiments.core.files import write_file
+from experiments.report import listings
 from experiments.report.markup import render
 from experiments.report.plots import charts_of
-from experiments.store.files import write_file
 from experiments.terminal import describe_progress
 from tetrisai.inputs import dump_yaml
 
@@ -40,10 +40,10 @@ def render_report(run: "Run") -> str:
         run=run,
         # Progress is newer than the tables, and may name another leader than the page shows.
         progress=describe_progress(replace(run.progress, leader=None)),
-        tiles=tables.tiles(run),
+        tiles=listings.tiles(run),
         charts=charts,
-        candidates=tables.candidates_table(run, _MOST_ROWS),
-        parameters=tables.parameters_table(run),
+        candidates=listings.candidates_table(run, _MOST_ROWS),
+        parameters=listings.parameters_table(run),
         replay=asdict(run.replay) if run.replay and run.replay.frames else None,
         config=_config_text(run),
         facts=_facts(run),

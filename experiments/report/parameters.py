@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from experiments import formatting
-from experiments.findings import BASELINE
+from experiments.core import formatting
+from experiments.core.findings import BASELINE
 from experiments.report.scores import (
     Scale,
     baseline_of,
@@ -26,11 +26,11 @@ from experiments.report.style import (
     Chart,
     Panels,
     Spec,
-    as_text,
     axis_for,
     hover,
     name_axis,
     numbers,
+    plain_label,
     thinned,
 )
 from tetrisai.errors import match_name
@@ -84,7 +84,7 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
         traces = _response(name, curve, best, samples, scale)
         data += [trace | panels.axes(index) for trace in traces]
         shapes += scale.reference(baseline, "y", panels.axes(index))
-        title = f"<b>{as_text(name, 30)}</b>, best at {best:.4g}"
+        title = f"<b>{plain_label(name, 30)}</b>, best at {best:.4g}"
         layout |= panels.layout_of(
             index,
             x={
@@ -113,11 +113,11 @@ def _response(
     """The traces of one panel. Where the curve is an average, its `samples` lie behind it."""
     points = points.sort_values("value")
     points = thinned(points, keep=np.flatnonzero(points["value"] == best))
-    headings = (f"{as_text(name)} = {formatting.weight(value)}" for value in points["value"])
+    headings = (f"{plain_label(name)} = {formatting.weight(value)}" for value in points["value"])
     traces = scale.curve(points["value"], points, headings)
     if not samples.empty:
         points = samples.assign(value=samples[name])
-        dots = {"marker": {"color": FAINT, "size": 4}, **hover(map(as_text, points["name"]))}
+        dots = {"marker": {"color": FAINT, "size": 4}, **hover(map(plain_label, points["name"]))}
         traces.insert(0, _markers(points, scale) | dots)
     ring = {"symbol": "circle-open", "size": 15, "color": BETTER, "line": {"width": 2.5}}
     chosen_point = _markers(points[points["value"] == best][:1], scale)
@@ -174,7 +174,7 @@ def _heat_map(run: "Run", cells: pd.DataFrame, x: str, y: str, has_others: bool)
         "type": "heatmap",
         "z": as_grid(numbers(shades)),
         "hovertext": as_grid(
-            descriptions(cells, run.metric, map(as_text, cells["name"]))["hovertext"]
+            descriptions(cells, run.metric, map(plain_label, cells["name"]))["hovertext"]
         ),
         "hoverinfo": "text",
         "hoverongaps": False,
@@ -189,7 +189,7 @@ def _heat_map(run: "Run", cells: pd.DataFrame, x: str, y: str, has_others: bool)
     }
     if len(x_values) * len(y_values) <= _MOST_LABELLED_CELLS:
         texts = map(formatting.score, cells["score"], cells["low"], cells["high"])
-        labels = [[text or "" for text in line] for line in as_grid([*map(as_text, texts)])]
+        labels = [[text or "" for text in line] for line in as_grid([*map(plain_label, texts)])]
         trace |= {
             "text": labels,
             "texttemplate": "%{text}",
@@ -217,7 +217,7 @@ def _value_axis(name: str, values: "pd.Index[float]") -> Spec:
     """Cells are equally wide however the values are spaced, so the axis counts cells."""
     places = range(0, len(values), -(-len(values) // 10))
     return {
-        "title": {"text": f"<b>{as_text(name, 40)}</b>", "font": {"color": INK}},
+        "title": {"text": f"<b>{plain_label(name, 40)}</b>", "font": {"color": INK}},
         "tickvals": list(places),
         "ticktext": [f"{values[place]:.4g}" for place in places],
         "ticklabelstandoff": 4,
@@ -239,7 +239,7 @@ def importance(run: "Run") -> Chart | None:
         "text": [f"{share:.0%}" for share in shares],
         "textposition": "outside",
         "cliponaxis": False,
-        **hover(as_text(name) for name in shares.index),
+        **hover(plain_label(name) for name in shares.index),
     }
     axis, names_above = name_axis(list(shares.index))
     layout = {

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from experiments.report import course, distribution, parameters, ranking
-from experiments.report.style import INK, Chart, as_text
+from experiments.report.style import INK, Chart, plain_label
 from tetrisai.errors import InputError, match_name
 
 if TYPE_CHECKING:
@@ -38,8 +38,10 @@ def as_figure(chart: Chart) -> "Figure":
     """A chart that stands alone, with the heading and the note that the page sets beside it."""
     from plotly.graph_objects import Figure  # slow to import, and a report does without it
 
-    note = [as_text(line) for line in textwrap.wrap(chart.note, 110)]
-    heading = f'<span style="font-size: 16px; color: {INK}"><b>{as_text(chart.title)}</b></span>'
+    note = [plain_label(line) for line in textwrap.wrap(chart.note, 110)]
+    heading = (
+        f'<span style="font-size: 16px; color: {INK}"><b>{plain_label(chart.title)}</b></span>'
+    )
     room = 40 + 16 * len(note)
     height = chart.layout["height"] + room
     legend = 28 * bool(chart.layout.get("showlegend"))

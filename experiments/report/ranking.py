@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from experiments import formatting
-from experiments.findings import BASELINE
-from experiments.formatting import elo, elo_text
-from experiments.problems.base import Metric
+from experiments.core import formatting
+from experiments.core.findings import BASELINE
+from experiments.core.formatting import elo, elo_text
+from experiments.core.problem import Metric
 from experiments.report.scores import (
     Scale,
     baseline_of,
@@ -26,9 +26,9 @@ from experiments.report.style import (
     WORSE,
     Chart,
     Spec,
-    as_text,
     name_axis,
     numbers,
+    plain_label,
     thinned,
     translucent,
 )
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 TOP = 20
 
-STANDINGS = {
+OUTCOMES = {
     "Baseline": INK,
     "Better than the baseline": BETTER,
     "Not told from the baseline": ACCENT,
@@ -58,9 +58,9 @@ def leading(candidates: pd.DataFrame, top: int) -> pd.DataFrame:
     return rows[(rows.index <= top) | (rows["name"] == BASELINE)]
 
 
-def standings(candidates: pd.DataFrame, metric: Metric) -> list[str]:
-    """For each candidate, the key of `STANDINGS` that its difference from the baseline earns."""
-    baseline, better, undecided, worse = STANDINGS
+def outcomes(candidates: pd.DataFrame, metric: Metric) -> list[str]:
+    """For each candidate, the key of `OUTCOMES` that its difference from the baseline earns."""
+    baseline, better, undecided, worse = OUTCOMES
     above, below = (better, worse) if metric.higher_is_better else (worse, better)
     cases = [
         candidates["name"] == BASELINE,
@@ -77,8 +77,8 @@ def ranking(run: "Run", top: int = TOP) -> Chart | None:
     note = "Scores in the search, with 95% intervals. The dashed line is the baseline's."
     if top < len(leading(run.candidates, len(run.candidates))) > len(rows):
         note = f"The best of {formatting.count(len(run.candidates), 'candidates')}. {note}"
-    rows = rows.assign(group=standings(rows, run.metric))
-    return forest("Ranking", note, rows, STANDINGS, run.metric, baseline_of(rows))
+    rows = rows.assign(group=outcomes(rows, run.metric))
+    return forest("Ranking", note, rows, OUTCOMES, run.metric, baseline_of(rows))
 
 
 def field(run: "Run") -> Chart | None:
@@ -97,7 +97,7 @@ def field(run: "Run") -> Chart | None:
         "yaxis": scale.axis(),
         "shapes": scale.reference(baseline, "y"),
     }
-    data = scale.curve(rows.index, rows, map(as_text, rows["name"]))
+    data = scale.curve(rows.index, rows, map(plain_label, rows["name"]))
     return Chart("The whole field", note + scale.explain(rows), data, layout)
 
 
@@ -189,7 +189,7 @@ def _intervals(rows: pd.DataFrame, group: str, colour: str, scale: Scale) -> lis
         "name": group,
         "legendgroup": group,
         "cliponaxis": False,
-        **descriptions(rows, scale.metric, map(as_text, rows["name"])),
+        **descriptions(rows, scale.metric, map(plain_label, rows["name"])),
     }
     return [bars, dots]
 

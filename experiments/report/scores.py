@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from experiments import formatting
-from experiments.findings import BASELINE
-from experiments.formatting import elo_text
-from experiments.problems.base import Metric
+from experiments.core import formatting
+from experiments.core.findings import BASELINE
+from experiments.core.formatting import elo_text
+from experiments.core.problem import Metric
 from experiments.report.style import (
     ACCENT,
     INK,
     Spec,
-    as_text,
     hover,
     log_axis,
     numbers,
+    plain_label,
     sentence_case,
     translucent,
 )
@@ -56,7 +56,7 @@ def descriptions(rows: pd.DataFrame, metric: Metric, headings: Iterable[str]) ->
     def describe(heading: str, score: float, low: float, high: float) -> str:
         lines = [
             f"<b>{heading}</b>",
-            as_text(f"{formatting.score(score, low, high)} {metric.label}"),
+            plain_label(f"{formatting.score(score, low, high)} {metric.label}"),
             f"95% interval: {formatting.interval(low, high)}",
         ]
         if metric.elo:
@@ -124,7 +124,7 @@ class Scale:
         remarks = ["log scale"] * self.log + ["lower is better"] * (
             not self.metric.higher_is_better
         )
-        label = as_text(sentence_case(self.metric.label))
+        label = plain_label(sentence_case(self.metric.label))
         return f"{label} ({', '.join(remarks)})" if remarks else label
 
     def axis(self, *, titled: bool = True) -> Spec:

@@ -65,7 +65,7 @@ class Chart:
         return {"data": self.data, "layout": {"template": _TEMPLATE, **self.layout}}
 
 
-def as_text(name: object, most: int = 120) -> str:
+def plain_label(name: object, most: int = 120) -> str:
     """A user's text as a label that plotly shows literally, cut in the middle if it is long."""
     text = printable(name)
     if len(text) > most:
@@ -132,7 +132,7 @@ def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, S
     extra = PAIR_GAP * paired
     axis = {
         "tickvals": [line + extra / 2 for line in range(len(names))],
-        "ticktext": [as_text(name, 56) for name in names],
+        "ticktext": [plain_label(name, 56) for name in names],
         "tickfont": {"color": INK, "size": 13},
         "ticklabelstandoff": 8,
         "range": [len(names) - 0.4 + extra, -0.6],
@@ -144,7 +144,7 @@ def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, S
     narrow = {
         "yaxis": {"showticklabels": False, "range": [len(names) - 0.6 + extra, -0.8]},
         "annotations": [
-            above | label | {"y": line, "text": as_text(name, 48)}
+            above | label | {"y": line, "text": plain_label(name, 48)}
             for line, name in enumerate(names)
         ],
     }

@@ -5,8 +5,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
-from experiments.findings import BASELINE
-from experiments.problems.base import Candidate, Problem
+from experiments.core.findings import BASELINE
+from experiments.core.problem import Candidate, Problem
 from experiments.search.space import Axis
 
 Entrants = dict[str, Candidate]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from experiments.config.sections import (
+from experiments.core.sections import (
     Integer,
     Number,
     Section,

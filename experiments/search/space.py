@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from experiments.problems.base import Parameter, Problem
+from experiments.core.problem import Parameter, Problem
 from experiments.search.settings import Span
 from tetrisai.errors import InputError, KeyPath, under
 
@@ -34,9 +34,9 @@ class Axis:
     baseline: float
     low: float
     high: float
-    log: bool
-    step: float  # a difference of positions
-    count: int
+    log: bool = False
+    step: float = 0  # a difference of positions
+    count: int = 0  # of the values that a design tries
     listed: tuple[float, ...] = ()
 
     def position(self, value: float) -> float:
@@ -135,7 +135,9 @@ def _listed(parameter: Parameter, values: list[float], optimised: bool) -> Axis:
         _check_limits(parameter, value, (position,))
     low, high = min(values), max(values)
     if not optimised:
-        return Axis(parameter.name, parameter.value, low, high, False, 0, len(values), (*values,))
+        return Axis(
+            parameter.name, parameter.value, low, high, count=len(values), listed=(*values,)
+        )
     if low == high:
         raise InputError("an optimiser needs a range; to fix a weight, set it in problem.weights")
     return _spanned(parameter, Span(min=low, max=high), optimised)
@@ -171,12 +173,11 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
         # The problem's step is that of a tuned weight, and says nothing of one that starts afresh.
         step = min(step, quarter) if start == parameter.value != 0 else quarter
     count = span.count or _DEFAULT_COUNT
-    axis = Axis(parameter.name, parameter.value, low, high, log, step, count)
+    axis = Axis(parameter.name, parameter.value, low, high, log=log, step=step, count=count)
     if optimised:
         return axis
     below, above = axis.at(axis.position(start) + _DEFAULT_REACH * step * np.array([-1, 1]))
-    low, high = given.get("min", below), given.get("max", above)
-    return Axis(parameter.name, parameter.value, low, high, log, step, count)
+    return replace(axis, low=given.get("min", below), high=given.get("max", above))
 
 
 def _position(value: float, log: bool) -> float:

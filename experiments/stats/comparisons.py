@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiments.problems.base import Metric
+from experiments.core.problem import Metric
 from experiments.stats.estimates import TAIL, Floats, Shares, score_of, shares
 
 POWER = 0.8

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiments.problems.base import Metric
+from experiments.core.problem import Metric
 from experiments.stats.estimates import TAIL, Floats
 
 _MOST_BINS = 8

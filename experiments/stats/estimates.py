@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from experiments.problems.base import Metric, Noise
+from experiments.core.problem import Metric, Noise
 
 Floats = NDArray[np.float64]
 

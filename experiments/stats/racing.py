@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from experiments.problems.base import Metric
+from experiments.core.problem import Metric
 from experiments.stats.comparisons import gains
 from experiments.stats.estimates import ERROR_RATE, FEWEST_BLOCKS, intervals, shares
 
@@ -20,7 +20,9 @@ def risk(blocks: int, entrants: int) -> float:
     Summed over every rival of the true best and over any number of rounds, it is `ERROR_RATE`.
     """
     look = (blocks // FEWEST_BLOCKS).bit_length()
-    return ERROR_RATE * 4 / ((look + 3) * (look + 4)) / max(entrants - 1, 1)
+    spent = 4 / ((look + 3) * (look + 4))  # alpha spending: these sum to 1 over all looks
+    rivals = max(entrants - 1, 1)  # Bonferroni
+    return ERROR_RATE * spent / rivals
 
 
 def outclassed(estimates: pd.DataFrame, metric: Metric, tail: float) -> NDArray[np.bool_]:

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
+from experiments.core.files import TEMPORARY_FILES
 from experiments.store.arrays import FITS, MEMORY, Checkpoints, Memory
 from experiments.store.blocks import BLOCKS, HISTOGRAMS, BlockStore
-from experiments.store.files import TEMPORARY_FILES
 from experiments.store.manifest import MANIFEST, read_manifest
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable

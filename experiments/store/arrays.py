@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from experiments.problems.base import Arrays, Sums
-from experiments.store.files import Damaged, pack_arrays, unpack_arrays, write_file
+from experiments.core.files import write_file
+from experiments.core.problem import Arrays, Sums
+from experiments.store.formats import Damaged, pack_arrays, unpack_arrays
 from experiments.store.journal import Journal, set_aside
 
 MEMORY = "memory"

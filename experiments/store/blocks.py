@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from experiments.problems.base import Played
+from experiments.core.problem import Played
 from experiments.store.journal import Journal, read_journal
 
 BLOCKS = "blocks"
@@ -152,7 +152,7 @@ def _in_order(rows: pa.Table | None, asked: pd.DataFrame | None) -> pd.DataFrame
     for position, series in enumerate(series for series in limits if series in found):
         rank[found[series]], limit[found[series]] = position, limits[series]
     kept = np.flatnonzero(numbers < limit)
-    _, order = np.unique(rank[kept] << 32 | numbers[kept], return_index=True)
+    _, order = np.unique((rank[kept] << 32) | numbers[kept], return_index=True)
     return table.take(kept[order]).reset_index(drop=True)
 
 

@@ -18,7 +18,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from experiments.store.files import Damaged, pack_table, unpack_table, write_file
+from experiments.core.files import write_file
+from experiments.store.formats import Damaged, pack_table, unpack_table
 
 log = logging.getLogger(__name__)
 

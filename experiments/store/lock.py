@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from experiments.store.files import write_file
+from experiments.core.files import write_file
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable
 

@@ -12,8 +12,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from experiments.problems.base import Metric
-from experiments.store.files import unpack_record
+from experiments.core.problem import Metric
+from experiments.store.formats import unpack_record
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable
 

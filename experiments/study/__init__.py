@@ -1,6 +1,5 @@
 """Conducts an experiment: asks a search for candidates, has a lab play them, and judges them."""
 
-from experiments.search.planning import Plan, identity, plan
 from experiments.study.conductor import conduct
 
-__all__ = ["Plan", "conduct", "identity", "plan"]
+__all__ = ["conduct"]

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.findings import BASELINE
-from experiments.lab import Request
-from experiments.problems.base import Arrays, Candidate
+from experiments.core.findings import BASELINE
+from experiments.core.problem import Arrays, Candidate
 from experiments.search.optimisers import make_optimiser
 from experiments.search.settings import Optimisation
 from experiments.search.space import Floats, Space
 from experiments.stats.effects import agreement, fitness
-from experiments.study.bench import CONFIRM, RANK, Bench
+from experiments.study.lab import Request
+from experiments.study.measurer import CONFIRM, RANK, Measurer
 from experiments.study.standing import Standing, leader_entry
 
 TUNED = "tuned"
@@ -47,9 +47,9 @@ class Effort:
 class Generations:
     """Each generation's mean is played beside the next generation, so that no worker waits."""
 
-    def __init__(self, bench: Bench, settings: Optimisation) -> None:
-        self._bench, self._settings = bench, settings
-        self._plan = plan = bench.plan
+    def __init__(self, measurer: Measurer, settings: Optimisation) -> None:
+        self._measurer, self._settings = measurer, settings
+        self._plan = plan = measurer.plan
         self._space = Space(plan.axes, settings.step)
         self._optimiser = make_optimiser(settings, self._space, plan.seed, self._sensitivity)
         self._effort = Effort(plan.budget)
@@ -58,23 +58,23 @@ class Generations:
         self._steps: list[dict[str, Any]] = []  # the history, but for the scores of the means
 
     def run(self) -> Standing:
-        bench, budget = self._bench, self._plan.budget
+        measurer, budget = self._measurer, self._plan.budget
         baseline = self._request(self._players[BASELINE], RANK, budget)
         # A generation takes the estimator of the mean before last, whose pilot is played by then.
         mean = piloted = self._candidate(self._space.weights(self._optimiser.recommend())[0])
         for number in range(1, self._settings.generations + 1):
-            (estimator,) = bench.estimators([piloted])
+            (estimator,) = measurer.estimators([piloted])
             piloted, mean = mean, self._generation(number, mean, estimator, baseline)
             left = self._settings.generations - number
             blocks = self._effort.blocks * (self._settings.population + _MEAN_PLAYS)
-            bench.publish(self._standing, left * blocks + budget)
+            measurer.publish(self._standing, left * blocks + budget)
 
         self._players[TUNED] = mean
         finalists = {TUNED: self._request(mean, RANK, budget), BASELINE: baseline}
         confirming = range(self._plan.confirmation())
         ahead = [replace(each, stage=CONFIRM, numbers=confirming) for each in finalists.values()]
-        table = bench.measure(finalists, ahead)
-        self._steps[-1]["pieces"] = bench.pieces
+        table = measurer.measure(finalists, ahead)
+        self._steps[-1]["pieces"] = measurer.pieces
         self._lead(table, TUNED)
         return self._standing
 
@@ -82,9 +82,9 @@ class Generations:
         self, number: int, mean: Candidate, estimator: str, baseline: Request
     ) -> Candidate:
         """Play a generation drawn around `mean`, and return the next mean."""
-        bench, stage, count = self._bench, f"generation-{number}", self._effort.blocks
+        measurer, stage, count = self._measurer, f"generation-{number}", self._effort.blocks
         # Asking even when the answer is stored keeps the optimiser's random state in step.
-        drawn = bench.lab.remember(stage, partial(self._with_weights, self._optimiser.ask()))
+        drawn = measurer.lab.remember(stage, partial(self._with_weights, self._optimiser.ask()))
         samples = {
             f"g{number}-{position}": Request(self._candidate(row), stage, estimator, range(count))
             for position, row in enumerate(drawn["weights"], 1)
@@ -94,22 +94,22 @@ class Generations:
             numbers = range(min(_MEAN_PLAYS * count, self._plan.budget))
             others[f"mean-{number - 1}"] = Request(mean, stage, estimator, numbers)
         requests = samples | others
-        blocks = bench.blocks(list(requests.values()), bench.pilots([mean]))
-        table = bench.tabulate(requests, blocks)
+        blocks = measurer.blocks(list(requests.values()), measurer.pilots([mean]))
+        table = measurer.tabulate(requests, blocks)
         generation = table.iloc[: len(samples)]
 
-        self._optimiser.tell(np.array(drawn["points"]), fitness(generation, bench.metric))
+        self._optimiser.tell(np.array(drawn["points"]), fitness(generation, measurer.metric))
         if count < self._plan.budget:
             self._effort.observe(*self._halves(blocks[blocks["request"] < len(samples)]))
         recommend = partial(self._with_weights, self._optimiser.recommend())
-        (weights,) = bench.lab.remember(f"mean-{number}", recommend)["weights"]
+        (weights,) = measurer.lab.remember(f"mean-{number}", recommend)["weights"]
 
         self._players |= {name: request.candidate for name, request in requests.items()}
         self._lead(table.loc[list(others)], list(others)[-1])
         generations = (*self._standing.generations, generation)
         self._standing = replace(self._standing, generations=generations)
         self._steps.append(
-            {"step": number, "stage": stage, "candidates": len(samples), "pieces": bench.pieces}
+            {"step": number, "stage": stage, "candidates": len(samples), "pieces": measurer.pieces}
             | {"blocks": count, "median": float(np.median(generation["score"]))}
             | dict(zip(self._space.names, weights, strict=True))
         )
@@ -120,7 +120,7 @@ class Generations:
         standing = self._standing
         history, means = standing.history, standing.means
         if leader != BASELINE:
-            history += (self._steps[-1] | leader_entry(table, leader, self._bench.metric),)
+            history += (self._steps[-1] | leader_entry(table, leader, self._measurer.metric),)
         if standing.leader not in (None, BASELINE):
             means += (standing.races[0].drop(index=BASELINE),)
         self._standing = replace(
@@ -128,7 +128,7 @@ class Generations:
         )
 
     def _halves(self, blocks: pd.DataFrame) -> list[Floats]:
-        metric = self._bench.metric
+        metric = self._measurer.metric
         sums = blocks.assign(
             numerator=blocks[metric.numerator], denominator=blocks[metric.denominator]
         )
@@ -144,8 +144,8 @@ class Generations:
         return self._plan.problem.with_weights(self._plan.problem.baseline, named)
 
     def _request(self, candidate: Candidate, stage: str, blocks: int) -> Request:
-        return Request(candidate, stage, self._bench.estimators([candidate])[0], range(blocks))
+        return Request(candidate, stage, self._measurer.estimators([candidate])[0], range(blocks))
 
     def _sensitivity(self, point: Floats, generation: int) -> Floats | None:
         candidate = self._candidate(self._space.weights(point)[0])
-        return self._bench.lab.sensitivity(candidate, self._space.names, f"shape-{generation}")
+        return self._measurer.lab.sensitivity(candidate, self._space.names, f"shape-{generation}")

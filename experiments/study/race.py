@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from experiments.findings import BASELINE
-from experiments.lab import Request
-from experiments.problems.base import Candidate
+from experiments.core.findings import BASELINE
+from experiments.core.problem import Candidate
 from experiments.search.designs import Design
 from experiments.stats import racing
 from experiments.stats.estimates import FEWEST_BLOCKS
-from experiments.study.bench import CONFIRM, RANK, Bench
+from experiments.study.lab import Request
+from experiments.study.measurer import CONFIRM, RANK, Measurer
 from experiments.study.standing import Standing, leader_entry
 
 
@@ -23,21 +23,21 @@ class Round:
     blocks_left: int  # if no more of them stop early
 
 
-def run_design(bench: Bench, design: Design, standing: Standing) -> Standing:
+def run_design(measurer: Measurer, design: Design, standing: Standing) -> Standing:
     players = dict(standing.players)
     for number in range(design.races):
         entrants = design.ask()
         players |= entrants
         earlier = standing.races
-        later = sum(design.sizes()[number + 1 :]) * bench.plan.budget
-        for latest in race(bench, entrants):
+        later = sum(design.sizes()[number + 1 :]) * measurer.plan.budget
+        for latest in race(measurer, entrants):
             leader = str(latest.table.index[0])
             step = {
                 "step": len(standing.history) + 1,
                 "stage": RANK,
                 "candidates": latest.played,
-                "pieces": bench.pieces,
-                **leader_entry(latest.table, leader, bench.metric),
+                "pieces": measurer.pieces,
+                **leader_entry(latest.table, leader, measurer.metric),
             }
             standing = replace(
                 standing,
@@ -47,17 +47,17 @@ def run_design(bench: Bench, design: Design, standing: Standing) -> Standing:
                 history=(*standing.history, step),
                 anchors=design.anchors(players[leader]),
             )
-            bench.publish(standing, latest.blocks_left + later)
+            measurer.publish(standing, latest.blocks_left + later)
         design.tell(leader)
-    if bench.plan.measure.precision:
+    if measurer.plan.measure.precision:
         return replace(standing, needed=int(standing.races[-1]["blocks"].max()))
     return standing
 
 
-def race(bench: Bench, entrants: Mapping[str, Candidate]) -> Iterator[Round]:
-    plan, metric = bench.plan, bench.metric
+def race(measurer: Measurer, entrants: Mapping[str, Candidate]) -> Iterator[Round]:
+    plan, metric = measurer.plan, measurer.metric
     precision = plan.measure.precision
-    estimators = dict(zip(entrants, bench.estimators(list(entrants.values())), strict=True))
+    estimators = dict(zip(entrants, measurer.estimators(list(entrants.values())), strict=True))
 
     def request(name: str, numbers: range, stage: str = RANK) -> Request:
         return Request(entrants[name], stage, estimators[name], numbers)
@@ -81,7 +81,7 @@ def race(bench: Bench, entrants: Mapping[str, Candidate]) -> Iterator[Round]:
         requests = {
             name: request(name, range(count)) for name, count in zip(entrants, played, strict=True)
         }
-        table = bench.measure(requests, [wanted for wanted in ahead if wanted.numbers])
+        table = measurer.measure(requests, [wanted for wanted in ahead if wanted.numbers])
 
         if FEWEST_BLOCKS <= blocks < plan.budget:
             if plan.measure.racing:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from experiments.problems.base import Candidate
+from experiments.config.plan import Plan
+from experiments.core.problem import Candidate
 from experiments.search import settings
-from experiments.search.planning import Plan
 from experiments.stats.effects import log_scores, main_effect, spread
 from experiments.study.standing import Standing
 

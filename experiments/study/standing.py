@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.problems.base import Candidate, Metric
+from experiments.core.problem import Candidate, Metric
 from experiments.stats.estimates import intervals
 
 
 @dataclass(frozen=True)
 class Standing:
-    """Its tables are estimates by name, as `Bench.measure` gives them."""
+    """Its tables are estimates by name, as `Measurer.measure` gives them."""
 
     players: Mapping[str, Candidate]  # may gain names, but loses none
     leader: str | None = None

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from experiments import formatting
-from experiments.findings import BASELINE, Verdict
-from experiments.problems.base import Metric, Noise
-from experiments.search.planning import Plan
+from experiments.config.plan import Plan
+from experiments.core import formatting
+from experiments.core.findings import BASELINE, Verdict
+from experiments.core.problem import Metric, Noise
 from experiments.stats.comparisons import blocks_to_settle, gains
 from experiments.stats.estimates import FEWEST_BLOCKS
 from experiments.study.standing import Standing

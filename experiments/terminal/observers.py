@@ -14,8 +14,8 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from experiments import formatting
-from experiments.progress import Observer, Progress
+from experiments.core import formatting
+from experiments.core.progress import Observer, Progress
 from tetrisai.inputs import printable
 
 _BAR_WIDTH = 30

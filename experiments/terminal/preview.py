@@ -1,16 +1,13 @@
 """What can be run, and what a run would do."""
 
-import sys
 from itertools import islice
 
-from experiments import formatting
-from experiments.backends import usable_cores
 from experiments.config import Experiment, ready
-from experiments.estimate import cpu_seconds
-from experiments.problems.base import Candidate
-from experiments.search.planning import plan
+from experiments.config.plan import Plan
+from experiments.core import formatting
+from experiments.core.problem import Candidate
 from experiments.search.settings import Optimisation
-from experiments.terminal.tables import output, say, table
+from experiments.terminal.console import output, say, table
 
 _MOST_CANDIDATES = 200
 _MOST_CHANGES = 6
@@ -22,39 +19,43 @@ def print_ready_configs() -> None:
     output().print(table(left=headers, headers=headers, rows=rows))
 
 
-def print_plan(experiment: Experiment, workers: int | None) -> None:
-    """List the candidates, and estimate the time on `workers` cores or else on the usable ones."""
-    console, problem, planned = output(), experiment.problem, plan(experiment)
+def print_plan(
+    experiment: Experiment,
+) -> None:
+    """List the candidates, and an optimiser's parameters."""
+    console, problem, plan = output(), experiment.plan.problem, experiment.plan
     say(console, f"{experiment.name}: {problem.title}", "bold")
-    say(console, f"Scored by {problem.metric.label}. Search: {planned.description}.")
+    say(console, f"Scored by {problem.metric.label}. Search: {plan.description}.")
     say(console)
     rows = [
         (name, _changes(candidate, problem.baseline))
-        for name, candidate in islice(planned.candidates.items(), _MOST_CANDIDATES)
+        for name, candidate in islice(plan.candidates.items(), _MOST_CANDIDATES)
     ]
-    rows += [(name, "fitted first") for name in islice(planned.fits, _MOST_CANDIDATES)]
+    rows += [(name, "fitted first") for name in islice(plan.fits, _MOST_CANDIDATES)]
     headers: tuple[str, ...] = ("candidate", "changes to the baseline")
     console.print(table(left=headers, headers=headers, rows=rows))
-    if planned.count > len(rows):
-        say(console, f"and up to {planned.count - len(rows):,} more", "dim")
-    if isinstance(planned.search, Optimisation):
+    if plan.count > len(rows):
+        say(console, f"and up to {plan.count - len(rows):,} more", "dim")
+    if isinstance(plan.search, Optimisation):
         say(console)
         headers = ("parameter", "start", "min", "max")
         ranges = (
             (axis.name, *map(formatting.weight, (axis.baseline, axis.low, axis.high)))
-            for axis in planned.axes
+            for axis in plan.axes
         )
         console.print(table(left=headers[:1], headers=headers, rows=ranges))
     say(console)
-    print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
-    seconds = cpu_seconds(planned)
-    workers = workers or usable_cores()[0]
-    work = formatting.count(planned.most_work, problem.unit)
+
+
+def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
+    """Say how long a plan that takes so many CPU seconds will run."""
+    console, problem = output(), plan.problem
+    work = formatting.count(plan.most_work, problem.unit)
     time, cores = formatting.duration(max(seconds / workers, 1)), formatting.count(workers, "cores")
     say(console, f"Estimated time: about {time} on {cores}, for at most {work}.", "bold")
-    if isinstance(planned.search, Optimisation):
+    if isinstance(plan.search, Optimisation):
         say(console, "It will be less if early generations need less than the full budget.")
-    elif planned.count > 1 and experiment.measure.racing:
+    elif plan.count > 1 and plan.measure.racing:
         say(console, "It will be less if racing stops some candidates early.")
 
 

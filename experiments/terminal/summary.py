@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.table import Table
 
-from experiments import formatting
-from experiments.findings import BASELINE
+from experiments.core import formatting
+from experiments.core.findings import BASELINE
+from experiments.terminal.console import output, say, table
 from experiments.terminal.observers import describe_progress
-from experiments.terminal.tables import output, say, table
 
 if TYPE_CHECKING:
     from experiments.results import Run

@@ -1,4 +1,4 @@
-from tetrisai.kernels.jit import kernel
+from tetrisai.jit.decorators import kernel
 
 
 @kernel

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from experiments.backends import open_backend
-from experiments.problems.base import Candidate
+from experiments.core.problem import Candidate
 
 ROOT = Path(__file__).parents[2]
 PLAIN = Candidate({"weights": {"a": 1.0}})

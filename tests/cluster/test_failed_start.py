@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from experiments.backends import BackendError
-from experiments.backends.connection import private_instance
+from experiments.backends.on_ray.connection import private_instance
 
 
 @pytest.mark.parametrize("failures", [2, 3])

@@ -9,11 +9,11 @@ import numba
 import numpy as np
 import pytest
 
-from tetrisai.kernels import cache
-from tetrisai.kernels.jit import kernel
+from tetrisai.jit import cache
+from tetrisai.jit.decorators import kernel
 
 CALLEE = """
-from tetrisai.kernels.jit import step
+from tetrisai.jit.decorators import step
 
 @step
 def scale(x):
@@ -22,7 +22,7 @@ def scale(x):
 CALLER = """
 from typing import NamedTuple
 from callee import scale
-from tetrisai.kernels.jit import kernel
+from tetrisai.jit.decorators import kernel
 
 class Whole(NamedTuple):
     x: int

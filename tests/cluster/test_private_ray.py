@@ -12,9 +12,9 @@ import ray
 
 import experiments
 from experiments.backends import BackendError, open_backend
-from experiments.backends.tasks import RayBackend
+from experiments.backends.on_ray.tasks import RayBackend
 from experiments.config import load
-from experiments.problems.base import Candidate
+from experiments.core.problem import Candidate
 from tests.cluster.gated import tables
 from tests.cluster.own_evaluator import write_config
 from tests.cluster.probes import (
@@ -148,7 +148,7 @@ def test_a_killed_worker_costs_nothing(backend, tmp_path):
 
 
 def test_a_task_that_kills_every_worker_is_given_up(backend, monkeypatch):
-    monkeypatch.setattr("experiments.backends.tasks.RETRIES", 1)
+    monkeypatch.setattr("experiments.backends.on_ray.tasks.RETRIES", 1)
     with open_probe() as guest, pytest.raises(BackendError, match=r"2 attempts.*died"):
         call(guest, die)
 

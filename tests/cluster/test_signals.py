@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import experiments
-from experiments.backends import janitor
+from experiments.backends.on_ray import janitor
 from experiments.problems import GAMES
 from tests.cluster import gated
 from tests.cluster.probes import ROOT, alive, wait_until

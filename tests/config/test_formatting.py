@@ -2,7 +2,7 @@ from math import inf, nan
 
 import pytest
 
-from experiments import formatting
+from experiments.core import formatting
 
 
 @pytest.mark.parametrize(

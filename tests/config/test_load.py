@@ -15,9 +15,13 @@ def refusal(*arguments):
 
 def test_a_file_names_its_experiment(write_config):
     experiment = load(write_config())
-    assert (experiment.name, experiment.seed, experiment.measure.budget) == ("c", 3, 16_000)
-    assert experiment.problem.baseline.weights["b"] == 1.25
-    assert experiment.search.parameters == {"a": [0, 2]}
+    assert (experiment.name, experiment.plan.seed, experiment.plan.measure.budget) == (
+        "c",
+        3,
+        16_000,
+    )
+    assert experiment.plan.problem.baseline.weights["b"] == 1.25
+    assert experiment.plan.search.parameters == {"a": [0, 2]}
 
 
 @pytest.mark.parametrize(
@@ -119,13 +123,13 @@ def test_a_vast_grid_is_refused_without_being_built(write_config):
 def test_candidates_keep_names_that_yaml_would_read_as_booleans(write_config):
     listed = "{on: {weights: {a: 2}}, off: {weights: {a: 3}}, no: {weights: {a: 4}}}"
     experiment = load(write_config(), [f"search={{candidates: {listed}}}"])
-    assert list(experiment.search.candidates) == ["on", "off", "no"]
+    assert list(experiment.plan.search.candidates) == ["on", "off", "no"]
 
 
 def test_overrides_set_add_and_remove_keys_in_order(write_config):
     overrides = ["SEED=5", "seed=010", "problem.weights.a=-.5", "problem.weights.b=", "search="]
     experiment = load(write_config(), overrides)
-    assert (experiment.seed, experiment.search) == (10, None)
+    assert (experiment.plan.seed, experiment.plan.search) == (10, None)
     assert experiment.config["problem"]["weights"] == {"a": -0.5}
 
 
@@ -133,7 +137,7 @@ def test_an_override_changes_one_place_only_and_finds_a_name_with_dots(toy_game)
     shared = {"weights": {"a": 2}}
     given = {"problem": {"game": "toy"}, "search": {"candidates": {"v1.2": shared, "v2": shared}}}
     before = copy.deepcopy(given)
-    candidates = load(given, {"search.candidates.v1.2.weights.a": 3}).search.candidates
+    candidates = load(given, {"search.candidates.v1.2.weights.a": 3}).plan.search.candidates
     assert candidates == {"v1.2": {"weights": {"a": 3}}, "v2": {"weights": {"a": 2}}}
     assert given == before
 

@@ -27,7 +27,7 @@ def elsewhere(tmp_path, monkeypatch):
 def test_a_ready_config_loads_by_name_and_as_a_copy(name):
     assert main([name, "--copy", "--out", "mine"]) == 0
     original, copy = load(name.upper()), load(f"mine/{name}.yaml")
-    assert copy.problem.baseline.digest == original.problem.baseline.digest
+    assert copy.plan.problem.baseline.digest == original.plan.problem.baseline.digest
     assert str(ready.FOLDER) not in json.dumps(copy.config)
     assert Path("mine/schema.json").exists()
 
@@ -75,8 +75,8 @@ def test_paths_start_from_the_config_or_from_the_command_line():
     Path("sub/best.yaml").write_text("evaluator: linear\nweights: {holes: -1}")
     Path("best.yaml").write_text("evaluator: linear\nweights: {holes: -2}")
     from_file = load("sub/c.yaml")
-    assert from_file.problem.baseline.weights == {"holes": -1}
-    assert load(from_file.config).problem.baseline.weights == {"holes": -1}
+    assert from_file.plan.problem.baseline.weights == {"holes": -1}
+    assert load(from_file.config).plan.problem.baseline.weights == {"holes": -1}
     overridden = load("sub/c.yaml", ["problem.evaluator=best.yaml"])
     assert overridden.problem.baseline.weights == {"holes": -2}
 
@@ -128,4 +128,4 @@ def test_the_manual_has_every_key_and_its_example_loads():
     for section in (Root, tetris.Settings, tetris.MeasureSettings):
         assert [key for key in section.key_names() if f"\n| `{key}` |" not in page] == []
     Path("my.yaml").write_text(page.split("```yaml\n")[1].split("```")[0], encoding="utf-8")
-    assert load("my.yaml").problem.game["board"] == "10x12"
+    assert load("my.yaml").plan.problem.game["board"] == "10x12"

@@ -108,6 +108,6 @@ def test_an_unfinished_run_has_no_traceback(write_config, monkeypatch, capsys, e
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr("experiments.runner.run", fail)
+    monkeypatch.setattr("experiments.runner.start.run", fail)
     assert main([write_config()]) == code
     assert capsys.readouterr().err == said

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rich.console import Console
 
-from experiments.progress import Progress
+from experiments.core.progress import Progress
 from experiments.terminal import describe_progress, open_observer, print_summary
 from experiments.terminal.observers import LiveDisplay, LogDisplay
 

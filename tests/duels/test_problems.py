@@ -11,18 +11,18 @@ import pytest
 
 import experiments
 from experiments.config import load
+from experiments.core.problem import Noise
 from experiments.duels.engines.position import legal_moves
 from experiments.duels.games import CONNECT_FOUR, GAMES
 from experiments.duels.matches import VARIETY, draw_opening, play_out
 from experiments.duels.players import Computer, level, load_computer
-from experiments.problems.base import Noise
 from experiments.stats.estimates import intervals, summarise
 from tests.duels.positions import after_columns
 from tetrisai.errors import InputError
 
 
 def problem_of(game="connect-four", measure=None, **settings):
-    return load({"problem": {"game": game, **settings}, "measure": measure}).problem
+    return load({"problem": {"game": game, **settings}, "measure": measure}).plan.problem
 
 
 def interval_of(problem, blocks):

@@ -96,10 +96,10 @@ def test_a_play_shifts_each_stone_of_a_mixed_run_by_one_step():
 
 def test_the_token_moves_towards_the_opponent_of_whoever_changes():
     position = act(ywf.START, "4 4")
-    assert YWF.standing(position, 1)[1] == "Token: with Good, who alone may Change"
+    assert YWF.score_lines(position, 1)[1] == "Token: with Good, who alone may Change"
     assert act(position, "5 5").token == 0
     position = act(position, "play 3 5")
-    assert YWF.standing(position, 0)[1] == "Token: with Good, who alone may Change"
+    assert YWF.score_lines(position, 0)[1] == "Token: with Good, who alone may Change"
     assert not position.moves() & position.grey
 
 

@@ -11,7 +11,7 @@ import pytest
 from llvmlite import binding
 
 from tetrisai import Board, Player
-from tetrisai.kernels.vectors import LANES, bit_length, load, repeat, store, sum_up, tally
+from tetrisai.jit.vectors import LANES, bit_length, load, repeat, store, sum_up, tally
 
 
 def outcomes():

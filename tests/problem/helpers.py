@@ -6,7 +6,7 @@ from experiments.config import load
 
 
 def problem_of(measure=None, **settings):
-    return load({"problem": settings, "measure": measure}).problem
+    return load({"problem": settings, "measure": measure}).plan.problem
 
 
 def pooled(problem, estimator, blocks, size=None):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import experiments
+from experiments.core.problem import Metric, Noise, Played, Replay
 from experiments.problems import GAMES
-from experiments.problems.base import Metric, Noise, Played, Replay
 from tests.toy import Toy
 
 HOSTILE = [

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from experiments.report.plots import charts_of
-from experiments.report.style import as_text, log_axis
+from experiments.report.style import log_axis, plain_label
 from tests.report.gallery import CONFIGS, HOSTILE, play
 from tetrisai.errors import InputError
 
@@ -172,8 +172,8 @@ def test_the_names_of_parameters_and_fits_reach_no_chart_as_markup(gallery, kind
 
 
 def test_labels_hold_nothing_that_plotly_would_obey():
-    assert as_text("<b>%{x}$&\n") == "&lt;b&gt;&#37;{x}&#36;&amp;\\n"
-    assert as_text("area_width_1=5, hollow_1=0.25", 20) == "area_width…ow_1=0.25"
+    assert plain_label("<b>%{x}$&\n") == "&lt;b&gt;&#37;{x}&#36;&amp;\\n"
+    assert plain_label("area_width_1=5, hollow_1=0.25", 20) == "area_width…ow_1=0.25"
 
 
 @pytest.mark.parametrize("decades", [0.8, 2, 3, 6.9, 15, 40])

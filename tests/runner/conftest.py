@@ -1,8 +1,8 @@
 import pytest
 
 from experiments import config
-from experiments.runner import run_in
-from experiments.scheduler.timing import Pause
+from experiments.runner.pacing import Pause
+from experiments.runner.start import run_in
 from tests.runner.helpers import SWEEP, ShuffledBackend, toy_config, write_brief_report
 from tests.toy import Toy, ToyFitter
 
@@ -35,7 +35,7 @@ def run_shuffled(toy_game, tmp_path):
 
     def run(search=SWEEP, *, workers=1, time_limit=None, observer=None, **measure):
         experiment = config.load(toy_config(search, **measure))
-        backend = ShuffledBackend(experiment.problem, workers)
+        backend = ShuffledBackend(experiment.plan.problem, workers)
 
         def clock():
             return backend.now

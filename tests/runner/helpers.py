@@ -5,7 +5,7 @@ import random
 import pandas as pd
 
 from experiments.backends.base import Backend, Done
-from experiments.store.files import write_file
+from experiments.core.files import write_file
 
 SWEEP = {"method": "one_at_a_time", "parameters": {"a": [0, 1.5, 2], "b": [0.5, 1.2]}}
 SEARCHES = {

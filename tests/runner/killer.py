@@ -15,8 +15,8 @@ from pathlib import Path
 import experiments.report
 from experiments import config
 from experiments.problems import GAMES
-from experiments.runner import run_in
-from experiments.scheduler.timing import Pause
+from experiments.runner.pacing import Pause
+from experiments.runner.start import run_in
 from experiments.store import journal
 from tests.runner.helpers import SEARCHES, ShuffledBackend, toy_config, write_brief_report
 
@@ -36,7 +36,7 @@ def die_before_file_operation(number, folder):
 
 
 def attempt(folder, experiment, workers):
-    backend = ShuffledBackend(experiment.problem, workers)
+    backend = ShuffledBackend(experiment.plan.problem, workers)
 
     def clock():
         return backend.now / 6

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from experiments import config
-from experiments.benchmark import driver
+from experiments.benchmark import costs
 from experiments.benchmark.simulation import Recording, SimulatedCluster
-from experiments.jobs import PlayBlock
+from experiments.core.jobs import PlayBlock
 from tests.runner.helpers import toy_config
 
 
@@ -18,7 +18,7 @@ def still_clock(monkeypatch):
 
 
 def test_simulated_tasks_wait_for_the_driver_and_for_a_free_worker(toy_game, still_clock):
-    problem = config.load(toy_config()).problem
+    problem = config.load(toy_config()).plan.problem
     cluster = SimulatedCluster(Recording(problem), workers=2, task_seconds=0.25)
     for ticket, blocks in enumerate([3, 1, 1]):
         cluster.submit(ticket, [(PlayBlock("count", 0, 1, False), problem.baseline)] * blocks)
@@ -32,6 +32,6 @@ def test_busy_is_the_share_of_time_in_blocks_that_were_asked_for(
     toy_game, still_clock, tmp_path, workers, low, high
 ):
     experiment = config.load(toy_config(pieces=32_000, racing=False, estimator="splitting"))
-    result = driver.simulate(experiment, tmp_path, Recording(experiment.problem), workers, 0)
+    result = costs.simulate(experiment, tmp_path, Recording(experiment.plan.problem), workers, 0)
     assert low <= round(result.busy, 6) <= high
     assert result.busy == pytest.approx(len(result.run.blocks) / workers / result.seconds)

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import experiments
-from experiments.jobs import draw_seed
-from experiments.store.files import Damaged, pack_arrays, unpack_arrays
+from experiments.core.jobs import draw_seed
+from experiments.store.formats import Damaged, pack_arrays, unpack_arrays
 from tests.runner.helpers import SWEEP
 from tetrisai.errors import InputError
 from tetrisai.inputs import read_yaml

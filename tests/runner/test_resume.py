@@ -30,7 +30,7 @@ def test_a_finished_run_starts_nothing_and_writes_nothing(run_toy, monkeypatch, 
     caplog.set_level(logging.INFO)
     first = run_toy(SEARCHES[search])
     before = snapshot(first.path)
-    monkeypatch.setattr("experiments.runner.open_backend", refuse_to_start)
+    monkeypatch.setattr("experiments.runner.start.open_backend", refuse_to_start)
     assert_same_results(run_toy(SEARCHES[search], backend="ray"), first)
     assert snapshot(first.path) == before
     assert "Nothing to do" in caplog.text
@@ -132,7 +132,7 @@ def test_a_paused_extension_has_no_winner(run_shuffled):
 
 def test_an_extension_that_cannot_start_costs_nothing(run_toy, monkeypatch):
     before = snapshot(folder := run_toy(SWEEP).path)
-    monkeypatch.setattr("experiments.runner.open_backend", refuse_to_start)
+    monkeypatch.setattr("experiments.runner.start.open_backend", refuse_to_start)
     with pytest.raises(InputError, match="no cluster"):
         run_toy(SWEEP, measure={"pieces": 64_000})
     assert snapshot(folder) == before

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import experiments
-from experiments.jobs import AdvanceFit, draw_seed
-from experiments.scheduler.dispatcher import Backlog, Dispatcher, Order
-from experiments.scheduler.timing import Chore, Speedometer
+from experiments.core.jobs import AdvanceFit, draw_seed
+from experiments.runner.dispatcher import Backlog, Dispatcher, Order
+from experiments.runner.pacing import Periodic, Speedometer
 from tests.runner.helpers import SEARCHES, SWEEP, ShuffledBackend, assert_same_results
 
 
@@ -131,7 +131,7 @@ def test_a_slow_chore_keeps_to_its_share_of_the_time():
         time.now += 2
         time.spent += 2
 
-    chore = Chore(act, lambda: time.now, period=1, share=0.05)
+    chore = Periodic(act, lambda: time.now, period=1, share=0.05)
     while time.now < 4000:
         chore.do_if_due()
         time.now += 1

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.problems.base import Played
+from experiments.core.problem import Played
 from experiments.search.optimisers import shape
-from experiments.study import conduct, plan
-from tests.toy import MemoryLab, Paused, toy_experiment
+from experiments.study import conduct
+from tests.toy import MemoryLab, Paused, toy_plan
 
 SWEEP = {"parameters": {"a": [0, 0.5, 1.5, 2], "b": [0, 2, 3], "table_1": [-1, 0, 2], "idle": [5]}}
 EQUALS = {"parameters": {"idle": [2, 3, 4]}}
@@ -24,8 +24,8 @@ SEARCHES = [
 
 
 def study(search=None, **options):
-    experiment = toy_experiment(search, **options)
-    return conduct(experiment, MemoryLab(experiment))
+    plan = toy_plan(search, **options)
+    return conduct(plan, MemoryLab(plan))
 
 
 def assert_same(first, second):
@@ -96,8 +96,8 @@ def test_an_undecided_run_keeps_the_baseline_and_says_what_would_settle_it():
 
 
 def test_a_baseline_that_wins_the_confirmation_is_ahead():
-    experiment = toy_experiment({"parameters": {"a": [1.1]}}, pieces=2000, confirm_pieces=640_000)
-    problem, blocks = experiment.problem, Counter()
+    plan = toy_plan({"parameters": {"a": [1.1]}}, pieces=2000, confirm_pieces=640_000)
+    problem, blocks = plan.problem, Counter()
     play, weak = problem.play, problem.with_weights(problem.baseline, {"a": 0})
 
     def lucky_at_first(candidate, *block):
@@ -107,7 +107,7 @@ def test_a_baseline_that_wins_the_confirmation_is_ahead():
         return play(weak if ranking == is_baseline else candidate, *block)
 
     problem.play = lucky_at_first
-    found = conduct(experiment, MemoryLab(experiment))
+    found = conduct(plan, MemoryLab(plan))
     assert found.candidates["status"].tolist() == ["leader", "ahead"]
     assert found.verdict.best == "baseline"
 
@@ -120,17 +120,17 @@ def test_players_that_never_lose_are_not_told_apart():
 
 
 def test_the_verdict_says_when_every_game_reached_its_cap():
-    experiment = toy_experiment(EQUALS, metric="filled_cells")
-    play = experiment.problem.play
-    experiment.problem.play = lambda *block: Played({**play(*block).sums, "games": 9, "losses": 0})
-    assert "reached its cap" in conduct(experiment, MemoryLab(experiment)).verdict.text
+    plan = toy_plan(EQUALS, metric="filled_cells")
+    play = plan.problem.play
+    plan.problem.play = lambda *block: Played({**play(*block).sums, "games": 9, "losses": 0})
+    assert "reached its cap" in conduct(plan, MemoryLab(plan)).verdict.text
 
 
 def test_players_that_move_alike_tie_exactly():
-    experiment = toy_experiment({"candidates": {"twice": {"weights": {"idle": 2}}}})
-    play, baseline = experiment.problem.play, experiment.problem.baseline
-    experiment.problem.play = lambda candidate, *block: play(baseline, *block)
-    found = conduct(experiment, MemoryLab(experiment))
+    plan = toy_plan({"candidates": {"twice": {"weights": {"idle": 2}}}})
+    play, baseline = plan.problem.play, plan.problem.baseline
+    plan.problem.play = lambda candidate, *block: play(baseline, *block)
+    found = conduct(plan, MemoryLab(plan))
     assert found.candidates["difference"].tolist() == [0, 0]
     assert (found.verdict.leader, found.verdict.contenders) == ("baseline", ("twice",))
     assert found.verdict.more_work is None
@@ -138,13 +138,13 @@ def test_players_that_move_alike_tie_exactly():
 
 
 def test_a_share_of_points_is_also_given_as_elo():
-    experiment = toy_experiment({"parameters": {"a": [3]}}, metric="filled_cells")
-    problem = experiment.problem
+    plan = toy_plan({"parameters": {"a": [3]}}, metric="filled_cells")
+    problem = plan.problem
     problem.metric = replace(problem.metric, higher_is_better=True, bounds=(0, 1), elo=True)
     problem.play = lambda candidate, *block: Played(
         {"pieces": 1000, "games": 0, "cells": 250 * (1 + (candidate.weights["a"] + 1) / 2)}
     )
-    found = conduct(experiment, MemoryLab(experiment))
+    found = conduct(plan, MemoryLab(plan))
     assert found.candidates["score"].tolist() == [0.75, 0.5]
     assert found.candidates["elo"].tolist() == pytest.approx([190.85, 0], abs=0.01)
     assert (found.candidates["elo_low"] < found.candidates["elo"]).all()
@@ -162,10 +162,10 @@ def test_coordinate_search_keeps_each_best_value():
 def test_fits_are_raced_like_any_candidates():
     search = {"method": "learn", "settings": {"steps": 1}, "variants": {"short": {}}}
     search["variants"]["long"] = {"Steps": 6}
-    experiment = toy_experiment(search, pieces=256_000)
-    fitter = experiment.problem.fitter
-    experiment.problem.fitter = lambda given: fitter({k.lower(): v for k, v in given.items()})
-    found = conduct(experiment, MemoryLab(experiment))
+    plan = toy_plan(search, pieces=256_000)
+    fitter = plan.problem.fitter
+    plan.problem.fitter = lambda given: fitter({k.lower(): v for k, v in given.items()})
+    found = conduct(plan, MemoryLab(plan))
     assert found.verdict.best.startswith("long-")
     steps = found.curves["name"].value_counts().to_dict()
     assert steps == {"long-1": 6, "long-2": 6, "short-1": 1, "short-2": 1}
@@ -174,30 +174,30 @@ def test_fits_are_raced_like_any_candidates():
 
 @pytest.mark.parametrize("search", SEARCHES, ids=lambda search: search.get("method", "sweep"))
 def test_a_study_paused_anywhere_resumes_to_the_same_findings(search):
-    experiment = toy_experiment(search, pieces=8_000)
-    whole = MemoryLab(experiment)
-    expected = conduct(experiment, whole)
-    assert len(whole.blocks) * 1000 <= plan(experiment).most_work
+    plan = toy_plan(search, pieces=8_000)
+    whole = MemoryLab(plan)
+    expected = conduct(plan, whole)
+    assert len(whole.blocks) * 1000 <= plan.most_work
     assert set(expected.players) == set(expected.candidates["name"])
-    lab = MemoryLab(experiment)
+    lab = MemoryLab(plan)
     for share in (0, 0.4, 0.99):
         lab.pause_after = int(share * len(whole.blocks))
         with pytest.raises(Paused):
-            conduct(experiment, lab)
+            conduct(plan, lab)
         assert lab.standing().verdict is None
     assert lab.standing().candidates["name"][0] == expected.verdict.leader
     lab.pause_after = None
-    assert_same(conduct(experiment, lab), expected)
+    assert_same(conduct(plan, lab), expected)
 
 
 @pytest.mark.parametrize("method", OPTIMISERS)
 def test_stored_generations_are_replayed_whatever_this_machine_would_draw(method):
     search = {"method": method, "population": 8, "generations": 3}
-    lab = MemoryLab(toy_experiment(search))
-    expected = conduct(toy_experiment(search), lab)
-    assert_same(conduct(toy_experiment(search, seed=2), lab), expected)
+    lab = MemoryLab(toy_plan(search))
+    expected = conduct(toy_plan(search), lab)
+    assert_same(conduct(toy_plan(search, seed=2), lab), expected)
     longer = search | {"generations": 5}
-    assert_same(conduct(toy_experiment(longer), lab), study(longer))
+    assert_same(conduct(toy_plan(longer), lab), study(longer))
 
 
 @pytest.mark.parametrize("metric", ["lines_per_game", "filled_cells"])
@@ -253,5 +253,5 @@ def test_idle_workers_are_offered_all_that_the_next_round_asks_for():
     def keys(requests):
         return {(r.candidate.digest, r.stage, r.estimator, n) for r in requests for n in r.numbers}
 
-    experiment = toy_experiment(SWEEP)
-    assert len(conduct(experiment, Recording(experiment)).history) >= 4
+    plan = toy_plan(SWEEP)
+    assert len(conduct(plan, Recording(plan)).history) >= 4

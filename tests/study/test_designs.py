@@ -4,14 +4,14 @@ import sys
 import numpy as np
 import pytest
 
+from experiments.runner.identity import identity
 from experiments.search.settings import parse_search
-from experiments.study import identity, plan
-from tests.toy import toy_experiment
+from tests.toy import toy_plan
 from tetrisai.errors import InputError
 
 
 def planned(search, **options):
-    return plan(toy_experiment(search, **options))
+    return toy_plan(search, **options)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_resolved_search_reads_back_as_itself(method):
 
 def test_only_what_changes_the_past_changes_the_identity():
     def of(search, **options):
-        return identity(toy_experiment(search, **options))
+        return identity(toy_plan(search, **options))
 
     assert of({"parameters": {"a": [2]}}) == of({"parameters": {"a": [2, 3]}}, pieces=1e6)
     assert of(None) != of(None, seed=2)
@@ -113,6 +113,6 @@ def test_only_what_changes_the_past_changes_the_identity():
 
 
 def test_checking_a_search_imports_nothing_slow():
-    code = "import sys, experiments.search.planning; print(*sys.modules)"
+    code = "import sys, experiments.config.plan; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "scipy", "cmaes"}.intersection(loaded)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from experiments.problems.base import Metric, Noise
+from experiments.core.problem import Metric, Noise
 from experiments.stats import racing
 from experiments.stats.comparisons import blocks_to_settle, differences, gains
 from experiments.stats.estimates import ERROR_RATE, FEWEST_BLOCKS, intervals, summarise

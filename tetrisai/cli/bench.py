@@ -85,24 +85,24 @@ def _rate(strategy: Strategy, board: Board, seconds: float) -> float:
     """Pieces per CPU second, in the loop that a sweep runs: a new game follows a lost one."""
     # The engine imports numba, which --help and a mistyped option need not wait for.
     from tetrisai.engine.core import Engine
-    from tetrisai.engine.series import Series
+    from tetrisai.engine.game_loop import GameLoop
 
-    series = Series(Engine(strategy, board.width, board.height), board, Supply())
-    series.play(1)  # compiles
+    loop = GameLoop(Engine(strategy, board.width, board.height), board, Supply())
+    loop.play(1)  # compiles
 
     def timed(turns: int) -> float:
         started = time.process_time()
-        series.play(turns)
+        loop.play(turns)
         return time.process_time() - started
 
     turns = 1
     while timed(turns) < min(seconds, _STRETCH_SECONDS):  # this is the warm-up too
         turns *= 2
-    series.forget()
+    loop.forget()
     spent = 0.0
     while spent < seconds:
         spent += timed(turns)
-    return series.match.pieces / spent
+    return loop.match.pieces / spent
 
 
 def _home() -> Path:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from tetrisai.engine.geometry import rules_struct
 from tetrisai.generators import GENERATORS, Supply
+from tetrisai.jit.structs import address_of
 from tetrisai.kernels.dealer import SEQUENCE, Dealer
-from tetrisai.kernels.layout import Mind, Ply, word_for
+from tetrisai.kernels.layout import Ply, Policy, word_for
 from tetrisai.kernels.search import decide
-from tetrisai.kernels.structs import address_of
 from tetrisai.strategy import Strategy
 
 
@@ -25,13 +25,13 @@ class Engine:
         self.scorer = strategy.evaluator.scorer(width, height)
         self._plies: list[Ply] = []
 
-        mind = self.mind = Mind()
+        policy = self.policy = Policy()
         ply = self.ply()
-        mind.decide = address_of(decide, self.rules, mind, ply, 0)
-        mind.score = address_of(self.scorer.kernel, self.scorer.struct, self.rules, ply)
-        mind.scorer = self.scorer.struct.address
-        mind.tolerance = self.scorer.tolerance
-        mind.has_dead, mind.dead = self.scorer.dead is not None, self.scorer.dead or 0.0
+        policy.decide = address_of(decide, self.rules, policy, ply, 0)
+        policy.score = address_of(self.scorer.kernel, self.scorer.struct, self.rules, ply)
+        policy.scorer = self.scorer.struct.address
+        policy.tolerance = self.scorer.tolerance
+        policy.has_dead, policy.dead = self.scorer.dead is not None, self.scorer.dead or 0.0
 
     def ply(self, depth: int | None = None, explains: bool = False) -> Ply:
         """The first ply of a search, by default as deep as the strategy's."""

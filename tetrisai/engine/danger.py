@@ -18,7 +18,9 @@ DANGER = {
 }
 
 
-def danger_gauge(engine: Engine, scale: float = 1.0) -> Engine:
+def danger_engine(engine: Engine, scale: float = 1.0) -> Engine:
     """An engine for the same game, whose equity is the danger times `scale`."""
-    gauge = Linear("danger", {feature: -scale * weight for feature, weight in DANGER.items()})
-    return Engine(Strategy(gauge, engine.strategy.rules), engine.rules.width, engine.rules.height)
+    evaluator = Linear("danger", {feature: -scale * weight for feature, weight in DANGER.items()})
+    return Engine(
+        Strategy(evaluator, engine.strategy.rules), engine.rules.width, engine.rules.height
+    )

@@ -15,7 +15,7 @@ def columns_of(board: Board) -> NDArray[np.int64]:
 
 
 def board_of(columns: NDArray[np.signedinteger], height: int) -> Board:
-    return Board.from_array(columns >> np.arange(height)[::-1, np.newaxis] & 1)
+    return Board.from_array((columns >> np.arange(height)[::-1, np.newaxis]) & 1)
 
 
 @lru_cache(maxsize=32)
@@ -42,7 +42,7 @@ def _write_shapes(rules: Rules, rule_set: RuleSet, piece: int) -> None:
         cells = [(left + x, shape.height - 1 - y) for x, y in shape.cells]
         rules.cells[piece, slot] = cells
         rules.tall[piece, slot] = shape.height
-        rules.row_cells[piece, slot] = sum(1 << 4 * row for _, row in cells)
+        rules.row_cells[piece, slot] = sum(1 << (4 * row) for _, row in cells)
         for x, row in cells:
             footprint[x, slot] |= 1 << row
             underside[x, slot] = min(underside[x, slot], row)

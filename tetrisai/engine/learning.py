@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tetrisai.engine.core import Engine, dealer_for
-from tetrisai.engine.danger import danger_gauge
+from tetrisai.engine.danger import danger_engine
 from tetrisai.evaluators.tables import UNIT, Tables, feature_axes, shape_of
 from tetrisai.generators import Supply
-from tetrisai.kernels.learning import SQUARES, WEIGHT, Lesson, learn
+from tetrisai.kernels.learning import SQUARES, WEIGHT, Training, learn
 from tetrisai.recipe import Recipe
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
@@ -33,48 +33,53 @@ class Learning:
         guess = _first_guess(size, recipe.features)
         self._blank = Tables("tables", size=size, tables={k: _rounded(v) for k, v in guess.items()})
         engine = self._engine = Engine(Strategy(self._blank, rules), *size)
-        self._gauge = danger_gauge(engine)
+        self._danger = danger_engine(engine)
         self._dealer, _ = dealer_for(Supply(seed=seed), 1)
 
-        lesson = self._lesson = Lesson(engine.word)
+        training = self._training = Training(engine.word)
         weights = np.concatenate([[0], *(table.ravel() for table in guess.values())])
-        self._entries = lesson.entries[: len(weights)]
+        self._entries = training.entries[: len(weights)]
         self._entries[:, WEIGHT] = weights
         if state is not None:
             self._entries[:, WEIGHT], self._entries[:, SQUARES] = state["weights"], state["squares"]
-            lesson.boards, lesson.pieces = state["boards"], state["pieces"]
-            lesson.backups = int(state["backups"])
+            training.boards, training.pieces = state["boards"], state["pieces"]
+            training.backups = int(state["backups"])
         engine.scorer.struct.entries[: len(weights)] = _rounded(self._entries[:, WEIGHT])
 
-        lesson.discount = recipe.discount
-        lesson.safe_discount = recipe.discount + _SAFE_DISCOUNT
-        lesson.safe_cells, lesson.tilt = size[0] + 2, recipe.tilt
-        lesson.mirror_below = engine.rules.spawn_floor  # a spawn is not in the very middle
+        training.discount = recipe.discount
+        training.safe_discount = recipe.discount + _SAFE_DISCOUNT
+        training.safe_cells, training.tilt = size[0] + 2, recipe.tilt
+        training.mirror_below = engine.rules.spawn_floor  # a spawn is not in the very middle
 
     @property
     def backups(self) -> int:
-        return self._lesson.backups
+        return self._training.backups
 
     def learn(self, until: int) -> float:
         """Go on to `until` backups in all, and return the root mean square of their misses."""
-        engine, lesson, start = self._engine, self._lesson, self.backups
-        lesson.squared_misses = 0.0
+        engine, training, start = self._engine, self._training, self.backups
+        training.squared_misses = 0.0
         while True:
-            lesson.rate = self._recipe.rate_at(self.backups)
-            player = (engine.rules, engine.mind, engine.ply(), engine.scorer.struct)
+            training.rate = self._recipe.rate_at(self.backups)
+            player = (engine.rules, engine.policy, engine.ply(), engine.scorer.struct)
             learn(
-                *player, self._gauge.mind, self._gauge.ply(), self._dealer, lesson, _ROUNDS_A_CALL
+                *player,
+                self._danger.policy,
+                self._danger.ply(),
+                self._dealer,
+                training,
+                _ROUNDS_A_CALL,
             )
             self._entries[:, SQUARES] *= _FADING
             if self.backups >= until:
-                return float(np.sqrt(lesson.squared_misses / (self.backups - start)))
+                return float(np.sqrt(training.squared_misses / (self.backups - start)))
 
     def state(self) -> State:
         return {
             "weights": self._entries[:, WEIGHT].copy(),
             "squares": self._entries[:, SQUARES].copy(),
-            "boards": self._lesson.boards.copy(),
-            "pieces": self._lesson.pieces.copy(),
+            "boards": self._training.boards.copy(),
+            "pieces": self._training.pieces.copy(),
             "backups": np.array(self.backups),
         }
 

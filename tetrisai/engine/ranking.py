@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine
 from tetrisai.engine.geometry import columns_of, placement
+from tetrisai.jit.vectors import LANES
 from tetrisai.kernels.layout import MAX_SLOTS, QUEUE_BITS, Ply
 from tetrisai.kernels.search import decide, value_slots
-from tetrisai.kernels.vectors import LANES
 from tetrisai.outcomes import Move
 from tetrisai.pieces import LETTERS
 
@@ -20,8 +20,8 @@ def rank(engine: Engine, board: Board, pieces: bytes) -> list[Move]:
     ply.board[: board.width] = columns_of(board)
     queue = -1  # all unknown
     for piece in reversed(pieces):
-        queue = queue << QUEUE_BITS | piece
-    decide(engine.rules, engine.mind, ply, queue)
+        queue = (queue << QUEUE_BITS) | piece
+    decide(engine.rules, engine.policy, ply, queue)
     engine.scorer.check()
 
     # The moves by their chance of surviving, which comes before their equity.
@@ -29,7 +29,7 @@ def rank(engine: Engine, board: Board, pieces: bytes) -> list[Move]:
     for batch in range(ply.batches):
         legal = int(ply.legal[batch])
         for lane in range(LANES):
-            if legal >> lane & 1:
+            if (legal >> lane) & 1:
                 survival = ply.survivals[batch, lane] if ply.deeper else 1
                 groups[survival].append(_move(engine, ply, board, batch, lane))
     ranked = []
@@ -47,7 +47,7 @@ def slot_values(
 ) -> NDArray[np.float64]:
     """For each board's columns and its piece, the equity of a move in each slot, or infinity."""
     values = np.full((len(boards), MAX_SLOTS), np.inf)
-    value_slots(engine.rules, engine.mind, engine.ply(explains=True), boards, pieces, values)
+    value_slots(engine.rules, engine.policy, engine.ply(explains=True), boards, pieces, values)
     engine.scorer.check()
     return values
 

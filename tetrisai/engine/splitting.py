@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine, dealer_for
-from tetrisai.engine.danger import danger_gauge
+from tetrisai.engine.danger import danger_engine
 from tetrisai.engine.geometry import columns_of
 from tetrisai.generators import Supply
 from tetrisai.kernels.splitting import Ensemble, advance
@@ -28,18 +28,18 @@ class Splitting:
         bin_width = max(_NARROWEST_BIN, _GAMES_A_BIN * _DANGER_A_ROW * start.height / games)
         own_share = _OWN_SHARE if own_risk and engine.scorer.is_log_risk else 0.0
         scale = (1 - own_share) / bin_width * min(10 / start.width, 1.5)
-        self._gauge = danger_gauge(engine, scale)
+        self._danger = danger_engine(engine, scale)
         self.ensemble = Ensemble(engine.word)
         self.ensemble.size, self.ensemble.equity_share = games, own_share / bin_width
         self.ensemble.start_board[: start.width] = columns_of(start)
 
     def play(self, steps: int) -> None:
         """Play that many pieces in every game."""
-        engine, gauge = self._engine, self._gauge
-        player = (engine.rules, engine.mind, engine.ply(), self._dealer)
+        engine, danger = self._engine, self._danger
+        player = (engine.rules, engine.policy, engine.ply(), self._dealer)
         stride = max(_PIECES_A_CALL // self.ensemble.size, 1)
         for done in range(0, steps, stride):
-            advance(*player, gauge.mind, gauge.ply(), self.ensemble, min(stride, steps - done))
+            advance(*player, danger.policy, danger.ply(), self.ensemble, min(stride, steps - done))
             engine.scorer.check()
 
     def forget(self) -> None:

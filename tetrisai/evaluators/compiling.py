@@ -15,7 +15,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from tetrisai.errors import InputError
 from tetrisai.evaluators.custom import blamed, check_arguments
-from tetrisai.kernels.structs import entry_point
+from tetrisai.jit.structs import entry_point
 
 _SIGNATURE = numba.float64(
     numba.int64[::1],

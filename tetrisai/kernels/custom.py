@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tetrisai.kernels.jit import kernel, step
+from tetrisai.jit.decorators import kernel, step
+from tetrisai.jit.structs import WORD, Struct, call, flag, integer, real, table
+from tetrisai.jit.vectors import LANES, lane_numbers, repeat, store, where
 from tetrisai.kernels.layout import MAX_HEIGHT, Ply, Rules, width_of
 from tetrisai.kernels.moves import least_value
-from tetrisai.kernels.structs import WORD, Struct, call, flag, integer, real, table
-from tetrisai.kernels.vectors import LANES, lane_numbers, repeat, store, where
 
 MAX_WEIGHTS = 10_000
 
@@ -31,7 +31,7 @@ def score(scorer: Custom, rules: Rules, ply: Ply) -> float:
     rows, weights = scorer.rows[: rules.height], scorer.weights[: scorer.weight_count]
     for batch in range(ply.batches):
         for lane in range(LANES):
-            if scorer.failed or not ply.legal[batch] >> lane & 1:
+            if scorer.failed or not (ply.legal[batch] >> lane) & 1:
                 continue
             _write_rows(scorer, rules, ply, batch, lane)
             scorer.landing_height = (ply.path_landing + ply.landing[batch, lane]) / 2
@@ -57,10 +57,10 @@ def score(scorer: Custom, rules: Rules, ply: Ply) -> float:
 def _write_rows(scorer: Custom, rules: Rules, ply: Ply, batch: int, lane: int) -> None:
     """Turn a board's columns into rows, top first. Here the lanes are its rows."""
     for first in range(0, rules.height, LANES):
-        row_bits = 1 << lane_numbers(ply.board) + first
+        row_bits = 1 << (lane_numbers(ply.board) + first)
         rows = repeat(0, row_bits)
         for x in range(width_of(rules)):
-            rows = where(ply.columns[batch, x, lane] & row_bits != 0, rows | 1 << x, rows)
+            rows = where((ply.columns[batch, x, lane] & row_bits) != 0, rows | (1 << x), rows)
         store(rows, scorer.rows_upwards, first)
     for y in range(rules.height):
         scorer.rows[y] = scorer.rows_upwards[rules.height - 1 - y]

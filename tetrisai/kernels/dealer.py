@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.kernels.bits import first_bit, ones
-from tetrisai.kernels.jit import step
+from tetrisai.jit.bits import first_bit, ones
+from tetrisai.jit.decorators import step
+from tetrisai.jit.structs import Struct, integer
+from tetrisai.jit.vectors import bit_count
 from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN
-from tetrisai.kernels.structs import Struct, integer
-from tetrisai.kernels.vectors import bit_count
 
 UNIFORM, BAG, SZ, LCG, SEQUENCE = range(5)
-LUCK_BITS = 32
+RANDOM_BITS = 32
 _S = 2  # and Z is the next piece
 
 
@@ -21,19 +21,19 @@ class Dealer(Struct):
 
 
 @step
-def random_luck(dealer: Dealer) -> int:
+def random_bits(dealer: Dealer) -> int:
     """32 random bits, by SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = np.uint64(dealer.state) + np.uint64(0x9E3779B97F4A7C15)
     dealer.state = np.int64(bits)  # type: ignore[assignment]
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(LUCK_BITS))  # type: ignore[return-value]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(RANDOM_BITS))  # type: ignore[return-value]
 
 
 @step
 def random_share(dealer: Dealer) -> float:
     """A random number from 0 up to 1."""
-    return random_luck(dealer) / (1 << LUCK_BITS)
+    return random_bits(dealer) / (1 << RANDOM_BITS)
 
 
 @step
@@ -53,31 +53,31 @@ def deal(dealer: Dealer, sequence: NDArray[np.uint8], preview: int, bag: int) ->
         piece = sequence[dealer.state] if dealer.state < len(sequence) else UNKNOWN
         dealer.state += 1
     elif dealer.kind == LCG:
-        dealer.state = 1664525 * dealer.state + 1013904223 & ones(32)
+        dealer.state = (1664525 * dealer.state + 1013904223) & ones(32)
         piece = dealer.state % PIECES
     else:
-        return deal_by_luck(dealer, random_luck(dealer), preview, bag)
+        return deal_by_bits(dealer, random_bits(dealer), preview, bag)
     return _joined(dealer, preview, piece), bag
 
 
 @step
-def deal_by_luck(dealer: Dealer, luck: int, preview: int, bag: int) -> tuple[int, int]:
+def deal_by_bits(dealer: Dealer, bits: int, preview: int, bag: int) -> tuple[int, int]:
     """`deal`, for a random generator whose random bits the caller supplies."""
     if dealer.kind == BAG:
         bag = bag or ones(PIECES)
         later = bag
-        for _ in range(luck * bit_count(bag) >> LUCK_BITS):
+        for _ in range((bits * bit_count(bag)) >> RANDOM_BITS):
             later &= later - 1
         piece = first_bit(later)
         bag ^= 1 << piece
     elif dealer.kind == SZ:
-        piece = _S + (luck * 2 >> LUCK_BITS)
+        piece = _S + ((bits * 2) >> RANDOM_BITS)
     else:
-        piece = luck * PIECES >> LUCK_BITS
+        piece = (bits * PIECES) >> RANDOM_BITS
     return _joined(dealer, preview, piece), bag
 
 
 @step
 def _joined(dealer: Dealer, preview: int, piece: int) -> int:
     place = QUEUE_BITS * (dealer.known - 1)
-    return preview & ~(UNKNOWN << place) | piece << place
+    return (preview & ~(UNKNOWN << place)) | (piece << place)

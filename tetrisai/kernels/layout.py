@@ -16,9 +16,9 @@ full rows have gone. A scorer reads those and writes `ply.values[batch, lane]`.
 
 import numpy as np
 
-from tetrisai.kernels.jit import step
-from tetrisai.kernels.structs import WORD, Struct, flag, integer, real, table
-from tetrisai.kernels.vectors import LANES
+from tetrisai.jit.decorators import step
+from tetrisai.jit.structs import WORD, Struct, flag, integer, real, table
+from tetrisai.jit.vectors import LANES
 
 PIECES = 7
 PIECE_CELLS = 4  # also the most that a piece is tall, and so the most that it sticks out
@@ -118,7 +118,7 @@ class Ply(Struct):
     best_survivals = real()
 
 
-class Mind(Struct):
+class Policy(Struct):
     """How moves are chosen."""
 
     decide = integer()  # the address of `search.decide`

@@ -6,24 +6,10 @@ mean risk over the seven pieces, each played as well as the tables know how.
 
 import numpy as np
 
-from tetrisai.kernels.bits import first_bit, ones, unsigned
-from tetrisai.kernels.dealer import Dealer, random_share
-from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import (
-    MAX_BATCHES,
-    MAX_WIDTH,
-    PIECES,
-    QUEUE_BITS,
-    Mind,
-    Ply,
-    Rules,
-    width_of,
-)
-from tetrisai.kernels.moves import copy_outcome, least_value, show_board
-from tetrisai.kernels.search import choose
-from tetrisai.kernels.structs import WORD, Struct, call, integer, real, table
-from tetrisai.kernels.tables import MAX_ENTRIES, NOTHING, Tables
-from tetrisai.kernels.vectors import (
+from tetrisai.jit.bits import first_bit, ones, unsigned
+from tetrisai.jit.decorators import kernel, step
+from tetrisai.jit.structs import WORD, Struct, call, integer, real, table
+from tetrisai.jit.vectors import (
     LANES,
     Vector,
     bit_length,
@@ -33,6 +19,20 @@ from tetrisai.kernels.vectors import (
     store,
     where,
 )
+from tetrisai.kernels.dealer import Dealer, random_share
+from tetrisai.kernels.layout import (
+    MAX_BATCHES,
+    MAX_WIDTH,
+    PIECES,
+    QUEUE_BITS,
+    Ply,
+    Policy,
+    Rules,
+    width_of,
+)
+from tetrisai.kernels.moves import copy_outcome, least_value, put_board
+from tetrisai.kernels.search import choose
+from tetrisai.kernels.tables import MAX_ENTRIES, NOTHING, Tables
 
 GAMES = 256
 RIVALS = 3  # the most moves that are backed up on one board; with their mirrors they fit 8 lanes
@@ -42,10 +42,10 @@ WEIGHT, SQUARES, GRADIENT = range(3)
 
 _ANCHORING = 0.3  # how much the level of the values matters, beside their differences
 _DAMPING = np.float32(3)  # added to an entry's typical gradient, so that rare entries move slowly
-_MOST_REPLIES = MAX_BATCHES * LANES // PIECES  # for each piece, so that the gallery holds them all
+_MOST_REPLIES = MAX_BATCHES * LANES // PIECES  # for each piece, so that one ply holds them all
 
 
-class Lesson(Struct):
+class Training(Struct):
     rate = real()
     discount = real()  # what the value of a board lacks of its backup
     safe_discount = real()  # the same, for a board of at most `safe_cells`
@@ -61,7 +61,7 @@ class Lesson(Struct):
     outcomes = table(WORD, RIVALS, MAX_WIDTH)
     misses = table(np.float64, RIVALS)
     replies = table(np.float64, RIVALS, PIECES)  # the value of each piece's best move
-    reply_ends = table(np.int64, PIECES)  # in the gallery
+    reply_ends = table(np.int64, PIECES)  # in the ply that holds their boards
     errors = table(np.float64, LANES)
     entries = table(np.float32, MAX_ENTRIES, 4)
 
@@ -69,94 +69,96 @@ class Lesson(Struct):
 @kernel
 def learn(
     rules: Rules,
-    mind: Mind,
+    policy: Policy,
     ply: Ply,
     scorer: Tables,
-    gauge: Mind,
-    gallery: Ply,
+    danger: Policy,
+    boards: Ply,
     dealer: Dealer,
-    lesson: Lesson,
+    training: Training,
     rounds: int,
 ) -> None:
-    """Learn from one move in each game, `rounds` times. `gauge` scores the danger of a board."""
+    """Learn from one move in each game, `rounds` times. `danger` scores the danger of a board."""
     for turn in range(rounds * GAMES):
         game = turn % GAMES
-        board = lesson.boards[game]
-        count = _take_best_moves(rules, mind, ply, lesson, board, lesson.pieces[game])
+        board = training.boards[game]
+        count = _take_best_moves(rules, policy, ply, training, board, training.pieces[game])
         for rival in range(count):
-            _show_replies(rules, gauge, ply, gallery, lesson, lesson.outcomes[rival])
-            call(mind.score, mind.scorer, rules, gallery)
-            lesson.misses[rival] += _back_up(gallery, lesson, lesson.replies[rival])
-            lesson.squared_misses += lesson.misses[rival] ** 2
-        lesson.backups += count
+            _list_replies(rules, danger, ply, boards, training, training.outcomes[rival])
+            call(policy.score, policy.scorer, rules, boards)
+            training.misses[rival] += _back_up(boards, training, training.replies[rival])
+            training.squared_misses += training.misses[rival] ** 2
+        training.backups += count
         if count:
-            _correct(rules, mind, gallery, scorer, lesson, count)
+            _correct(rules, policy, boards, scorer, training, count)
         for x in range(width_of(rules)):
-            board[x] = lesson.outcomes[0, x] if count else 0
-        lesson.pieces[game] = _draw_piece(dealer, lesson.replies[0], lesson.tilt if count else 0.0)
+            board[x] = training.outcomes[0, x] if count else 0
+        training.pieces[game] = _draw_piece(
+            dealer, training.replies[0], training.tilt if count else 0.0
+        )
 
 
 @step
-def _decide(rules: Rules, mind: Mind, ply: Ply, board: Vector, piece: int) -> float:
+def _decide(rules: Rules, policy: Policy, ply: Ply, board: Vector, piece: int) -> float:
     for x in range(width_of(rules)):
         ply.board[x] = board[x]
-    return call(mind.decide, rules, mind, ply, -1 << QUEUE_BITS | piece)
+    return call(policy.decide, rules, policy, ply, (-1 << QUEUE_BITS) | piece)
 
 
 @step
 def _take_best_moves(
-    rules: Rules, mind: Mind, ply: Ply, lesson: Lesson, board: Vector, piece: int
+    rules: Rules, policy: Policy, ply: Ply, training: Training, board: Vector, piece: int
 ) -> int:
     """Keep the outcomes of the best few moves, with their values negated, and count them."""
-    best = _decide(rules, mind, ply, board, piece)
+    best = _decide(rules, policy, ply, board, piece)
     for rival in range(RIVALS):
         least = least_value(ply)
         choose(ply, least)
         if ply.best_batch < 0 or (rival >= 2 and least > best + MARGIN):
             return rival
         ply.legal[ply.best_batch] ^= 1 << ply.best_lane
-        copy_outcome(rules, ply, ply.best_batch, ply.best_lane, lesson.outcomes[rival])
-        lesson.misses[rival] = -least
+        copy_outcome(rules, ply, ply.best_batch, ply.best_lane, training.outcomes[rival])
+        training.misses[rival] = -least
     return RIVALS
 
 
 @step
-def _show_replies(
-    rules: Rules, gauge: Mind, ply: Ply, gallery: Ply, lesson: Lesson, board: Vector
+def _list_replies(
+    rules: Rules, danger: Policy, ply: Ply, boards: Ply, training: Training, board: Vector
 ) -> None:
-    """Put each piece's plausible moves in the gallery. The gauge is far quicker than the tables."""
-    shown = 0
+    """Put each piece's plausible moves in `boards`. The danger is far quicker than the tables."""
+    listed = 0
     for piece in range(PIECES):
-        limit = _decide(rules, gauge, ply, board, piece) + SIEVE
+        limit = _decide(rules, danger, ply, board, piece) + SIEVE
         for batch in range(ply.batches):
             lanes = ply.legal[batch] & mask_to_bits(load(ply.values, batch) <= limit)
-            while lanes and shown < _MOST_REPLIES * (piece + 1):
-                show_board(rules, gallery, shown, ply.columns[batch, :, first_bit(lanes)])
+            while lanes and listed < _MOST_REPLIES * (piece + 1):
+                put_board(rules, boards, listed, ply.columns[batch, :, first_bit(lanes)])
                 lanes &= lanes - 1
-                shown += 1
-        lesson.reply_ends[piece] = shown
-    _open(rules, gallery, shown)
+                listed += 1
+        training.reply_ends[piece] = listed
+    _open(rules, boards, listed)
 
 
 @step
-def _open(rules: Rules, gallery: Ply, shown: int) -> None:
+def _open(rules: Rules, boards: Ply, listed: int) -> None:
     """Ready the first boards for a scorer. Spare lanes are emptied, as a tall board is slow."""
-    gallery.batches = (shown + LANES - 1) // LANES
-    for batch in range(gallery.batches):
-        gallery.legal[batch] = ones(min(shown - batch * LANES, LANES))
+    boards.batches = (listed + LANES - 1) // LANES
+    for batch in range(boards.batches):
+        boards.legal[batch] = ones(min(listed - batch * LANES, LANES))
         for x in range(width_of(rules)):
-            column = load(gallery.columns, batch, x)
-            store(where(bits_to_mask(gallery.legal[batch]), column, 0), gallery.columns, batch, x)
+            column = load(boards.columns, batch, x)
+            store(where(bits_to_mask(boards.legal[batch]), column, 0), boards.columns, batch, x)
 
 
 @step
-def _back_up(gallery: Ply, lesson: Lesson, replies: Vector) -> float:
+def _back_up(boards: Ply, training: Training, replies: Vector) -> float:
     worst, start = -np.inf, 0
     for piece in range(PIECES):
         replies[piece] = 0.0  # a certain loss
-        for reply in range(start, lesson.reply_ends[piece]):
-            replies[piece] = min(replies[piece], gallery.values[reply // LANES, reply % LANES])
-        worst, start = max(worst, replies[piece]), lesson.reply_ends[piece]
+        for reply in range(start, training.reply_ends[piece]):
+            replies[piece] = min(replies[piece], boards.values[reply // LANES, reply % LANES])
+        worst, start = max(worst, replies[piece]), training.reply_ends[piece]
     risk = 0.0
     for piece in range(PIECES):
         replies[piece] -= worst
@@ -178,43 +180,45 @@ def _draw_piece(dealer: Dealer, replies: Vector, tilt: float) -> int:
 
 @step
 def _correct(
-    rules: Rules, mind: Mind, ply: Ply, scorer: Tables, lesson: Lesson, count: int
+    rules: Rules, policy: Policy, ply: Ply, scorer: Tables, training: Training, count: int
 ) -> None:
     """Move the entries of the outcomes, and of their mirror images, towards the backups."""
     mean_miss = 0.0
     for rival in range(count):
-        mean_miss += lesson.misses[rival] / count
+        mean_miss += training.misses[rival] / count
     filled_rows = 0
     for rival in range(count):
-        show_board(rules, ply, rival, lesson.outcomes[rival])
-        show_board(rules, ply, count + rival, lesson.outcomes[rival, width_of(rules) - 1 :: -1])
-        lesson.errors[rival] = lesson.misses[rival] - mean_miss
+        put_board(rules, ply, rival, training.outcomes[rival])
+        put_board(rules, ply, count + rival, training.outcomes[rival, width_of(rules) - 1 :: -1])
+        training.errors[rival] = training.misses[rival] - mean_miss
         for x in range(width_of(rules)):
-            filled_rows |= lesson.outcomes[rival, x]
-    discount = lesson.safe_discount if ply.cells[0, 0] <= lesson.safe_cells else lesson.discount
-    lesson.errors[0] += _ANCHORING * (lesson.misses[0] - discount)
+            filled_rows |= training.outcomes[rival, x]
+    discount = (
+        training.safe_discount if ply.cells[0, 0] <= training.safe_cells else training.discount
+    )
+    training.errors[0] += _ANCHORING * (training.misses[0] - discount)
 
     _open(rules, ply, 2 * count)
     ply.legal[0] = 0  # only the entries are wanted, not their sums
-    call(mind.score, mind.scorer, rules, ply)
-    lanes = 2 * count if bit_length(filled_rows) <= lesson.mirror_below else count
+    call(policy.score, policy.scorer, rules, ply)
+    lanes = 2 * count if bit_length(filled_rows) <= training.mirror_below else count
     for lane in range(lanes):
-        error = np.float32(lesson.errors[lane % count])
+        error = np.float32(training.errors[lane % count])
         for lookup in range(scorer.lookups):
-            lesson.entries[unsigned(scorer.lookup_entries[lookup, lane]), GRADIENT] += error
-    lesson.entries[NOTHING, GRADIENT] = 0
+            training.entries[unsigned(scorer.lookup_entries[lookup, lane]), GRADIENT] += error
+    training.entries[NOTHING, GRADIENT] = 0
     for lane in range(lanes):
         for lookup in range(scorer.lookups):
-            _descend(scorer, lesson, unsigned(scorer.lookup_entries[lookup, lane]))
+            _descend(scorer, training, unsigned(scorer.lookup_entries[lookup, lane]))
 
 
 @step
-def _descend(scorer: Tables, lesson: Lesson, number: int) -> None:
+def _descend(scorer: Tables, training: Training, number: int) -> None:
     """A step of RMSProp. The caller of `learn` lets the squares fade."""
-    entry = lesson.entries[number]
+    entry = training.entries[number]
     gradient, entry[GRADIENT] = entry[GRADIENT], 0
     entry[SQUARES] += gradient * gradient
-    entry[WEIGHT] += np.float32(lesson.rate) * gradient / (np.sqrt(entry[SQUARES]) + _DAMPING)
+    entry[WEIGHT] += np.float32(training.rate) * gradient / (np.sqrt(entry[SQUARES]) + _DAMPING)
     scorer.entries[number] = min(max(np.rint(entry[WEIGHT] * (1 / scorer.unit)), -32767), 32767)
 
 

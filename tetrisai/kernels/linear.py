@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from tetrisai.kernels.bits import any_lane, clip, maximum, ones
-from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import MAX_TERMS, MAX_WIDTH, PIECE_CELLS, Ply, Rules, width_of
-from tetrisai.kernels.moves import least_value, uncleared_column
-from tetrisai.kernels.structs import WORD, Struct, flag, table
-from tetrisai.kernels.vectors import (
+from tetrisai.jit.bits import any_lane, clip, maximum, ones
+from tetrisai.jit.decorators import kernel, step
+from tetrisai.jit.structs import WORD, Struct, flag, table
+from tetrisai.jit.vectors import (
     LANES,
     Vector,
     as_floats,
@@ -21,6 +19,8 @@ from tetrisai.kernels.vectors import (
     tally,
     where,
 )
+from tetrisai.kernels.layout import MAX_TERMS, MAX_WIDTH, PIECE_CELLS, Ply, Rules, width_of
+from tetrisai.kernels.moves import least_value, uncleared_column
 
 (
     LANDING_HEIGHT,
@@ -86,8 +86,8 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
         area += height
         filled_rows |= column
         hole_rows |= ones(height) & ~column
-        column_gaps += tally(column >> 1 & ~column)
-        hole_depth += tally(column & column + 1)
+        column_gaps += tally((column >> 1) & ~column)
+        hole_depth += tally(column & (column + 1))
     row_gaps = _row_gaps(columns, width, rules.height + _OVERHANG) - _OVERHANG
     value += _term(sheet, ROW_TRANSITIONS, row_gaps << 1)  # each gap has two ends
     value += _term(sheet, COLUMN_TRANSITIONS, (sum_up(column_gaps) << 1) + width)
@@ -143,7 +143,7 @@ def _row_gaps(columns: Vector, width: int, rows: int) -> Vector:
     for x in range(0, width, 2):
         column = load(columns, x)
         right = load(columns, x + 1) if x + 1 < width else column
-        tallies += tally(left & ~column | column & ~right)
+        tallies += tally((left & ~column) | (column & ~right))
         left = right
     return sum_up(tallies)
 
@@ -171,7 +171,7 @@ def _wells(columns: Vector, well_cells: Vector, width: int) -> Vector:
             one, other = load(well_cells, x), load(well_cells, x + 1)
             for _ in range(_ROWS_A_PASS):
                 tallies += tally(one | other)
-                one, other = one >> 1 & ~load(columns, x), other >> 1 & ~load(columns, x + 1)
+                one, other = (one >> 1) & ~load(columns, x), (other >> 1) & ~load(columns, x + 1)
             store(one, well_cells, x)
             store(other, well_cells, x + 1)
             left_over |= one | other
@@ -223,5 +223,5 @@ def _transitions_below(columns: Vector, width: int, height: int) -> Vector:
     total = repeat(0, columns)
     for x in range(width):
         column = load(columns, x)
-        total += bit_count((column ^ (column << 1 | 1)) & ones(height))
+        total += bit_count((column ^ ((column << 1) | 1)) & ones(height))
     return total

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from tetrisai.kernels.bits import any_lane, maximum, minimum, ones, unsigned
-from tetrisai.kernels.jit import step
-from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules, width_of
-from tetrisai.kernels.reach import fall, mark_reached
-from tetrisai.kernels.vectors import (
+from tetrisai.jit.bits import any_lane, maximum, minimum, ones, unsigned
+from tetrisai.jit.decorators import step
+from tetrisai.jit.vectors import (
     LANES,
     Vector,
     bit_count,
@@ -20,6 +18,8 @@ from tetrisai.kernels.vectors import (
     store,
     where,
 )
+from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules, width_of
+from tetrisai.kernels.reach import fall, mark_reached
 
 
 @step
@@ -50,7 +50,7 @@ def list_moves(rules: Rules, ply: Ply, piece: int) -> None:
 
 @step
 def uncleared_column(rules: Rules, ply: Ply, x: int, first_slot: int, bottom: Vector) -> Vector:
-    return ply.board[x] | load(rules.footprint, ply.piece, x, first_slot) << bottom
+    return ply.board[x] | (load(rules.footprint, ply.piece, x, first_slot) << bottom)
 
 
 @step
@@ -61,7 +61,7 @@ def copy_outcome(rules: Rules, ply: Ply, batch: int, lane: int, board: Vector) -
 
 
 @step
-def show_board(rules: Rules, ply: Ply, number: int, board: Vector) -> None:
+def put_board(rules: Rules, ply: Ply, number: int, board: Vector) -> None:
     """The reverse: put any board before a scorer, as if it were the outcome of move `number`."""
     batch, lane = divmod(unsigned(number), unsigned(LANES))
     cells = 0
@@ -135,10 +135,10 @@ def _clear(
     while any_lane(full_rows != 0):
         clears = full_rows != 0
         row = maximum(bit_length(full_rows) - 1, bottom)
-        cells_cleared += where(clears, row_cells >> (row - bottom << 2) & 15, 0)
+        cells_cleared += where(clears, (row_cells >> (4 * (row - bottom))) & 0xF, 0)
         staying = where(clears, ones(row), -1)
         for x in range(width_of(rules)):
             column = load(ply.columns, batch, x)
-            store(column & staying | column >> 1 & ~staying, ply.columns, batch, x)
+            store((column & staying) | ((column >> 1) & ~staying), ply.columns, batch, x)
         full_rows &= staying
     return cells_cleared

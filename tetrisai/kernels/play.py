@@ -3,21 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tetrisai.jit.decorators import kernel
+from tetrisai.jit.structs import WORD, Struct, call, flag, integer, table
 from tetrisai.kernels.dealer import Dealer, deal, open_hand
-from tetrisai.kernels.jit import kernel
 from tetrisai.kernels.layout import (
     MAX_HEIGHT,
     MAX_WIDTH,
     PIECE_CELLS,
     QUEUE_BITS,
     UNKNOWN,
-    Mind,
     Ply,
+    Policy,
     Rules,
     width_of,
 )
 from tetrisai.kernels.moves import copy_outcome
-from tetrisai.kernels.structs import WORD, Struct, call, flag, integer, table
 
 TRAIL = 128
 
@@ -45,7 +45,7 @@ class Match(Struct):
 @kernel
 def play(
     rules: Rules,
-    mind: Mind,
+    policy: Policy,
     ply: Ply,
     dealer: Dealer,
     sequence: NDArray[np.uint8],
@@ -63,11 +63,11 @@ def play(
             preview, bag = open_hand(dealer, sequence)
             match.queue, match.bag = deal(dealer, sequence, preview, bag)
             match.started, match.game_pieces = True, 0
-        if turns == 0 or match.queue & UNKNOWN == UNKNOWN:
+        if turns == 0 or (match.queue & UNKNOWN) == UNKNOWN:
             break
         turns -= 1
 
-        call(mind.decide, rules, mind, ply, match.queue)
+        call(policy.decide, rules, policy, ply, match.queue)
         batch, lane = ply.best_batch, ply.best_lane
         if batch < 0:
             match.losses += 1
@@ -75,7 +75,7 @@ def play(
             continue
         copy_outcome(rules, ply, batch, lane, ply.board)
         match.queue, match.bag = deal(dealer, sequence, match.queue >> QUEUE_BITS, match.bag)
-        move = match.trail[match.pieces & TRAIL - 1]
+        move = match.trail[match.pieces & (TRAIL - 1)]
         move[0], move[1], move[2] = ply.piece, ply.first_slot[batch] + lane, ply.bottom[batch, lane]
         match.pieces += 1
         match.clears[ply.lines[batch, lane]] += 1

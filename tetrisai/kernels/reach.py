@@ -1,9 +1,9 @@
 """Finds where a piece can travel from its spawn, for all rows of a slot at once."""
 
-from tetrisai.kernels.bits import ones
-from tetrisai.kernels.jit import routine, step
+from tetrisai.jit.bits import ones
+from tetrisai.jit.decorators import routine, step
+from tetrisai.jit.vectors import LANES, Vector, load, repeat, store, where
 from tetrisai.kernels.layout import PIECE_CELLS, PIECES, Ply, Rules
-from tetrisai.kernels.vectors import LANES, Vector, load, repeat, store, where
 
 
 @routine
@@ -24,7 +24,7 @@ def mark_reached(rules: Rules, ply: Ply, piece: int) -> None:
         pending -= 1
         slot = ply.pending[pending]
         rows, rise = ply.reached[slot], rules.turn_rise[piece, slot]
-        turned_rows = rows << max(rise, 0) >> max(-rise, 0)
+        turned_rows = (rows << max(rise, 0)) >> max(-rise, 0)
         pending = _enter(rules, ply, pending, rules.steps[piece, slot, 2], turned_rows)
         pending = _enter(rules, ply, pending, rules.steps[piece, slot, 1], rows)
         pending = _enter(rules, ply, pending, rules.steps[piece, slot, 0], rows)
@@ -34,7 +34,7 @@ def mark_reached(rules: Rules, ply: Ply, piece: int) -> None:
 def fall(rows: Vector, free: Vector) -> Vector:
     """`rows`, and all that lie under them without a break in `free`, in steps that double."""
     for distance in (1, 2, 4, 8, 16, 31):  # the last is no longer than the narrowest word allows
-        rows |= rows >> distance & free
+        rows |= (rows >> distance) & free
         free &= free >> distance
     return rows
 
@@ -53,7 +53,7 @@ def blocked_spawns(rules: Rules, ply: Ply, batch: int) -> Vector:
         slot, overlap = rules.spawn_slot[piece], repeat(0, count)
         for cell in range(PIECE_CELLS):
             x, row = rules.cells[piece, slot, cell, 0], rules.cells[piece, slot, cell, 1]
-            overlap |= load(ply.columns, batch, x) & 1 << rules.spawn_bottom[piece] + row
+            overlap |= load(ply.columns, batch, x) & (1 << (rules.spawn_bottom[piece] + row))
         count = where(overlap != 0, count + 1, count)
     return count
 

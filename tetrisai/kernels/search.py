@@ -2,40 +2,40 @@
 
 import numpy as np
 
-from tetrisai.kernels.bits import first_bit
-from tetrisai.kernels.jit import kernel, routine, step
-from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Mind, Ply, Rules, width_of
+from tetrisai.jit.bits import first_bit
+from tetrisai.jit.decorators import kernel, routine, step
+from tetrisai.jit.structs import call, struct_at
+from tetrisai.jit.vectors import LANES, Vector, load, mask_to_bits
+from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Ply, Policy, Rules, width_of
 from tetrisai.kernels.moves import copy_outcome, least_value, list_moves
-from tetrisai.kernels.structs import call, struct_at
-from tetrisai.kernels.vectors import LANES, Vector, load, mask_to_bits
 
 
 @kernel
-def decide(rules: Rules, mind: Mind, ply: Ply, queue: int) -> float:
+def decide(rules: Rules, policy: Policy, ply: Ply, queue: int) -> float:
     """Mark the best move of the queue's first piece in `ply`, and return its value."""
     list_moves(rules, ply, queue & UNKNOWN)
     if ply.deeper:
-        _look_ahead(rules, mind, ply, queue >> QUEUE_BITS)
+        _look_ahead(rules, policy, ply, queue >> QUEUE_BITS)
         least = least_value(ply)
     else:
-        least = call(mind.score, mind.scorer, rules, ply)
+        least = call(policy.score, policy.scorer, rules, ply)
         ply.best_survivals = 1.0
-    choose(ply, least + mind.tolerance)
+    choose(ply, least + policy.tolerance)
     return least
 
 
 @kernel
 def value_slots(
-    rules: Rules, mind: Mind, ply: Ply, boards: Vector, pieces: Vector, values: Vector
+    rules: Rules, policy: Policy, ply: Ply, boards: Vector, pieces: Vector, values: Vector
 ) -> None:
     """For each board and its piece, set `values[board, slot]` if that slot has a legal move."""
     for number in range(len(boards)):
         for x in range(width_of(rules)):
             ply.board[x] = boards[number, x]
-        call(mind.decide, rules, mind, ply, -1 << QUEUE_BITS | pieces[number])
+        call(policy.decide, rules, policy, ply, (-1 << QUEUE_BITS) | pieces[number])
         for batch in range(ply.batches):
             for lane in range(LANES):
-                if ply.legal[batch] >> lane & 1:
+                if (ply.legal[batch] >> lane) & 1:
                     values[number, ply.first_slot[batch] + lane] = ply.values[batch, lane]
 
 
@@ -46,25 +46,25 @@ def choose(ply: Ply, limit: float) -> None:
     for batch in range(ply.batches):
         # Not `<=`: weights so wild that they give NaN must still lead to a move.
         tied = ply.legal[batch] & ~mask_to_bits(load(ply.values, batch) > limit)
-        slot = ply.first_slot[batch] + first_bit(tied | 1 << 62)
+        slot = ply.first_slot[batch] + first_bit(tied | (1 << 62))
         if (tied != 0) & (slot < best_slot):
             best_batch, best_slot = batch, slot
     ply.best_batch, ply.best_lane = best_batch, best_slot % LANES
 
 
 @routine
-def _look_ahead(rules: Rules, mind: Mind, ply: Ply, queue: int) -> None:
+def _look_ahead(rules: Rules, policy: Policy, ply: Ply, queue: int) -> None:
     """Give each move the value of what follows it. Only the surest survivors stay legal."""
     deeper = struct_at(ply.deeper, ply)
     most_survivals = 0.0
     for batch in range(ply.batches):
         for lane in range(LANES):
-            if ply.legal[batch] >> lane & 1:
+            if (ply.legal[batch] >> lane) & 1:
                 copy_outcome(rules, ply, batch, lane, deeper.board)
                 deeper.path_landing = ply.path_landing + ply.landing[batch, lane]
                 deeper.path_lines = ply.path_lines + ply.lines[batch, lane]
                 deeper.path_eroded = ply.path_eroded + ply.eroded[batch, lane]
-                survivals, value = _outlook(rules, mind, deeper, queue)
+                survivals, value = _outlook(rules, policy, deeper, queue)
                 ply.survivals[batch, lane], ply.values[batch, lane] = survivals, value
                 most_survivals = max(most_survivals, survivals)
     ply.best_survivals = most_survivals
@@ -74,7 +74,7 @@ def _look_ahead(rules: Rules, mind: Mind, ply: Ply, queue: int) -> None:
 
 
 @step
-def _outlook(rules: Rules, mind: Mind, ply: Ply, queue: int) -> tuple[float, float]:
+def _outlook(rules: Rules, policy: Policy, ply: Ply, queue: int) -> tuple[float, float]:
     """How many futures of the board survive, and their mean value.
 
     With a value for being dead, every future has a value, and so counts as surviving.
@@ -83,12 +83,12 @@ def _outlook(rules: Rules, mind: Mind, ply: Ply, queue: int) -> tuple[float, flo
     survivals = total = 0.0
     for piece in range(PIECES):
         if next_piece in (piece, UNKNOWN):
-            value = call(mind.decide, rules, mind, ply, queue & ~UNKNOWN | piece)
-            if ply.best_batch < 0 and mind.has_dead:
+            value = call(policy.decide, rules, policy, ply, (queue & ~UNKNOWN) | piece)
+            if ply.best_batch < 0 and policy.has_dead:
                 survivals += 1.0
-                total += mind.dead
+                total += policy.dead
             elif ply.best_batch >= 0 and ply.best_survivals > 0:
                 survivals += ply.best_survivals
                 total += ply.best_survivals * value
     mean = total / survivals if survivals > 0 else np.inf
-    return 1.0 if mind.has_dead else survivals, mean
+    return 1.0 if policy.has_dead else survivals, mean

@@ -8,36 +8,36 @@ player's loss rate, whatever the danger score: a better score only lowers the va
 
 import numpy as np
 
-from tetrisai.kernels.bits import ones, unsigned
+from tetrisai.jit.bits import ones, unsigned
+from tetrisai.jit.decorators import kernel, step
+from tetrisai.jit.structs import WORD, Struct, call, integer, real, table
+from tetrisai.jit.vectors import LANES
 from tetrisai.kernels.dealer import (
-    LUCK_BITS,
+    RANDOM_BITS,
     Dealer,
-    deal_by_luck,
+    deal_by_bits,
     open_hand,
-    random_luck,
+    random_bits,
     random_share,
 )
-from tetrisai.kernels.jit import kernel, step
 from tetrisai.kernels.layout import (
     MAX_BATCHES,
     MAX_HEIGHT,
     MAX_WIDTH,
     QUEUE_BITS,
-    Mind,
     Ply,
+    Policy,
     Rules,
     width_of,
 )
-from tetrisai.kernels.moves import copy_outcome, show_board
-from tetrisai.kernels.structs import WORD, Struct, call, integer, real, table
-from tetrisai.kernels.vectors import LANES
+from tetrisai.kernels.moves import copy_outcome, put_board
 
-MAX_GAMES = MAX_BATCHES * LANES  # a gauge scores them as the moves of one ply
+MAX_GAMES = MAX_BATCHES * LANES  # their danger is scored as if they were one ply's moves
 BINS = 256
 
-# Each game's luck is the last one's plus the golden ratio. It is still uniform, but the copies of
-# a game, which lie side by side, get different pieces.
-_LUCK_STRIDE = 0x9E3779B9
+# Each game's random bits are the last one's plus the golden ratio: still uniform, but the copies
+# of a game, which lie side by side, get different pieces.
+_GOLDEN_RATIO = 0x9E3779B9
 
 
 class Ensemble(Struct):
@@ -68,15 +68,15 @@ class Ensemble(Struct):
 @kernel
 def advance(
     rules: Rules,
-    mind: Mind,
+    policy: Policy,
     ply: Ply,
     dealer: Dealer,
-    gauge: Mind,
-    gallery: Ply,
+    danger: Policy,
+    boards: Ply,
     ensemble: Ensemble,
     steps: int,
 ) -> None:
-    """Play `steps` pieces in every game. `gauge` scores the danger of the boards in `gallery`."""
+    """Play `steps` pieces in every game. `danger` scores the boards that they leave."""
     if ensemble.steps == 0:
         for game in range(ensemble.size):
             for x in range(width_of(rules)):
@@ -84,14 +84,14 @@ def advance(
             hand = ensemble.hands[0, game]
             hand[0], hand[1] = open_hand(dealer, ensemble.bins[:0])
             ensemble.parents[game], ensemble.weights[game] = game, 1 / ensemble.size
-    gallery.batches = (ensemble.size + LANES - 1) // LANES
+    boards.batches = (ensemble.size + LANES - 1) // LANES
     for _ in range(steps):
-        _play_each(rules, mind, ply, dealer, gallery, ensemble)
-        call(gauge.score, gauge.scorer, rules, gallery)
+        _play_each(rules, policy, ply, dealer, boards, ensemble)
+        call(danger.score, danger.scorer, rules, boards)
         for game in range(ensemble.size):
             batch, lane = divmod(unsigned(game), unsigned(LANES))
-            copy_outcome(rules, gallery, batch, lane, ensemble.boards[game])
-            ensemble.dangers[game] += gallery.values[batch, lane]
+            copy_outcome(rules, boards, batch, lane, ensemble.boards[game])
+            ensemble.dangers[game] += boards.values[batch, lane]
         ensemble.steps += 1
         _sort_into_bins(ensemble)
         _draw_again(ensemble, dealer)
@@ -99,29 +99,29 @@ def advance(
 
 @step
 def _play_each(
-    rules: Rules, mind: Mind, ply: Ply, dealer: Dealer, gallery: Ply, ensemble: Ensemble
+    rules: Rules, policy: Policy, ply: Ply, dealer: Dealer, boards: Ply, ensemble: Ensemble
 ) -> None:
-    luck = random_luck(dealer)
+    bits = random_bits(dealer)
     hands, next_hands = ensemble.hands[ensemble.steps & 1], ensemble.hands[~ensemble.steps & 1]
     for game in range(ensemble.size):
         parent, weight = ensemble.parents[game], ensemble.weights[game]
         for x in range(width_of(rules)):
             ply.board[x] = ensemble.boards[parent, x]
-        luck = luck + _LUCK_STRIDE & ones(LUCK_BITS)
-        queue, bag = deal_by_luck(dealer, luck, hands[parent, 0], hands[parent, 1])
-        equity = call(mind.decide, rules, mind, ply, queue)
+        bits = (bits + _GOLDEN_RATIO) & ones(RANDOM_BITS)
+        queue, bag = deal_by_bits(dealer, bits, hands[parent, 0], hands[parent, 1])
+        equity = call(policy.decide, rules, policy, ply, queue)
 
         batch, lane = ply.best_batch, ply.best_lane
         if batch < 0:
             ensemble.losses += weight
             ensemble.dangers[game] = -np.inf
-            show_board(rules, gallery, game, ensemble.start_board)
+            put_board(rules, boards, game, ensemble.start_board)
             next_hands[game, 0], next_hands[game, 1] = open_hand(dealer, ensemble.bins[:0])
         else:
             ensemble.lines += weight * ply.lines[batch, lane]
             ensemble.fillings[ply.cells[batch, lane]] += weight
             ensemble.dangers[game] = _own_danger(ensemble, equity)
-            show_board(rules, gallery, game, ply.columns[batch, :, lane])
+            put_board(rules, boards, game, ply.columns[batch, :, lane])
             next_hands[game, 0], next_hands[game, 1] = queue >> QUEUE_BITS, bag
 
 

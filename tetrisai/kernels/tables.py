@@ -6,8 +6,19 @@ The entries are integers, so that their sum does not depend on the order.
 
 import numpy as np
 
-from tetrisai.kernels.bits import any_lane, maximum, minimum, ones, unsigned
-from tetrisai.kernels.jit import kernel, step
+from tetrisai.jit.bits import any_lane, maximum, minimum, ones, unsigned
+from tetrisai.jit.decorators import kernel, step
+from tetrisai.jit.structs import WORD, Struct, integer, real, table
+from tetrisai.jit.vectors import (
+    LANES,
+    Vector,
+    bit_count,
+    bit_length,
+    load,
+    repeat,
+    store,
+    where,
+)
 from tetrisai.kernels.layout import (
     MAX_HEIGHT,
     MAX_TERMS,
@@ -19,17 +30,6 @@ from tetrisai.kernels.layout import (
 )
 from tetrisai.kernels.moves import least_value
 from tetrisai.kernels.reach import blocked_spawns
-from tetrisai.kernels.structs import WORD, Struct, integer, real, table
-from tetrisai.kernels.vectors import (
-    LANES,
-    Vector,
-    bit_count,
-    bit_length,
-    load,
-    repeat,
-    store,
-    where,
-)
 
 (
     HEIGHT,
@@ -160,7 +160,7 @@ def _look_at_columns(scorer: Tables, rules: Rules, ply: Ply, batch: int) -> tupl
 @step
 def _below(bits: Vector, row: Vector, count: int) -> Vector:
     """The `count` bits under `row`. Those under the floor are 0."""
-    return bits << maximum(count - row, 0) >> maximum(row - count, 0) & ones(count)
+    return ((bits << maximum(count - row, 0)) >> maximum(row - count, 0)) & ones(count)
 
 
 @step
@@ -194,8 +194,8 @@ def _look_at_rows(
     while any_lane(stack > row):
         pattern, holes, cover = _read_row(rules, ply, batch, row)
         present, shut = stack > row, pattern | holes
-        fill, hole_count, covers = bit_count(pattern), bit_count(holes), covering >> row & 1
-        holes_above = bit_count(hole_rows >> row + 1)
+        fill, hole_count, covers = bit_count(pattern), bit_count(holes), (covering >> row) & 1
+        holes_above = bit_count(hole_rows >> (row + 1))
         _look_up_if(present, scorer, ROW_FILL, row, (fill, hole_count))
         _look_up_if(present, scorer, ROW_PATTERN, 0, (hole_count, covers, pattern))
         _look_up_if(present, scorer, ROW_OPENINGS, 0, (hole_count, holes_above, shut))
@@ -217,12 +217,12 @@ def _read_row(rules: Rules, ply: Ply, batch: int, row: int) -> tuple[Vector, Vec
     pattern = holes = cover = repeat(0, ply.board)
     for x in range(width_of(rules)):
         column = load(ply.columns, batch, x)
-        filled = column & 1 << row != 0
-        is_hole = ~filled & (column > 1 << row)
-        pattern = where(filled, pattern | 1 << x, pattern)
-        holes = where(is_hole, holes | 1 << x, holes)
+        filled = (column & (1 << row)) != 0
+        is_hole = ~filled & (column > (1 << row))
+        pattern = where(filled, pattern | (1 << x), pattern)
+        holes = where(is_hole, holes | (1 << x), holes)
         cover = where(is_hole, cover | column, cover)
-    return pattern, holes, cover & -1 << row
+    return pattern, holes, cover & (-1 << row)
 
 
 @step
@@ -243,19 +243,19 @@ def _fits(scorer: Tables, width: int) -> tuple[Vector, ...]:
     level = up = down = up_two = down_two = repeat(0, scorer.heights)  # a bit for each step
     for x in range(width - 1):
         rise = _step(scorer, x)
-        level = where(rise == 0, level | 1 << x, level)
-        up = where(rise == 1, up | 1 << x, up)
-        down = where(rise == -1, down | 1 << x, down)
-        up_two = where(rise == 2, up_two | 1 << x, up_two)
-        down_two = where(rise == -2, down_two | 1 << x, down_two)
-    flat = bit_count(level & level >> 1)
+        level = where(rise == 0, level | (1 << x), level)
+        up = where(rise == 1, up | (1 << x), up)
+        down = where(rise == -1, down | (1 << x), down)
+        up_two = where(rise == 2, up_two | (1 << x), up_two)
+        down_two = where(rise == -2, down_two | (1 << x), down_two)
+    flat = bit_count(level & (level >> 1))
     return (
         bit_count(level),
-        flat + bit_count(up | down) + bit_count(down & up >> 1),
-        bit_count(down) + bit_count(level & up >> 1),
-        bit_count(up) + bit_count(down & level >> 1),
-        flat + bit_count(level | down_two) + bit_count(up & level >> 1),
-        flat + bit_count(level | up_two) + bit_count(level & down >> 1),
+        flat + bit_count(up | down) + bit_count(down & (up >> 1)),
+        bit_count(down) + bit_count(level & (up >> 1)),
+        bit_count(up) + bit_count(down & (level >> 1)),
+        flat + bit_count(level | down_two) + bit_count(up & (level >> 1)),
+        flat + bit_count(level | up_two) + bit_count(level & (down >> 1)),
     )
 
 
@@ -266,18 +266,22 @@ def _too_tall(scorer: Tables, rules: Rules) -> Vector:
     one = two = three = four = count  # a bit for each column with that much room
     for x in range(width_of(rules)):
         room = rules.height - load(scorer.heights, x)
-        one = where(room >= 1, one | 1 << x, one)
-        two = where(room >= 2, two | 1 << x, two)
-        three = where(room >= 3, three | 1 << x, three)
-        four = where(room >= 4, four | 1 << x, four)
+        one = where(room >= 1, one | (1 << x), one)
+        two = where(room >= 2, two | (1 << x), two)
+        three = where(room >= 3, three | (1 << x), three)
+        four = where(room >= 4, four | (1 << x), four)
     for places in (
-        two & two >> 1,  # O
-        four | one & one >> 1 & one >> 2 & one >> 3,  # I
-        two & two >> 1 & one >> 2 | two & three >> 1,  # S
-        one & two >> 1 & two >> 2 | three & two >> 1,  # Z
-        two & one >> 1 & one >> 2 | one & three >> 1 | two & two >> 1 & two >> 2,  # L
-        one & one >> 1 & two >> 2 | three & one >> 1 | two & two >> 1 & two >> 2,  # J
-        one & two >> 1 & one >> 2 | three & two >> 1 | two & three >> 1,  # T
+        two & (two >> 1),  # O
+        four | (one & (one >> 1) & (one >> 2) & (one >> 3)),  # I
+        (two & (two >> 1) & (one >> 2)) | (two & (three >> 1)),  # S
+        (one & (two >> 1) & (two >> 2)) | (three & (two >> 1)),  # Z
+        (two & (one >> 1) & (one >> 2))
+        | (one & (three >> 1))
+        | (two & (two >> 1) & (two >> 2)),  # L
+        (one & (one >> 1) & (two >> 2))
+        | (three & (one >> 1))
+        | (two & (two >> 1) & (two >> 2)),  # J
+        (one & (two >> 1) & (one >> 2)) | (three & (two >> 1)) | (two & (three >> 1)),  # T
     ):
         count = where(places == 0, count + 1, count)
     return count

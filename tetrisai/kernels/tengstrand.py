@@ -7,21 +7,10 @@ the best get the real figure.
 
 import numpy as np
 
-from tetrisai.kernels.bits import first_bit, maximum, minimum, ones, sum_of_positions, unsigned
-from tetrisai.kernels.jit import kernel, step
-from tetrisai.kernels.layout import (
-    MAX_BATCHES,
-    MAX_WIDTH,
-    PIECES,
-    Ply,
-    Rules,
-    is_usual,
-    width_of,
-)
-from tetrisai.kernels.moves import least_value
-from tetrisai.kernels.reach import blocked_spawns, is_crowded
-from tetrisai.kernels.structs import WORD, Struct, flag, real, table
-from tetrisai.kernels.vectors import (
+from tetrisai.jit.bits import first_bit, maximum, minimum, ones, sum_of_positions, unsigned
+from tetrisai.jit.decorators import kernel, step
+from tetrisai.jit.structs import WORD, Struct, flag, real, table
+from tetrisai.jit.vectors import (
     LANES,
     Vector,
     as_floats,
@@ -35,6 +24,17 @@ from tetrisai.kernels.vectors import (
     store,
     where,
 )
+from tetrisai.kernels.layout import (
+    MAX_BATCHES,
+    MAX_WIDTH,
+    PIECES,
+    Ply,
+    Rules,
+    is_usual,
+    width_of,
+)
+from tetrisai.kernels.moves import least_value
+from tetrisai.kernels.reach import blocked_spawns, is_crowded
 
 HEIGHTS, HOLLOWS, AREAS, SPAWN_RISK = range(4)
 
@@ -120,9 +120,9 @@ def _bound_hollows(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int) -> No
     for x in range(width_of(rules)):
         column = load(ply.columns, batch, x)
         outline = ones(bit_length(column))
-        deep |= outline >> DEPTHS[1] - 1 & ~column
-        deeper |= outline >> DEPTHS[2] - 1 & ~column
-        deepest |= outline >> DEPTHS[3] - 1 & ~column
+        deep |= (outline >> (DEPTHS[1] - 1)) & ~column
+        deeper |= (outline >> (DEPTHS[2] - 1)) & ~column
+        deepest |= (outline >> (DEPTHS[3] - 1)) & ~column
     units = scorer.discount_units
     discount = count * units[0] + bit_count(deep) * units[1]
     discount += bit_count(deeper) * units[2] + bit_count(deepest) * units[3]
@@ -158,7 +158,7 @@ def _mark(height: Vector, x: int) -> Vector:
 
     Of two equal heights the left one is higher, so equal floors of one area count it only once.
     """
-    return height << _PLACE_BITS | 2 * (30 - x)
+    return (height << _PLACE_BITS) | (2 * (30 - x))
 
 
 @step
@@ -182,11 +182,11 @@ def _find_area(scorer: Tengstrand, rules: Rules, batch: int, wall: Vector, x: in
 
     # The marks are laid out so that the entry needs few steps.
     distance, places = left - right, ones(_PLACE_BITS)
-    level = distance >> _PLACE_BITS == 0
+    level = (distance >> _PLACE_BITS) == 0
     if x == 0 and scorer.has_corner:
-        in_corner = (distance & places == 2 * 3) & (load(scorer.marks, 1) == mark - 2)
+        in_corner = ((distance & places) == 2 * 3) & (load(scorer.marks, 1) == mark - 2)
         distance = where(in_corner, CORNER, distance)
-    area = minimum(left, right) & ~places | distance & places
+    area = (minimum(left, right) & ~places) | (distance & places)
     area = resize(where(level, area + 1, area), scorer.entries)
     floor = resize(mark >> _PLACE_BITS, scorer.entries)
     store(floor * FLOOR_STRIDE + area, scorer.entries, batch, x)
@@ -230,21 +230,21 @@ def _hollows(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) 
         filled_rows |= ply.columns[batch, x, lane]
     stack = bit_length(filled_rows)
 
-    for first in range(stack - 1 & -LANES, -1, -LANES):
+    for first in range((stack - 1) & -LANES, -1, -LANES):
         rows = lane_numbers(ply.board) + first
         fill = roof = repeat(0, rows)  # roof: the height of the highest column with a hole there
         for x in range(width_of(rules)):
             column = ply.columns[batch, x, lane]
-            filled = column >> rows & 1
+            filled = (column >> rows) & 1
             fill += filled
-            roof = maximum(roof, filled - 1 & bit_length(column))
+            roof = maximum(roof, (filled - 1) & bit_length(column))
         store(fill, scorer.row_fill, first)
 
-        covering = ones(roof) >> rows << rows  # the rows whose factors make each lane's discount
+        covering = (ones(roof) >> rows) << rows  # the rows whose factors make each lane's discount
         discount = repeat(1.0, ply.values)
         for row in range(first, stack):
             factor = scorer.cover_factors[unsigned(scorer.row_fill[row])]
-            discount = where(covering & 1 << row != 0, discount * factor, discount)
+            discount = where((covering & (1 << row)) != 0, discount * factor, discount)
         store((1.0 - discount) * load(scorer.row_costs, first), scorer.row_hollows, first)
 
     even = odd = 0.0

@@ -18,9 +18,9 @@ WIDTH, HEIGHT = 7, 6
 STRIDE = HEIGHT + 1
 STEPS = (1, STRIDE - 1, STRIDE, STRIDE + 1)
 
-COLUMNS = tuple(0b111111 << STRIDE * column for column in range(WIDTH))
+COLUMNS = tuple(0b111111 << (STRIDE * column) for column in range(WIDTH))
 BOARD = sum(COLUMNS)
-BOTTOM = sum(1 << STRIDE * column for column in range(WIDTH))
+BOTTOM = sum(1 << (STRIDE * column) for column in range(WIDTH))
 ODD_ROWS = BOTTOM * 0b010101  # the first, third and fifth from the bottom
 CENTRE = COLUMNS[3]
 SEARCH_ORDER = tuple(COLUMNS[column] for column in (3, 4, 2, 5, 1, 6, 0))
@@ -75,8 +75,8 @@ START = ConnectFour(0, 0)
 def has_four(coins: int) -> bool:
     fours = 0
     for step in STEPS:
-        pairs = coins & coins >> step
-        fours |= pairs & pairs >> 2 * step
+        pairs = coins & (coins >> step)
+        fours |= pairs & (pairs >> (2 * step))
     return fours != 0
 
 
@@ -85,14 +85,14 @@ def side_features(coins: int, enemy: int, rows: int) -> Features:
     free = BOARD & ~enemy
     one = two = three = threats = 0
     for step in STEPS:
-        windows = free & free >> step & free >> 2 * step & free >> 3 * step
-        a, b, c, d = coins, coins >> step, coins >> 2 * step, coins >> 3 * step
+        windows = free & (free >> step) & (free >> (2 * step)) & (free >> (3 * step))
+        a, b, c, d = coins, coins >> step, coins >> (2 * step), coins >> (3 * step)
         # The two low binary digits of a + b + c + d.
         units = windows & (a ^ b ^ c ^ d)
-        twos = windows & (a & b ^ c & d ^ (a ^ b) & (c ^ d))
+        twos = windows & ((a & b) ^ (c & d) ^ ((a ^ b) & (c ^ d)))
         threes = units & twos
         one += count(units ^ threes)
         two += count(twos ^ threes)
         three += count(threes)
-        threats |= threes | threes << step | threes << 2 * step | threes << 3 * step
+        threats |= threes | (threes << step) | (threes << (2 * step)) | (threes << (3 * step))
     return Features(one, two, three, count(coins & CENTRE), count(threats & ~coins & rows))

@@ -5,7 +5,7 @@ from math import inf
 from experiments.duels.engines import compiling  # noqa: F401  (lets numba compile the rules)
 from experiments.duels.engines.connect_four import ConnectFour
 from experiments.duels.engines.position import Position
-from tetrisai.kernels.jit import kernel, routine, step
+from tetrisai.jit.decorators import kernel, routine, step
 
 Weights = tuple[float, ...]
 

@@ -23,7 +23,7 @@ LATE = 20  # the game is late when at most this many squares are empty
 
 def square(row: int, column: int) -> int:
     """Rows and columns are numbered from 1, as the game's author numbers them."""
-    return 1 << STRIDE * (row - 1) + column - 1
+    return 1 << (STRIDE * (row - 1) + column - 1)
 
 
 def _crossings(rows: Iterable[int], columns: Iterable[int]) -> Wide:
@@ -31,7 +31,7 @@ def _crossings(rows: Iterable[int], columns: Iterable[int]) -> Wide:
 
 
 NOTHING = Wide(0)
-PASS = Wide(1 << STRIDE * SIZE)
+PASS = Wide(1 << (STRIDE * SIZE))
 BOARD = _crossings(range(1, 10), range(1, 10))
 CORNERS = _crossings((1, 9), (1, 9))
 INSIDE = _crossings(range(2, 9), range(2, 9))
@@ -80,7 +80,7 @@ class Ywf(NamedTuple):
             return Ywf(self.theirs, self.mine | move, self.grey ^ move, 1 - self.token)
         caught = bracketed(move, self.mine, self.theirs | self.grey)
         # A caught stone of the opponent turns grey, and a grey one becomes the mover's.
-        mine = self.mine | move | caught & self.grey
+        mine = self.mine | move | (caught & self.grey)
         return Ywf(self.theirs & ~caught, mine, self.grey ^ caught, -self.token)
 
     def outcome(self) -> int:
@@ -127,16 +127,16 @@ def runs(starts: int, stones: int, step: int) -> tuple[int, int]:
 
     Each line doubles the reach (a Kogge-Stone fill), to the seven stones that a row can bracket.
     """
-    pairs = stones & stones << step
-    fours = pairs & pairs << 2 * step
-    up = stones & starts << step
-    up |= stones & up << step
-    up |= pairs & up << 2 * step
-    up |= fours & up << 4 * step
-    down = stones & starts >> step
-    down |= stones & down >> step
-    down |= pairs >> step & down >> 2 * step
-    down |= fours >> 3 * step & down >> 4 * step
+    pairs = stones & (stones << step)
+    fours = pairs & (pairs << (2 * step))
+    up = stones & (starts << step)
+    up |= stones & (up << step)
+    up |= pairs & (up << (2 * step))
+    up |= fours & (up << (4 * step))
+    down = stones & (starts >> step)
+    down |= stones & (down >> step)
+    down |= (pairs >> step) & (down >> (2 * step))
+    down |= (fours >> (3 * step)) & (down >> (4 * step))
     return up, down
 
 
@@ -145,7 +145,7 @@ def plays(mine: int, others: int, empty: int) -> int:
     ends: int = NOTHING
     for step in STEPS:
         up, down = runs(mine, others, step)
-        ends |= up << step | down >> step
+        ends |= (up << step) | (down >> step)
     return ends & empty
 
 
@@ -154,14 +154,14 @@ def bracketed(move: int, mine: int, others: int) -> int:
     caught: int = NOTHING
     for step in STEPS:
         up, down = runs(move, others, step)
-        if up << step & mine:
+        if (up << step) & mine:
             caught |= up
-        if down >> step & mine:
+        if (down >> step) & mine:
             caught |= down
     return caught
 
 
 def neighbours(squares: int) -> int:
     """`squares` and all that touch them, with some stray bits off the board."""
-    row = squares | squares << 1 | squares >> 1
-    return row | row << STRIDE | row >> STRIDE
+    row = squares | (squares << 1) | (squares >> 1)
+    return row | (row << STRIDE) | (row >> STRIDE)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.problems.base import Played
+from experiments.core.problem import Played
 from experiments.problems.tetris.arena import Arena
 from tetrisai.engine.core import Engine
-from tetrisai.engine.series import Series
+from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.splitting import Splitting
 from tetrisai.strategy import Strategy
 
@@ -20,20 +20,20 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     length = arena.measure.max_pieces if arena.measure.metric == "points" else 0
     if supply.sequence:  # every game would be the same
         length = min(length or len(supply.sequence), len(supply.sequence))
-    series = Series(engine, arena.start, supply, length)
+    loop = GameLoop(engine, arena.start, supply, length)
     if length:
-        series.play(games=1 if supply.sequence else math.ceil(size / length))
+        loop.play(games=1 if supply.sequence else math.ceil(size / length))
     else:
-        series.play(arena.warm_up)
-        series.forget()
-        series.play(size)
-    match = series.match
+        loop.play(arena.warm_up)
+        loop.forget()
+        loop.play(size)
+    match = loop.match
     clears = zip(arena.measure.line_points, match.clears[1:].tolist(), strict=True)
     sums = {
         "pieces": match.pieces + match.losses,
-        "games": series.games,
+        "games": loop.games,
         "losses": match.losses,
-        "lines": series.lines,
+        "lines": loop.lines,
         "points": math.fsum(points * times for points, times in clears),
     }
     return _played(arena, sums, match.fillings.astype(np.float64))

@@ -1,6 +1,6 @@
 """A strategy as the runner knows it, and back."""
 
-from experiments.problems.base import Candidate
+from experiments.core.problem import Candidate
 from tetrisai.strategy import Strategy
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from experiments.config.sections import Integer, Number, Section, choice
-from experiments.problems.base import Arrays, Candidate, Fitter, Sums
+from experiments.core.problem import Arrays, Candidate, Fitter, Sums
+from experiments.core.sections import Integer, Number, Section, choice
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of
 from tetrisai.errors import under

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.problems.base import Replay
+from experiments.core.problem import Replay
 from experiments.problems.tetris import blocks
 from experiments.problems.tetris.arena import Arena, search_cost
 from tetrisai import Board, Session
 from tetrisai.engine.core import Engine
+from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.ranking import slot_values
-from tetrisai.engine.series import Series
 from tetrisai.generators import Supply
 from tetrisai.pieces import COLOURS, LETTERS
 from tetrisai.strategy import Strategy
@@ -29,11 +29,13 @@ def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
     """A hash of games on a low and on a high board, and of a little splitting."""
     width, height = arena.size
     engine, seen = Engine(strategy, width, height), []
-    ragged = [(1 << width) - 1 & ~(0b101 << 3 * y % (width - 2)) for y in range(height * 2 // 3)]
+    ragged = [
+        ((1 << width) - 1) & ~(0b101 << (3 * y % (width - 2))) for y in range(height * 2 // 3)
+    ]
     for start in (arena.start, Board.from_rows(width, [0] * (height - len(ragged)) + ragged)):
-        series = Series(engine, start, arena.supply, game_length=100)
-        series.play(max(_FINGERPRINT_PIECES // search_cost(strategy), 4))
-        seen += [series.match.fillings.tolist(), series.match.board.tolist()]
+        loop = GameLoop(engine, start, arena.supply, game_length=100)
+        loop.play(max(_FINGERPRINT_PIECES // search_cost(strategy), 4))
+        seen += [loop.match.fillings.tolist(), loop.match.board.tolist()]
     if splits:
         brief = replace(arena, measure=arena.measure.model_copy(update={"warm_up": 8 * height}))
         seen.append(dict(blocks.split(brief, replace(strategy, depth=1), 0, 512 * height).sums))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.problems.base import Candidate, Fitter, Parameter, Played, Problem, Replay, Sums
+from experiments.core.problem import Candidate, Fitter, Parameter, Played, Problem, Replay, Sums
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of, strategy_of
 from experiments.problems.tetris.fitter import FitSettings, TablesFitter

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from experiments.config.sections import (
+from experiments.core.problem import Metric, Noise
+from experiments.core.sections import (
     BoardSize,
     Boolean,
     Integer,
@@ -14,7 +15,6 @@ from experiments.config.sections import (
     Text,
     choice,
 )
-from experiments.problems.base import Metric, Noise
 from tetrisai.rules import RULE_SETS
 
 COUNT, SPLITTING = "count", "splitting"

@@ -1,0 +1,47 @@
+"""The pure pieces of work that go to a worker, and where their seeds come from."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Sums
+
+
+def draw_seed(run_seed: int, stage: str, number: int) -> int:
+    """63 bits that depend on nothing else. A change to this is a change to the stored format."""
+    digest = hashlib.blake2b(f"{run_seed} {stage} {number}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1
+
+
+class PlayBlock(NamedTuple):
+    estimator: str
+    seed: int
+    size: int
+    keep_histogram: bool
+
+    def run(self, problem: Problem, candidate: Candidate) -> Played:
+        played = problem.play(candidate, self.estimator, self.seed, self.size)
+        return played if self.keep_histogram else Played(played.sums)
+
+
+class AdvanceFit(NamedTuple):
+    fitter: Fitter
+    state: Arrays | None
+    number: int
+    seed: int
+
+    def run(self, problem: Problem, candidate: Candidate) -> tuple[Arrays, Sums]:
+        # Arrays arrive from Ray read-only, which numba would take for another type.
+        state = self.state and {name: np.array(array) for name, array in self.state.items()}
+        return self.fitter.advance(state, self.number, self.seed)
+
+
+class FindSensitivity(NamedTuple):
+    names: Sequence[str]
+    seed: int
+
+    def run(self, problem: Problem, candidate: Candidate) -> NDArray[np.float64] | None:
+        return problem.sensitivity(candidate, self.names, self.seed)

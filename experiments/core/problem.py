@@ -1,0 +1,192 @@
+"""What a game must offer the runner. Nothing outside `experiments.problems` knows a game."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiments.core.sections import Measure, Section
+from tetrisai.errors import InputError
+
+Arrays = Mapping[str, NDArray[Any]]
+Sums = Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A player, resolved so fully that it needs no preset and no file to be played.
+
+    `settings` is plain JSON data and has the tunable numbers under "weights". `arrays` holds
+    weights too many to name, such as fitted tables. A candidate has no name: two that play by the
+    same numbers share their blocks.
+    """
+
+    settings: Mapping[str, Any]
+    arrays: Arrays = field(default_factory=dict)
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        weights: Mapping[str, float] = self.settings["weights"]
+        return weights
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode())
+        for name, array in sorted(self.arrays.items()):
+            digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
+        return digest.hexdigest()[:16]
+
+
+class Noise(StrEnum):
+    """How an estimator's blocks vary, which decides the statistics that suit them."""
+
+    EVENTS = "events"  # the denominator counts rare events, and is often 0
+    FLOW = "flow"  # the denominator is a weighted share of rare events, skewed to the right
+    MEAN = "mean"  # the numerator is a sum of many bounded terms
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score: the sum of one column of the blocks, divided by the sum of another."""
+
+    name: str
+    label: str
+    higher_is_better: bool
+    numerator: str
+    denominator: str
+    estimators: Mapping[str, Noise]
+    bounds: tuple[float, float] = (0.0, float("inf"))
+    elo: bool = False  # the score is a share of points, and is also shown as an Elo difference
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A weight that a search may set."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+    step: float  # the size of a change that matters: an optimiser's first steps are this large
+    log: bool = False  # best searched by ratios, unless the config says otherwise
+
+
+@dataclass(frozen=True)
+class Played:
+    """The outcome of a block. `sums` always has "pieces" (the work done) and "games"."""
+
+    sums: Sums
+    histogram: NDArray[np.float64] | None = None  # the weight of each value from 0 upwards
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A stretch of a game as plain data, so that a report can show it without the game's code."""
+
+    frames: Sequence[Sequence[str]]  # rows top first, one character a cell
+    captions: Sequence[str]
+    colours: Mapping[str, str]  # from a cell's character to "#rrggbb"
+    round_cells: bool = False  # discs, on a board that has the colour of ".", the empty cell
+
+
+class Fitter(ABC):
+    """Finds a candidate's arrays by a chain of pure steps, from (state, seed) to state.
+
+    It is pickled to the workers, like a problem.
+    """
+
+    steps: int
+    settings: Mapping[str, Any]  # plain JSON data: all that decides the result, but for the seeds
+
+    @abstractmethod
+    def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
+        """Step `number`, from no state for step 0. The sums are a point of the learning curve."""
+
+    @abstractmethod
+    def candidate(self, state: Arrays) -> Candidate:
+        """The player that the last step's state stands for."""
+
+    @abstractmethod
+    def sample(self) -> Candidate:
+        """A very short fit with fixed settings, which changes when the way of fitting does."""
+
+
+class Problem(ABC):
+    """A game with its rules and its metric, as parameters and blocks.
+
+    A problem is pickled to workers that have no files of the user's, so it carries what it read.
+    Building one checks the input and imports no numba; only playing does. A fault in the input is
+    an `InputError` whose key starts from the config's root, or from the mapping that was passed.
+    """
+
+    Settings: ClassVar[type[Section]]  # the config's `problem` section
+    MeasureSettings: ClassVar[type[Measure]]  # its `measure` section
+    unit: ClassVar[str]  # the column of sums that budgets and block sizes count
+    histogram_label: ClassVar[str | None] = None
+
+    metric: Metric
+    baseline: Candidate
+    game: Mapping[str, Any]  # plain JSON data: scores can be compared only where this is equal
+    method: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
+    title: str  # the game in a few words
+    block_size: int  # the config's, or else a default that takes a fraction of a second
+
+    @abstractmethod
+    def __init__(self, settings: Any, measure: Any, folder: Path) -> None:
+        """Check the two sections. Paths in them are relative to `folder`."""
+
+    @abstractmethod
+    def candidate(self, changes: Mapping[str, Any]) -> Candidate:
+        """The baseline, changed as an entry of a `list` search says."""
+
+    @abstractmethod
+    def with_weights(self, candidate: Candidate, weights: Mapping[str, float]) -> Candidate:
+        """`candidate` with some weights set to values within their parameters' limits."""
+
+    @abstractmethod
+    def parameters(self, pattern: str) -> list[Parameter]:
+        """The baseline's parameters that a name, or a pattern with `*`, stands for."""
+
+    @abstractmethod
+    def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
+        """One block: a pure function, with the same result on every processor."""
+
+    @abstractmethod
+    def fingerprint(self, candidate: Candidate) -> str:
+        """A hash of short fixed games, which changes when behaviour does. It may compile."""
+
+    @abstractmethod
+    def replay(self, candidate: Candidate, seed: int) -> Replay:
+        """A short game to look at."""
+
+    @abstractmethod
+    def player_files(
+        self, candidate: Candidate, stem: str
+    ) -> tuple[dict[str, Any], dict[str, bytes]]:
+        """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
+
+    def pilot_estimator(self) -> str | None:
+        """The estimator of the pilot blocks for `estimator: auto`; None if there is no choice."""
+        return None
+
+    def choose_estimator(self, pilot: Sums) -> str:
+        """The estimator for a candidate, from the sums of its pilot blocks (empty if none)."""
+        return next(iter(self.metric.estimators))
+
+    def sensitivity(
+        self, candidate: Candidate, names: Sequence[str], seed: int
+    ) -> NDArray[np.float64] | None:
+        """Gradients, with a row for each close decision and a column for each named weight."""
+        return None
+
+    def fitter(self, settings: Mapping[str, Any]) -> Fitter:
+        """The fit that a `learn` search asks for with these settings."""
+        raise InputError("this game has no evaluator that can be learnt")

@@ -1,0 +1,1 @@
+"""The duels as a program for the terminal."""

@@ -1,0 +1,145 @@
+"""A run's figures as tables and tiles, for the page and for a notebook."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from experiments.core import formatting
+from experiments.core.findings import BASELINE
+from experiments.core.formatting import elo_text
+from experiments.core.problem import Metric
+from experiments.report.markup import render
+from experiments.report.ranking import OUTCOMES, leading, outcomes
+from experiments.report.scores import measured
+from experiments.report.style import sentence_case
+
+if TYPE_CHECKING:
+    from experiments.results import Run
+
+Row = Mapping[Any, Any]
+
+_ROWS_IN_A_NOTEBOOK = 10
+_TONES = dict(zip(OUTCOMES, ("", "better", "", "worse"), strict=True))
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    detail: str = ""  # in small print below
+    tone: str = ""  # a class of the style sheet
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Sequence[Mapping[str, Cell]]  # by heading
+    caption: str = ""
+
+    @property
+    def headings(self) -> list[str]:
+        """Those of the columns that hold anything."""
+        return [
+            heading
+            for heading in (self.rows[0] if self.rows else ())
+            if any(row[heading].text not in ("", formatting.MISSING) for row in self.rows)
+        ]
+
+
+def words(text: object) -> Cell:
+    return Cell(text if isinstance(text, str) else formatting.MISSING, tone="words")
+
+
+def score_cell(row: Row, prefix: str = "") -> Cell:
+    score, low, high = (row[prefix + key] for key in ("score", "low", "high"))
+    if math.isnan(score):
+        return Cell("")
+    return Cell(formatting.score(score, low, high), formatting.interval(low, high))
+
+
+def elo_cell(row: Row, metric: Metric, prefix: str = "") -> Cell:
+    score, low, high = (row[prefix + key] for key in ("score", "low", "high"))
+    if not metric.elo or math.isnan(score):
+        return Cell("")
+    return Cell(elo_text(score), "" if math.isnan(low) else f"{elo_text(low)} to {elo_text(high)}")
+
+
+def gain_cell(gain: float | None, low: float | None, high: float | None, tone: str = "") -> Cell:
+    """Against a player that never lost, or for one, a gain is known only by a bound."""
+    if gain is None or low is None or high is None or not low < high:
+        return Cell("")
+    if math.isfinite(gain):
+        span = formatting.interval(low, high, signed=True)
+        return Cell(formatting.number(gain, signed=True), span, tone)
+    if math.isfinite(low):
+        return Cell(f"> {formatting.number(low, signed=True)}", tone=tone)
+    if math.isfinite(high):
+        return Cell(f"< {formatting.number(high, signed=True)}", tone=tone)
+    return Cell("")
+
+
+def candidates_table(run: "Run", top: int) -> Table:
+    shown = leading(run.candidates, top)
+    if shown.empty:
+        return Table([])
+    rows = [
+        {
+            "#": Cell(f"{place:,}"),
+            "Candidate": words(row["name"]),
+            sentence_case(run.metric.label): score_cell(row),
+            "Elo": elo_cell(row, run.metric),
+            "Difference from the baseline": gain_cell(
+                row["difference"], row["difference_low"], row["difference_high"], _TONES[standing]
+            ),
+            "On fresh seeds": score_cell(row, "confirmed_"),
+            sentence_case(run.unit): Cell(formatting.count(row[run.unit])),
+            "Estimator": words(row["estimator"] if len(run.metric.estimators) > 1 else ""),
+            "Status": words(row["status"]),
+        }
+        for place, row, standing in zip(
+            shown.index, shown.to_dict("records"), outcomes(shown, run.metric), strict=True
+        )
+    ]
+    caption = (
+        "Small print gives 95% intervals; those of differences allow for the number of comparisons."
+    )
+    if len(shown) < len(run.candidates):
+        caption += f" summary.csv has all {len(run.candidates):,} candidates."
+    return Table(rows, caption)
+
+
+def parameters_table(run: "Run") -> Table:
+    rows = [
+        {
+            "Parameter": words(row["name"]),
+            "Baseline": Cell(formatting.weight(row["baseline"])),
+            "Best value": Cell(formatting.weight(row["best"])),
+        }
+        for row in run.parameters.to_dict("records")
+    ]
+    return Table(rows)
+
+
+def tiles(run: "Run") -> list[tuple[str, Cell]]:
+    """The few figures that the verdict rests on, each under its heading."""
+    found = []
+    if not (rows := measured(run.candidates)).empty:
+        leader = run.verdict.leader if run.verdict else rows["name"].iloc[0]
+        for row in rows[rows["name"].isin([leader, BASELINE])].to_dict("records"):
+            prefix = "" if math.isnan(row["confirmed_score"]) else "confirmed_"
+            score, elo = score_cell(row, prefix), elo_cell(row, run.metric, prefix)
+            detail = score.detail + (f" · {elo.text} Elo" if elo.text else "")
+            heading = "Baseline" if row["name"] == BASELINE else f"Leader: {row['name']}"
+            found.append((heading, Cell(score.text, detail)))
+    if verdict := run.verdict:
+        tone = "better" if verdict.significant else ""
+        if (gain := gain_cell(verdict.gain, verdict.gain_low, verdict.gain_high, tone)).text:
+            found.append(("Gain over the baseline", gain))
+    progress = run.progress
+    cost = f"{formatting.count(len(run.candidates), 'candidates')}, "
+    work = Cell(formatting.count(progress.work_done), cost + formatting.duration(progress.seconds))
+    return [*found, (f"{sentence_case(run.unit)} played", work)]
+
+
+def run_html(run: "Run") -> str:
+    """How a run shows itself in a notebook."""
+    return render("run.html", run=run, table=candidates_table(run, _ROWS_IN_A_NOTEBOOK))

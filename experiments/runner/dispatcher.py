@@ -1,0 +1,98 @@
+"""Packs jobs into tasks of a good length, and hands each result to whoever ordered it."""
+
+import json
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+from experiments.backends.base import Backend, Job
+from experiments.core.problem import Candidate
+
+_TASKS_PER_WORKER = 2  # one running and one waiting, which hides the driver's own delays
+_TASK_SECONDS = 0.5
+# A task costs the driver a millisecond or two on Ray, so more workers need longer tasks.
+_SHORTEST_TASK_PER_WORKER = 0.002
+_LONGEST_TASK_PER_WORKER = 0.008
+_MOST_JOBS = 1000  # in a task
+_NEW_TIMING_WEIGHT = 0.2
+_WAIT_SECONDS = 0.2
+
+
+def kind_of(candidate: Candidate) -> str:
+    """Candidates that differ only in their weights run the same code, at about the same speed."""
+    rest = {key: value for key, value in candidate.settings.items() if key != "weights"}
+    return json.dumps(rest, sort_keys=True)
+
+
+class Order(NamedTuple):
+    job: Job
+    candidate: Candidate
+    deliver: Callable[[Any], None]  # takes the job's result
+    kind: Hashable = None  # jobs of one kind take about equally long
+
+
+@dataclass
+class Backlog:
+    """Orders that are made only as they are sent, and roughly how many are left."""
+
+    orders: Iterator[Order]
+    size: int
+
+
+class Dispatcher:
+    def __init__(self, open_backend: Callable[[], Backend]) -> None:
+        self._open_backend = open_backend
+        self._backend: Backend | None = None
+        self._tickets = count()
+        self._tasks: dict[int, Sequence[Order]] = {}
+        self._job_seconds: dict[Hashable, float] = {}
+        self.jobs_done = 0
+        self.cpu_seconds = 0.0
+
+    @property
+    def backend(self) -> Backend:
+        """It starts on first use, so that a run with nothing to play starts nothing."""
+        if self._backend is None:
+            self._backend = self._open_backend()
+        return self._backend
+
+    def send(self, orders: Sequence[Order]) -> None:
+        """Start one task."""
+        ticket = next(self._tickets)
+        self.backend.submit(ticket, [(order.job, order.candidate) for order in orders])
+        self._tasks[ticket] = orders
+
+    def feed(self, wanted: Backlog, ahead: Backlog) -> None:
+        """Queue `wanted` for every worker, and give `ahead` to those that would be left idle."""
+        # With no workers, a waiting task is what makes an autoscaling cluster add some.
+        workers = max(self.backend.workers, 1)
+        for backlog, most_tasks in ((wanted, _TASKS_PER_WORKER * workers), (ahead, workers)):
+            while len(self._tasks) < most_tasks and (orders := self._pack(backlog, workers)):
+                self.send(orders)
+
+    def collect(self) -> None:
+        """Deliver the results that have come, after a short wait if none has."""
+        for done in self.backend.collect(_WAIT_SECONDS):
+            orders = self._tasks.pop(done.ticket)
+            for order, result, seconds in zip(orders, done.results, done.seconds, strict=True):
+                order.deliver(result)
+                usual = self._job_seconds.get(order.kind, seconds)
+                self._job_seconds[order.kind] = usual + _NEW_TIMING_WEIGHT * (seconds - usual)
+            self.jobs_done += len(orders)
+            self.cpu_seconds += sum(done.seconds)
+
+    def _pack(self, backlog: Backlog, workers: int) -> list[Order]:
+        """The next task. Tasks shrink with the backlog, so that the workers finish together."""
+        shortest = _SHORTEST_TASK_PER_WORKER * workers
+        longest = max(_TASK_SECONDS, _LONGEST_TASK_PER_WORKER * workers)
+        share = backlog.size / (_TASKS_PER_WORKER * workers)
+        orders: list[Order] = []
+        seconds = 0.0
+        for order in islice(backlog.orders, _MOST_JOBS):
+            orders.append(order)
+            seconds += self._job_seconds.get(order.kind, longest)  # it may be slow, until timed
+            if seconds >= longest or (seconds >= shortest and len(orders) >= share):
+                break
+        backlog.size -= len(orders)
+        return orders

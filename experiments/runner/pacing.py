@@ -1,0 +1,88 @@
+"""The driver's clocks: when to pause, when a duty is due, and how fast the work is going."""
+
+import math
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+Clock = Callable[[], float]
+
+# A limit shorter than the start-up would otherwise pause every invocation before it did anything.
+_GRACE_SECONDS = 30.0
+_RATE_WINDOW_SECONDS = 30.0
+
+
+class Pause:
+    """Whether the run should stop for now, because of its time limit or of SIGTERM."""
+
+    def __init__(self, clock: Clock, time_limit: float | None) -> None:
+        self._clock = clock
+        self._deadline = math.inf if time_limit is None else clock() + time_limit
+        self._interrupted = False
+        self.terminated = False
+
+    def is_signalled(self) -> bool:
+        if self._interrupted:  # the first was raised in a callback from LLVM, which swallowed it
+            raise KeyboardInterrupt
+        return self.terminated
+
+    def is_due(self, *, awaiting_first_result: bool) -> bool:
+        grace = _GRACE_SECONDS if awaiting_first_result else 0.0
+        return self.is_signalled() or self._clock() >= self._deadline + grace
+
+    @contextmanager
+    def on_signals(self) -> Iterator[None]:
+        """Take note of SIGTERM, and of Ctrl-C unless the caller has other plans for it."""
+        with ExitStack() as restoring:
+            if threading.current_thread() is threading.main_thread():
+                # A handler that was set outside Python reads as None, and cannot be put back.
+                if signal.getsignal(signal.SIGTERM) is not None:
+                    previous = signal.signal(signal.SIGTERM, self._terminate)
+                    restoring.callback(signal.signal, signal.SIGTERM, previous)
+                if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                    previous = signal.signal(signal.SIGINT, self._interrupt)
+                    restoring.callback(signal.signal, signal.SIGINT, previous)
+            yield
+
+    def _terminate(self, *_: object) -> None:
+        self.terminated = True
+
+    def _interrupt(self, *_: object) -> None:
+        self._interrupted = True
+        raise KeyboardInterrupt
+
+
+class Periodic:
+    """Done every `period` seconds, or less often if it would take more than `share` of the time."""
+
+    def __init__(
+        self, action: Callable[[], object], clock: Clock, period: float, share: float = 0.02
+    ) -> None:
+        self._action, self._clock, self._period, self._share = action, clock, period, share
+        self._due = -math.inf
+
+    def do_if_due(self) -> None:
+        if (start := self._clock()) >= self._due:
+            self._action()
+            self._due = start + max(self._period, (self._clock() - start) / self._share)
+
+
+class Speedometer:
+    """Work for each second of late. It starts at the first result, which waited for a compiler."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._readings: deque[tuple[float, float]] = deque()
+
+    def read(self, work: float) -> float | None:
+        """The rate, given all the work so far."""
+        now, readings = self._clock(), self._readings
+        if work > (readings[-1][1] if readings else 0):
+            readings.append((now, work))
+        while len(readings) > 2 and now - readings[1][0] > _RATE_WINDOW_SECONDS:
+            readings.popleft()
+        if len(readings) < 2 or now == readings[0][0]:
+            return None
+        return (work - readings[0][1]) / (now - readings[0][0])

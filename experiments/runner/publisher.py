@@ -1,0 +1,137 @@
+"""Keeps a folder's manifest, state, tables and report true to its run, wherever it is killed.
+
+The status file is what makes a run finished, so it loses its verdict before anything else changes,
+and gains one only after everything else is in place.
+"""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from experiments.config import Experiment
+from experiments.core.files import write_file
+from experiments.core.findings import BASELINE, Findings, Verdict
+from experiments.core.jobs import draw_seed
+from experiments.core.progress import Progress
+from experiments.results import Run
+from experiments.store import outputs
+from experiments.store.blocks import Series, asked_table
+from experiments.store.formats import pack_record
+from experiments.store.manifest import MANIFEST, Manifest
+from experiments.store.outputs import State, Status
+from tetrisai.errors import InputError
+from tetrisai.inputs import dump_yaml
+
+log = logging.getLogger(__name__)
+
+_TABLES = ("candidates", "history", "parameters", "responses", "curves")
+_EXTENDED = (
+    "This run was extended or changed after it began, and the error rates hold only for a budget "
+    "chosen beforehand."
+)
+
+
+class Publisher:
+    """For the holder of the folder's lock. `stored` is the manifest that the folder came with."""
+
+    def __init__(
+        self, folder: Path, experiment: Experiment, manifest: Manifest, stored: Manifest | None
+    ) -> None:
+        self.folder = folder
+        self._problem = experiment.plan.problem
+        self._manifest = manifest
+        self.status = Status(progress=Progress(unit=manifest.unit))
+        if stored is None:
+            self.begin(self.status.progress)
+            return
+        try:
+            self.status = outputs.read_status(folder)
+        except InputError as damage:
+            log.warning("%s", damage)
+        if manifest != stored:  # its verdict is of another config, but stays until we begin
+            self.status = Status(progress=self.status.progress)
+
+    def begin(self, progress: Progress) -> None:
+        """Mark the run as going on."""
+        if not (self.folder / MANIFEST).exists():  # without it the folder would not be ours
+            self._write_manifest()
+        self.note("running", progress)
+        outputs.withdraw_winner(self.folder)
+        self._write_manifest()
+
+    def note(self, state: State, progress: Progress) -> None:
+        self.status = Status(state, progress)
+        outputs.write_status(self.folder, self.status)
+
+    def write_standing(self, findings: Findings) -> bool:
+        changes = [outputs.write_table(self.folder, n, getattr(findings, n)) for n in _TABLES]
+        changes.append(outputs.write_summary(self.folder, findings.candidates))
+        if verdict := findings.verdict:
+            leader, proven = verdict.leader, verdict.significant
+            role = "the top-ranked candidate" + (
+                "" if proven else ", not shown to beat the baseline"
+            )
+        else:
+            leader = next(iter(findings.candidates.get("name", ())), BASELINE)
+            role = "the provisional leader of an unfinished run"
+        return any([*changes, self._write_player("leader", findings, leader, role)])
+
+    def write_report(self, status: Status) -> Run:
+        from experiments import report  # plotly takes a while to import
+
+        run = Run(self.folder, self._manifest, status)
+        report.write_report(run)
+        return run
+
+    def pause(self, findings: Findings | None, progress: Progress) -> Run:
+        self.begin(progress)
+        if findings:
+            self.write_standing(findings)
+        self.note("paused", progress)
+        return self.write_report(self.status)
+
+    def finish(self, findings: Findings, asked: Mapping[Series, int], progress: Progress) -> Run:
+        verdict = findings.verdict
+        if verdict is None:
+            raise ValueError("a study must end in a verdict")
+        if self._manifest.extended:
+            verdict = replace(verdict, text=f"{verdict.text} {_EXTENDED}")
+        if verdict != self.status.verdict:
+            self.begin(progress)
+        status = Status("finished", self.status.progress, verdict)
+        changes = [
+            self._write_manifest(),
+            self.write_standing(replace(findings, verdict=verdict)),
+            outputs.write_table(self.folder, "asked", asked_table(asked)),
+            self._write_winner(findings, verdict),
+        ]
+        if status == self.status and not any(changes) and self._has_whole_report():
+            log.info("Nothing to do: the run in %s has finished.", self.folder)
+            return Run(self.folder, self._manifest, status)
+        run = self.write_report(status)
+        outputs.write_status(self.folder, status)
+        return run
+
+    def _write_manifest(self) -> bool:
+        manifest = write_file(self.folder / MANIFEST, pack_record(self._manifest))
+        config = write_file(self.folder / "config.yaml", dump_yaml(self._manifest.config).encode())
+        return manifest or config
+
+    def _write_winner(self, findings: Findings, verdict: Verdict) -> bool:
+        role = "the significant winner" if verdict.significant else "the baseline: nothing beat it"
+        player = self._write_player("best", replace(findings, verdict=verdict), verdict.best, role)
+        seed = draw_seed(self._manifest.seed, "replay", 0)
+        replay = self._problem.replay(findings.players[verdict.best], seed)
+        return outputs.write_replay(self.folder, replay) or player
+
+    def _write_player(self, stem: str, findings: Findings, name: str, role: str) -> bool:
+        about = {"run": self._manifest.name, "game": self._manifest.title, "name": name, "is": role}
+        if findings.verdict:
+            about["verdict"] = findings.verdict.text
+        candidate = self._problem.baseline if name == BASELINE else findings.players[name]
+        return outputs.write_player(self.folder, stem, self._problem, candidate, about)
+
+    def _has_whole_report(self) -> bool:
+        report = self.folder / "report.html"
+        return report.exists() and report.read_bytes().rstrip().endswith(b"</html>")

@@ -1,0 +1,191 @@
+"""The lab that real runs use: stored blocks are looked up, and the rest go to the workers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from experiments.core.files import short_hash
+from experiments.core.findings import Findings
+from experiments.core.jobs import AdvanceFit, FindSensitivity, PlayBlock, draw_seed
+from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Sums
+from experiments.runner.dispatcher import Backlog, Dispatcher, Order, kind_of
+from experiments.store import Store
+from experiments.store.arrays import Checkpoint
+from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Block, Series
+from experiments.study.lab import Fitted, Request
+
+
+@dataclass
+class Tally:
+    """Where the study stands. Work is in the problem's unit."""
+
+    stage: str = ""
+    sets_done: int = 0
+    sets: int = 0
+    work_done: float = 0.0  # all that the study has been given, stored or fresh
+    work_played: float = 0.0  # in this invocation
+    work_planned: float = 0.0  # the estimate of `work_done` at the end
+    fit_steps: int = 0
+    fit_steps_done: int = 0
+    fit_steps_played: int = 0  # in this invocation
+    leader: str | None = None
+    findings: Callable[[], Findings] | None = None
+
+
+class StoredLab:
+    """Implements `experiments.study.lab.Lab`.
+
+    `attend` is called again and again while workers are waited for. It may raise to stop the study.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        seed: int,
+        store: Store,
+        dispatcher: Dispatcher,
+        attend: Callable[[], None],
+    ) -> None:
+        self._problem = problem
+        self._seed = seed
+        self._store = store
+        self._dispatcher = dispatcher
+        self._attend = attend
+        self.tally = Tally()
+        self.asked: dict[Series, int] = {}  # how many blocks of each series
+        self._owed: dict[Series, int] = {}  # how many of those are not yet stored
+        self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
+        # Played ahead. They stay out of the store until asked for, so it never shows the workers.
+        self._early: list[Block] = []
+
+    def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
+        wanted = [(_series(request), request.numbers) for request in requests]
+        self._take_on(wanted)
+        if self._owed:
+            self.tally.stage = requests[0].stage
+            # A series has no gaps: to ask for a block is to ask for all before it.
+            whole = (replace(request, numbers=range(request.numbers.stop)) for request in requests)
+            backlog = Backlog(self._orders(whole), sum(self._owed.values()))
+            spare = Backlog(self._orders(ahead), sum(len(request.numbers) for request in ahead))
+            while self._owed:
+                self._dispatcher.feed(backlog, spare)
+                self._wait()
+        return self._store.blocks.table(wanted)
+
+    def fit(self, fits: Sequence[tuple[Fitter, str]]) -> list[Fitted]:
+        keys = [short_hash(fitter.settings, fitter.steps, stage) for fitter, stage in fits]
+        chains = dict(zip(keys, fits, strict=True))
+        reached = {key: self._store.checkpoints.read(key) for key in chains}
+        tally = self.tally
+        tally.fit_steps = sum(fitter.steps for fitter, _ in chains.values())
+        tally.fit_steps_done = sum(len(point.curve) for point in reached.values())
+
+        def order_next_step(key: str) -> None:
+            (fitter, stage), number = chains[key], len(reached[key].curve)
+            if number < fitter.steps:
+                seed = draw_seed(self._seed, stage, number)
+                job = AdvanceFit(fitter, reached[key].state, number, seed)
+                self._dispatcher.send([Order(job, self._problem.baseline, partial(keep, key))])
+
+        def keep(key: str, result: tuple[Arrays, Sums]) -> None:
+            state, sums = result
+            point = {name: float(value) for name, value in sums.items()}
+            reached[key] = Checkpoint(state, [*reached[key].curve, point])
+            self._store.checkpoints.write(key, reached[key])
+            tally.fit_steps_done += 1
+            tally.fit_steps_played += 1
+            order_next_step(key)
+
+        for key in chains:
+            order_next_step(key)
+        while tally.fit_steps_done < tally.fit_steps:
+            tally.stage = f"fit step {tally.fit_steps_done + 1} of {tally.fit_steps}"
+            tally.sets = len(chains)
+            tally.sets_done = sum(len(reached[key].curve) == chains[key][0].steps for key in chains)
+            self._wait()
+        return [_fitted(chains[key][0], reached[key]) for key in keys]
+
+    def sensitivity(
+        self, candidate: Candidate, names: Sequence[str], stage: str
+    ) -> NDArray[np.float64] | None:
+        def find() -> Arrays:
+            found: list[NDArray[np.float64] | None] = []
+            job = FindSensitivity(tuple(names), draw_seed(self._seed, stage, 0))
+            self._dispatcher.send([Order(job, candidate, found.append)])
+            while not found:
+                self._wait()
+            return {} if found[0] is None else {"gradients": found[0]}
+
+        name = f"sensitivity-{short_hash(candidate.digest, list(names), stage)}"
+        return self.remember(name, find).get("gradients")
+
+    def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        if name not in self._store.memory:
+            self._store.memory[name] = make()
+        return self._store.memory[name]  # always by way of its bytes, as after a resume
+
+    def publish(self, findings: Callable[[], Findings], leader: str | None, work_left: int) -> None:
+        self.tally.findings, self.tally.leader = findings, leader
+        self.tally.work_planned = self.tally.work_done + work_left
+
+    def _wait(self) -> None:
+        self._attend()
+        self._dispatcher.collect()
+
+    def _take_on(self, wanted: Sequence[tuple[Series, range]]) -> None:
+        """Count what is owed of these series, and claim the blocks that were played ahead."""
+        stored = 0
+        for series, numbers in wanted:
+            if new := range(self.asked.get(series, 0), numbers.stop):
+                self.asked[series] = new.stop
+                stored += (found := self._store.blocks.count(series, new))
+                if found < len(new):
+                    self._owed[series] = self._owed.get(series, 0) + len(new) - found
+        self.tally.work_done += stored * self._problem.block_size
+        self.tally.sets = len({series for series, _ in wanted})
+        self.tally.sets_done = self.tally.sets - len(self._owed)
+        early, self._early = self._early, []
+        for block in early:
+            self._keep(block)
+
+    def _orders(self, requests: Iterable[Request]) -> Iterator[Order]:
+        size = self._problem.block_size
+        for request in requests:
+            series, candidate = _series(request), request.candidate
+            kind = (request.estimator, kind_of(candidate))
+            for number in self._store.blocks.missing(series, request.numbers):
+                if (series, number) not in self._sent:
+                    self._sent.add((series, number))
+                    seed = draw_seed(self._seed, request.stage, number)
+                    job = PlayBlock(request.estimator, seed, size, number < BLOCKS_WITH_HISTOGRAM)
+                    yield Order(job, candidate, partial(self._receive, series, number, seed), kind)
+
+    def _receive(self, series: Series, number: int, seed: int, played: Played) -> None:
+        self.tally.work_played += self._problem.block_size
+        self._keep(Block(series, number, seed, played))
+
+    def _keep(self, block: Block) -> None:
+        series = block.series
+        if block.number >= self.asked.get(series, 0):
+            self._early.append(block)
+            return
+        self._store.blocks.add(block)
+        self._sent.remove((series, block.number))
+        self.tally.work_done += self._problem.block_size
+        self._owed[series] -= 1
+        if not self._owed[series]:
+            del self._owed[series]
+            self.tally.sets_done += 1
+
+
+def _series(request: Request) -> Series:
+    return Series(request.candidate.digest, request.stage, request.estimator)
+
+
+def _fitted(fitter: Fitter, checkpoint: Checkpoint) -> Fitted:
+    curve = pd.DataFrame(checkpoint.curve).rename_axis("step").reset_index()
+    return Fitted(fitter.candidate(checkpoint.state or {}), curve)

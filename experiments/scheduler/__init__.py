@@ -1,1 +1,0 @@
-"""Answers a study from the store, and keeps the workers busy with whatever is missing."""

@@ -1,0 +1,127 @@
+"""What is derived from the blocks: a run's state, its tables, and the files that people take away.
+
+Running the experiment again rebuilds any of it. Each writer returns whether it changed a file.
+"""
+
+import csv
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import pandas as pd
+import pyarrow as pa
+
+from experiments.core.files import write_file
+from experiments.core.findings import Verdict
+from experiments.core.problem import Candidate, Problem, Replay
+from experiments.core.progress import Progress
+from experiments.store.formats import Damaged, pack_record, pack_table, unpack_record, unpack_table
+from experiments.store.lock import is_locked
+from tetrisai.errors import InputError
+from tetrisai.inputs import dump_yaml
+
+Record = TypeVar("Record")
+State = Literal["running", "paused", "interrupted", "finished"]
+
+_STATUS = "status.json"
+_REPLAY = "replay.json"
+_FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State = "interrupted"
+    progress: Progress = field(default_factory=Progress)
+    verdict: Verdict | None = None
+
+
+def write_status(folder: Path, status: Status) -> bool:
+    return write_file(folder / _STATUS, pack_record(status))
+
+
+def read_status(folder: Path) -> Status:
+    return _read_record(Status, folder / _STATUS) or Status()
+
+
+def current_status(folder: Path) -> Status:
+    """The status as a reader should take it: a killed run has had no chance to say so."""
+    status = read_status(folder)
+    if status.state != "running" or is_locked(folder):
+        return status
+    status = read_status(folder)  # it may have ended in good order just now
+    return replace(status, state="interrupted") if status.state == "running" else status
+
+
+def write_replay(folder: Path, replay: Replay) -> bool:
+    return write_file(folder / _REPLAY, pack_record(replay))
+
+
+def read_replay(folder: Path) -> Replay | None:
+    return _read_record(Replay, folder / _REPLAY)
+
+
+def write_table(folder: Path, name: str, table: pd.DataFrame) -> bool:
+    rows = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+    return write_file(folder / "tables" / f"{name}.parquet", pack_table(rows))
+
+
+def read_table(folder: Path, name: str) -> pd.DataFrame:
+    path = folder / "tables" / f"{name}.parquet"
+    try:
+        table: pd.DataFrame = unpack_table(path.read_bytes()).to_pandas()
+    except FileNotFoundError:
+        return pd.DataFrame()
+    except Damaged:
+        raise _repairable(path) from None
+    return table
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    """CSV in which a spreadsheet takes no text for a formula."""
+    table = table.rename(columns=_defused)
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        table[column] = table[column].map(_defused)
+    return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+
+def write_summary(folder: Path, candidates: pd.DataFrame) -> bool:
+    text = as_csv(candidates)
+    # Excel needs a byte order mark to see UTF-8, but some scripts trip over one.
+    return write_file(
+        folder / "summary.csv", text.encode("ascii" if text.isascii() else "utf-8-sig")
+    )
+
+
+def write_player(
+    folder: Path, stem: str, problem: Problem, candidate: Candidate, about: Mapping[str, Any]
+) -> bool:
+    settings, beside = problem.player_files(candidate, stem)
+    files = {**beside, f"{stem}.yaml": dump_yaml({"about": about, **settings}).encode()}
+    changed = [write_file(folder / name, content) for name, content in files.items()]
+    return any(changed)
+
+
+def withdraw_winner(folder: Path) -> None:
+    """A run that goes on has no verdict, and so no winner."""
+    for name in ("best.yaml", _REPLAY):
+        (folder / name).unlink(missing_ok=True)
+
+
+def _defused(cell: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+
+
+def _read_record(kind: type[Record], path: Path) -> Record | None:
+    try:
+        return unpack_record(kind, path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except Damaged:
+        raise _repairable(path) from None
+
+
+def _repairable(path: Path) -> InputError:
+    return InputError(f"{path} is damaged. Run the experiment again to rebuild it from its blocks.")

@@ -1,0 +1,102 @@
+"""Draws up a standing as the tables that are stored and shown."""
+
+import numpy as np
+import pandas as pd
+
+from experiments.config.plan import Plan
+from experiments.core import formatting
+from experiments.core.findings import BASELINE, Findings
+from experiments.core.problem import Metric
+from experiments.stats.comparisons import differences, gains
+from experiments.stats.estimates import ERROR_RATE, TAIL, intervals
+from experiments.stats.racing import ranked
+from experiments.study.responses import parameter_tables
+from experiments.study.standing import Standing
+from experiments.study.verdict import confirmed_gain, judge
+
+_CONFIRMED = ["confirmed_score", "confirmed_low", "confirmed_high"]
+_CANDIDATES = [
+    *("score", "low", "high", "pieces", "games", "estimator", "status"),
+    *("difference", "difference_low", "difference_high", *_CONFIRMED, "digest"),
+]
+_ELO = ["elo", "elo_low", "elo_high"]
+_HISTORY = ["step", "stage", "candidates", "pieces", "leader", "score", "low", "high"]
+
+
+def draw_up(plan: Plan, standing: Standing) -> Findings:
+    table = _candidates(plan, standing) if standing.races else pd.DataFrame()
+    values = _values(plan, standing, table.index)
+    candidates = table.reindex(columns=_CANDIDATES)
+    if plan.problem.metric.elo:
+        candidates[_ELO] = candidates[["score", "low", "high"]].map(formatting.elo).to_numpy()
+    candidates = candidates.join(values).rename_axis("name").reset_index()
+    parameters, responses = parameter_tables(plan, standing, table, values)
+    curves = pd.concat(standing.curves, ignore_index=True) if standing.curves else pd.DataFrame()
+    return Findings(
+        candidates=candidates,
+        history=_led_by(_HISTORY, pd.DataFrame(list(standing.history))),
+        parameters=parameters,
+        responses=responses,
+        curves=_led_by(["name", "step"], curves),
+        players={name: standing.players[name] for name in (BASELINE, *table.index)},
+        verdict=judge(plan, standing, table) if standing.finished else None,
+    )
+
+
+def _candidates(plan: Plan, standing: Standing) -> pd.DataFrame:
+    """Estimates and all that is shown, by name: the leader, the survivors, and then the rest."""
+    metric = plan.problem.metric
+    raced = pd.concat(standing.races)
+    raced = ranked(raced[~raced.index.duplicated(keep="last")], metric)
+    raced = raced.iloc[np.lexsort((raced["dropped"], raced.index != standing.leader))]
+    families = [raced.assign(status=_statuses(raced, standing, metric))]
+    if sampled := (*standing.means, *standing.generations):
+        families.append(ranked(pd.concat(sampled), metric).assign(status="sample"))
+
+    baseline = raced.loc[[BASELINE]]
+    table = pd.concat(_compared(family, baseline, metric) for family in families)
+    table["pieces"] = table["pieces"].round().astype(int)
+    if standing.confirmed is not None:
+        table[_CONFIRMED] = intervals(standing.confirmed, metric).reindex(table.index).to_numpy()
+    table["digest"] = [standing.players[name].digest for name in table.index]
+    return table
+
+
+def _values(plan: Plan, standing: Standing, names: pd.Index) -> pd.DataFrame:
+    """Each candidate's searched weights; NaN where it has another evaluator, which lacks one."""
+    listed = plan.problem.baseline.weights
+    unlisted = {axis.name: np.nan if axis.name in listed else axis.baseline for axis in plan.axes}
+    weights = (standing.players[name].weights for name in names)
+    rows = [[given.get(name, value) for name, value in unlisted.items()] for given in weights]
+    return pd.DataFrame(np.reshape(rows, (len(names), len(unlisted))), names, list(unlisted), float)
+
+
+def _compared(family: pd.DataFrame, baseline: pd.DataFrame, metric: Metric) -> pd.DataFrame:
+    rivals = family.drop(index=BASELINE, errors="ignore")
+    corrected = differences(rivals, baseline, metric, TAIL / max(len(rivals), 1))  # Bonferroni
+    return pd.concat(
+        [
+            family.drop(columns="score"),
+            intervals(family, metric),
+            corrected.reindex(family.index, fill_value=0.0),
+        ],
+        axis=1,
+    )
+
+
+def _statuses(raced: pd.DataFrame, standing: Standing, metric: Metric) -> pd.Series:
+    """For estimates that start with the leader's."""
+    status = raced["dropped"].map({True: "dropped", False: "racing"})
+    if standing.finished:
+        survivors = raced[~raced["dropped"]]
+        risk = ERROR_RATE / max(len(raced) - 1, 1)
+        behind = gains(survivors, raced.iloc[:1], metric, risk)["high"] < 0
+        status[survivors.index] = np.where(behind, "behind", "contender")
+        if BASELINE in behind.index and (gain := confirmed_gain(standing, metric)):
+            otherwise = "ahead" if gain.high < 0 else "contender"
+            status[BASELINE] = "behind" if gain.low > 0 else otherwise
+    return status.mask(status.index == standing.leader, "leader")
+
+
+def _led_by(columns: list[str], table: pd.DataFrame) -> pd.DataFrame:
+    return table.reindex(columns=list(dict.fromkeys([*columns, *table.columns])))

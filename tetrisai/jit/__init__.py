@@ -1,0 +1,1 @@
+"""The toolkit that jitted code is written with. It knows no game."""

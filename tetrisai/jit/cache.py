@@ -1,0 +1,164 @@
+"""Keeps the kernels' machine code on disk, in place of numba's `cache=True`.
+
+numba's cache misses edits to a callee in another file, fails on a damaged file or a read-only
+home, and has an index that racing writers can point at the wrong code. Here each compilation is
+one checksummed file, named after all that went into it. Any fault only costs a compilation.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
+
+types: Any = numba.types  # whose stubs lack most of its names
+
+MOST_FILES = 256  # the least recently used go first
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_CODE_SETTINGS = (
+    "BOUNDSCHECK",
+    "DEBUGINFO_DEFAULT",
+    "LOOP_VECTORIZE",
+    "OPT",
+    "SLP_VECTORIZE",
+)
+_DATA_TYPES = (
+    types.Array,
+    types.Boolean,
+    types.FunctionType,
+    types.NoneType,
+    types.Number,
+    types.Record,
+)
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """The compilations of one function, behind the interface that numba's dispatcher calls."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}"
+        self._source = Path(function.__code__.co_filename)
+        # What a closure has captured, or a notebook's cell has said, is in no source file.
+        self._in_sources = function.__closure__ is None and self._source.is_file()
+        if self._in_sources:
+            _first_digest(self._source.parent)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for path in self._paths(signature, context):
+            if content := _read(path):
+                # numba would load all its compiler here, but finished code needs only the runtime.
+                rtsys.initialize(context)
+                return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses that hold in this process alone
+            return
+        for path in self._paths(signature, result.target_context):
+            with suppress(OSError):
+                _write(path, serialize.dumps(result._reduce()))
+                _prune(path.parent)
+                return
+
+    def _paths(self, signature: Any, context: Any) -> Iterator[Path]:
+        """Where this compilation may be kept: nowhere, if no name would identify it."""
+        arguments = _spell(types.Tuple(getattr(signature, "args", signature)))
+        if not self._in_sources or arguments is None:
+            return
+        sources = _digest(self._source.parent)
+        if sources != _first_digest(self._source.parent):  # edited under a running process
+            return
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        settings = [getattr(numba.config, name) for name in _CODE_SETTINGS]
+        key = repr((sources, arguments, context.codegen().magic_tuple(), versions, settings))
+        for folder in _private_folders():
+            yield folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"
+
+
+def _digest(folder: Path) -> str:
+    """A hash of a folder's sources, and of the toolkit that they are written with."""
+    digest = hashlib.sha256()
+    for path in [*sorted(Path(__file__).parent.glob("*.py")), *sorted(folder.glob("*.py"))]:
+        with suppress(OSError):  # an editor's lock file is a link to nothing
+            digest.update(path.read_bytes() + path.name.encode())
+    return digest.hexdigest()
+
+
+_first_digest = cache(_digest)
+
+
+def _spell(kind: Any) -> str | None:
+    """An argument's type, in words that mean the same in every process. None if there are none."""
+    if isinstance(kind, _DATA_TYPES):
+        return str(kind)
+    if not isinstance(kind, types.BaseTuple):  # such as a jitted function, which is compiled in
+        return None
+    members = [_spell(member) for member in kind]
+    if None in members:
+        return None
+    if not isinstance(kind, types.BaseNamedTuple):
+        return repr(members)
+    named = kind.instance_class
+    module, name = named.__module__, named.__qualname__
+    importable = getattr(sys.modules.get(module), name, None) is named
+    return repr((module, name, kind.fields, members)) if importable else None
+
+
+def _private_folders() -> Iterator[Path]:
+    """The cache's folders, best first. Their files are run, so no other user may write to them."""
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    for parent in _parent_folders():
+        with suppress(OSError):
+            folder = Path(parent, f"tetrisai-kernels-{user}")
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            status = folder.lstat()
+            if os.name == "nt" or (status.st_uid == user and not status.st_mode & 0o022):
+                yield folder
+
+
+def _parent_folders() -> Iterator[str | Path]:
+    if numba.config.CACHE_DIR:
+        yield numba.config.CACHE_DIR
+        return
+    with suppress(RuntimeError):  # a container's user may have no home
+        yield os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    with suppress(OSError):
+        yield tempfile.gettempdir()
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return content if hashlib.sha256(content).digest() == checksum else None
+
+
+def _write(path: Path, content: bytes) -> None:
+    draft = path.with_suffix(f".{os.urandom(8).hex()}.tmp")
+    try:
+        draft.write_bytes(hashlib.sha256(content).digest() + content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _prune(folder: Path) -> None:
+    with suppress(FileNotFoundError):  # another process is at work here, and will prune in turn
+        for path in sorted(folder.iterdir(), key=os.path.getmtime)[:-MOST_FILES]:
+            path.unlink()
