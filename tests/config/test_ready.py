@@ -78,7 +78,7 @@ def test_paths_start_from_the_config_or_from_the_command_line():
     assert from_file.plan.problem.baseline.weights == {"holes": -1}
     assert load(from_file.config).plan.problem.baseline.weights == {"holes": -1}
     overridden = load("sub/c.yaml", ["problem.evaluator=best.yaml"])
-    assert overridden.problem.baseline.weights == {"holes": -2}
+    assert overridden.plan.problem.baseline.weights == {"holes": -2}
 
 
 def test_checking_a_config_imports_nothing_slow():
