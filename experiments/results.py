@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,19 +41,20 @@ class Run:
         self.replay: Replay | None = read_replay(path) if self.verdict else None
         """A short game by `verdict.best`."""
 
-        self.candidates = read_table(path, "candidates")
+        table = partial(read_table, path, finished=self.verdict is not None)
+        self.candidates = table("candidates")
         """A row for each candidate, best first."""
-        self.history = read_table(path, "history")
+        self.history = table("history")
         """A row for each round or generation."""
-        self.parameters = read_table(path, "parameters")
+        self.parameters = table("parameters")
         """A row for each searched parameter."""
-        self.responses = read_table(path, "responses")
+        self.responses = table("responses")
         """A row for each value tried of each parameter."""
-        self.curves = read_table(path, "curves")
+        self.curves = table("curves")
         """A row for each step of each fit."""
 
         # A folder may also hold blocks that only an earlier config of the run asked for.
-        asked = read_table(path, "asked") if self.verdict else pd.DataFrame()
+        asked = table("asked") if self.verdict else pd.DataFrame()
         self._asked = None if asked.empty else asked
         self.blocks = read_blocks(path, self._asked)
         """A row for each block."""

@@ -70,7 +70,7 @@ def simulate(
     cluster = SimulatedCluster(recording, workers, task_seconds)
     started = []
 
-    def start(_: object) -> SimulatedCluster:
+    def start(*_: object) -> SimulatedCluster:
         started.append(cluster.clock())
         return cluster
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import Field, field_validator
 
 from experiments.config.plan import Plan
-from experiments.config.raw import Config, Overrides, RawConfig, anchored
+from experiments.config.raw import Config, Overrides, RawConfig, anchored, leaves
 from experiments.core.problem import Problem
 from experiments.core.sections import (
     Integer,
@@ -57,6 +57,13 @@ class Experiment:
     name: str
     plan: Plan
     config: Mapping[str, Any]  # resolved: plain data with defaults and full paths, for any folder
+    # The keys of `measure` and `search` that the config leaves open, with their values today.
+    defaults: Mapping[KeyPath, Any]
+    raw: RawConfig = field(repr=False, compare=False)
+
+    def changed(self, changes: Mapping[KeyPath, Any]) -> "Experiment":
+        """This experiment, as if its config had other values under some keys."""
+        return _check(self.raw.changed(changes)) if changes else self
 
 
 def load(config: Config, overrides: Overrides = ()) -> Experiment:
@@ -64,7 +71,10 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
 
     Overrides are texts such as "measure.pieces=1e6", or a mapping from such keys to values.
     """
-    raw = RawConfig(config, overrides)
+    return _check(RawConfig(config, overrides))
+
+
+def _check(raw: RawConfig) -> Experiment:
     with raw.blame():
         with under("problem", "game"):
             given = entry(entry(raw.data, "problem"), "game") or DEFAULT_GAME
@@ -94,12 +104,22 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
         "measure": measure.plain(),
         **({"search": anchored(search.plain(), raw.folder)} if search else {}),
     }
-    return Experiment(name, plan, resolved)
+    return Experiment(name, plan, resolved, _defaults(plan), raw)
+
+
+def _defaults(plan: Plan) -> dict[KeyPath, Any]:
+    measure, problem = plan.measure, plan.problem
+    resolved = {measure.key_of("block_size"): problem.block_size, **problem.block_settings}
+    sections = {"measure": measure.left_open(resolved)}
+    sections["search"] = plan.search.left_open() if plan.search else {}
+    # The metric and the method are what is asked, and not how: another is another experiment.
+    asked = ("measure", "metric"), ("search", "method")
+    return {key: value for key, value in leaves(sections).items() if key not in asked}
 
 
 def _check_blocks(measure: Measure, problem: Problem) -> None:
     """A run can be paused only between blocks, and it keeps a row for each of them in memory."""
-    keys = {name: ("measure", str(info.alias)) for name, info in type(measure).model_fields.items()}
+    keys = {name: ("measure", measure.key_of(name)) for name in type(measure).model_fields}
     size = f"{problem.block_size:,} {problem.unit}"
     if problem.block_size > LARGEST_BLOCK:
         raise InputError(f"expected at most {LARGEST_BLOCK:,}, not {size}", keys["block_size"])

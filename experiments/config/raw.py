@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,13 @@ class RawConfig:
             # A path typed on the command line starts from the working directory, as in a shell.
             self.data, key = _override(self.data, dotted.split("."), anchored(value, Path.cwd()))
             self._overridden.append((key, place))
+
+    def changed(self, changes: Mapping[KeyPath, Any]) -> "RawConfig":
+        """A copy with other values under some keys."""
+        changed = copy(self)
+        for key, value in changes.items():
+            changed.data, _ = _override(changed.data, list(map(str, key)), value)
+        return changed
 
     @contextmanager
     def blame(self) -> Iterator[None]:
@@ -100,3 +108,10 @@ def _override(
 
 def _spelt(key: KeyPath) -> list[str]:
     return [letters_of(str(part)) for part in key]
+
+
+def leaves(data: Any, key: KeyPath = ()) -> dict[KeyPath, Any]:
+    """The values of nested mappings, by their keys."""
+    if not isinstance(data, Mapping):
+        return {key: data}
+    return {k: leaf for name in data for k, leaf in leaves(data[name], (*key, name)).items()}

@@ -135,7 +135,7 @@ class Problem(ABC):
     metric: Metric
     baseline: Candidate
     game: Mapping[str, Any]  # plain JSON data: scores can be compared only where this is equal
-    method: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
+    block_settings: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
     title: str  # the game in a few words
     block_size: int  # the config's, or else a default that takes a fraction of a second
 
@@ -172,6 +172,14 @@ class Problem(ABC):
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
+
+    def method(self, estimator: str) -> str:
+        """Names how an estimator works, with its constants. It is part of its blocks' key.
+
+        When it changes, a stored run plays those blocks anew, and never pools them with the old.
+        It is empty for an estimator that works as it did when it was first released.
+        """
+        return ""
 
     def pilot_estimator(self) -> str | None:
         """The estimator of the pilot blocks for `estimator: auto`; None if there is no choice."""

@@ -12,16 +12,14 @@ from pydantic import (
     ConfigDict,
     Field,
     GetPydanticSchema,
-    PlainSerializer,
     ValidationError,
     ValidationInfo,
-    WithJsonSchema,
     model_validator,
 )
 from pydantic_core import ErrorDetails, core_schema
 
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
-from tetrisai.inputs import as_board_size, as_boolean, as_integer, as_number, describe
+from tetrisai.inputs import as_boolean, as_integer, as_number, describe
 
 _EXPECTED = {
     "dict_type": "a mapping of 'key: value' entries",
@@ -36,7 +34,8 @@ _EXPECTED = {
 }
 
 
-def _reading(read: Callable[[Any], Any]) -> BeforeValidator:
+def read_by(read: Callable[[Any], Any]) -> BeforeValidator:
+    """Marks a field as read by a function that raises `InputError`."""
     return BeforeValidator(lambda value: read(value))  # pydantic would fill a second parameter
 
 
@@ -53,17 +52,11 @@ def _as_share(value: object) -> float:
     return as_number(value)
 
 
-Number = Annotated[float, _reading(as_number)]
-Integer = Annotated[int, _reading(as_integer)]
-Boolean = Annotated[bool, _reading(as_boolean)]
-Text = Annotated[str, _reading(as_text)]
-Share = Annotated[float, Field(gt=0, lt=1), _reading(_as_share)]  # 0.05 or 5%
-BoardSize = Annotated[
-    tuple[int, int],
-    _reading(as_board_size),
-    PlainSerializer(lambda size: f"{size[0]}x{size[1]}"),
-    WithJsonSchema({"type": ["string", "array", "object"], "examples": ["10x20"]}),
-]
+Number = Annotated[float, read_by(as_number)]
+Integer = Annotated[int, read_by(as_integer)]
+Boolean = Annotated[bool, read_by(as_boolean)]
+Text = Annotated[str, read_by(as_text)]
+Share = Annotated[float, Field(gt=0, lt=1), read_by(_as_share)]  # 0.05 or 5%
 
 
 def choice(*names: str) -> GetPydanticSchema:
@@ -125,7 +118,18 @@ class Section(BaseModel):
 
     @classmethod
     def key_names(cls) -> list[str]:
-        return [field.alias or name for name, field in cls.model_fields.items()]
+        return [cls.key_of(name) for name in cls.model_fields]
+
+    @classmethod
+    def key_of(cls, field: str) -> str:
+        """What a config calls a field."""
+        return cls.model_fields[field].alias or field
+
+    def left_open(self, resolved: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """The keys that were not given, with their defaults, or what those were `resolved` to."""
+        given = {self.key_of(name) for name in self.model_fields_set}
+        values = {**self.plain(), **resolved}
+        return {key: value for key, value in values.items() if key not in given}
 
     def plain(self) -> dict[str, Any]:
         """JSON data, defaults included, that `parse` reads back as this section."""

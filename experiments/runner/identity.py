@@ -1,30 +1,63 @@
-"""Whether a run may go on in a folder."""
+"""Whether a run may go on in a folder, and as what.
 
+A run outlives the release that began it. Its *identity* must stay as it is, and its *scope*, the
+budgets and the candidates, may change. Its *fingerprints* show that the engine still plays alike.
+"""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from experiments.config import Experiment
 from experiments.config.plan import Plan
+from experiments.config.raw import leaves
+from experiments.core.files import short_hash
 from experiments.core.problem import Candidate
+from experiments.runner.dispatcher import kind_of
 from experiments.search.settings import Optimisation
+from experiments.store.formats import pack_record, unpack_record
+from experiments.store.manifest import FORMAT, Manifest
+from tetrisai.errors import InputError, KeyPath, shorten
+from tetrisai.inputs import printable
+
+log = logging.getLogger(__name__)
+
+_MOST_FINGERPRINTS = 8  # every worker plays them all before its first block
+_MOST_DIFFERENCES = 12
+
+
+def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experiment:
+    """The experiment as it goes on in a folder: a key left open keeps its stored value."""
+    before = leaves(stored.identity) | leaves(stored.config)
+    defaults = experiment.defaults
+    kept = {key: before[key] for key in defaults if before.get(key, defaults[key]) != defaults[key]}
+    with suppress(InputError):  # they are of another experiment, which is refused below
+        experiment = experiment.changed(kept)
+    _check_identity(folder, stored, experiment)
+    for key, value in kept.items():
+        log.info("The config leaves %s open, so it stays %s.", _dotted(key), _brief(value))
+    return experiment
 
 
 def identity(plan: Plan) -> dict[str, Any]:
-    """Plain data that must stay the same for a folder to be resumed.
-
-    Budgets and a design's candidates may change, and so may an optimiser's `generations`.
-    """
+    """Plain data that must stay the same for a folder to be resumed."""
     problem, search = plan.problem, plan.search
     baseline = problem.baseline
     tables = {"tables": Candidate({}, baseline.arrays).digest} if baseline.arrays else {}
-    measure = {"metric": problem.metric.name, "estimator": plan.estimator, **problem.method}
-    fields = type(plan.measure).model_fields
-    measure[str(fields["block_size"].alias)] = problem.block_size
+    measure = {"metric": problem.metric.name, "estimator": plan.estimator, **problem.block_settings}
+    measure[plan.measure.key_of("block_size")] = problem.block_size
     data = {
         "seed": plan.seed,
         "problem": {**problem.game, **baseline.settings, **tables},
         "measure": measure,
     }
     if isinstance(search, Optimisation):
-        measure[str(fields["budget"].alias)] = plan.budget * problem.block_size
+        measure[plan.measure.key_of("budget")] = plan.budget * problem.block_size
         # A list, because stored generations have a column for each parameter in this order.
         parameters = [
             {"name": axis.name, "min": axis.low, "max": axis.high, "log": axis.log}
@@ -34,3 +67,101 @@ def identity(plan: Plan) -> dict[str, Any]:
         fixed = {key: value for key, value in search.plain().items() if key != "generations"}
         data["search"] = fixed | {"parameters": parameters}
     return data
+
+
+def samples(plan: Plan) -> dict[str, Candidate]:
+    """A player of each kind to take fingerprints of, by a key that outlasts a change of engine."""
+    firsts: dict[str, Candidate] = {}
+    for candidate in (plan.problem.baseline, *plan.candidates.values()):
+        firsts.setdefault(kind_of(candidate), candidate)
+    chosen = {first.digest: first for first in islice(firsts.values(), _MOST_FINGERPRINTS)}
+    for fitter, _ in islice(plan.fits.values(), 1):
+        chosen["fit"] = fitter.sample()
+    return chosen
+
+
+def new_manifest(experiment: Experiment, fingerprints: Mapping[str, str]) -> Manifest:
+    plan, problem = experiment.plan, experiment.plan.problem
+    manifest = Manifest(
+        name=experiment.name,
+        seed=plan.seed,
+        title=problem.title,
+        game=problem.game,
+        metric=problem.metric,
+        unit=problem.unit,
+        block_size=problem.block_size,
+        histogram_label=problem.histogram_label,
+        config=experiment.config,
+        identity=identity(plan),
+        scope=_scope(plan),
+        fingerprints=fingerprints,
+    )
+    return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored
+
+
+def continued(folder: Path, stored: Manifest, new: Manifest) -> Manifest:
+    """The manifest of a run that goes on under a new config, if the engine plays as it did."""
+    for digest in stored.fingerprints.keys() & new.fingerprints.keys():
+        if (before := stored.fingerprints[digest]) != (now := new.fingerprints[digest]):
+            raise InputError(
+                f"the engine has changed since {folder} was begun, and plays other games:\n"
+                f"  was: {_engine(stored, before)}\n  now: {_engine(new, now)}\n"
+                "Choose another folder with --out, or go back to the earlier code."
+            )
+    return replace(
+        stored,
+        format=FORMAT,
+        metric=new.metric,
+        config=new.config,
+        identity=new.identity,
+        scope=new.scope,
+        fingerprints={**stored.fingerprints, **new.fingerprints},
+        extended=stored.extended or stored.scope != new.scope,
+    )
+
+
+def _scope(plan: Plan) -> str:
+    """Changes when a run is extended, but not when its config is reworded or moved."""
+    return short_hash(
+        [plan.count, plan.most_work, plan.measure.precision, plan.measure.racing],
+        sorted(candidate.digest for candidate in plan.candidates.values()),
+        [(axis.name, axis.low, axis.high, axis.count, axis.listed) for axis in plan.axes],
+        [(fitter.settings, fitter.steps) for fitter, _ in plan.fits.values()],
+    )
+
+
+def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> None:
+    before = leaves(stored.identity)
+    now = leaves(json.loads(json.dumps(identity(experiment.plan))))
+    # A key that is newer than the folder makes no difference while it is left open.
+    newer = experiment.defaults.keys() - before.keys()
+    differences = [
+        f"{_dotted(key)}: was {_brief(before.get(key))}, now {_brief(now.get(key))}"
+        for key in before | now
+        if before.get(key) != now.get(key) and key not in newer
+    ]
+    if differences:
+        raise InputError(
+            f"{folder} holds a different experiment:\n{_listed(differences)}"
+            "Choose another folder with --out, or delete this one to start again."
+        )
+
+
+def _listed(lines: Sequence[str]) -> str:
+    shown = list(lines[:_MOST_DIFFERENCES])
+    if hidden := len(lines) - len(shown):
+        shown.append(f"and {hidden} more")
+    return "".join(f"  {printable(line)}\n" for line in shown)
+
+
+def _engine(manifest: Manifest, fingerprint: str) -> str:
+    commit = f", commit {manifest.commit}" if manifest.commit else ""
+    return printable(f"fingerprint {fingerprint} (version {manifest.version}{commit})")
+
+
+def _dotted(key: KeyPath) -> str:
+    return ".".join(map(str, key))
+
+
+def _brief(value: object) -> str:
+    return "not set" if value is None else shorten(json.dumps(value, ensure_ascii=False).strip('"'))

@@ -5,14 +5,14 @@ and gains one only after everything else is in place.
 """
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from experiments.config import Experiment
 from experiments.core.files import write_file
 from experiments.core.findings import BASELINE, Findings, Verdict
 from experiments.core.jobs import draw_seed
+from experiments.core.problem import Problem
 from experiments.core.progress import Progress
 from experiments.results import Run
 from experiments.store import outputs
@@ -33,13 +33,22 @@ _EXTENDED = (
 
 
 class Publisher:
-    """For the holder of the folder's lock. `stored` is the manifest that the folder came with."""
+    """For the holder of the folder's lock. `stored` is the manifest that the folder came with.
+
+    The `spared` files are never deleted, since the config could not be read without them.
+    """
 
     def __init__(
-        self, folder: Path, experiment: Experiment, manifest: Manifest, stored: Manifest | None
+        self,
+        folder: Path,
+        problem: Problem,
+        manifest: Manifest,
+        stored: Manifest | None,
+        spared: Collection[Path],
     ) -> None:
         self.folder = folder
-        self._problem = experiment.plan.problem
+        self._problem = problem
+        self._spared = spared
         self._manifest = manifest
         self.status = Status(progress=Progress(unit=manifest.unit))
         if stored is None:
@@ -57,7 +66,7 @@ class Publisher:
         if not (self.folder / MANIFEST).exists():  # without it the folder would not be ours
             self._write_manifest()
         self.note("running", progress)
-        outputs.withdraw_winner(self.folder)
+        outputs.withdraw_winner(self.folder, self._spared)
         self._write_manifest()
 
     def note(self, state: State, progress: Progress) -> None:

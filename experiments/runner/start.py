@@ -3,29 +3,25 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from experiments.backends import Backend, check_options, open_backend
 from experiments.config import Experiment, load
-from experiments.config.plan import Plan
 from experiments.config.raw import Config, Overrides
-from experiments.core.files import short_hash
-from experiments.core.problem import Candidate
+from experiments.core.problem import Candidate, Problem
 from experiments.core.progress import Observer
 from experiments.results import Run
-from experiments.runner.dispatcher import kind_of
+from experiments.runner import identity
 from experiments.runner.driver import Driver
-from experiments.runner.identity import identity
+from experiments.runner.inputs import named_outputs, with_kept_inputs
 from experiments.runner.pacing import Clock, Pause
 from experiments.runner.publisher import Publisher
 from experiments.store import check_ours, holds_work
-from experiments.store.formats import pack_record, unpack_record
 from experiments.store.lock import hold_lock
-from experiments.store.manifest import Manifest, check_identity, continued, read_manifest
+from experiments.store.manifest import read_manifest
 from experiments.terminal import open_observer
 from tetrisai.inputs import as_duration, as_path
 
@@ -33,7 +29,6 @@ log = logging.getLogger(__name__)
 
 EXIT_PAUSED = 75
 
-_MOST_FINGERPRINTS = 8  # every worker plays them all before its first block
 
 Fingerprints = Sequence[tuple[Candidate, str]]
 
@@ -72,7 +67,7 @@ def run(
     elif overrides:
         raise TypeError("an experiment that is already loaded takes no overrides")
     folder = Path("results", config.name) if out is None else as_path(out)
-    start = partial(open_backend, backend, config.plan.problem, workers=workers, address=address)
+    start = partial(open_backend, backend, workers=workers, address=address)
     with pause.on_signals(), open_observer(config.name) if progress else nullcontext() as observer:
         result = run_in(folder, config, start, pause=pause, observer=observer)
         if result.state == "paused":
@@ -86,70 +81,27 @@ def run(
 def run_in(
     folder: Path,
     experiment: Experiment,
-    start_backend: Callable[[Fingerprints], Backend],
+    start_backend: Callable[[Problem, Fingerprints], Backend],
     *,
     pause: Pause,
     observer: Observer | None = None,
     clock: Clock = time.monotonic,
 ) -> Run:
     """The run proper, on any backend and by any clock. The quickest refusals come first."""
-    planned = experiment.plan
     check_ours(folder)
     with hold_lock(folder):
-        stored = read_manifest(folder) if holds_work(folder) else None
+        spared = named_outputs(folder, experiment)
+        experiment = with_kept_inputs(folder, experiment)
+        if stored := read_manifest(folder) if holds_work(folder) else None:
+            experiment = identity.resumed(folder, stored, experiment)
+        plan = experiment.plan
+        log.info("%s: %s", experiment.name, plan.description)
+        samples = identity.samples(plan)
+        fingerprints = {key: plan.problem.fingerprint(sample) for key, sample in samples.items()}
+        manifest = identity.new_manifest(experiment, fingerprints)
         if stored:
-            check_identity(folder, stored, identity(planned))
-        log.info("%s: %s", experiment.name, planned.description)
-        fingerprints = {
-            key: (sample, experiment.plan.problem.fingerprint(sample))
-            for key, sample in _samples(planned).items()
-        }
-        manifest = _manifest(
-            experiment, planned, {k: mark for k, (_, mark) in fingerprints.items()}
-        )
-        if stored:
-            manifest = continued(folder, stored, manifest)
-        publisher = Publisher(folder, experiment, manifest, stored)
-        start = partial(start_backend, list(fingerprints.values()))
-        driver = Driver(planned, publisher, start, pause=pause, observer=observer, clock=clock)
-        return driver.drive()
-
-
-def _samples(planned: Plan) -> dict[str, Candidate]:
-    """One player of each kind, by a key that stays the same when the engine changes."""
-    firsts: dict[str, Candidate] = {}
-    for candidate in (planned.problem.baseline, *planned.candidates.values()):
-        firsts.setdefault(kind_of(candidate), candidate)
-    samples = {first.digest: first for first in islice(firsts.values(), _MOST_FINGERPRINTS)}
-    for fitter, _ in islice(planned.fits.values(), 1):
-        samples["fit"] = fitter.sample()
-    return samples
-
-
-def _scope(planned: Plan) -> str:
-    """Changes when a run is extended, but not when its config is reworded or moved."""
-    return short_hash(
-        [planned.count, planned.most_work, planned.measure.precision, planned.measure.racing],
-        sorted(candidate.digest for candidate in planned.candidates.values()),
-        [(axis.name, axis.low, axis.high, axis.count, axis.listed) for axis in planned.axes],
-        [(fitter.settings, fitter.steps) for fitter, _ in planned.fits.values()],
-    )
-
-
-def _manifest(experiment: Experiment, planned: Plan, fingerprints: Mapping[str, str]) -> Manifest:
-    problem = experiment.plan.problem
-    manifest = Manifest(
-        name=experiment.name,
-        seed=experiment.plan.seed,
-        title=problem.title,
-        game=problem.game,
-        metric=problem.metric,
-        unit=problem.unit,
-        block_size=problem.block_size,
-        histogram_label=problem.histogram_label,
-        config=experiment.config,
-        identity=identity(planned),
-        scope=_scope(planned),
-        fingerprints=fingerprints,
-    )
-    return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored
+            manifest = identity.continued(folder, stored, manifest)
+        publisher = Publisher(folder, plan.problem, manifest, stored, spared)
+        proofs = [(sample, fingerprints[key]) for key, sample in samples.items()]
+        start = partial(start_backend, plan.problem, proofs)
+        return Driver(plan, publisher, start, pause=pause, observer=observer, clock=clock).drive()

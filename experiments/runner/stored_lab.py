@@ -1,5 +1,6 @@
 """The lab that real runs use: stored blocks are looked up, and the rest go to the workers."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +18,8 @@ from experiments.store import Store
 from experiments.store.arrays import Checkpoint
 from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Block, Series
 from experiments.study.lab import Fitted, Request
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -61,9 +64,10 @@ class StoredLab:
         self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
         # Played ahead. They stay out of the store until asked for, so it never shows the workers.
         self._early: list[Block] = []
+        self._warn_of_other_methods()
 
     def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
-        wanted = [(_series(request), request.numbers) for request in requests]
+        wanted = [(self._series(request), request.numbers) for request in requests]
         self._take_on(wanted)
         if self._owed:
             self.tally.stage = requests[0].stage
@@ -124,6 +128,9 @@ class StoredLab:
         return self.remember(name, find).get("gradients")
 
     def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        # What was worked out from blocks of an earlier method is as outdated as they are.
+        if methods := sorted({series.method for series in self.asked} - {""}):
+            name += f"-{short_hash(methods)}"
         if name not in self._store.memory:
             self._store.memory[name] = make()
         return self._store.memory[name]  # always by way of its bytes, as after a resume
@@ -131,6 +138,19 @@ class StoredLab:
     def publish(self, findings: Callable[[], Findings], leader: str | None, work_left: int) -> None:
         self.tally.findings, self.tally.leader = findings, leader
         self.tally.work_planned = self.tally.work_done + work_left
+
+    def _series(self, request: Request) -> Series:
+        method = self._problem.method(request.estimator)
+        return Series(request.candidate.digest, request.stage, request.estimator, method)
+
+    def _warn_of_other_methods(self) -> None:
+        stored = self._store.blocks.methods()
+        for estimator in sorted({e for e, method in stored if method != self._problem.method(e)}):
+            log.warning(
+                "This folder has blocks from an earlier method of %s, whose scores may differ. "
+                "They are kept, but play no part: their work is done anew.",
+                estimator,
+            )
 
     def _wait(self) -> None:
         self._attend()
@@ -155,7 +175,7 @@ class StoredLab:
     def _orders(self, requests: Iterable[Request]) -> Iterator[Order]:
         size = self._problem.block_size
         for request in requests:
-            series, candidate = _series(request), request.candidate
+            series, candidate = self._series(request), request.candidate
             kind = (request.estimator, kind_of(candidate))
             for number in self._store.blocks.missing(series, request.numbers):
                 if (series, number) not in self._sent:
@@ -180,10 +200,6 @@ class StoredLab:
         if not self._owed[series]:
             del self._owed[series]
             self.tally.sets_done += 1
-
-
-def _series(request: Request) -> Series:
-    return Series(request.candidate.digest, request.stage, request.estimator)
 
 
 def _fitted(fitter: Fitter, checkpoint: Checkpoint) -> Fitted:

@@ -1,6 +1,6 @@
 """The blocks of a run: on disk a row each, in memory one array for each series."""
 
-import math
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from experiments.core.problem import Played
 from experiments.store.journal import Journal, read_journal
+
+log = logging.getLogger(__name__)
 
 BLOCKS = "blocks"
 HISTOGRAMS = "histograms"
@@ -27,6 +29,7 @@ class Series(NamedTuple):
     digest: str
     stage: str
     estimator: str
+    method: str  # see `Problem.method`
 
 
 _SERIES = list(Series._fields)
@@ -49,26 +52,28 @@ class BlockStore:
         self._blocks = Journal(folder / BLOCKS)
         self._histograms = Journal(folder / HISTOGRAMS)
         self._columns: list[str] = []
-        self._sums: dict[Series, NDArray[np.float64]] = {}  # row n is block n, or NaN
+        self._sums: dict[Series, NDArray[np.float64]] = {}  # row n is block n, or all NaN
         self._unsaved: list[Block] = []
         # Blocks that must be played again for a histogram that was in a damaged file.
         self._lacking_histogram: set[tuple[Series, int]] = set()
         blocks, histograms = self._blocks.recover(), self._histograms.recover()
         if blocks is not None:
-            self._index(blocks.to_pandas(), histograms)
+            self._index(_keyed(blocks), _keyed(histograms))
 
     def count(self, series: Series, numbers: range) -> int:
         """How many of these blocks are stored."""
-        stored = self._sums.get(series, _NO_BLOCKS)[numbers.start : numbers.stop, 0]
-        return len(stored) - int(np.isnan(stored).sum())
+        return int(self._present(series, numbers).sum())
+
+    def methods(self) -> set[tuple[str, str]]:
+        """Each estimator and method that there are blocks of."""
+        return {(series.estimator, series.method) for series in self._sums}
 
     def missing(self, series: Series, numbers: range) -> Iterator[int]:
         """The numbers not stored when each one's turn comes. The range may be of any length."""
-        stored = self._sums.get(series, _NO_BLOCKS)[numbers.start : numbers.stop, 0]
-        gaps = (np.isnan(stored).nonzero()[0] + numbers.start).tolist()
-        for number in chain(gaps, numbers[len(stored) :]):
-            now = self._sums.get(series, _NO_BLOCKS)
-            if number >= len(now) or math.isnan(now[number, 0]):
+        present = self._present(series, numbers)
+        gaps = (np.flatnonzero(~present) + numbers.start).tolist()
+        for number in chain(gaps, numbers[len(present) :]):
+            if not self._present(series, range(number, number + 1)).any():
                 yield number
 
     def table(self, wanted: Sequence[tuple[Series, range]]) -> pd.DataFrame:
@@ -86,14 +91,15 @@ class BlockStore:
 
     def add(self, block: Block) -> None:
         series, number, _, played = block
-        self._columns = self._columns or list(played.sums)
+        if new := [column for column in played.sums if column not in self._columns]:
+            self._add_columns(new)
         stored = self._sums.get(series)
         if stored is None or number >= len(stored):
             grown = np.full((2 * number + 1, len(self._columns)), np.nan)
             if stored is not None:
                 grown[: len(stored)] = stored
             stored = self._sums[series] = grown
-        stored[number] = [played.sums[column] for column in self._columns]
+        stored[number] = [played.sums.get(column, np.nan) for column in self._columns]
         self._unsaved.append(block)
 
     def save(self) -> None:
@@ -105,12 +111,24 @@ class BlockStore:
         if new:
             rows = _keys(new).append_column("seed", pa.array([b.seed for b in new], pa.int64()))
             for column in self._columns:
-                sums = np.array([block.played.sums[column] for block in new], dtype=np.float64)
-                rows = rows.append_column(column, pa.array(sums))
+                sums = [block.played.sums.get(column, np.nan) for block in new]
+                rows = rows.append_column(column, pa.array(np.array(sums, np.float64)))
             self._blocks.append(rows)
         self._unsaved.clear()
 
-    def _index(self, blocks: pd.DataFrame, histograms: pa.Table | None) -> None:
+    def _present(self, series: Series, numbers: range) -> NDArray[np.bool_]:
+        """Which of these blocks are stored, up to the last that there is room for."""
+        stored = self._sums.get(series, _NO_BLOCKS)[numbers.start : numbers.stop]
+        return np.asarray(~np.isnan(stored).all(axis=1))
+
+    def _add_columns(self, columns: list[str]) -> None:
+        """A sum that only some estimators or releases give is NaN in the other blocks."""
+        self._columns += columns
+        padding = (0, 0), (0, len(columns))
+        for series, stored in self._sums.items():
+            self._sums[series] = np.pad(stored, padding, constant_values=np.nan)
+
+    def _index(self, blocks: pd.DataFrame, histograms: pd.DataFrame) -> None:
         self._columns = list(blocks.columns.drop([*_KEY, "seed"]))
         sums, numbers = blocks[self._columns].to_numpy(float), blocks["number"].to_numpy()
         for series, rows in _rows_by_series(blocks):
@@ -118,9 +136,8 @@ class BlockStore:
             stored[numbers[rows]] = sums[rows]
             self._sums[series] = stored
 
-        have = (_KEY_SCHEMA.empty_table() if histograms is None else histograms).select(_KEY)
         need = blocks.loc[numbers < BLOCKS_WITH_HISTOGRAM, _KEY]
-        joined = need.merge(have.to_pandas(), how="left", indicator=True)
+        joined = need.merge(histograms[_KEY], how="left", indicator=True)
         for *names, number in joined.loc[joined["_merge"] == "left_only", _KEY].to_numpy():
             self._sums[Series(*names)][number] = np.nan
             self._lacking_histogram.add((Series(*names), number))
@@ -132,7 +149,10 @@ def asked_table(asked: Mapping[Series, int]) -> pd.DataFrame:
 
 
 def read_blocks(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:
-    return _in_order(read_journal(folder / BLOCKS), asked)
+    blocks = _in_order(read_journal(folder / BLOCKS), asked)
+    if asked is not None and (lost := asked["blocks"].sum() - len(blocks)):
+        log.warning("%s lacks %d blocks. Run the experiment again to repair it.", folder, lost)
+    return blocks
 
 
 def read_histograms(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:
@@ -141,19 +161,28 @@ def read_histograms(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:
 
 def _in_order(rows: pa.Table | None, asked: pd.DataFrame | None) -> pd.DataFrame:
     """Each block once, in an order that owes nothing to when it arrived. None asks for all."""
-    table: pd.DataFrame = (_KEY_SCHEMA.empty_table() if rows is None else rows).to_pandas()
+    table = _keyed(rows)
     numbers = table["number"].to_numpy()
     found = dict(_rows_by_series(table))
     if asked is None:
         limits = dict.fromkeys(sorted(found), np.inf)
     else:
-        limits = {Series(*row[:3]): row[3] for row in asked[[*_SERIES, "blocks"]].to_numpy()}
+        wanted = asked.reindex(columns=[*_SERIES, "blocks"], fill_value="").to_numpy()
+        limits = {Series(*series): blocks for *series, blocks in wanted}
     rank, limit = np.zeros(len(table), dtype=np.int64), np.zeros(len(table))
     for position, series in enumerate(series for series in limits if series in found):
         rank[found[series]], limit[found[series]] = position, limits[series]
     kept = np.flatnonzero(numbers < limit)
     _, order = np.unique((rank[kept] << 32) | numbers[kept], return_index=True)
     return table.take(kept[order]).reset_index(drop=True)
+
+
+def _keyed(rows: pa.Table | None) -> pd.DataFrame:
+    """The rows with every column of the key. Format 1 has no `method`."""
+    tables = [_KEY_SCHEMA.empty_table(), *([] if rows is None else [rows])]
+    table: pd.DataFrame = pa.concat_tables(tables, promote_options="default").to_pandas()
+    table["method"] = table.pop("method").fillna("")  # last, so that the others keep their places
+    return table
 
 
 def _rows_by_series(table: pd.DataFrame) -> Iterator[tuple[Series, NDArray[np.intp]]]:

@@ -1,5 +1,7 @@
 """Tables, arrays and records as bytes, in formats that can hold no code."""
 
+import base64
+import hashlib
 import io
 import zipfile
 import zlib
@@ -17,6 +19,9 @@ from experiments.core.problem import Arrays
 
 Record = TypeVar("Record")
 
+_CHECKSUM = b"tetrisai.sha256"
+_BLANK = b"-" * 64  # in its place while it is worked out
+
 _adapter: Callable[[type], pydantic.TypeAdapter[Any]] = cache(pydantic.TypeAdapter)
 
 
@@ -25,26 +30,43 @@ class Damaged(ValueError):
 
 
 def pack_table(table: pa.Table) -> bytes:
+    """Parquet, with a checksum of the whole file in its footer, which Parquet's own leave out."""
     sink = io.BytesIO()
-    pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
-    return sink.getvalue()
+    with pq.ParquetWriter(sink, table.schema, compression="zstd") as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({_CHECKSUM: _BLANK})
+    return _replace_last(sink.getvalue(), _BLANK, _checksum(sink.getvalue()))
 
 
 def unpack_table(content: bytes) -> pa.Table:
     try:
         file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-        return file.read(use_threads=False)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+        notes = file.metadata.metadata or {}
+        if stated := notes.get(_CHECKSUM):
+            if stated != _checksum(_replace_last(content, stated, _BLANK)):
+                raise Damaged("its checksum is wrong")
+            return file.read(use_threads=False)
+        # Format 1 has checksums of the pages alone, but says twice what its table is like.
+        table = file.read(use_threads=False)
+        schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(notes[b"ARROW:schema"])))
+        if not table.schema.equals(schema) or table.num_rows != file.metadata.num_rows:
+            raise Damaged("its footer contradicts itself")
+        return table
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise Damaged(str(error)) from None
 
 
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
+
+
+def _replace_last(content: bytes, old: bytes, new: bytes) -> bytes:
+    return new.join(content.rsplit(old, 1))
+
+
 def pack_arrays(arrays: Arrays) -> bytes:
-    """In NumPy's .npz format. `np.savez` would take an array named "file" for its argument."""
     sink = io.BytesIO()
-    with zipfile.ZipFile(sink, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+    np.savez(sink, allow_pickle=False, **arrays)
     return sink.getvalue()
 
 

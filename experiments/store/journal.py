@@ -6,7 +6,8 @@ holds, and whenever the count of appends carries over in base 16 the newest file
     00000001-00000256.parquet  00000257-00000272.parquet  00000273-00000273.parquet
 
 So n appends leave at most 15 log16(n) files. A merged file is in place before its parts go, and a
-reader skips any file whose range lies within another's, so that it sees each row once.
+reader skips any file whose range lies within another's, so that it sees each row once. An append
+may bring new columns, which are null in the other rows.
 """
 
 import errno
@@ -112,4 +113,4 @@ def _read(parts: Iterable[_Part], on_damage: Callable[[Path], None]) -> pa.Table
             tables.append(unpack_table(content))
         except Damaged:
             on_damage(path)
-    return pa.concat_tables(tables) if tables else None
+    return pa.concat_tables(tables, promote_options="default") if tables else None

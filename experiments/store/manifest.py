@@ -1,11 +1,11 @@
-"""What a folder holds and what made it, and whether an experiment may go on in it."""
+"""What a folder holds and what made it."""
 
 import json
 import platform
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
@@ -15,14 +15,11 @@ from typing import Any
 from experiments.core.problem import Metric
 from experiments.store.formats import unpack_record
 from tetrisai.errors import InputError
-from tetrisai.inputs import printable
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 _LIBRARIES = ("cmaes", "llvmlite", "numba", "numpy", "pandas", "pyarrow", "ray", "scipy")
-_MOST_DIFFERENCES = 12
-_WIDEST_VALUE = 60
 
 
 @cache
@@ -94,52 +91,3 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise InputError(f"{path} is damaged, or is not the manifest of a run") from None
-
-
-def check_identity(folder: Path, stored: Manifest, identity: Mapping[str, Any]) -> None:
-    differences = list(_differences(stored.identity, json.loads(json.dumps(identity))))
-    if differences:
-        shown = differences[:_MOST_DIFFERENCES]
-        if hidden := len(differences) - len(shown):
-            shown.append(f"and {hidden} more")
-        raise InputError(
-            f"{folder} holds a different experiment:\n"
-            + "".join(f"  {printable(line)}\n" for line in shown)
-            + "Choose another folder with --out, or delete this one to start again."
-        )
-
-
-def continued(folder: Path, stored: Manifest, new: Manifest) -> Manifest:
-    """The manifest of a run that goes on under a new config, if the engine plays as it did."""
-    for digest in stored.fingerprints.keys() & new.fingerprints.keys():
-        if (before := stored.fingerprints[digest]) != (now := new.fingerprints[digest]):
-            raise InputError(
-                f"the engine has changed since {folder} was begun, and plays other games:\n"
-                f"  was: {_engine(stored, before)}\n  now: {_engine(new, now)}\n"
-                "Choose another folder with --out, or go back to the earlier code."
-            )
-    return replace(
-        stored,
-        config=new.config,
-        scope=new.scope,
-        fingerprints={**stored.fingerprints, **new.fingerprints},
-        extended=stored.extended or stored.scope != new.scope,
-    )
-
-
-def _engine(manifest: Manifest, fingerprint: str) -> str:
-    commit = f", commit {manifest.commit}" if manifest.commit else ""
-    return printable(f"fingerprint {fingerprint} (version {manifest.version}{commit})")
-
-
-def _differences(before: Any, now: Any, path: str = "") -> Iterator[str]:
-    if isinstance(before, Mapping) and isinstance(now, Mapping):
-        for key in {**before, **now}:
-            yield from _differences(before.get(key), now.get(key), f"{path}.{key}".lstrip("."))
-    elif before != now:
-        yield f"{path}: was {_brief(before)}, now {_brief(now)}"
-
-
-def _brief(value: object) -> str:
-    text = "not set" if value is None else json.dumps(value, ensure_ascii=False).strip('"')
-    return text if len(text) <= _WIDEST_VALUE else f"{text[:_WIDEST_VALUE]}…"

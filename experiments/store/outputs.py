@@ -5,7 +5,7 @@ Running the experiment again rebuilds any of it. Each writer returns whether it 
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -67,11 +67,14 @@ def write_table(folder: Path, name: str, table: pd.DataFrame) -> bool:
     return write_file(folder / "tables" / f"{name}.parquet", pack_table(rows))
 
 
-def read_table(folder: Path, name: str) -> pd.DataFrame:
+def read_table(folder: Path, name: str, *, finished: bool) -> pd.DataFrame:
+    """A run that has not finished may have no tables yet."""
     path = folder / "tables" / f"{name}.parquet"
     try:
         table: pd.DataFrame = unpack_table(path.read_bytes()).to_pandas()
     except FileNotFoundError:
+        if finished:
+            raise _repairable(path, "missing") from None
         return pd.DataFrame()
     except Damaged:
         raise _repairable(path) from None
@@ -103,10 +106,11 @@ def write_player(
     return any(changed)
 
 
-def withdraw_winner(folder: Path) -> None:
+def withdraw_winner(folder: Path, spared: Collection[Path]) -> None:
     """A run that goes on has no verdict, and so no winner."""
     for name in ("best.yaml", _REPLAY):
-        (folder / name).unlink(missing_ok=True)
+        if (folder / name).resolve() not in spared:
+            (folder / name).unlink(missing_ok=True)
 
 
 def _defused(cell: Any) -> Any:
@@ -123,5 +127,5 @@ def _read_record(kind: type[Record], path: Path) -> Record | None:
         raise _repairable(path) from None
 
 
-def _repairable(path: Path) -> InputError:
-    return InputError(f"{path} is damaged. Run the experiment again to rebuild it from its blocks.")
+def _repairable(path: Path, fault: str = "damaged") -> InputError:
+    return InputError(f"{path} is {fault}. Run the experiment again to rebuild it from its blocks.")

@@ -41,6 +41,6 @@ def run_shuffled(toy_game, tmp_path):
             return backend.now
 
         options = {"pause": Pause(clock, time_limit), "observer": observer, "clock": clock}
-        return run_in(tmp_path / "run", experiment, lambda _: backend, **options), backend
+        return run_in(tmp_path / "run", experiment, lambda *_: backend, **options), backend
 
     return run

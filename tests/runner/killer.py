@@ -41,7 +41,7 @@ def attempt(folder, experiment, workers):
     def clock():
         return backend.now / 6
 
-    run_in(folder, experiment, lambda _: backend, pause=Pause(clock, None), clock=clock)
+    run_in(folder, experiment, lambda *_: backend, pause=Pause(clock, None), clock=clock)
 
 
 def kills_until_finished(folder, experiment, chance):

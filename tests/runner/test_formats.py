@@ -1,8 +1,10 @@
-"""Every release must open the runs in formats/. A new format adds a folder, and changes none.
+"""Every release must open and resume the runs in formats/. A new format adds a folder of them.
 
-Format 1 was made from its own config.yaml, and its report.html was then deleted for its size.
+Each was made from its own config.yaml by the release of its format. Its report.html was then
+deleted for its size, and the path of a user's file made relative.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,29 +12,63 @@ import pandas as pd
 import pytest
 
 import experiments
+from experiments.core.jobs import AdvanceFit, FindSensitivity, PlayBlock
 from experiments.report.page import render_report
-from experiments.store.manifest import FORMAT
+from tests.runner.helpers import TABLES
 from tetrisai.player_files import load_strategy
 
+FORMATS = Path(__file__).parent / "formats"
+RUNS = [path.relative_to(FORMATS).as_posix() for path in sorted(FORMATS.glob("*/*"))]
+KEY = ["digest", "stage", "estimator", "method", "number"]
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_stored_run_of_every_format_opens(number, tmp_path):
-    folder = shutil.copytree(Path(__file__).parent / "formats" / str(number), tmp_path / "run")
-    run, summary = experiments.load(folder), pd.read_csv(folder / "summary.csv")
 
-    assert (run.manifest.format, run.state, run.metric.name) == (
-        number,
-        "finished",
-        "lines_per_game",
-    )
-    assert (run.verdict.best, run.verdict.significant) == ("altitude=3", True)
-    assert run.candidates["name"].tolist() == summary["name"].tolist()
-    sums = run.blocks.query("stage == 'rank'").groupby("name")[["lines", "games"]].sum()
-    scores = (sums["lines"] / sums["games"])[summary["name"]]
-    assert run.candidates["score"].tolist() == pytest.approx(scores.tolist())
-    assert run.history["leader"].iloc[-1] == run.verdict.leader
-    assert run.parameters[["name", "best"]].to_numpy().tolist() == [["altitude", 3]]
-    assert run.histograms().groupby("name")["share"].sum().tolist() == pytest.approx([1, 1, 1])
-    assert len(run.replay.frames) == len(run.replay.captions) > 0
-    assert load_strategy("best.yaml", folder).evaluator.weights["altitude"] == 3
-    assert "altitude=3" in render_report(run)
+@pytest.fixture(params=RUNS)
+def folder(request, tmp_path):
+    return shutil.copytree(FORMATS / request.param, tmp_path / "run")
+
+
+def resume(folder):
+    return experiments.run(folder / "config.yaml", out=folder, backend="inline", progress=False)
+
+
+def test_a_stored_run_opens_whole(folder):
+    run = experiments.load(folder)
+    status = json.loads((folder / "status.json").read_text())
+
+    assert run.state == status["state"]
+    for name in set(TABLES) - {"blocks"}:
+        stored = pd.read_parquet(folder / "tables" / f"{name}.parquet")
+        pd.testing.assert_frame_equal(getattr(run, name)[stored.columns], stored)
+    stored = pd.read_parquet(folder / "blocks")
+    assert len(run.blocks) == len(stored) == len(run.blocks.merge(stored))
+    if run.manifest.histogram_label:
+        assert run.histograms("baseline")["share"].sum() == pytest.approx(1)
+        assert load_strategy("leader.yaml", folder).evaluator.kind
+    if run.state == "finished":
+        assert run.verdict.text == status["verdict"]["text"]
+        assert len(run.replay.frames) == len(run.replay.captions) > 0
+    assert run.candidates["name"][0] in render_report(run)
+
+
+def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch):
+    before, jobs = experiments.load(folder), []
+    stored = pd.read_parquet(folder / "blocks")
+    for kind in (PlayBlock, AdvanceFit, FindSensitivity):
+        monkeypatch.setattr(
+            kind, "run", lambda job, *given, run=kind.run: jobs.append(job) or run(job, *given)
+        )
+
+    after = resume(folder)
+
+    assert (after.state, after.manifest.extended) == ("finished", False)
+    reused = after.blocks.merge(before.blocks[KEY])
+    assert len(jobs) == len(after.blocks) - len(reused)
+    files = [pd.read_parquet(file) for file in (folder / "blocks").glob("*.parquet")]
+    assert len(pd.concat(files).merge(stored)) == len(stored)
+    # Only an estimator that has since been corrected may play anew.
+    if not after.blocks["method"].any():
+        assert len(reused) == len(before.blocks)
+        if before.verdict:
+            columns = ["name", "digest", "score", "low", "high", "confirmed_score"]
+            pd.testing.assert_frame_equal(after.candidates[columns], before.candidates[columns])
+            assert (jobs, after.verdict.best) == ([], before.verdict.best)

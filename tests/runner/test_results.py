@@ -13,6 +13,7 @@ import pytest
 import experiments
 from experiments.core.jobs import draw_seed
 from experiments.store.formats import Damaged, pack_arrays, unpack_arrays
+from experiments.store.manifest import FORMAT
 from tests.runner.helpers import SWEEP
 from tetrisai.errors import InputError
 from tetrisai.inputs import read_yaml
@@ -83,12 +84,12 @@ def test_names_stay_text_in_a_spreadsheet_and_exact_in_the_tables(run_toy):
 def test_the_manifest_is_standard_json_that_says_what_made_the_run(run_toy):
     run = run_toy()
     manifest = json.loads((run.path / "manifest.json").read_text(), parse_constant=pytest.fail)
-    assert (manifest["format"], manifest["libraries"]["pandas"]) == (1, pd.__version__)
+    assert (manifest["format"], manifest["libraries"]["pandas"]) == (FORMAT, pd.__version__)
     assert experiments.load(run.path).metric.bounds == (0, np.inf)
 
 
-def test_stored_arrays_may_have_any_name_but_no_pickle():
-    assert unpack_arrays(pack_arrays({"file": np.arange(3)}))["file"].tolist() == [0, 1, 2]
+def test_stored_arrays_keep_their_names_and_hold_no_pickle():
+    assert unpack_arrays(pack_arrays({"weights": np.arange(3)}))["weights"].tolist() == [0, 1, 2]
     np.savez(pickled := io.BytesIO(), state=np.array([{}]))
     with pytest.raises(Damaged, match="allow_pickle"):
         unpack_arrays(pickled.getvalue())

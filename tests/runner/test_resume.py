@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import experiments
+from experiments.store.manifest import FORMAT
 from tests.runner.helpers import (
     SEARCHES,
     SWEEP,
@@ -207,10 +208,12 @@ def test_a_file_is_no_place_for_results(run_toy, tmp_path, out):
 
 def test_a_newer_format_is_neither_read_nor_resumed(run_toy):
     folder = run_toy().path
-    (folder / "manifest.json").write_text(json.dumps({"format": 2, "all": "new"}))
+    (folder / "manifest.json").write_text(json.dumps({"format": FORMAT + 1, "all": "new"}))
     before = snapshot(folder)
     for action in (run_toy, lambda: experiments.load(folder)):
-        with pytest.raises(InputError, match=r"format 2, which is newer .* Upgrade tetrisai"):
+        with pytest.raises(
+            InputError, match=rf"format {FORMAT + 1}, which is newer .* Upgrade tetrisai"
+        ):
             action()
     assert snapshot(folder) == before
 

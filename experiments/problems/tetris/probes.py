@@ -19,6 +19,8 @@ from tetrisai.pieces import COLOURS, LETTERS
 from tetrisai.strategy import Strategy
 
 _FINGERPRINT_PIECES = 2000
+# Fixed, so that a new sum does not make stored runs look as if the engine had changed.
+_FINGERPRINT_SUMS = ("pieces", "games", "losses", "lines", "points", "moves", "cells", "tail")
 _REPLAY_PIECES = 120
 _PROBED_GAMES, _PROBES, _PIECES_BETWEEN_PROBES = 128, 16, 10
 _CLOSE_CALLS = 0.4  # the share of the decisions that count as close
@@ -38,7 +40,8 @@ def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
         seen += [loop.match.fillings.tolist(), loop.match.board.tolist()]
     if splits:
         brief = replace(arena, measure=arena.measure.model_copy(update={"warm_up": 8 * height}))
-        seen.append(dict(blocks.split(brief, replace(strategy, depth=1), 0, 512 * height).sums))
+        sums = blocks.split(brief, replace(strategy, depth=1), 0, 512 * height).sums
+        seen.append({column: sums[column] for column in _FINGERPRINT_SUMS})
     seen.append(strategy.settings().get("source"))
     return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
 

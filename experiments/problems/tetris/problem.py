@@ -60,7 +60,7 @@ class TetrisProblem(Problem):
             "turning": rules.turning,
             **arena.described(),
         }
-        self.method = {"warm_up": arena.warm_up, "danger": measure.danger}
+        self.block_settings = {"warm_up": arena.warm_up, "danger": measure.danger}
         self.title = f"Tetris on {arena.start.width}×{arena.start.height}, {rules.name} rules"
 
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:

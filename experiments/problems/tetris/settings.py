@@ -2,11 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, PlainSerializer, WithJsonSchema, field_validator
 
 from experiments.core.problem import Metric, Noise
 from experiments.core.sections import (
-    BoardSize,
     Boolean,
     Integer,
     Measure,
@@ -14,7 +13,9 @@ from experiments.core.sections import (
     Section,
     Text,
     choice,
+    read_by,
 )
+from tetrisai.inputs import as_board_size
 from tetrisai.rules import RULE_SETS
 
 COUNT, SPLITTING = "count", "splitting"
@@ -30,6 +31,13 @@ METRICS = {
         Metric("points", "points per game", True, "points", "games", _MEAN),
     )
 }
+
+BoardSize = Annotated[
+    tuple[int, int],
+    read_by(as_board_size),
+    PlainSerializer(lambda size: f"{size[0]}x{size[1]}"),
+    WithJsonSchema({"type": ["string", "array", "object"], "examples": ["10x20"]}),
+]
 
 
 class PlayerSettings(Section):

@@ -1,0 +1,36 @@
+"""Keeps the players that a config takes from its own run's folder, which the run will replace."""
+
+import logging
+from pathlib import Path
+
+from experiments.config import Experiment
+from experiments.config.raw import leaves
+from experiments.config.ready import named_file
+from experiments.core.files import write_file
+
+log = logging.getLogger(__name__)
+
+_INPUTS = "inputs"
+_REPLACED = ("best", "leader")
+
+
+def named_outputs(folder: Path, experiment: Experiment) -> set[Path]:
+    """The files of the run that its config names."""
+    named = (named_file(value, folder) for value in leaves(experiment.config).values())
+    inside = (path.resolve() for path in named if path)
+    return {path for path in inside if path.parent == folder.resolve() and path.stem in _REPLACED}
+
+
+def with_kept_inputs(folder: Path, experiment: Experiment) -> Experiment:
+    """The experiment with copies in place of those files, made when they were first named."""
+    outputs, changes = named_outputs(folder, experiment), {}
+    for key, value in leaves(experiment.config).items():
+        if (named := named_file(value, folder)) and (path := named.resolve()) in outputs:
+            copy = path.parent / _INPUTS / path.name
+            if not copy.exists():
+                # Its code or tables first, so that a kill cannot leave the player without them.
+                for file in sorted(path.parent.glob(f"{path.stem}.*"), key=path.__eq__):
+                    write_file(copy.with_name(file.name), file.read_bytes())
+            log.info("This run replaces %s, so it plays the copy in %s.", path.name, copy)
+            changes[key] = value.replace(str(named), str(copy))
+    return experiment.changed(changes)

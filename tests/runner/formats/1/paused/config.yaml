@@ -1,0 +1,23 @@
+name: paused
+seed: 1
+problem:
+  game: tetris
+  evaluator: dellacherie
+  weights: {}
+  board: 10x8
+measure:
+  metric: lines_per_game
+  estimator: count
+  pieces: 40000
+  block_pieces: 5000
+  racing: true
+  max_pieces: 1000
+  line_points: [40.0, 100.0, 300.0, 1200.0]
+  danger: auto
+search:
+  method: sobol
+  parameters:
+    holes:
+      min: -8.0
+      max: 0.0
+  population: 4
