@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from tetrisai.errors import InputError, match_name, spelling_of
 from tetrisai.evaluators import KINDS, PRESET_FOLDER, PRESETS
 from tetrisai.evaluators.custom import Custom, Source
-from tetrisai.inputs import as_path, describe, read_yaml
+from tetrisai.inputs import as_path, describe, function_reference, read_yaml
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
@@ -28,7 +27,6 @@ MOST_ARRAY_BYTES = 256 << 20
 _CHANGES = ("rules", "sliding", "turning", "known_pieces", "depth", "weights", "before_clearing")
 _OWNERS = {"edition": "tengstrand", "board": "tables", "arrays": "tables"}
 _KEYS = ("evaluator", *_CHANGES, *_OWNERS, "about")
-_FUNCTION = re.compile(r"(?P<file>.+\.py)\s*(?::+\s*(?P<name>\w+)(?:\(\))?)?", re.IGNORECASE)
 _DROP = RuleSet("drop")
 
 
@@ -42,7 +40,7 @@ def load_strategy(reference: Reference, folder: Path = Path()) -> Strategy:
         raise InputError(reason)
     text = os.fspath(reference).strip()
     if text.lower().endswith((".yaml", ".yml")):
-        return _read(_path(folder, text), text)
+        return _read(as_path(text, folder), text)
     return _named(text, folder)
 
 
@@ -62,8 +60,8 @@ def player_files(strategy: Strategy, stem: str) -> tuple[dict[str, Any], dict[st
 
 
 def _named(text: str, folder: Path) -> Strategy:
-    if found := _FUNCTION.fullmatch(text):
-        source = Source.read(_path(folder, found["file"]), found["name"] or "evaluate")
+    if found := function_reference(text):
+        source = Source.read(as_path(found.file, folder), found.name or "evaluate")
         return Strategy(Custom(text, function=source), _DROP)
     if "/" in text or "\\" in text:
         raise InputError(f"{text!r} is no player's file: name a best.yaml, or 'file.py:function'")
@@ -73,12 +71,6 @@ def _named(text: str, folder: Path) -> Strategy:
 @cache
 def _preset(name: str) -> Strategy:
     return _read(PRESET_FOLDER / f"{name}.yaml", name)
-
-
-def _path(folder: Path, text: str) -> Path:
-    path = folder / as_path(text)
-    # A config written on Windows has backslashes.
-    return folder / text.replace("\\", "/") if "\\" in text and not path.exists() else path
 
 
 def _read(path: Path, name: str) -> Strategy:
@@ -95,7 +87,7 @@ def _read(path: Path, name: str) -> Strategy:
                 raise InputError(f"'{key}' belongs only with 'evaluator: {_OWNERS[key]}'", (key,))
         if kind in KINDS.keys() - {Custom.kind}:
             arrays = (
-                _read_arrays(_path(path.parent, str(entries["arrays"])))
+                _read_arrays(as_path(str(entries["arrays"]), path.parent))
                 if "arrays" in entries
                 else {}
             )

@@ -19,7 +19,6 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r").encode(),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "utf-32": CLEAN.encode("utf-32"),
     "windows-1252": CLEAN.encode("cp1252"),
     "ctrl-z": CLEAN.encode() + b"\x1a",
@@ -45,6 +44,23 @@ def test_a_file_reads_the_same_however_it_was_saved(way, tmp_path):
     document = read_yaml(path)
     assert document.data == DATA
     assert document.locate(("problem", "rows", 1)) == f"{path}:6"
+
+
+@pytest.mark.parametrize("quotes", ['""', "''", "“”"])
+@pytest.mark.parametrize("indent", ["  ", "\t", "\u00a0\u200b\u00a0"])
+def test_text_in_quotes_is_never_changed(quotes, indent):
+    for text in ("a\u00a0b", "\u200bé😀\u00ad", "a\tb", "1, 0,3, 2"[: 9 if quotes < "a" else 1]):
+        quoted = text.join(quotes)
+        given = f"é😀\u200b:\n{indent}{quoted}:\u00a0[{quoted}]\u200b # it's\nb:\u00a01\n"
+        assert parse(given) == {"é😀": {text: [text]}, "b": "1"}
+
+
+def test_lines_in_quotes_keep_their_bullets_and_fences():
+    assert parse('a: "x\n  – y\n```\n  z"') == {"a": "x – y ``` z"}
+
+
+def test_an_anchor_may_be_defined_again():
+    assert parse("[&a 1, *a, &a 2, *a]") == ["1", "1", "2", "2"]
 
 
 def test_no_type_is_guessed():
@@ -78,10 +94,12 @@ def test_a_merged_key_can_be_overridden_and_the_first_merge_wins():
         ("a: 1\nb: \x1b[0m", 2, "U+001B"),
         ("a: 1\n---\nb: 2", 3, "second document"),
         ("a: !!python/name:os.getcwd", 1, "not supported"),
-        ("a: &a [*a]", 1, "no finished anchor"),
+        ("a: &a [*a]", 1, "limit of 32 levels"),
+        ("a: 1\nb: *x", 2, "starts with * in quotes"),
         ("<<: 3", 1, "takes a mapping"),
         ("[a]: 3", 1, "must be a name"),
         pytest.param("a: " + "[" * 100_000, 1, "limit of 32 levels", id="deep"),
+        pytest.param("- " * 100_000, 1, "limit of 32 levels", id="deep block"),
     ],
 )
 def test_a_fault_is_named_with_its_line(text, line, words):
@@ -117,8 +135,12 @@ def test_aliases_cannot_pass_the_limits(first, copies, lines, words):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [(b"#" * (MOST_BYTES + 1), "limit of 8 MiB"), (b"PK\x03\x04\0\0\x81", "not plain text")],
-    ids=["large", "binary"],
+    [
+        (b"#" * (MOST_BYTES + 1), "limit of 8 MiB"),
+        (b"PK\x03\x04\0\0\x81", "not plain text"),
+        (CLEAN.encode("utf-16-le"), "UTF-16 without its byte order mark"),
+    ],
+    ids=["large", "binary", "no mark"],
 )
 def test_a_file_that_is_no_config_is_refused(content, words, tmp_path):
     (tmp_path / "c.yaml").write_bytes(content)

@@ -1,14 +1,14 @@
 """Files and values as people save and type them. Every fault is an `InputError`."""
 
 from tetrisai.inputs.documents import Document, dump_yaml, parse_yaml, read_yaml
-from tetrisai.inputs.text import printable, read_text
+from tetrisai.inputs.paths import as_path, function_reference
+from tetrisai.inputs.text import printable, printable_lines, read_text
 from tetrisai.inputs.values import (
     as_board_size,
     as_boolean,
     as_duration,
     as_integer,
     as_number,
-    as_path,
     describe,
 )
 
@@ -22,8 +22,10 @@ __all__ = [
     "as_path",
     "describe",
     "dump_yaml",
+    "function_reference",
     "parse_yaml",
     "printable",
+    "printable_lines",
     "read_text",
     "read_yaml",
 ]

@@ -1,27 +1,18 @@
 """YAML files: read with the line of every key, and written so that they read back the same."""
 
 import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from tetrisai.errors import InputError, KeyPath, letters_of, shorten
+from tetrisai.inputs.pasted import build_pasted, has_debris
 from tetrisai.inputs.text import read_text
-from tetrisai.inputs.tree import Fault, Node, build, needs_quotes
+from tetrisai.inputs.tree import CURLY_QUOTES, Fault, Node
 
-_TAB_WIDTHS = (2, 4, 8)
-# What comes along with text pasted from a web page or a word processor.
-_PASTED = {
-    **dict.fromkeys(map(ord, "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"), " "),
-    **dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"), ""),
-    **dict.fromkeys(map(ord, "\f\x85\u2028\u2029"), "\n"),
-}
-_PASTED_BULLET = re.compile(r"^( *)[\u2013\u2014\u2212\u2022](?=[ \t])", re.MULTILINE)
-_PASTED_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -71,43 +62,14 @@ def read_yaml(path: str | os.PathLike[str]) -> Document:
 def parse_yaml(text: str, source: str) -> Document:
     """`source` names the text in error messages."""
     try:
-        return Document(source, _build_despite_tabs(_tidy(text)))
+        return Document(source, build_pasted(text))
     except Fault as fault:
         raise InputError(f"{source}:{fault.line}: {fault}") from None
 
 
-def _tidy(text: str) -> str:
-    return _PASTED_FENCE.sub("", _PASTED_BULLET.sub(r"\1-", text.translate(_PASTED)))
-
-
-def _build_despite_tabs(text: str) -> Node:
-    """YAML forbids tabs as indentation. They pass if all usual widths that parse agree."""
-    try:
-        return build(text)
-    except Fault:
-        if "\t" not in text:
-            raise
-    readings = []
-    for width in _TAB_WIDTHS:
-        with suppress(Fault):
-            readings.append(build(_expand_tabs(text, width)))
-    if not readings:
-        return build(_expand_tabs(text, _TAB_WIDTHS[0]))  # raises, for a reason other than tabs
-    if any(reading.data != readings[0].data for reading in readings):
-        line = text.count("\n", 0, text.index("\t")) + 1
-        raise Fault("the meaning depends on the width of a tab; indent with spaces only", line)
-    return readings[0]
-
-
-def _expand_tabs(text: str, width: int) -> str:
-    return text.replace("\t", " " * width)
-
-
 def dump_yaml(data: Any) -> str:
     """Plain data as YAML, in its own order, with short lists on one line."""
-    text: str = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
-    # These stand only between double quotes, where an escape keeps them from being tidied away.
-    return text.translate({code: f"\\u{code:04x}" for code in _PASTED})
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -115,7 +77,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.Node:
-        fragile = needs_quotes(text) or text != _tidy(text)
+        fragile = text.startswith(CURLY_QUOTES) or has_debris(text)
         style = '"' if fragile else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 

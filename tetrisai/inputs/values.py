@@ -1,11 +1,9 @@
 """Numbers, switches, times and board sizes, from text or from Python values."""
 
 import math
-import os
 import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
-from pathlib import Path
 
 from tetrisai.errors import DASHES, InputError, KeyPath, shorten
 
@@ -68,11 +66,6 @@ def as_board_size(value: object, key: KeyPath = ()) -> tuple[int, int]:
         message = f"expected a width and a height, such as 10x20, not {describe(value)}"
         raise InputError(message, key) from None
     return width, height
-
-
-def as_path(value: str | os.PathLike[str]) -> Path:
-    """A path with its `~` expanded. As in a shell, `~name` stays if there is no such user."""
-    return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's would raise)
 
 
 def as_duration(value: object, key: KeyPath = ()) -> float:
