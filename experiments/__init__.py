@@ -1,4 +1,11 @@
-"""Runs experiments on game evaluators and says which weights are best."""
+"""Runs experiments on game evaluators and says which weights are best.
+
+run = experiments.run("tengstrand")   # a ready config, a file or a mapping; it resumes
+run = experiments.load("results/tengstrand")   # the same results, later
+print(run.verdict)
+run.plot.ranking()
+experiments.compare(run, "results/other")
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

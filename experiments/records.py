@@ -1,4 +1,4 @@
-"""Pool the final measurements of the presets: `python -m experiments.records DIR ...`.
+"""Pool all the blocks of each player in runs of configs/records/, as CSV.
 
 A race selects, so its blocks must not be pooled with those that confirm its winner. The runs of
 configs/records/ name their players beforehand and give them equal shares, so every block counts.
@@ -6,7 +6,7 @@ configs/records/ name their players beforehand and give them equal shares, so ev
 
 import argparse
 import sys
-from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from experiments.core.findings import BASELINE
 from experiments.results import Run, load
 from experiments.stats.estimates import intervals, summarise
 from experiments.store.outputs import as_csv
+from tetrisai.cli.command import execute
 from tetrisai.errors import InputError
 
 
@@ -35,22 +36,16 @@ def pooled(run: Run) -> pd.DataFrame:
     return table.assign(seed=run.config["seed"], run_cpu_seconds=round(run.progress.cpu_seconds))
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Print one CSV table for all the runs, and return the exit code."""
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.records",
-        description="Pool all the blocks of each player in runs of configs/records/, as CSV.",
-        allow_abbrev=False,
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.allow_abbrev = False
     parser.add_argument("folders", metavar="DIR", nargs="+", help="the results of a finished run")
-    try:
-        table = pd.concat(pooled(load(folder)) for folder in parser.parse_args(arguments).folders)
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    print(as_csv(table), end="")
-    return 0
 
+
+def run(options: argparse.Namespace) -> None:
+    print(as_csv(pd.concat(pooled(load(folder)) for folder in options.folders)), end="")
+
+
+main = partial(execute, __name__, "python -m experiments.records")
 
 if __name__ == "__main__":
     sys.exit(main())

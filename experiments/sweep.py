@@ -1,56 +1,54 @@
-"""Run an experiment: `python -m experiments.sweep CONFIG`."""
+"""Let candidate players play, compare them, and say which is best."""
 
 import argparse
-import io
 import sys
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import experiments
 from experiments import config
-from experiments.backends import BackendError, check_options, usable_cores
+from experiments.backends import check_options, usable_cores
 from experiments.config import ready
 from experiments.runner.forecast import cpu_seconds
 from experiments.terminal import print_summary
-from experiments.terminal.observers import printable_lines
 from experiments.terminal.preview import print_forecast, print_plan, print_ready_configs
-from tetrisai.errors import InputError
+from tetrisai.cli.command import argument_type, execute
 from tetrisai.inputs import as_duration
 
-FINISHED, FAILED, REFUSED, PAUSED, INTERRUPTED = 0, 1, 2, 75, 130
+PAUSED = 75
 
 _EPILOGUE = """\
 examples:
-  python -m experiments.sweep tengstrand            run a ready config
-  python -m experiments.sweep tengstrand --copy     copy it here, to edit
-  python -m experiments.sweep my.yaml --set measure.pieces=1e7 --time-limit 8h
+  %(prog)s tengstrand            run a ready config
+  %(prog)s tengstrand --copy     copy it here, to edit
+  %(prog)s my.yaml --set measure.pieces=1e7 --time-limit 8h
 
 The same command resumes a run that was stopped. Exit codes: 0 finished; 2 refused;
 75 paused by the time limit or SIGTERM; any other, unfinished."""
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Do what the command line asks, and return the exit code."""
-    options = _parse(arguments)
+def run(options: argparse.Namespace) -> int:
+    if options.config is None and options.set and "=" not in options.set[-1]:
+        options.config = options.set.pop()  # as in: --set seed=2 my.yaml
+    if options.config is None and not options.list:
+        options.refuse(f"name a config file, or one of: {', '.join(ready.ready_configs())}")
+    if options.copy and options.set:
+        options.refuse("--copy makes an exact copy, so it takes no --set")
     try:
         return _sweep(options)
-    except InputError as error:
-        return _fail(error, REFUSED)
-    except (BackendError, OSError) as error:
-        return _fail(error, FAILED)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
-        return INTERRUPTED
+        raise
 
 
 def _sweep(options: argparse.Namespace) -> int:
     if options.list:
         print_ready_configs()
-        return FINISHED
+        return 0
     if options.copy:
         for copy in ready.copy_out(ready.find(options.config), options.out or Path()):
             print(copy)
-        return FINISHED
+        return 0
     backend = check_options(options.backend, workers=options.workers, address=options.address)
     experiment = config.load(options.config, options.set)
     if options.dry_run:
@@ -58,8 +56,8 @@ def _sweep(options: argparse.Namespace) -> int:
         print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
         workers = 1 if backend == "inline" else options.workers or usable_cores()[0]
         print_forecast(experiment.plan, cpu_seconds(experiment.plan), workers)
-        return FINISHED
-    run = experiments.run(
+        return 0
+    result = experiments.run(
         experiment,
         out=options.out,
         backend=backend,
@@ -67,18 +65,13 @@ def _sweep(options: argparse.Namespace) -> int:
         address=options.address,
         time_limit=options.time_limit,
     )
-    print_summary(run)
-    return FINISHED if run.verdict else PAUSED
+    print_summary(result)
+    return 0 if result.verdict else PAUSED
 
 
-def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.sweep",
-        description="Let candidate players play, compare them, and say which is best.",
-        epilog=_EPILOGUE,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # or else every new flag could break a script
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog, parser.formatter_class = _EPILOGUE, argparse.RawDescriptionHelpFormatter
+    parser.allow_abbrev = False  # or else every new flag could break a script
     add = parser.add_argument
     add("config", metavar="CONFIG", nargs="?", help="a YAML file, or the name of a ready config")
     add("--out", metavar="DIR", type=Path, help="the run's folder (default: results/<config name>)")
@@ -93,34 +86,19 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         default=[],
         help="change a key of the config; an empty value removes the key",
     )
-    add("--time-limit", metavar="8h", type=_duration, help="pause after this long: 90s, 1:30:00")
+    add(
+        "--time-limit",
+        metavar="8h",
+        type=argument_type(as_duration),
+        help="pause after this long: 90s, 1:30:00",
+    )
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--dry-run", action="store_true", help="list the candidates and estimate the time")
     instead("--list", action="store_true", help="list the ready configs")
     instead("--copy", action="store_true", help="copy the config here, or to --out, for editing")
-    options = parser.parse_args(arguments)
-    if options.config is None and options.set and "=" not in options.set[-1]:
-        options.config = options.set.pop()  # as in: --set seed=2 my.yaml
-    if options.config is None and not options.list:
-        parser.error(f"name a config file, or one of: {', '.join(ready.ready_configs())}")
-    if options.copy and options.set:
-        parser.error("--copy makes an exact copy, so it takes no --set")
-    return options
 
 
-def _duration(text: str) -> float:
-    try:
-        return as_duration(text)
-    except InputError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-
-
-def _fail(error: Exception, code: int) -> int:
-    print(f"error: {printable_lines(str(error))}", file=sys.stderr)
-    return code
-
+main = partial(execute, __name__, "python -m experiments.sweep")
 
 if __name__ == "__main__":
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name need not fit the locale
     sys.exit(main())

@@ -1,4 +1,9 @@
-"""Tetris under the rules of Tengstrand's Tetris Analyzer and of the research literature."""
+"""Tetris under the rules of Tengstrand's Tetris Analyzer and of the research literature.
+
+>>> from tetrisai import Board, Player
+>>> Player("dt20").play(Board(10, 20), max_pieces=1000).over
+False
+"""
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError

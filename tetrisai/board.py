@@ -54,6 +54,9 @@ class Board:
         An empty cell is `-` or `.`, and a filled one is `X` or a piece's letter, in either case.
         The `#` walls and floor are optional. Indentation, blank lines and quotes are ignored.
         Fewer rows than `least_height` get empty ones on top.
+
+        >>> Board.from_text("X---\\nXX-X", least_height=4).rows
+        (0, 0, 1, 11)
         """
         lines = [line for line in map(_unwrapped, _lines(text)) if line]
         if lines and set(lines[-1]) == {WALL}:
@@ -71,7 +74,11 @@ class Board:
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> "Board":
-        """Read a (height, width) array, top row first, in which all but zero is filled."""
+        """Read a (height, width) array, top row first, in which all but zero is filled.
+
+        >>> Board.from_array([[0, 0, 0, 0]] * 3 + [[1, 7, 0, 0]]).rows
+        (0, 0, 0, 3)
+        """
         expected = "a board must be a two-dimensional array of numbers, 0 for an empty cell"
         try:
             cells = np.asarray(array)
@@ -85,7 +92,11 @@ class Board:
 
     @classmethod
     def from_rows(cls, width: int, rows: Iterable[int]) -> "Board":
-        """Read bitmasks, top row first, in which bit x is column x."""
+        """Read bitmasks, top row first, in which bit x is column x.
+
+        >>> Board.from_rows(4, [0, 0, 0, 0b0011])
+        Board.from_text(['----', '----', '----', 'XX--'])
+        """
         masks = list(rows)
         check_size(width, len(masks))
         letters: list[str] = []
@@ -99,10 +110,12 @@ class Board:
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return len(self._letters[0])
 
     @property
     def height(self) -> int:
+        """The number of rows."""
         return len(self._letters)
 
     @property
@@ -123,6 +136,7 @@ class Board:
         """The board with the (x, y) `cells` filled, and then its full rows removed.
 
         Cells may lie above the board, where y is negative, if the rows they clear bring them in.
+        `letter` is that of their piece, for display.
         """
         if letter not in _LETTERS:
             raise InputError(f"a cell is filled with X or the letter of a piece, not {letter!r}")

@@ -1,4 +1,4 @@
-"""The one error that stands for bad input, and name matching that suggests a remedy."""
+"""The errors that users see, and name matching that suggests a remedy."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -24,6 +24,10 @@ class InputError(ValueError):
     def __init__(self, message: str, key: KeyPath = ()) -> None:
         super().__init__(message)
         self.key = key
+
+
+class RunError(RuntimeError):
+    """The work cannot go on, through no fault in the input. Commands print it and exit with 1."""
 
 
 @contextmanager

@@ -22,11 +22,22 @@ if TYPE_CHECKING:  # the engine imports numba, which only playing needs
 class Player:
     """An evaluator, the rules that it plays by, and how far it looks ahead.
 
-    `evaluator` is a preset, the path of a `best.yaml`, `"file.py:function"` or a function. The
-    other arguments change what it comes with.
-
     >>> Player("tengstrand-2011").play(Board(10, 15), sequence="OLIZT")
     Game(pieces=5, lines=1, over=False)
+
+    Args:
+        evaluator: A preset, the path of a `best.yaml`, `"file.py:function"` or a function. The
+            other arguments change what it comes with.
+        rules: "drop", the literature's, or "analyzer", those of Tetris Analyzer.
+        sliding: Whether a piece may move and turn on its way down.
+        turning: "anticlockwise" or "clockwise".
+        known_pieces: The piece in play and those in the preview: 1 to 3.
+        depth: How many pieces it searches, 1 to 3. By default, the known ones.
+        weights: Changes to the evaluator's weights, by name.
+        before_clearing: Whether a linear evaluator scores a board with its full rows still on it.
+
+    Raises:
+        InputError: Here and in every method, for an argument that is wrong.
     """
 
     def __init__(
@@ -64,14 +75,25 @@ class Player:
 
     @property
     def known_pieces(self) -> int:
+        """The piece in play and those in the preview."""
         return self._strategy.known_pieces
 
     @property
     def depth(self) -> int:
+        """How many pieces it searches."""
         return self._strategy.depth
 
     def rank(self, board: Board, pieces: str) -> list[Move]:
-        """Every legal move of the first of the known `pieces`, best first. None is a lost game."""
+        """Every legal move of a piece, best first. If there is none, the game is lost.
+
+        >>> best = Player("dellacherie").rank(Board(10, 20), "O")[0]
+        >>> best.x, best.y, best.lines
+        (0, 18, 0)
+
+        Args:
+            board: The board before the move.
+            pieces: The letter of the piece, then up to two that follow it. All are searched.
+        """
         numbers = piece_numbers(pieces)
         if not 1 <= len(numbers) <= MAX_DEPTH:
             raise InputError(f"rank takes 1 to {MAX_DEPTH} pieces, not {len(numbers)}")
@@ -91,7 +113,15 @@ class Player:
     ) -> Game:
         """Play until the game is lost, the `sequence` ends or `max_pieces` are placed.
 
-        The generators are `uniform` (the default), `bag`, `sz` and `lcg`.
+        >>> Player("bcts").play(Board(10, 10), seed=2)
+        Game(pieces=1717, lines=678, over=True)
+
+        Args:
+            board: The board to start on.
+            sequence: The letters of the pieces, in place of a generator.
+            generator: "uniform" (the default), "bag", "sz" or "lcg".
+            seed: The same seed gives the same pieces.
+            max_pieces: By default there is no limit, and a strong player may play for hours.
         """
         session = self.start(board, sequence=sequence, generator=generator, seed=seed)
         session.advance(max_pieces)
@@ -105,7 +135,7 @@ class Player:
         generator: str | None = None,
         seed: int = 0,
     ) -> "Session":
-        """The game that `play` would play, to be advanced a stretch at a time."""
+        """The game that `play` would play with these arguments, to be advanced in stretches."""
         supply = Supply.given(generator, seed, sequence)
         return Session(self._engine(board), board, supply)
 
@@ -134,15 +164,27 @@ class _Engines(threading.local):
 
 
 class Session:
-    """A game in progress, from `Player.start`."""
+    """A game in progress, from `Player.start`. Each may be advanced in a thread of its own.
+
+    >>> session = Player("bcts").start(Board(10, 20), sequence="OLIZT")
+    >>> session.advance(2)
+    >>> session.game.pieces, session.upcoming
+    (2, 'I')
+    """
 
     def __init__(self, engine: "Engine", board: Board, supply: Supply) -> None:
         from tetrisai.engine.game_loop import GameLoop
 
         self._loop = GameLoop(engine, board, supply)
+        self._sharer: threading.Thread | None = threading.current_thread()  # it uses the engine too
 
     def advance(self, pieces: int | None = 1) -> None:
         """Play up to that many more pieces, or with None to the end of the game."""
+        if self._sharer not in (None, threading.current_thread()):
+            from tetrisai.engine.core import Engine
+
+            board, self._sharer = self.game.board, None
+            self._loop.engine = Engine(self._loop.engine.strategy, board.width, board.height)
         if pieces is None:
             self._loop.play(games=1)
         elif (turns := as_integer(pieces)) >= 0:
@@ -152,6 +194,7 @@ class Session:
 
     @property
     def game(self) -> Game:
+        """The game so far. What is returned does not change as the session goes on."""
         loop = self._loop
         return Game(loop.match.pieces, loop.lines, loop.games > 0, loop.board())
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from experiments.core.problem import Candidate, Problem
+from tetrisai.errors import RunError
 
 
-class BackendError(RuntimeError):
+class BackendError(RunError):
     """The workers cannot do their work, through no fault in the input. The message says why."""
 
 

@@ -1,14 +1,16 @@
-"""Measure how the driver scales: `python -m experiments.benchmark`."""
+"""Measure how the driver scales on configs/cluster-sweep.yaml, in a few minutes, on Linux."""
 
 import argparse
+import sys
 import tempfile
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from experiments import config
 from experiments.benchmark import costs
 from experiments.benchmark.simulation import Recording
 from experiments.core.formatting import count, duration, number
+from tetrisai.cli.command import execute
 
 _CONFIG = "cluster-sweep"
 _WORKERS = 1000
@@ -16,20 +18,22 @@ _CANDIDATES = 10_000
 _BLOCKS_PER_CANDIDATE = 100
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    parts = {"cluster": _cluster, "folder": _folder}
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.benchmark",
-        description=f"Measure the driver on configs/{_CONFIG}.yaml, in a few minutes, on Linux. "
-        f"cluster: can it feed {_WORKERS:,} workers? folder: what does a million blocks cost?",
-        allow_abbrev=False,
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.allow_abbrev = False
+    parser.add_argument(
+        "part",
+        nargs="?",
+        choices=_PARTS,
+        help=f"measure only this. cluster: can it feed {_WORKERS:,} workers? "
+        "folder: what does a million blocks cost?",
     )
-    parser.add_argument("part", nargs="?", choices=parts, help="measure only this")
-    chosen = parser.parse_args(arguments).part
+
+
+def run(options: argparse.Namespace) -> None:
     experiment = config.load(_CONFIG)
     recording = Recording(experiment.plan.problem)
-    for name, measure in parts.items():
-        if chosen in (None, name):
+    for name, measure in _PARTS.items():
+        if options.part in (None, name):
             with tempfile.TemporaryDirectory(prefix="tetrisai-benchmark-") as scratch:
                 measure(experiment, recording, Path(scratch))
 
@@ -76,5 +80,9 @@ def _print(title: str, rows: dict[str, str]) -> None:
     print(title, *(f"  {name:<26}{value}" for name, value in rows.items()), sep="\n", flush=True)
 
 
+_PARTS = {"cluster": _cluster, "folder": _folder}
+
+main = partial(execute, __name__, "python -m experiments.benchmark")
+
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

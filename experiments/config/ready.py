@@ -9,12 +9,11 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from tetrisai.errors import InputError, spelling_of
-from tetrisai.inputs import as_path, read_text, read_yaml
+from tetrisai.inputs import as_path, function_reference, read_text, read_yaml
 
 log = logging.getLogger(__name__)
 
 _YAML = (".yaml", ".yml")
-_FILE_NAME = re.compile(r"(.+\.[a-zA-Z]+)(:\w+)?")
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the checkout's configs/ inside the package.
 FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -79,9 +78,13 @@ def copy_out(config: Path, target: Path) -> list[Path]:
 
 def named_file(value: object, folder: Path) -> Path | None:
     """The file in `folder` that a value such as `best.yaml` or `mine.py:evaluate` names, if any."""
-    if isinstance(value, str) and (named := _FILE_NAME.fullmatch(value)):
-        with suppress(OSError):
-            return path if (path := folder / named[1]).is_file() else None
+    if not isinstance(value, str) or value.startswith("~"):  # the home is the same from anywhere
+        return None
+    function = function_reference(value)
+    path = as_path(function.file if function else value, folder)
+    with suppress(OSError):
+        if path.suffix[1:2].isalpha() and path.is_file():
+            return path
     return None
 
 
@@ -95,7 +98,7 @@ def _needs(folder: Path, config: Path) -> set[str]:
         for value in (*schemas, *_scalars(read_yaml(file).data)):
             if (found := named_file(value, file.parent)) and found.resolve() not in needed:
                 needed.add(found.resolve())
-                unread += [found] if found.suffix in _YAML else []
+                unread += [found] if found.suffix.lower() in _YAML else []
     inside = folder.resolve()
     return {str(file.relative_to(inside)) for file in needed if file.is_relative_to(inside)}
 

@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -17,37 +18,24 @@ from experiments.duels.players import DEFAULT_LEVEL, Computer, load_computer, na
 from experiments.duels.terminal import display
 from experiments.duels.terminal.dialogue import Dialogue
 from experiments.duels.terminal.match import Match
+from tetrisai.cli.command import execute
 from tetrisai.errors import InputError, match_name
-from tetrisai.inputs import printable
+from tetrisai.inputs import as_path
 
 LONGEST_NAME = 40
 _FIRST_MOVERS = ("1", "2", "random")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    for stream in (sys.stdin, sys.stdout):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    try:
+def run(options: argparse.Namespace) -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    with suppress(EOFError):  # the player has quit
         _play(options)
-    except EOFError:
-        pass
-    except KeyboardInterrupt:
-        return 130
-    except InputError as error:
-        print(f"error: {printable(error)}", file=sys.stderr)
-        return 2
-    return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     levels = "; ".join(f"for {name}: {', '.join(game.levels)}" for name, game in GAMES.items())
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.duels",
-        description=__doc__,
-        epilog="Without --players, it asks for whatever is left out.",
-    )
+    parser.epilog = "Without --players, it asks for whatever is left out."
     parser.add_argument("game", nargs="?", help=" or ".join(GAMES))
     parser.add_argument(
         "--players",
@@ -65,12 +53,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--seed", type=int, help="fixes the draw and the easy level's moves")
     parser.add_argument(
         "--save",
-        type=Path,
+        type=as_path,
         default=saves.default_path(),
         metavar="FILE",
         help="where the game is kept (default: %(default)s)",
     )
-    return parser
 
 
 def _play(options: argparse.Namespace) -> None:
@@ -155,6 +142,8 @@ def _read_name(text: str) -> str:
         raise InputError(f"a name has 1 to {LONGEST_NAME} characters")
     return name
 
+
+main = partial(execute, __name__, "python -m experiments.duels")
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -112,7 +112,7 @@ def load_computer(game: BoardGame[Any], source: str, folder: Path = Path()) -> C
     """A level by its name, or the player in a file such as a run's best.yaml."""
     if not names_file(source):
         return level(game, source)
-    document = read_yaml(folder / as_path(source))
+    document = read_yaml(as_path(source, folder))
     with document.blame():
         if spelling_of(as_text(entry(document.data, "game") or "")) != spelling_of(game.name):
             raise InputError(f"this is not a player of {game.title}: it needs 'game: {game.name}'")

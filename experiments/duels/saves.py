@@ -2,13 +2,13 @@
 
 import itertools
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from platformdirs import user_state_path
 from pydantic import Field
 
 from experiments.core.files import write_file
@@ -17,7 +17,7 @@ from experiments.duels.games import BoardGame, find_game
 from experiments.duels.history import HUMAN, Duel, Seat
 from experiments.duels.players import Changes, level
 from tetrisai.errors import InputError, under
-from tetrisai.inputs import as_path, read_text
+from tetrisai.inputs import read_text
 from tetrisai.inputs.documents import located
 
 FORMAT = 1
@@ -44,8 +44,7 @@ class _SavedDuel(Section):
 
 
 def default_path() -> Path:
-    state = os.environ.get("XDG_STATE_HOME") or as_path("~/.local/state")
-    return Path(state, "tetrisai", "duel.json")
+    return user_state_path("tetrisai", appauthor=False) / "duel.json"
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The games, each turned into parameters and blocks."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 from experiments.core.problem import Problem
 from tetrisai.errors import match_name
@@ -14,6 +14,6 @@ GAMES = {
 
 
 def problem_class(game: str) -> type[Problem]:
-    module, name = GAMES[match_name(game, GAMES, "game", ("problem", "game"))].split(":")
-    found: type[Problem] = getattr(import_module(module), name)
+    name = match_name(game, GAMES, "game", ("problem", "game"))
+    found: type[Problem] = resolve_name(GAMES[name])
     return found

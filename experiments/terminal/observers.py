@@ -16,7 +16,7 @@ from rich.text import Text
 
 from experiments.core import formatting
 from experiments.core.progress import Observer, Progress
-from tetrisai.inputs import printable
+from tetrisai.inputs import printable, printable_lines
 
 _BAR_WIDTH = 30
 # A log's lines come less often as the run grows old, so that a week's log stays readable.
@@ -50,10 +50,6 @@ def describe_progress(progress: Progress) -> str:
     """One line: the share and the sets done, the speed, the time left and the leader."""
     parts = [f"{progress.share_done:.0%}", _sets(progress), *_pace(progress), _leader(progress)]
     return " | ".join(filter(None, parts))
-
-
-def printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
 
 
 class _Display(logging.Handler):

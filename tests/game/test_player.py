@@ -163,3 +163,12 @@ def test_an_archive_of_other_things_than_arrays_is_refused(tmp_path):
 
 def test_the_kernels_have_room_for_all_that_the_checks_let_through():
     assert (WIDTHS[-1], HEIGHTS[-1], MOST_WEIGHTS) == (MAX_WIDTH, MAX_HEIGHT, MAX_WEIGHTS)
+
+
+def test_sessions_of_one_player_can_be_advanced_in_two_threads():
+    player, board = Player("bcts"), Board(10, 20)
+    sessions = [player.start(board, seed=seed) for seed in (1, 2)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda session: session.advance(100_000), sessions))
+    alone = [player.play(board, seed=seed, max_pieces=100_000) for seed in (1, 2)]
+    assert [session.game for session in sessions] == alone

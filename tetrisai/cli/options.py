@@ -3,17 +3,23 @@
 import argparse
 import re
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from tetrisai import Board, InputError, Player, Session
+from tetrisai.cli.command import argument_type
 from tetrisai.generators import GENERATORS
-from tetrisai.inputs import as_board_size, as_integer, as_number, describe, printable, read_text
+from tetrisai.inputs import (
+    as_board_size,
+    as_integer,
+    as_number,
+    as_path,
+    describe,
+    printable,
+    read_text,
+)
 from tetrisai.inputs.text import MOST_BYTES, decode
 from tetrisai.rules import RULE_SETS, TURNINGS
 from tetrisai.strategy import Strategy
-
-Value = TypeVar("Value")
 
 DEFAULT_EVALUATOR = "tengstrand-1.4.1"
 EVALUATOR_HELP = "a preset, the best.yaml of a run, or FILE.py:FUNCTION"
@@ -92,7 +98,7 @@ def read_board(argument: str | None, player: Player | Strategy) -> Board:
             print("Paste a board, then press Ctrl-D on an empty line.", file=sys.stderr)
         text = decode(sys.stdin.buffer.read(MOST_BYTES + 1), source)
     else:
-        source, text = argument, read_text(argument)
+        source, text = argument, read_text(as_path(argument))
     try:
         return Board.from_text(text)
     except InputError as error:
@@ -109,39 +115,27 @@ def heading(evaluator: str, player: Player | Strategy, board: Board) -> str:
     return ", ".join(parts)
 
 
-def _argument_type(convert: Callable[[str], Value]) -> Callable[[str], Value]:
-    """Make argparse show our message, which it would replace with one of its own."""
-
-    def converted(text: str) -> Value:
-        try:
-            return convert(text)
-        except InputError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return converted
-
-
 def _positive(value: float, text: str) -> None:
     if value <= 0:
         raise InputError(f"expected a number above 0, not {describe(text)}")
 
 
-_integer = _argument_type(as_integer)
+_integer = argument_type(as_integer)
 
 
-@_argument_type
+@argument_type
 def count(text: str) -> int:
     _positive(value := as_integer(text), text)
     return value
 
 
-@_argument_type
+@argument_type
 def amount(text: str) -> float:
     _positive(value := as_number(text), text)
     return value
 
 
-@_argument_type
+@argument_type
 def _weight(text: str) -> tuple[str, float]:
     name, equals, value = text.partition("=")
     if not equals:

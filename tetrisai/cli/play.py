@@ -2,8 +2,8 @@
 
 import argparse
 import math
+import statistics
 import sys
-from dataclasses import dataclass
 from functools import partial
 
 from tetrisai.cli import options as shared
@@ -32,17 +32,18 @@ def run(options: argparse.Namespace) -> None:
     playback = Playback(partial(shared.start_game, player, board, options), options.max_pieces)
     print(shared.heading(options.evaluator, player, board))
     print(_ROW.format("game", "seed", "pieces", "lines", "outcome"), flush=True)
-    tally = _Tally()
+    lines, lost = [], 0
     try:
         for number in range(options.games):
             if number:
                 playback.next_game()
             _play_out(playback, options.seed)
-            tally.add(playback.game.lines, playback.game.over)
+            lines.append(playback.game.lines)
+            lost += playback.game.over
             print(_row(playback, options.seed, playback.outcome), flush=True)
     finally:
-        if tally.games > 1:
-            print(tally)
+        if len(lines) > 1:
+            print(_summary(lines, lost))
     if options.games == 1:
         print(playback.game.board)
 
@@ -75,21 +76,8 @@ def _show_status(text: str) -> None:
         print(_ERASE_LINE + text, end="", file=sys.stderr, flush=True)
 
 
-@dataclass
-class _Tally:
-    games: int = 0
-    lost: int = 0
-    lines: int = 0
-    squares: int = 0
-
-    def add(self, lines: int, lost: bool) -> None:
-        self.games += 1
-        self.lost += lost
-        self.lines += lines
-        self.squares += lines**2
-
-    def __str__(self) -> str:
-        n = self.games
-        error = math.sqrt((n * self.squares - self.lines**2) / (n - 1)) / n
-        text = f"mean of {n:,} games: {self.lines / n:,.1f} lines, standard error {error:,.1f}"
-        return text if self.lost == n else f"{text} ({n - self.lost:,} ended before they were lost)"
+def _summary(lines: list[int], lost: int) -> str:
+    games = len(lines)
+    mean, error = statistics.fmean(lines), statistics.stdev(lines) / math.sqrt(games)
+    text = f"mean of {games:,} games: {mean:,.1f} lines, standard error {error:,.1f}"
+    return text if lost == games else f"{text} ({games - lost:,} ended before they were lost)"

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from tetrisai import Player
 from tetrisai.board import EMPTY, WALL
-from tetrisai.cli.keyboard import DOWN, ESCAPE, RIGHT, UP, keys_at_once, read_keys
+from tetrisai.cli.keyboard import Keyboard
 from tetrisai.cli.playback import Playback
 from tetrisai.pieces import COLOURS
 
@@ -40,11 +40,12 @@ class Viewer:
         self._owed = 0.0  # pieces that are due, at this speed
         self._recent: deque[tuple[float, int]] = deque()  # times and total pieces
         self._console = Console()
+        self._keyboard = Keyboard()
 
     def show(self) -> None:
         """Run until the user quits or, without a keyboard, until the game ends."""
         live = Live(console=self._console, screen=True, auto_refresh=False)
-        with keys_at_once(), live:
+        with self._keyboard.listening(), live:
             live.update(Text("Compiling. This is slow only the first time."), refresh=True)
             while not self._quit:
                 live.update(self._screen(), refresh=True)
@@ -57,7 +58,7 @@ class Viewer:
     def _run_one_frame(self) -> None:
         if not self._running:
             self._quit = not sys.stdin.isatty()
-            self._obey(read_keys(_IDLE_SECONDS))
+            self._obey_keys(_IDLE_SECONDS)
             return
         deadline = time.monotonic() + _FRAME_SECONDS
         self._owed += self._speed * _FRAME_SECONDS
@@ -67,28 +68,27 @@ class Viewer:
             self._play(min(self._owed, _LETTERED))
         if self._owed >= 1:  # too slow for this speed: do not try to catch up later
             self._owed = 0
-        self._obey(read_keys(max(0, deadline - time.monotonic())))
+        self._obey_keys(max(0, deadline - time.monotonic()))
 
     def _play(self, most: float) -> None:
         before = self._playback.total_pieces
         self._playback.advance(int(min(most, sys.maxsize)))
         self._owed -= self._playback.total_pieces - before
 
-    def _obey(self, keys: list[str]) -> None:
-        for key in keys:
-            key = key if key.startswith(ESCAPE) else key.lower()
+    def _obey_keys(self, seconds: float) -> None:
+        for key in self._keyboard.read(seconds):
             self._recent.clear()
-            if key in ("q", ESCAPE):
+            if key in ("q", "KEY_ESCAPE"):
                 self._quit = True
             elif key in (" ", "p"):
                 self._paused = not self._paused
-            elif key in ("s", RIGHT):
+            elif key in ("s", "KEY_RIGHT"):
                 self._paused = True
                 if not self._playback.ended:
                     self._playback.advance(1)
-            elif key in ("+", "=", UP):
+            elif key in ("+", "=", "KEY_UP"):
                 self._speed = min((s for s in _SPEEDS if s > self._speed), default=self._speed)
-            elif key in ("-", DOWN):
+            elif key in ("-", "KEY_DOWN"):
                 self._speed = max((s for s in _SPEEDS if s < self._speed), default=self._speed)
             elif key == "n":
                 self._playback.next_game()
@@ -100,7 +100,9 @@ class Viewer:
         return Group(Text(self._heading, "bold", no_wrap=True, overflow="ellipsis"), columns)
 
     def _well(self) -> Text:
-        board, upcoming = self._playback.game.board, self._playback.session.upcoming
+        board = self._playback.game.board
+        # `rank` would search every piece that it is given, where the game stops at its depth.
+        upcoming = self._playback.session.upcoming[: self._player.depth]
         moves = [] if self._playback.ended or not upcoming else self._player.rank(board, upcoming)
         landing = set(moves[0].cells) if moves else set()
         # A terminal that is too short shows the bottom of the board, where the game is.

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
     heading = shared.heading(options.evaluator, player, board)
     start = partial(shared.start_game, player, board, options)
     if sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown"):
-        # The other commands need neither rich nor termios.
+        # The other commands need neither rich nor blessed.
         from tetrisai.cli.viewer import Viewer
 
         playback = Playback(start, options.max_pieces)

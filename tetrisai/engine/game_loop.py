@@ -20,7 +20,7 @@ class GameLoop:
     """A game ends when it is lost or has `game_length` pieces, and the next starts afresh."""
 
     def __init__(self, engine: Engine, start: Board, supply: Supply, game_length: int = 0) -> None:
-        self._engine = engine
+        self.engine = engine  # only scratch space: an equal one may take its place between calls
         self._dealer, self._sequence = dealer_for(supply, engine.strategy.known_pieces)
         self.match = Match(engine.word)
         self.match.start_board[: start.width] = columns_of(start)
@@ -69,13 +69,13 @@ class GameLoop:
         else:
             for number in range(drawn, match.pieces):
                 piece, slot, bottom = match.trail[number % TRAIL].tolist()
-                *_, cells = placement(self._engine.strategy.rules, board, piece, slot, bottom)
+                *_, cells = placement(self.engine.strategy.rules, board, piece, slot, bottom)
                 board = board.after(cells, LETTERS[piece])
         self._drawn = board, match.pieces
         return board
 
     def _call(self, turns: int, games: int) -> None:
-        engine = self._engine
+        engine = self.engine
         play(
             engine.rules,
             engine.policy,

@@ -14,7 +14,6 @@ from tetrisai.inputs.text import read_text
 from tetrisai.inputs.tree import CURLY_QUOTES, Fault, Node
 
 
-
 @dataclass(frozen=True)
 class Document:
     """Parsed YAML. Its scalars are all strings or None: the field decides what `010` means."""

@@ -59,7 +59,7 @@ class _Composer(LOADER, yaml.composer.Composer):  # type: ignore[misc]
     check_node, get_node = yaml.composer.Composer.check_node, yaml.composer.Composer.get_node
 
     def __init__(self, text: str) -> None:
-        super().__init__(text)
+        LOADER.__init__(self, text)
         self.anchors, self._level = {}, 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:

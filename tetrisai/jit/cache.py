@@ -19,6 +19,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+import platformdirs
 from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
@@ -133,7 +134,8 @@ def _parent_folders() -> Iterator[str | Path]:
         yield numba.config.CACHE_DIR
         return
     with suppress(RuntimeError):  # a container's user may have no home
-        yield os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        if (folder := platformdirs.user_cache_path()).is_absolute():
+            yield folder
     with suppress(OSError):
         yield tempfile.gettempdir()
 

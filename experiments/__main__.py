@@ -1,0 +1,19 @@
+"""The command `tetrisai`. It lives here because the game never imports the runner."""
+
+import sys
+from functools import partial
+
+from tetrisai import cli
+from tetrisai.cli.command import Command, dispatch
+
+COMMANDS = {
+    "sweep": Command("experiments.sweep", "run or resume an experiment"),
+    "report": Command("experiments.report.__main__", "say how a run stands; rebuild its report"),
+    **cli.COMMANDS,
+    "duel": Command("experiments.duels.__main__", "play Connect Four or YWF in the terminal"),
+}
+
+main = partial(dispatch, COMMANDS, "tetrisai")
+
+if __name__ == "__main__":
+    sys.exit(main())

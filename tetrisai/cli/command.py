@@ -1,0 +1,103 @@
+"""How every command is run, and how it ends.
+
+A command is a module with `add_arguments(parser)` and `run(options)`, which returns an exit code
+or None for success. It catches no error of its own: each has its exit code here.
+"""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import NamedTuple, TypeVar
+
+from tetrisai.cli.signals import Terminated, stopping_on_signals
+from tetrisai.errors import InputError, RunError
+from tetrisai.inputs import printable_lines
+
+Value = TypeVar("Value")
+
+FAILED, REFUSED = 1, 2
+# As a shell reports the signals. Windows has no SIGPIPE, which is 13 elsewhere.
+INTERRUPTED, TERMINATED, PIPE_CLOSED = 128 + signal.SIGINT, 128 + signal.SIGTERM, 128 + 13
+
+
+class Command(NamedTuple):
+    module: str  # imported only if the command is chosen
+    summary: str
+
+
+def execute(module: str, program: str, arguments: Sequence[str] | None = None) -> int:
+    """Run the command in `module`, which the user called as `program`. Returns the exit code."""
+    return _exit_code(lambda: _run(module, program, arguments))
+
+
+def dispatch(
+    commands: Mapping[str, Command], program: str, arguments: Sequence[str] | None = None
+) -> int:
+    """Run the one of `commands` that the first argument names. Returns the exit code."""
+    words = sys.argv[1:] if arguments is None else arguments
+
+    def choose_and_run() -> int | None:
+        parser = argparse.ArgumentParser(program, description="A tuning lab for game evaluators.")
+        parser.add_argument("--version", action="store_true", help="print the version")
+        choices = parser.add_subparsers(dest="command", metavar="COMMAND")
+        for name, command in commands.items():
+            choices.add_parser(name, help=command.summary)
+        chosen = parser.parse_args(words[:1])
+        if chosen.version:
+            print("tetrisai", import_module("importlib.metadata").version("tetrisai"))
+            return None
+        if not chosen.command:
+            parser.error(f"name a command: {', '.join(commands)}")
+        return _run(commands[chosen.command].module, f"{program} {chosen.command}", words[1:])
+
+    return _exit_code(choose_and_run)
+
+
+def argument_type(convert: Callable[[str], Value]) -> Callable[[str], Value]:
+    """Make argparse show our message, which it would replace with one of its own."""
+
+    def converted(text: str) -> Value:
+        try:
+            return convert(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return converted
+
+
+def _run(module: str, program: str, arguments: Sequence[str] | None) -> int | None:
+    command = import_module(module)
+    parser = argparse.ArgumentParser(program, description=(command.__doc__ or "").split("\n\n")[0])
+    command.add_arguments(parser)
+    # `refuse` is for options that are wrong only together.
+    options = parser.parse_args(arguments, argparse.Namespace(refuse=parser.error))
+    code: int | None = command.run(options)
+    return code
+
+
+def _exit_code(action: Callable[[], int | None]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name need not fit the locale
+    try:
+        try:
+            with stopping_on_signals():
+                return action() or 0
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt as stop:
+        return TERMINATED if isinstance(stop, Terminated) else INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except SystemExit as request:
+        if isinstance(request.__context__, BrokenPipeError):  # rich's answer to a closed pipe
+            return PIPE_CLOSED
+        raise
+    except (InputError, RunError, OSError) as error:
+        print(f"error: {printable_lines(error)}", file=sys.stderr)
+        return REFUSED if isinstance(error, InputError) else FAILED
