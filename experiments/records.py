@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
     print(as_csv(pd.concat(pooled(load(folder)) for folder in options.folders)), end="")
 
 
-main = partial(execute, __name__, "python -m experiments.records")
+main = partial(execute, "experiments.records")
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -98,7 +98,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     instead("--copy", action="store_true", help="copy the config here, or to --out, for editing")
 
 
-main = partial(execute, __name__, "python -m experiments.sweep")
+main = partial(execute, "experiments.sweep")
 
 if __name__ == "__main__":
     sys.exit(main())

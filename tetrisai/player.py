@@ -28,7 +28,7 @@ class Player:
     Args:
         evaluator: A preset, the path of a `best.yaml`, `"file.py:function"` or a function. The
             other arguments change what it comes with.
-        rules: "drop", the literature's, or "analyzer", those of Tetris Analyzer.
+        rules: A rule set, such as "drop", the literature's, or "analyzer", Tetris Analyzer's.
         sliding: Whether a piece may move and turn on its way down.
         turning: "anticlockwise" or "clockwise".
         known_pieces: The piece in play and those in the preview: 1 to 3.

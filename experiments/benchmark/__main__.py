@@ -82,7 +82,7 @@ def _print(title: str, rows: dict[str, str]) -> None:
 
 _PARTS = {"cluster": _cluster, "folder": _folder}
 
-main = partial(execute, __name__, "python -m experiments.benchmark")
+main = partial(execute, "experiments.benchmark.__main__")
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -49,7 +49,7 @@ def _markdown(rows: Sequence[Row]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-main = partial(execute, __name__, "python -m experiments.calibrate")
+main = partial(execute, "experiments.calibrate.__main__")
 
 if __name__ == "__main__":
     sys.exit(main())

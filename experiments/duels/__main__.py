@@ -143,7 +143,7 @@ def _read_name(text: str) -> str:
     return name
 
 
-main = partial(execute, __name__, "python -m experiments.duels")
+main = partial(execute, "experiments.duels.__main__")
 
 if __name__ == "__main__":
     sys.exit(main())

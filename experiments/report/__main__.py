@@ -42,7 +42,7 @@ def _page(text: str) -> Path:
     return path
 
 
-main = partial(execute, __name__, "python -m experiments.report")
+main = partial(execute, "experiments.report.__main__")
 
 if __name__ == "__main__":
     sys.exit(main())

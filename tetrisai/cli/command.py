@@ -29,8 +29,9 @@ class Command(NamedTuple):
     summary: str
 
 
-def execute(module: str, program: str, arguments: Sequence[str] | None = None) -> int:
-    """Run the command in `module`, which the user called as `program`. Returns the exit code."""
+def execute(module: str, arguments: Sequence[str] | None = None) -> int:
+    """Run the command in `module`, as `python -m` does. Returns the exit code."""
+    program = f"python -m {module.removesuffix('.__main__')}"
     return _exit_code(lambda: _run(module, program, arguments))
 
 
