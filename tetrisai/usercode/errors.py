@@ -1,0 +1,28 @@
+"""What to tell users of an error in their own code."""
+
+import os
+import traceback
+from pathlib import Path
+
+from tetrisai.errors import InputError
+from tetrisai.usercode.files import OUR_PACKAGES
+
+_SHOWN_LINES, _SHOWN_CHARACTERS = 12, 1500
+_OURS = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in OUR_PACKAGES)
+
+
+def explained(error: BaseException) -> str:
+    """The error, and under it the user's part of its traceback."""
+    if isinstance(error, InputError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(_OURS)]
+    for frame in theirs:  # a worker may have a copy in another folder
+        frame.filename = Path(frame.filename).name
+    what = "".join(traceback.format_exception_only(error)).strip()[:_SHOWN_CHARACTERS]
+    return f"{what}\n  {end_of(''.join(traceback.format_list(theirs)))}".strip()
+
+
+def end_of(output: str) -> str:
+    """As much of some output as a message should show."""
+    return "\n".join(output.strip().splitlines()[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
