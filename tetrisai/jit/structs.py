@@ -134,6 +134,9 @@ def _call(_: Any, address: Any, *arguments: Any) -> Any:
         status, result = context.call_conv.call_function(
             builder, function, types.float64, arguments, unpacked
         )
+        if numba.config.BOUNDSCHECK:  # an index out of range must not pass for a NaN
+            with builder.if_then(status.is_error):
+                context.call_conv.return_status_propagate(builder, status)
         return builder.select(status.is_ok, result, ir.DoubleType()(float("nan")))
 
     return types.float64(address, types.StarArgTuple.from_types(arguments)), lower

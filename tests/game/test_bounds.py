@@ -1,0 +1,56 @@
+"""Kernels check no index. Here they are compiled with numba's checks, and taken to their limits."""
+
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from experiments import config
+from tests.game.cases import random_board
+from tetrisai import Board, Player
+from tetrisai.jit.decorators import kernel
+from tetrisai.jit.structs import Struct, address_of, call, table
+
+
+class Row(Struct):
+    cells = table(float, 4)
+
+
+@kernel
+def cell(row, index):
+    return row.cells[index]
+
+
+@kernel
+def cell_by_address(address, row, index):
+    return call(address, row, index)
+
+
+def go_to_the_limits():
+    """These boards share one compiled version of each kernel, because compiling is the cost."""
+    with pytest.raises(IndexError):  # the checks are on, and are heard through a call by address
+        cell_by_address(address_of(cell, Row(), 0), Row(), 4)
+    rng = random.Random(1)
+    for rules in ("analyzer", "drop", "drop-clear-first"):
+        for preset in ("tengstrand-1.4.1", "dt20"):
+            for size, depth in (((24, 60), 1), ((4, 4), 3), ((5, 60), 2)):
+                sliding = rules == "analyzer"
+                player = Player(preset, rules=rules, sliding=sliding, depth=depth)
+                for seed in range(3):
+                    board = Board.from_text(random_board(rng, *size))
+                    player.rank(board, "I")
+                    player.play(board, seed=seed, max_pieces=200 // depth**3)
+    problem = config.load({"problem": {"board": "16x60", "evaluator": "dt20"}}).plan.problem
+    problem.fingerprint(problem.baseline)  # it splits
+    problem.fingerprint(problem.fitter({}).sample())  # it fits tables, and plays them
+
+
+def test_no_kernel_reaches_outside_its_tables():
+    code = f"from {__name__} import go_to_the_limits; go_to_the_limits()"
+    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
+    subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(__file__).parents[2], env=checked, check=True
+    )
