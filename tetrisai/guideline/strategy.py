@@ -1,0 +1,129 @@
+"""All that decides how a player plays, by name and in files. None of it imports numba."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
+from tetrisai.guideline.rules import PREVIEWS
+from tetrisai.inputs import as_boolean, as_integer, as_number, as_path, describe, read_yaml
+
+GAME = "guideline"
+USUAL_PRESET = "cold-clear-2"
+WIDEST_BEAM = 1024
+LARGEST_WEIGHT = 1e12
+
+_PRESET_FOLDER = Path(__file__).with_name("presets")
+PRESETS = tuple(sorted(path.stem for path in _PRESET_FOLDER.glob("*.yaml")))
+_FILE_KEYS = ("game", "evaluator", "weights", "beam", "previews", "hold", "about")
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """Weights, and how far the search looks."""
+
+    name: str = field(default=GAME, compare=False)
+    weights: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(WEIGHT_NAMES, 0.0))
+    beam: int = 16
+    previews: int = PREVIEWS
+    hold: bool = True
+
+    def changed(
+        self,
+        weights: object = None,
+        beam: object = None,
+        previews: object = None,
+        hold: object = None,
+    ) -> "Strategy":
+        """This strategy with what a user has given, which is checked. None changes nothing."""
+        return replace(
+            self,
+            weights=self.weights if weights is None else {**self.weights, **_weights(weights)},
+            beam=self.beam if beam is None else _within(beam, "beam", 1, WIDEST_BEAM),
+            previews=self.previews
+            if previews is None
+            else _within(previews, "previews", 0, PREVIEWS),
+            hold=self.hold if hold is None else as_boolean(hold, ("hold",)),
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """Plain data, from which `Strategy(**settings)` makes this strategy again."""
+        return {key: value for key, value in asdict(self).items() if key != "name"}
+
+
+def load_strategy(reference: object, folder: Path = Path()) -> Strategy:
+    """A preset, or a player's YAML file. Paths start at `folder`."""
+    if not isinstance(reference, str | os.PathLike):
+        raise InputError(f"an evaluator is a preset or a best.yaml, not {describe(reference)}")
+    text = os.fspath(reference).strip()
+    if text.lower().endswith((".yaml", ".yml")):
+        path = folder / as_path(text)
+        # A config written on Windows has backslashes.
+        return _read(path if path.exists() else folder / as_path(text.replace("\\", "/")), text)
+    return _preset(match_name(text, PRESETS, "evaluator of the guideline game"))
+
+
+@cache
+def _preset(name: str) -> Strategy:
+    return _read(_PRESET_FOLDER / f"{name}.yaml", name)
+
+
+def _read(path: Path, name: str) -> Strategy:
+    document = read_yaml(path)
+    with document.blame():
+        data = document.data if isinstance(document.data, Mapping) else {}
+        games = [value for key, value in data.items() if spelling_of(str(key)) == "game"]
+        if [spelling_of(str(game)) for game in games] != [GAME]:
+            raise InputError(
+                f"this is no player of the {GAME} game, whose files say 'game: {GAME}'"
+            )
+        entries = _by_name(data, _FILE_KEYS, "key")
+        start = Strategy()
+        if preset := entries.get("evaluator"):
+            start = _preset(match_name(preset, PRESETS, "preset", ("evaluator",)))
+        changes = {key: entries.get(key) or None for key in ("weights", "beam", "previews", "hold")}
+        return replace(start.changed(**changes), name=name)
+
+
+def _weights(given: object) -> dict[str, float]:
+    """By name. One of Cold Clear 2's lists may also be given whole."""
+    if not isinstance(given, Mapping):
+        reason = f"weights are a mapping of names to numbers, not {describe(given)}"
+        raise InputError(reason, ("weights",))
+    weights: dict[str, float] = {}
+    for spelt, value in given.items():
+        key, feature = ("weights", spelt), spelling_of(str(spelt))
+        if feature == "softdrop":
+            raise InputError("this game has no clock, and so no weight 'softdrop'", key)
+        if feature in LISTS and isinstance(value, list | tuple):
+            if len(value) != LISTS[feature]:
+                raise InputError(f"expected {LISTS[feature]} weights, not {len(value)}", key)
+            entries = {f"{feature}_{index}": entry for index, entry in enumerate(value)}
+        else:
+            entries = {match_name(spelt, WEIGHT_NAMES, "weight", key): value}
+        for name, entry in entries.items():
+            if name in weights:
+                raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
+            weights[name] = as_number(entry, key)
+            if abs(weights[name]) > LARGEST_WEIGHT:
+                raise InputError(f"'{name}' must lie within ±{LARGEST_WEIGHT:,.0f}", key)
+    return weights
+
+
+def _by_name(data: Mapping[str, Any], names: tuple[str, ...], kind: str) -> dict[str, Any]:
+    entries = {}
+    for given, value in data.items():
+        if (name := match_name(given, names, kind, (given,))) in entries:
+            raise InputError(f"the {kind} '{name}' is repeated", (given,))
+        entries[name] = value
+    return entries
+
+
+def _within(given: object, name: str, least: int, most: int) -> int:
+    if not least <= (number := as_integer(given, (name,))) <= most:
+        raise InputError(f"{name} must be from {least} to {most:,}, not {number:,}", (name,))
+    return number
