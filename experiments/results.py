@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +13,23 @@ from numpy.typing import NDArray
 from experiments.core.findings import BASELINE, Verdict
 from experiments.core.problem import Metric, Replay
 from experiments.core.progress import Progress
+from experiments.stats.evidence import with_evidence
 from experiments.store.blocks import read_blocks, read_histograms
 from experiments.store.manifest import Manifest, read_manifest
-from experiments.store.outputs import State, Status, current_status, read_replay, read_table
+from experiments.store.outputs import (
+    State,
+    Status,
+    current_status,
+    read_best_weights,
+    read_replay,
+    read_table,
+)
 from tetrisai.inputs import as_path
+from tetrisai.runs import find_candidate
 
 if TYPE_CHECKING:
     from experiments.report.plots import Plots
+    from experiments.stats.stored import Difference
 
 
 def load(folder: str | os.PathLike[str]) -> "Run":
@@ -41,26 +51,36 @@ class Run:
         self.replay: Replay | None = read_replay(path) if self.verdict else None
         """A short game by `verdict.best`."""
 
+        self.best_weights = read_best_weights(path) if self.verdict else None
+        """The weights to use, as best.yaml has them. None until the run has finished."""
+
         table = partial(read_table, path, finished=self.verdict is not None)
         self.candidates = table("candidates")
         """A row for each candidate, best first."""
         self.history = table("history")
         """A row for each round or generation."""
-        self.parameters = table("parameters")
-        """A row for each searched parameter."""
         self.responses = table("responses")
         """A row for each value tried of each parameter."""
+        self.parameters = with_evidence(
+            table("parameters"), self.candidates, self.responses, self.verdict, self.metric
+        )
+        """A row for each searched parameter."""
         self.curves = table("curves")
         """A row for each step of each fit."""
 
         # A folder may also hold blocks that only an earlier config of the run asked for.
         asked = table("asked") if self.verdict else pd.DataFrame()
         self._asked = None if asked.empty else asked
-        self.blocks = read_blocks(path, self._asked)
-        """A row for each block."""
-        self.blocks.insert(0, "name", self.blocks["digest"].map(self._names_by_digest()))
-        if "pieces" in self.blocks:
-            self.blocks["pieces"] = self.blocks["pieces"].round().astype(np.int64)
+        self._ordered_blocks = read_blocks(path, self._asked)
+
+    @cached_property
+    def blocks(self) -> pd.DataFrame:
+        """A row for each block. The table is made on first use, from what was loaded."""
+        blocks = self._ordered_blocks()
+        blocks.insert(0, "name", blocks["digest"].map(self._names_by_digest()))
+        if "pieces" in blocks:
+            blocks["pieces"] = blocks["pieces"].round().astype(np.int64)
+        return blocks
 
     @property
     def name(self) -> str:
@@ -91,6 +111,31 @@ class Run:
         from experiments.report.plots import Plots
 
         return Plots(self)
+
+    def difference(self, a: str, b: str = BASELINE) -> "Difference":
+        """Candidate `a`'s score less `b`'s, as `estimate`, `low` and `high`.
+
+            run.difference("altitude=5", "altitude=3").low > 0
+
+        The 95% interval is from the blocks that ranked them, and holds for a pair chosen
+        beforehand. The leader was chosen for its score: `verdict.gain` is free of that luck.
+        """
+        from experiments.stats.stored import difference  # scipy takes a while to import
+
+        known = list(self.candidates.get("name", ()))
+        places = [known.index(find_candidate(name, known)) for name in (a, b)]
+        return difference(self.candidates.iloc[places], self.blocks, self.metric, self.unit)
+
+    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write weights.json, ranking.md, ranking.tex and an SVG file of each figure.
+
+            run.export("paper/tuning")
+
+        The folder is made if need be. Returns the files.
+        """
+        from experiments.report.export import export
+
+        return export(self, as_path(folder))
 
     def histograms(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
         """The share of moves at each value (for Tetris, of filled cells): name, value, share.

@@ -1,7 +1,7 @@
 """A player as plain values: an evaluator, the rules that it plays by, and how far it looks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -22,6 +22,17 @@ class Strategy:
     rules: RuleSet
     known_pieces: int = 1
     depth: int = 1
+    tuned_on: tuple[int, int] | None = field(default=None, compare=False)  # its run's board
+
+    def remark_on(self, width: int, height: int) -> str | None:
+        """What to tell a user who takes a run's player to another board."""
+        if self.tuned_on in (None, (width, height)):
+            return None
+        own = "{}x{}".format(*self.tuned_on or ())
+        return (
+            f"{self.evaluator.name} was chosen on a board of {own}, "
+            f"and may not be the best on this one of {width}x{height}"
+        )
 
     def changed(
         self,
@@ -56,7 +67,7 @@ class Strategy:
             elif early:
                 reason = "only a linear evaluator can score a board before its rows are cleared"
                 raise InputError(reason, ("before_clearing",))
-        return Strategy(evaluator, rule_set, known, levels)
+        return replace(self, evaluator=evaluator, rules=rule_set, known_pieces=known, depth=levels)
 
     def settings(self) -> dict[str, Any]:
         """Plain data that, with the evaluator's arrays, says all about how this strategy plays."""

@@ -25,6 +25,11 @@ def number(value: float | None, digits: int = 3, *, signed: bool = False) -> str
     return f"{sign}{size / scale:,.{decimals}f} {word}".rstrip()
 
 
+def exact(value: float, *, signed: bool = False) -> str:
+    """A figure that has no error: 3,985, 21.25."""
+    return f"{value:{'+' if signed and value else ''},.10g}"
+
+
 def digits_for(value: float, low: float, high: float) -> int:
     """Enough significant digits to tell the ends of an interval apart, and at least three."""
     if not (0 < high - low < math.inf and 0 < abs(value) < math.inf):
@@ -37,13 +42,15 @@ def score(value: float, low: float, high: float) -> str:
     """A score, as precisely as its interval warrants. An infinite one is shown by its bound."""
     if value == math.inf and math.isfinite(low):
         return f"> {number(low)}"
-    return number(value, digits_for(value, low, high))
+    return exact(value) if low == high else number(value, digits_for(value, low, high))
 
 
 def interval(low: float | None, high: float | None, *, signed: bool = False) -> str:
     """4.12 to 5.03 million, -0.12 to +0.40, 1,200 to ∞."""
     if low is None or high is None or math.isnan(low) or math.isnan(high):
         return MISSING
+    if low == high:
+        return "exact"
     digits = digits_for(max(abs(low), abs(high)), low, high)
     start, end = (number(bound, digits, signed=signed) for bound in (low, high))
     return f"{start.removesuffix(' ' + end.partition(' ')[2])} to {end}"

@@ -65,6 +65,25 @@ class Metric:
     estimators: Mapping[str, Noise]
     bounds: tuple[float, float] = (0.0, float("inf"))
     elo: bool = False  # the score is a share of points, and is also shown as an Elo difference
+    exact: bool = False  # every block is the same, so one gives the score without error
+    losses: str | None = None  # the column that counts lost games, where they cut play short
+    losing_pays: bool = False  # a loss betters the score, so a candidate must not win by losing
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What the report and the terminal say in a game's own words."""
+
+    baseline: str = ""  # what the baseline is, such as "lee, with 2 weights changed"
+    histogram_counts: str = ""  # such as "moves"
+    histogram_note: str = ""  # how to read the histograms
+
+
+def describe_baseline(evaluator: str, changes: Mapping[str, Any]) -> str:
+    """An evaluator with what a config changes of it: "lee with holes=-1, depth=2"."""
+    changed = [f"{key}={value}".removesuffix(".0") for key, value in changes.items()]
+    listed = ", ".join(changed) if len(changed) <= 3 else f"{len(changed)} changes"
+    return f"{evaluator} with {listed}" if changed else evaluator
 
 
 @dataclass(frozen=True)
@@ -95,6 +114,8 @@ class Replay:
     captions: Sequence[str]
     colours: Mapping[str, str]  # from a cell's character to "#rrggbb"
     round_cells: bool = False  # discs, on a board that has the colour of ".", the empty cell
+    key: Mapping[str, str] = field(default_factory=dict)  # from a cell's character to its meaning
+    marks: Sequence[tuple[int, int] | None] = ()  # each frame's last move, as a row and a column
 
 
 class Fitter(ABC):
@@ -108,7 +129,10 @@ class Fitter(ABC):
 
     @abstractmethod
     def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
-        """Step `number`, from no state for step 0. The sums are a point of the learning curve."""
+        """Step `number`, from no state for step 0.
+
+        The sums are a point of the learning curve: first the work done so far, then its readings.
+        """
 
     @abstractmethod
     def candidate(self, state: Arrays) -> Candidate:
@@ -137,6 +161,8 @@ class Problem(ABC):
     game: Mapping[str, Any]  # plain JSON data: scores can be compared only where this is equal
     block_settings: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
     title: str  # the game in a few words
+    wording: Wording = Wording()
+    remarks: Sequence[str] = ()  # what a reader of the verdict should know of this game
     block_size: int  # the config's, or else a default that takes a fraction of a second
 
     @abstractmethod

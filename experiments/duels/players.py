@@ -23,6 +23,7 @@ from experiments.duels.engines.position import Position, legal_moves
 from experiments.duels.games import BoardGame
 from tetrisai.errors import InputError, match_name, spelling_of, under
 from tetrisai.inputs import as_path, read_yaml
+from tetrisai.runs import SavedPlayer, find_player
 
 DEFAULT_LEVEL = "normal"
 LARGEST_WEIGHT = 1_000_000
@@ -104,16 +105,18 @@ def level(game: BoardGame[Any], name: str = DEFAULT_LEVEL) -> Computer:
 
 
 def names_file(source: str) -> bool:
-    """Whether `source` is a path: no level has a dot or a slash in its name."""
-    return any(mark in source for mark in "./\\")
+    """Whether `source` is a path: no level has a dot, a colon or a slash in its name."""
+    return any(mark in source for mark in ".:/\\")
 
 
 def load_computer(game: BoardGame[Any], source: str, folder: Path = Path()) -> Computer:
-    """A level by its name, or the player in a file such as a run's best.yaml."""
+    """A level by its name, the player in a file such as a run's best.yaml, or `RUN:CANDIDATE`."""
     if not names_file(source):
         return level(game, source)
-    document = read_yaml(as_path(source, folder))
+    saved = find_player(source, folder) or SavedPlayer(as_path(source, folder), {})
+    document = read_yaml(saved.path)
     with document.blame():
         if spelling_of(as_text(entry(document.data, "game") or "")) != spelling_of(game.name):
             raise InputError(f"this is not a player of {game.title}: it needs 'game: {game.name}'")
-        return level(game).changed(_PlayerFile.parse(document.data))
+        player = level(game).changed(_PlayerFile.parse(document.data))
+        return player.changed(Changes.parse({"weights": saved.weights}))

@@ -15,12 +15,29 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from experiments.core.problem import Candidate, Metric, Noise, Parameter, Played, Problem, Replay
+from experiments.core.problem import (
+    Candidate,
+    Metric,
+    Noise,
+    Parameter,
+    Played,
+    Problem,
+    Replay,
+    Wording,
+    describe_baseline,
+)
 from experiments.core.sections import Integer, Measure, Text, choice
-from experiments.duels.games import CONNECT_FOUR, YWF, BoardGame
+from experiments.duels.games import CONNECT_FOUR, GREY, STONES, YWF, BoardGame
 from experiments.duels.history import Duel, Seat, result
 from experiments.duels.matches import LONGEST_OPENING, VARIETY, draw_opening, play_out
-from experiments.duels.players import LARGEST_WEIGHT, Changes, Computer, level, load_computer
+from experiments.duels.players import (
+    DEFAULT_LEVEL,
+    LARGEST_WEIGHT,
+    Changes,
+    Computer,
+    level,
+    load_computer,
+)
 from tetrisai.errors import InputError, match_name, spelling_of, under
 
 _ESTIMATOR = "count"
@@ -89,6 +106,8 @@ class DuelProblem(Problem):
         self.metric = _POINTS
         self.baseline = Candidate(self._player.plain())
         self.title = f"{self.rules.title} against {self._opponent}"
+        evaluator = f"{settings.evaluator or DEFAULT_LEVEL} ({self._player})"
+        self.wording = Wording(describe_baseline(evaluator, settings.weights))
         self.game = {
             "game": self.rules.name,
             "opponent": self._opponent.plain(),
@@ -182,7 +201,18 @@ class DuelProblem(Problem):
         frames = [
             self.rules.rows(position, number % 2) for number, position in enumerate(positions)
         ]
-        return Replay(frames, captions, dict(self.rules.colours), round_cells=True)
+        seats = zip(STONES, duel.seats, self.rules.sides, strict=True)
+        key = {stone: f"{seat.name} ({side})" for stone, seat, side in seats}
+        if GREY in self.rules.colours:
+            key[GREY] = "Grey stone"
+        squares = {
+            bit: (row, column)
+            for row, bits in enumerate(self.rules.squares)
+            for column, bit in enumerate(bits)
+        }
+        marks = [None, *(squares.get(turn.move) for turn in duel.turns)]  # a pass has no square
+        colours = dict(self.rules.colours)
+        return Replay(frames, captions, colours, round_cells=True, key=key, marks=marks)
 
     def player_files(
         self, candidate: Candidate, stem: str

@@ -1,5 +1,5 @@
 """Pictures and pages of a run. They draw on `Run` alone, and know no game."""
 
-from experiments.report.page import write_report
+from experiments.report.page import restate, write_report
 
-__all__ = ["write_report"]
+__all__ = ["restate", "write_report"]

@@ -19,19 +19,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FILE.html", type=_page, help="write the report here, not into DIR"
     )
+    parser.add_argument(
+        "--export",
+        metavar="FOLDER",
+        help="write the weights as JSON, the ranking as Markdown and LaTeX, and the figures as "
+        "SVG into this folder; the report is then rebuilt only with --out",
+    )
 
 
 def run(options: argparse.Namespace) -> None:
-    result = load(options.folder)
+    result, elsewhere = load(options.folder), options.out or options.export
     try:
-        written = write_report(result, options.out)
+        exported = result.export(options.export) if options.export else []
+        if options.out or not options.export:
+            write_report(result, options.out)
     except OSError as error:
         print_summary(result)
-        remedy = "" if options.out else "; write it elsewhere with --out FILE.html"
+        remedy = "" if elsewhere else "; write it elsewhere with --out FILE.html"
         raise RunError(f"cannot write {error.filename}: {error.strerror}{remedy}") from None
     print_summary(result)
     if options.out:
-        print(f"Report in {printable(written)}")
+        print(f"Report in {printable(options.out)}")
+    if options.export:
+        names = ", ".join(path.name for path in exported) or "nothing yet"
+        print(f"Exported to {printable(options.export)}: {names}")
 
 
 def _page(text: str) -> Path:

@@ -57,6 +57,8 @@ class Comparison:
 
         self.runs = pd.DataFrame([{"run": label, **_outcome(run)} for label, run in runs.items()])
         """A row for each run: its leader and its baseline, on fresh seeds if `confirmed`."""
+        firsts = self.runs.groupby("seed")["run"].transform("first")
+        self.runs["same_seed_as"] = firsts.where(firsts != self.runs["run"])
         self.repeats = _repeats(self.runs, list(runs.values()), self._metric)
         """A row for each experiment that was finished on several seeds: means over the seeds."""
         self.scores = pd.DataFrame({label: _scores(run) for label, run in runs.items()})
@@ -69,13 +71,25 @@ class Comparison:
         rows = measured(pd.concat([leaders, baselines]).sort_index(kind="stable"))
         if rows.empty:
             raise InputError("none of these runs has a score yet")
-        note = f"Scores on fresh seeds, where a run has them. The game: {self._title}."
+        note = f"Scores on fresh seeds, where a run has them. The game: {self._title}. "
+        note = (note + self._caution).rstrip()
         groups = {"Leader": ACCENT, "Baseline": FAINT}
         return as_figure(forest("Runs", note, rows, groups, self._metric, rows[:0], paired=True))
 
     def __repr__(self) -> str:
         tables = (self.runs[["run", "seed", "leader", "significant", *_SCORE]], self.repeats)
-        return "\n\n".join(table.to_string(index=False) for table in tables if not table.empty)
+        texts = [table.to_string(index=False) for table in tables if not table.empty]
+        return "\n\n".join([*texts, self._caution]).rstrip()
+
+    @property
+    def _caution(self) -> str:
+        seeds = self.runs["seed"][self.runs["same_seed_as"].notna()].unique()
+        if not len(seeds):
+            return ""
+        return (
+            f"Runs that share a seed ({', '.join(map(str, seeds))}) played the same games, in "
+            "their confirmations too, so they do not replicate each other. Give each its own seed."
+        )
 
     def _repr_html_(self) -> str:
         runs = [
@@ -102,7 +116,7 @@ class Comparison:
             for row in self.repeats.to_dict("records")
         ]
         tables = [
-            Table(runs, f"Scores are in {self._metric.label}, with 95% intervals."),
+            Table(runs, f"Scores are in {self._metric.label}, with 95% intervals. {self._caution}"),
             Table(repeats, "These intervals come from the spread between seeds."),
         ]
         return render("comparison.html", title=self._title, tables=tables)
@@ -222,4 +236,7 @@ def _columns_of(table: pd.DataFrame, prefix: str) -> dict[str, Any]:
 def _verdict(row: Mapping[Any, Any]) -> str:
     if row["state"] != "finished":
         return f"none yet ({row['state']})"
-    return "beats the baseline" if row["significant"] else "nothing beat the baseline"
+    verdict = "beats the baseline" if row["significant"] else "nothing beat the baseline"
+    if isinstance(first := row["same_seed_as"], str):
+        return f"{verdict}, on the same seed as {first}"
+    return verdict

@@ -116,19 +116,18 @@ def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
         layout |= panels.layout_of(
             index,
             x=_step_axis(steps) | {"title": title},
-            y=axis_for(rows[name], log=parameters["log"][name]) | {"nticks": 5},
+            y={"nticks": 5} | axis_for(rows[name], log=parameters["log"][name]),
         )
     note = "The optimiser's mean over the generations. The dashed line is the baseline's value."
     return Chart("Paths of the weights", note + left_out, data, layout, panels.narrow)
 
 
 def learning(run: "Run") -> Chart | None:
-    """A panel for each column of the fits' curves, against their work if they count it."""
-    sums = [column for column in run.curves if column not in ("name", "step")]
-    if run.curves.empty or not sums:
+    """A panel for each reading of the fits' curves, against their work, which comes first."""
+    sums = [str(column) for column in run.curves if column not in ("name", "step")]
+    if run.curves.empty or len(sums) < 2:
         return None
-    along = "backups" if "backups" in sums else "step"
-    columns = [str(column) for column in sums if column != along]
+    along, *columns = sums
     fits = dict(list(run.curves.groupby("name", sort=False, observed=True)))
     ranked = [name for name in run.candidates.get("name", ()) if name in fits]
     names = list(dict.fromkeys([*ranked, *fits]))[:_MOST_FITS]

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.report.ranking import leading
-from experiments.report.style import INK, SERIES, Chart, Spec, numbers, plain_label, sentence_case
+from experiments.report.style import (
+    GHOST,
+    INK,
+    SERIES,
+    Chart,
+    Spec,
+    numbers,
+    plain_label,
+    sentence_case,
+)
 from tetrisai.errors import match_name
 
 if TYPE_CHECKING:
@@ -37,7 +46,7 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     colours = dict(zip(coloured, cycle(SERIES))) | {BASELINE: INK}
     data = list[Spec]()
     for place, name in reversed(list(enumerate(names))):  # the best is drawn last, on top
-        line: Spec = {"color": colours.get(name, "#ccd3df"), "width": 2 if name in colours else 1}
+        line: Spec = {"color": colours.get(name, GHOST), "width": 2 if name in colours else 1}
         data.append(
             {
                 "x": curves[name]["value"].tolist(),
@@ -54,21 +63,23 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
                 ),
             }
         )
+    wording = run.manifest.wording
+    share = f"Share of {wording.histogram_counts}" if wording.histogram_counts else "Share"
     layout = {
         "height": 440,
         "showlegend": True,
         "dragmode": "zoom",  # on a touch screen too
         "xaxis": {"title": {"text": plain_label(sentence_case(label))}, "showgrid": False},
         "yaxis": {
-            "title": {"text": "Share of moves (log scale)"},
+            "title": {"text": plain_label(f"{share} (log scale)")},
             "type": "log",
             "exponentformat": "power",
             "minorloglabels": "complete",
             "nticks": 6,
         },
     }
-    note = "The faster a curve falls on the right, the safer the player."
+    note = wording.histogram_note
     if grey := sum(name not in colours for name in names):
         note += f" Grey: {formatting.count(grey, 'more candidates')}, named on hover."
     note += " Drag to zoom, and double-click to return."
-    return Chart(f"Distribution of {label}", note, data, layout, {"height": 480})
+    return Chart(f"Distribution of {label}", note.lstrip(), data, layout, {"height": 480})

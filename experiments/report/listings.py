@@ -13,6 +13,8 @@ from experiments.report.markup import render
 from experiments.report.ranking import OUTCOMES, leading, outcomes
 from experiments.report.scores import measured
 from experiments.report.style import sentence_case
+from experiments.terminal.answer import baseline_name, gain_text
+from experiments.terminal.searches import IN_WORDS, parameter_rows
 
 if TYPE_CHECKING:
     from experiments.results import Run
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 Row = Mapping[Any, Any]
 
 _ROWS_IN_A_NOTEBOOK = 10
+_DIFFERENCE = ("difference", "difference_low", "difference_high")
 _TONES = dict(zip(OUTCOMES, ("", "better", "", "worse"), strict=True))
 
 
@@ -63,18 +66,8 @@ def elo_cell(row: Row, metric: Metric, prefix: str = "") -> Cell:
     return Cell(elo_text(score), "" if math.isnan(low) else f"{elo_text(low)} to {elo_text(high)}")
 
 
-def gain_cell(gain: float | None, low: float | None, high: float | None, tone: str = "") -> Cell:
-    """Against a player that never lost, or for one, a gain is known only by a bound."""
-    if gain is None or low is None or high is None or not low < high:
-        return Cell("")
-    if math.isfinite(gain):
-        span = formatting.interval(low, high, signed=True)
-        return Cell(formatting.number(gain, signed=True), span, tone)
-    if math.isfinite(low):
-        return Cell(f"> {formatting.number(low, signed=True)}", tone=tone)
-    if math.isfinite(high):
-        return Cell(f"< {formatting.number(high, signed=True)}", tone=tone)
-    return Cell("")
+def gain_cell(gain: float | None, low: float | None, high: float | None, *, tone: str = "") -> Cell:
+    return Cell(*gain_text(gain, low, high), tone)
 
 
 def candidates_table(run: "Run", top: int) -> Table:
@@ -87,9 +80,9 @@ def candidates_table(run: "Run", top: int) -> Table:
             "Candidate": words(row["name"]),
             sentence_case(run.metric.label): score_cell(row),
             "Elo": elo_cell(row, run.metric),
-            "Difference from the baseline": gain_cell(
-                row["difference"], row["difference_low"], row["difference_high"], _TONES[standing]
-            ),
+            "Difference from the baseline": Cell("")
+            if row["name"] == BASELINE
+            else gain_cell(*(row[key] for key in _DIFFERENCE), tone=_TONES[standing]),
             "On fresh seeds": score_cell(row, "confirmed_"),
             sentence_case(run.unit): Cell(formatting.count(row[run.unit])),
             "Estimator": words(row["estimator"] if len(run.metric.estimators) > 1 else ""),
@@ -99,24 +92,24 @@ def candidates_table(run: "Run", top: int) -> Table:
             shown.index, shown.to_dict("records"), outcomes(shown, run.metric), strict=True
         )
     ]
-    caption = (
-        "Small print gives 95% intervals; those of differences allow for the number of comparisons."
-    )
+    caption = "Intervals are at 95%; those of differences allow for the number of comparisons."
+    if run.metric.exact:
+        caption = "The scores are exact."
     if len(shown) < len(run.candidates):
         caption += f" summary.csv has all {len(run.candidates):,} candidates."
     return Table(rows, caption)
 
 
 def parameters_table(run: "Run") -> Table:
+    texts, caption = parameter_rows(run)
     rows = [
         {
-            "Parameter": words(row["name"]),
-            "Baseline": Cell(formatting.weight(row["baseline"])),
-            "Best value": Cell(formatting.weight(row["best"])),
+            sentence_case(heading): words(text) if heading in IN_WORDS else Cell(text)
+            for heading, text in row.items()
         }
-        for row in run.parameters.to_dict("records")
+        for row in texts
     ]
-    return Table(rows)
+    return Table(rows, caption)
 
 
 def tiles(run: "Run") -> list[tuple[str, Cell]]:
@@ -128,18 +121,23 @@ def tiles(run: "Run") -> list[tuple[str, Cell]]:
             prefix = "" if math.isnan(row["confirmed_score"]) else "confirmed_"
             score, elo = score_cell(row, prefix), elo_cell(row, run.metric, prefix)
             detail = score.detail + (f" · {elo.text} Elo" if elo.text else "")
-            heading = "Baseline" if row["name"] == BASELINE else f"Leader: {row['name']}"
+            named = "Leader" if run.verdict else f"Leader: {row['name']}"
+            heading = "Baseline" if row["name"] == BASELINE else named
             found.append((heading, Cell(score.text, detail)))
-    if verdict := run.verdict:
-        tone = "better" if verdict.significant else ""
-        if (gain := gain_cell(verdict.gain, verdict.gain_low, verdict.gain_high, tone)).text:
-            found.append(("Gain over the baseline", gain))
+    if not (verdict := run.verdict):
+        return found
+    tone = "better" if verdict.significant else ""
+    if (gain := gain_cell(verdict.gain, verdict.gain_low, verdict.gain_high, tone=tone)).text:
+        found.append((f"Leader's gain, {'proven' if verdict.significant else 'not proven'}", gain))
     progress = run.progress
+    # A block of an exact game is that one game, however short of a block's size it falls.
+    played = run.candidates[run.unit].sum() if run.metric.exact else progress.work_done
     cost = f"{formatting.count(len(run.candidates), 'candidates')}, "
-    work = Cell(formatting.count(progress.work_done), cost + formatting.duration(progress.seconds))
+    work = Cell(formatting.count(played), cost + formatting.duration(progress.seconds))
     return [*found, (f"{sentence_case(run.unit)} played", work)]
 
 
 def run_html(run: "Run") -> str:
     """How a run shows itself in a notebook."""
-    return render("run.html", run=run, table=candidates_table(run, _ROWS_IN_A_NOTEBOOK))
+    table = candidates_table(run, _ROWS_IN_A_NOTEBOOK)
+    return render("run.html", run=run, baseline=baseline_name(run), table=table)

@@ -1,9 +1,10 @@
 """report.html: one file that needs nothing but a browser."""
 
 import re
+from contextlib import suppress
 from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,14 @@ from markupsafe import Markup
 
 from experiments.core import formatting
 from experiments.core.files import write_file
+from experiments.core.progress import Progress
 from experiments.report import listings
 from experiments.report.markup import render
 from experiments.report.plots import charts_of
+from experiments.report.style import DARK
+from experiments.store.outputs import State, Status
 from experiments.terminal import describe_progress
+from experiments.terminal.answer import answer_of, baseline_name
 from tetrisai.inputs import dump_yaml
 
 if TYPE_CHECKING:
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
 
 REPORT = "report.html"
 
+_PROGRESS = re.compile(rb'<div id="standing">.*?</div>', re.DOTALL)
 _MOST_ROWS = 200
 _MOST_CONFIG_CHARACTERS = 20_000
 
@@ -33,15 +39,24 @@ def write_report(run: "Run", path: Path | None = None) -> Path:
     return path
 
 
+def restate(folder: Path, status: Status) -> None:
+    """Bring the progress on an unfinished run's report up to date, without drawing it again."""
+    with suppress(FileNotFoundError):
+        page, progress = (folder / REPORT).read_bytes(), _progress(status.state, status.progress)
+        write_file(folder / REPORT, _PROGRESS.sub(lambda _: progress.encode(), page, count=1))
+
+
 def render_report(run: "Run") -> str:
     charts = charts_of(run)
     return render(
         "report.html",
         run=run,
-        # Progress is newer than the tables, and may name another leader than the page shows.
-        progress=describe_progress(replace(run.progress, leader=None)),
+        baseline=baseline_name(run),
+        answer=run.verdict and answer_of(run, run.verdict),
+        progress=_progress(run.state, run.progress),
         tiles=listings.tiles(run),
         charts=charts,
+        dark=DARK,
         candidates=listings.candidates_table(run, _MOST_ROWS),
         parameters=listings.parameters_table(run),
         replay=asdict(run.replay) if run.replay and run.replay.frames else None,
@@ -49,6 +64,14 @@ def render_report(run: "Run") -> str:
         facts=_facts(run),
         plotly=_plotly() if charts else "",
     )
+
+
+def _progress(state: State, progress: Progress) -> Markup:
+    # Progress is newer than the tables, and may name another leader than the page shows.
+    line = describe_progress(replace(progress, leader=None))
+    now = datetime.now(UTC).replace(microsecond=0)
+    html = render("progress.html", state=state, share=progress.share_done, progress=line, now=now)
+    return Markup(html)
 
 
 def _config_text(run: "Run") -> str:
@@ -78,5 +101,6 @@ def _facts(run: "Run") -> dict[str, str]:
 @cache
 def _plotly() -> Markup:
     """plotly.js, as the Python package ships it."""
-    script = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    return Markup(re.sub("</(?=script)", r"<\\/", script))
+    from plotly.offline import get_plotlyjs
+
+    return Markup(re.sub("</(?=script)", r"<\\/", get_plotlyjs()))

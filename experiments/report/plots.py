@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from experiments.report import course, distribution, parameters, ranking
+from experiments.report import course, distribution, heat_map, importance, parameters, ranking
 from experiments.report.style import INK, Chart, plain_label
 from tetrisai.errors import InputError, match_name
 
@@ -18,12 +18,12 @@ CHARTS: dict[str, Callable[["Run"], Chart | None]] = {
     "ranking": ranking.ranking,
     "field": ranking.field,
     "confirmation": ranking.confirmation,
-    "heat_map": parameters.heat_map,
+    "heat_map": heat_map.heat_map,
     "responses": parameters.responses,
     "learning": course.learning,
     "progress": course.progress,
     "paths": course.paths,
-    "importance": parameters.importance,
+    "importance": importance.importance,
     "distribution": distribution.distribution,
     "spending": course.spending,
 }
@@ -88,9 +88,7 @@ class Plots:
 
     def heat_map(self, x: str | None = None, y: str | None = None) -> "Figure":
         """The score over two parameters of a grid: by default, the two that matter most."""
-        return self._figure(
-            parameters.heat_map(self._run, x, y), "a grid of two or more parameters"
-        )
+        return self._figure(heat_map.heat_map(self._run, x, y), "a grid of two or more parameters")
 
     def responses(self, *names: str) -> "Figure":
         """The score against each parameter, or against those named."""
@@ -111,8 +109,8 @@ class Plots:
         return self._figure(course.paths(self._run, names), "an optimiser's generations")
 
     def importance(self) -> "Figure":
-        """Which parameters matter."""
-        return self._figure(parameters.importance(self._run), "two or more searched parameters")
+        """Each parameter's room for gain and for harm."""
+        return self._figure(importance.importance(self._run), "two or more searched parameters")
 
     def distribution(self, *names: str) -> "Figure":
         """The histograms of the best candidates, or of those named, on a log scale."""

@@ -64,17 +64,21 @@ def outcomes(candidates: pd.DataFrame, metric: Metric) -> list[str]:
     above, below = (better, worse) if metric.higher_is_better else (worse, better)
     cases = [
         candidates["name"] == BASELINE,
+        candidates["status"] == "disqualified",
         candidates["difference_low"] > 0,
         candidates["difference_high"] < 0,
     ]
-    return list(np.select(cases, [baseline, above, below], undecided).tolist())
+    return list(np.select(cases, [baseline, worse, above, below], undecided).tolist())
 
 
 def ranking(run: "Run", top: int = TOP) -> Chart | None:
     rows = measured(leading(run.candidates, top))
     if rows.empty:
         return None
-    note = "Scores in the search, with 95% intervals. The dashed line is the baseline's."
+    note = "Exact scores." if run.metric.exact else "Scores in the search, with 95% intervals."
+    note += " The dashed line is the baseline's."
+    if (rows["status"] == "disqualified").any():
+        note += " Losing far more often than the baseline counts as worse, whatever the score."
     if top < len(leading(run.candidates, len(run.candidates))) > len(rows):
         note = f"The best of {formatting.count(len(run.candidates), 'candidates')}. {note}"
     rows = rows.assign(group=outcomes(rows, run.metric))

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,21 +14,36 @@ from tetrisai.inputs import printable
 
 Spec = dict[str, Any]
 
+PAPER = "#ffffff"
 INK = "#1c2433"
 MUTED = "#5b6678"
 FAINT = "#9aa5b8"
+GHOST = "#ccd3df"
 RULE = "#e3e7ee"
 ACCENT = "#2f66d0"
 BETTER = "#0b8462"
 WORSE = "#c9682b"
 SERIES = (ACCENT, "#e08a00", BETTER, "#c2418c", "#7a56d6", "#22a3c4", WORSE, "#7d8f1f")
+# What a page shows in place of each colour, at any opacity, to a reader in dark mode.
+DARK = {
+    PAPER: "#1a202c",
+    INK: "#e4e9f2",
+    MUTED: "#a3aec2",
+    FAINT: "#748099",
+    GHOST: "#454f63",
+    RULE: "#2e3749",
+    ACCENT: "#6ea0f7",
+    BETTER: "#3cc59a",
+    WORSE: "#ee9257",
+    SERIES[3]: "#e673b4",
+    SERIES[4]: "#a88cf2",
+}
 
 MOST_POINTS = 400  # of one line: a screen shows no more
 MOST_PANELS = 48
 PAIR_GAP = 0.3
 
-_FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
-_LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
 _AXIS = {
     "gridcolor": RULE,
     "zeroline": False,
@@ -36,13 +52,13 @@ _AXIS = {
 }
 _TEMPLATE = {
     "layout": {
-        "font": {"family": _FONT, "size": 12, "color": MUTED},
-        "paper_bgcolor": "#fff",
-        "plot_bgcolor": "#fff",
+        "font": {"family": FONT, "size": 12, "color": MUTED},
+        "paper_bgcolor": PAPER,
+        "plot_bgcolor": PAPER,
         "colorway": SERIES,
         "margin": {"l": 8, "r": 16, "t": 28, "b": 8},
         "hovermode": "closest",
-        "hoverlabel": {"bgcolor": "#fff", "align": "left", "font": {"color": INK, "size": 12}},
+        "hoverlabel": {"bgcolor": PAPER, "align": "left", "font": {"color": INK, "size": 12}},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
         "xaxis": _AXIS,
         "yaxis": _AXIS | {"ticklabelstandoff": 4},
@@ -50,6 +66,7 @@ _TEMPLATE = {
 }
 # Plotly reads tags in any label, %{...} as a template and, in a notebook, $...$ as TeX.
 _ENTITIES = str.maketrans({"%": "&#37;", "$": "&#36;"})
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclass(frozen=True)
@@ -71,6 +88,28 @@ def plain_label(name: object, most: int = 120) -> str:
     if len(text) > most:
         text = f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
     return html.escape(text, quote=False).translate(_ENTITIES)
+
+
+def distinct_labels(names: Iterable[object], most: int) -> list[str]:
+    """Labels of about `most` characters, no two alike.
+
+    The words that all long names share are abbreviated first, since they tell none from another.
+    """
+    labels = texts = [printable(name) for name in names]
+    long = [set(_WORD.findall(text)) for text in texts if len(text) > most]
+    shared = set.intersection(*long) if long else set()
+
+    def abbreviated(text: str, letters: int) -> str:
+        return _WORD.sub(lambda word: word[0][:letters] if word[0] in shared else word[0], text)
+
+    for letters in (6, 4, 3):
+        if max(map(len, labels), default=0) > most:
+            labels = [abbreviated(text, letters) if len(text) > most else text for text in texts]
+    labels = [plain_label(label, most) for label in labels]
+    return [
+        f"{label} ({place})" if labels.count(label) > 1 else label
+        for place, label in enumerate(labels, 1)
+    ]
 
 
 def sentence_case(words: str) -> str:
@@ -99,14 +138,10 @@ def hover(texts: Iterable[str]) -> Spec:
 
 
 def log_axis(start: float, end: float) -> Spec:
-    """A log axis with a few round ticks between two values. Plotly's own crowd each other."""
-    decades = math.log10(end / start)
-    powers = range(math.floor(math.log10(start)), math.ceil(math.log10(end)) + 1)
-    leads = (1, 2, 5) if decades < 2.2 else (1, 3) if decades < 3.2 else (1,)
-    ticks = [
-        float(f"{lead}e{power}") for power in powers[:: int(decades // 7) + 1] for lead in leads
-    ]
-    return {"type": "log", "tickvals": ticks, "ticktext": [_tick(tick) for tick in ticks]}
+    """A log axis between two values. Plotly places the ticks, so that they follow a zoom."""
+    # Allowed more ticks over two decades or less, it would number every digit, in a crowd.
+    ticks = 3 if end < 120 * start else 7
+    return {"type": "log", "nticks": ticks, "minorloglabels": "complete"}
 
 
 def axis_for(values: "pd.Series[float]", *, log: bool) -> Spec:
@@ -115,12 +150,6 @@ def axis_for(values: "pd.Series[float]", *, log: bool) -> Spec:
     if log and sizes.max() >= 5 * sizes.min():
         return log_axis(sizes.min(), sizes.max())
     return {"type": "linear"}
-
-
-def _tick(value: float) -> str:
-    """As plotly writes the ticks of a linear axis."""
-    size, letter = next((large for large in _LARGE if large[0] <= value < 1e15), (1, ""))
-    return f"{value / size:g}{letter}"
 
 
 def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, Spec]:
@@ -132,7 +161,7 @@ def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, S
     extra = PAIR_GAP * paired
     axis = {
         "tickvals": [line + extra / 2 for line in range(len(names))],
-        "ticktext": [plain_label(name, 56) for name in names],
+        "ticktext": distinct_labels(names, 56),
         "tickfont": {"color": INK, "size": 13},
         "ticklabelstandoff": 8,
         "range": [len(names) - 0.4 + extra, -0.6],
@@ -140,12 +169,12 @@ def name_axis(names: Sequence[object], *, paired: bool = False) -> tuple[Spec, S
         "fixedrange": True,
     }
     above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 7}
-    label = {"showarrow": False, "font": {"color": INK}, "bgcolor": "rgba(255,255,255,0.75)"}
+    label = {"showarrow": False, "font": {"color": INK}, "bgcolor": translucent(PAPER, 0.75)}
     narrow = {
         "yaxis": {"showticklabels": False, "range": [len(names) - 0.6 + extra, -0.8]},
         "annotations": [
-            above | label | {"y": line, "text": plain_label(name, 48)}
-            for line, name in enumerate(names)
+            above | label | {"y": line, "text": text}
+            for line, text in enumerate(distinct_labels(names, 48))
         ],
     }
     return axis, narrow

@@ -5,6 +5,8 @@ and gains one only after everything else is in place.
 """
 
 import logging
+import math
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +28,7 @@ from tetrisai.inputs import dump_yaml
 log = logging.getLogger(__name__)
 
 _TABLES = ("candidates", "history", "parameters", "responses", "curves")
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 1.5, 60.0
 _EXTENDED = (
     "This run was extended or changed after it began, and the error rates hold only for a budget "
     "chosen beforehand."
@@ -50,6 +53,9 @@ class Publisher:
         self._problem = problem
         self._spared = spared
         self._manifest = manifest
+        self._about = {"run": manifest.name, "game": manifest.title}
+        self._players = outputs.PlayerFiles(folder, problem, self._about)
+        self._restate_at = math.inf  # when the report's progress is next due; not until it has one
         self.status = Status(progress=Progress(unit=manifest.unit))
         if stored is None:
             self.begin(self.status.progress)
@@ -72,10 +78,16 @@ class Publisher:
     def note(self, state: State, progress: Progress) -> None:
         self.status = Status(state, progress)
         outputs.write_status(self.folder, self.status)
+        if self._restate_at < (time.monotonic() if state == "running" else math.inf):
+            from experiments import report
+
+            report.restate(self.folder, self.status)
+            self._restate_later()
 
     def write_standing(self, findings: Findings) -> bool:
         changes = [outputs.write_table(self.folder, n, getattr(findings, n)) for n in _TABLES]
         changes.append(outputs.write_summary(self.folder, findings.candidates))
+        changes.append(self._players.write(findings.players))
         if verdict := findings.verdict:
             leader, proven = verdict.leader, verdict.significant
             role = "the top-ranked candidate" + (
@@ -91,6 +103,7 @@ class Publisher:
 
         run = Run(self.folder, self._manifest, status)
         report.write_report(run)
+        self._restate_later()
         return run
 
     def pause(self, findings: Findings | None, progress: Progress) -> Run:
@@ -122,6 +135,11 @@ class Publisher:
         outputs.write_status(self.folder, status)
         return run
 
+    def _restate_later(self) -> None:
+        """Less often as the run grows old, since each time costs a file of some megabytes."""
+        pause = min(max(self.status.progress.seconds / 100, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        self._restate_at = time.monotonic() + pause
+
     def _write_manifest(self) -> bool:
         manifest = write_file(self.folder / MANIFEST, pack_record(self._manifest))
         config = write_file(self.folder / "config.yaml", dump_yaml(self._manifest.config).encode())
@@ -135,7 +153,7 @@ class Publisher:
         return outputs.write_replay(self.folder, replay) or player
 
     def _write_player(self, stem: str, findings: Findings, name: str, role: str) -> bool:
-        about = {"run": self._manifest.name, "game": self._manifest.title, "name": name, "is": role}
+        about = self._about | {"name": name, "is": role}
         if findings.verdict:
             about["verdict"] = findings.verdict.text
         candidate = self._problem.baseline if name == BASELINE else findings.players[name]

@@ -5,12 +5,14 @@ Each comparison is of the rows of one table of estimates with the single row of 
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import stats
 
 from experiments.core.problem import Metric
 from experiments.stats.estimates import TAIL, Floats, Shares, score_of, shares
 
 POWER = 0.8
+FAR_MORE_OFTEN = 2
 
 _SINES = np.sin(np.linspace(0, np.pi / 2, 17))[:, np.newaxis]
 _COSINES = _SINES[::-1]  # unlike np.cos, exactly 0 at the end
@@ -24,6 +26,9 @@ def differences(
     score, other = estimates["score"].to_numpy(float), reference["score"].to_numpy(float)
     with np.errstate(invalid="ignore"):
         difference = np.where(score == other, 0.0, score - other)
+    if metric.exact:
+        columns = ("difference", "difference_low", "difference_high")
+        return pd.DataFrame(dict.fromkeys(columns, difference), index=estimates.index)
     return pd.DataFrame(
         {
             "difference": difference,
@@ -42,6 +47,23 @@ def gains(
     if not metric.higher_is_better:
         gain, low, high = 0 - gain, -high, -low  # 0 - x, because -0.0 would be printed
     return pd.DataFrame({"gain": gain, "low": low, "high": high}, index=estimates.index)
+
+
+def loses_far_more(
+    estimates: pd.DataFrame, reference: pd.DataFrame, metric: Metric
+) -> NDArray[np.bool_]:
+    """Which rows are shown to lose over `FAR_MORE_OFTEN` times as often as the reference.
+
+    Given the sum of two Poisson counts, either is binomial, which makes the test exact.
+    """
+    (losses, play), (their_losses, their_play) = (
+        rows[[metric.losses, "denominator"]].to_numpy(float).T for rows in (estimates, reference)
+    )
+    if metric.exact:
+        return np.asarray(losses * their_play > their_losses * play)
+    with np.errstate(invalid="ignore"):
+        chance = FAR_MORE_OFTEN * play / (FAR_MORE_OFTEN * play + their_play)
+    return np.asarray(stats.binom.sf(losses - 1, losses + their_losses, chance) < TAIL)
 
 
 def blocks_to_settle(first: pd.DataFrame, second: pd.DataFrame) -> float | None:

@@ -29,8 +29,12 @@ def _some(column: pd.Series) -> Floats:
 
 
 def fitness(sums: pd.DataFrame, metric: Metric) -> Floats:
-    """Log scores, signed so that higher is better."""
-    return log_scores(sums) * (1 if metric.higher_is_better else -1)
+    """Log scores, signed so that higher is better. The `disqualified` come last of all."""
+    scores = log_scores(sums) * (1 if metric.higher_is_better else -1)
+    if "disqualified" not in sums or not sums["disqualified"].any():
+        return scores
+    loss_rates = sums[metric.losses] / (sums["denominator"] + 1)
+    return np.where(sums["disqualified"], scores.min() - 1 - loss_rates, scores)
 
 
 def agreement(first: Floats, second: Floats) -> float:

@@ -98,6 +98,8 @@ def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
 
 def intervals(estimates: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """The columns `score`, `low` and `high`, at 95%."""
+    if metric.exact:
+        return pd.DataFrame(dict.fromkeys(("score", "low", "high"), estimates["score"]))
     bounds, score = shares(estimates), estimates["score"].to_numpy(float)
     low = np.minimum(score_of(bounds.most, metric), score)
     high = np.maximum(score_of(bounds.least, metric), score)

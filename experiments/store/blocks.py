@@ -1,7 +1,8 @@
 """The blocks of a run: on disk a row each, in memory one array for each series."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -148,11 +149,12 @@ def asked_table(asked: Mapping[Series, int]) -> pd.DataFrame:
     return pd.DataFrame(list(asked), columns=_SERIES).assign(blocks=list(asked.values()))
 
 
-def read_blocks(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:
-    blocks = _in_order(read_journal(folder / BLOCKS), asked)
-    if asked is not None and (lost := asked["blocks"].sum() - len(blocks)):
+def read_blocks(folder: Path, asked: pd.DataFrame | None) -> Callable[[], pd.DataFrame]:
+    """Reads and checks the files now. The call that it returns does the slow part, the ordering."""
+    rows = read_journal(folder / BLOCKS)
+    if asked is not None and (lost := asked["blocks"].sum() - len(rows or ())) > 0:
         log.warning("%s lacks %d blocks. Run the experiment again to repair it.", folder, lost)
-    return blocks
+    return partial(_in_order, rows, asked)
 
 
 def read_histograms(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from experiments.core.problem import Metric
+from experiments.core.problem import Metric, Wording
 from experiments.store.formats import unpack_record
 from tetrisai.errors import InputError
 
@@ -66,6 +66,7 @@ class Manifest:
     scope: str  # a hash of what may: the budgets and the candidates
     fingerprints: Mapping[str, str]  # of the engine's play, by a candidate's digest, or "fit"
     extended: bool = False
+    wording: Wording = field(default_factory=Wording)
     version: str = field(default_factory=_version)
     libraries: Mapping[str, str] = field(default_factory=_libraries)
     commit: str | None = field(default_factory=_commit)

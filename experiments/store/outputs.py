@@ -4,6 +4,7 @@ Running the experiment again rebuilds any of it. Each writer returns whether it 
 """
 
 import csv
+import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from typing import Any, Literal, TypeVar
 
 import pandas as pd
 import pyarrow as pa
+import yaml
 
 from experiments.core.files import write_file
 from experiments.core.findings import Verdict
@@ -21,6 +23,7 @@ from experiments.store.formats import Damaged, pack_record, pack_table, unpack_r
 from experiments.store.lock import is_locked
 from tetrisai.errors import InputError
 from tetrisai.inputs import dump_yaml
+from tetrisai.runs import INDEX
 
 Record = TypeVar("Record")
 State = Literal["running", "paused", "interrupted", "finished"]
@@ -56,6 +59,13 @@ def current_status(folder: Path) -> Status:
 
 def write_replay(folder: Path, replay: Replay) -> bool:
     return write_file(folder / _REPLAY, pack_record(replay))
+
+
+def read_best_weights(folder: Path) -> dict[str, Any] | None:
+    try:
+        return dict(yaml.safe_load((folder / "best.yaml").read_bytes()).get("weights", {}))
+    except (OSError, yaml.YAMLError, AttributeError, TypeError, ValueError):
+        return None  # people move and edit this file, which must not keep the run from opening
 
 
 def read_replay(folder: Path) -> Replay | None:
@@ -104,6 +114,33 @@ def write_player(
     files = {**beside, f"{stem}.yaml": dump_yaml({"about": about, **settings}).encode()}
     changed = [write_file(folder / name, content) for name, content in files.items()]
     return any(changed)
+
+
+class PlayerFiles:
+    """Writes the files of every candidate. Those that differ only in weights share one."""
+
+    def __init__(self, folder: Path, problem: Problem, about: Mapping[str, Any]) -> None:
+        self._index = folder / INDEX
+        self._problem, self._about = problem, about
+        self._kinds: dict[str, Candidate] = {}  # the first of each, whose file the others change
+        self._entries: dict[str, dict[str, Any]] = {}  # by digest
+
+    def write(self, players: Mapping[str, Candidate]) -> bool:
+        """Returns whether a file changed. What an earlier call wrote costs little."""
+        changed = [
+            self._enter(each) for each in players.values() if each.digest not in self._entries
+        ]
+        index = {name: self._entries[candidate.digest] for name, candidate in players.items()}
+        return write_file(self._index, json.dumps(index).encode()) or any(changed)
+
+    def _enter(self, candidate: Candidate) -> bool:
+        names_only = {**candidate.settings, "weights": list(candidate.weights)}
+        first = self._kinds.setdefault(Candidate(names_only, candidate.arrays).digest, candidate)
+        weights = {k: value for k, value in candidate.weights.items() if value != first.weights[k]}
+        stem = f"player-{first.digest}"
+        self._entries[candidate.digest] = {"file": f"{stem}.yaml", "weights": weights}
+        folder = self._index.parent
+        return first is candidate and write_player(folder, stem, self._problem, first, self._about)
 
 
 def withdraw_winner(folder: Path, spared: Collection[Path]) -> None:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from experiments.config.plan import Plan
+from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
+from experiments.stats.comparisons import loses_far_more
 from experiments.stats.estimates import summarise
 from experiments.study.lab import Lab, Request
 from experiments.study.standing import Standing
@@ -54,17 +56,25 @@ class Measurer:
         return blocks
 
     def tabulate(self, requests: Mapping[str, Request], blocks: pd.DataFrame) -> pd.DataFrame:
-        """For each name its estimates, `estimator`, `pieces`, `games` and, if known, `losses`."""
+        """For each name its estimates, `estimator`, `pieces`, `games` and the metric's losses.
+
+        Where losing pays, one that loses far more often than the baseline is `disqualified`.
+        """
         estimators = [request.estimator for request in requests.values()]
         noises = [self.metric.estimators[estimator] for estimator in estimators]
         table = summarise(blocks, noises, self.metric).assign(estimator=estimators, dropped=False)
-        for column in blocks.columns.intersection(["pieces", "games", "losses"]):
+        for column in blocks.columns.intersection(["pieces", "games", self.metric.losses or ""]):
             table[column] = np.bincount(blocks["request"], blocks[column], len(requests))
         # Equal for candidates that score alike in every block, and not merely in total.
         marks = np.sqrt(blocks["number"] + 2) * (blocks[self.metric.numerator] + 1)
         marks /= blocks[self.metric.denominator] + 1
         table["signature"] = np.bincount(blocks["request"], marks, len(requests))
-        return table.set_axis(list(requests))
+        table = table.set_axis(list(requests))
+        table["disqualified"] = False
+        if self.metric.losing_pays:  # a race without the baseline is led by the one to beat
+            rival = table.loc[[BASELINE]] if BASELINE in requests else table.iloc[:1]
+            table["disqualified"] = loses_far_more(table, rival, self.metric)
+        return table
 
     def measure(
         self, requests: Mapping[str, Request], ahead: Sequence[Request] = ()

@@ -83,6 +83,8 @@ def race(measurer: Measurer, entrants: Mapping[str, Candidate]) -> Iterator[Roun
         }
         table = measurer.measure(requests, [wanted for wanted in ahead if wanted.numbers])
 
+        dropped |= table["disqualified"].to_numpy()
+        playing &= ~dropped
         if FEWEST_BLOCKS <= blocks < plan.budget:
             if plan.measure.racing:
                 risk = racing.risk(blocks, len(entrants))

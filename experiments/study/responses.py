@@ -51,9 +51,13 @@ def _effects(
     if isinstance(plan.search, settings.Sobol):
         outcomes = log_scores(table)
         return {str(name): main_effect(np.asarray(values[name]), outcomes) for name in values}
+    anchors = standing.anchors
+    if isinstance(plan.search, settings.Grid):  # a leading baseline may lie off the grid
+        on_grid = values.isin({axis.name: axis.values() for axis in plan.axes}).all(axis=1)
+        anchors = dict.fromkeys(anchors, standing.players[str(on_grid.idxmax())])
     return {
         name: table[_in_line(plan, values, name, anchor)].assign(value=values[name])[_RESPONSE]
-        for name, anchor in standing.anchors.items()
+        for name, anchor in anchors.items()
     }
 
 

@@ -94,7 +94,8 @@ def _statuses(raced: pd.DataFrame, standing: Standing, metric: Metric) -> pd.Ser
         status[survivors.index] = np.where(behind, "behind", "contender")
         if BASELINE in behind.index and (gain := confirmed_gain(standing, metric)):
             otherwise = "ahead" if gain.high < 0 else "contender"
-            status[BASELINE] = "behind" if gain.low > 0 else otherwise
+            status[BASELINE] = "behind" if gain.proven else otherwise
+    status = status.mask(raced["disqualified"], "disqualified")
     return status.mask(status.index == standing.leader, "leader")
 
 

@@ -1,6 +1,7 @@
 """The decision of a finished study, and its wording."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -9,7 +10,7 @@ from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, Verdict
 from experiments.core.problem import Metric, Noise
-from experiments.stats.comparisons import blocks_to_settle, gains
+from experiments.stats.comparisons import blocks_to_settle, gains, loses_far_more
 from experiments.stats.estimates import FEWEST_BLOCKS
 from experiments.study.standing import Standing
 
@@ -20,25 +21,34 @@ class Gain(NamedTuple):
     gain: float
     low: float
     high: float
+    by_losing: bool
+
+    @property
+    def proven(self) -> bool:
+        return self.low > 0 and not self.by_losing
 
 
 def confirmed_gain(standing: Standing, metric: Metric) -> Gain | None:
-    """The leader's gain on fresh seeds; None if the baseline leads."""
-    if standing.confirmed is None or standing.leader == BASELINE:
+    """The leader's gain on fresh seeds, which exact scores do not need; None if it has none."""
+    proof = pd.concat(standing.races) if metric.exact else standing.confirmed
+    if proof is None or standing.leader == BASELINE:
         return None
-    leader, baseline = (standing.confirmed.loc[[name]] for name in (standing.leader, BASELINE))
-    return Gain(*map(float, gains(leader, baseline, metric).to_numpy()[0]))
+    leader, baseline = (proof.loc[[name]].tail(1) for name in (standing.leader, BASELINE))
+    gain, low, high = map(float, gains(leader, baseline, metric).to_numpy()[0])
+    return Gain(gain, low, high, bool(leader["disqualified"].item()))
 
 
 def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
     """`table` has the estimates, scores and status of each candidate, best first."""
     metric, leader = plan.problem.metric, str(table.index[0])
     gain = confirmed_gain(standing, metric)
-    significant = gain is not None and gain.low > 0
+    significant = gain is not None and gain.proven
     contenders = tuple(table.index[table["status"] == "contender"])
     more_work = _more_work(plan, standing, table, gain)
 
-    if standing.confirmed is None:
+    if metric.exact:
+        text = _exactly(table, leader, gain, metric)
+    elif standing.confirmed is None:
         text = f"The baseline scores {_score(table, BASELINE, metric)}."
     elif gain is None:
         score = _score(table, BASELINE, metric, "confirmed_")
@@ -48,7 +58,8 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
 
     sequel = _survival(table, metric)
     if contenders:
-        sequel.append(f"{_names(contenders)} cannot be told from the leader")
+        closeness = "tied with" if metric.exact else "cannot be told from"
+        sequel.append(f"{_names(contenders)} {closeness} the leader")
     if more_work:
         work = formatting.count(float(f"{more_work:.2g}"), plan.problem.unit)
         sequel.append(f"about {work} more would settle it")
@@ -78,9 +89,19 @@ def _comparison(table: pd.DataFrame, leader: str, gain: Gain, metric: Metric) ->
         scores += f", a gain of at least {formatting.number(gain.low)} (at 95%)"
     if metric.elo:
         scores += f"; it stands at {_elo(table, leader, 'confirmed_')}"
-    if gain.low > 0:
+    if gain.proven:
         return f"'{leader}' beats the baseline: {scores}."
-    return f"Nothing beat the baseline: the leader, '{leader}', scores {scores}."
+    flaw = ", but loses far more often" if gain.by_losing else ""
+    return f"Nothing beat the baseline: the leader, '{leader}', scores {scores}{flaw}."
+
+
+def _exactly(table: pd.DataFrame, leader: str, gain: Gain | None, metric: Metric) -> str:
+    ours, theirs = (_figure(table, name) for name in (leader, BASELINE))
+    if gain and gain.proven:
+        scores = f"exactly {ours} against {theirs} {metric.label}"
+        return f"'{leader}' beats the baseline: {scores}, a gain of {formatting.exact(gain.gain)}."
+    subject = "Nothing beat the baseline, which" if len(table) > 1 else "The baseline"
+    return f"{subject} scores exactly {theirs} {metric.label}."
 
 
 def _more_work(
@@ -88,6 +109,8 @@ def _more_work(
 ) -> int | None:
     """What would decide between the baseline and its closest rival, where that is open."""
     rivals = table[(table["status"] == "contender") & (table["score"] != table["score"].iloc[0])]
+    if plan.problem.metric.exact:
+        return None
     if gain and gain.low <= 0 <= gain.high and standing.confirmed is not None:
         blocks = blocks_to_settle(standing.confirmed.iloc[:1], standing.confirmed.iloc[1:])
     elif gain is None and len(rivals):
@@ -99,18 +122,18 @@ def _more_work(
 
 def _survival(table: pd.DataFrame, metric: Metric) -> list[str]:
     """A clause that says so, if survival would count and every candidate survived."""
-    if len(table) == 1:
+    if len(table) == 1 or metric.exact:
         return []
     if Noise.MEAN not in metric.estimators.values() and not table["denominator"].any():
         return ["no candidate lost a game, so survival cannot separate them"]
-    if "losses" in table and table["games"].any() and not table["losses"].any():
+    if metric.losses and table["games"].any() and not table[metric.losses].any():
         return ["every game reached its cap, so survival cannot separate the candidates"]
     return []
 
 
 def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
-    notes = []
-    raced = table[table["status"] != "sample"]
+    raced, metric = table[table["status"] != "sample"], plan.problem.metric
+    notes = [*plan.problem.remarks, *(_of_losing(raced, metric) if metric.losing_pays else ())]
     if plan.pilot:
         chosen = raced["estimator"].value_counts().items()
         choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
@@ -118,9 +141,19 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
     twins = raced.index[raced["signature"] == raced["signature"][BASELINE]].drop(BASELINE)
     if len(twins) and raced["blocks"][BASELINE] >= FEWEST_BLOCKS:  # fewer may tie by chance
         notes.append(f"{_names(tuple(twins))} tied with the baseline in every block.")
-    if (raced["freedom"] == 0).any():
+    if (raced["freedom"] == 0).any() and not metric.exact:
         notes.append("One block shows nothing of its spread: play more for an interval.")
     return notes
+
+
+def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:
+    cause = f"Losing improves this score ({metric.label})"
+    if len(reckless := table.index[table["disqualified"]]):
+        names = _names(tuple(reckless))
+        yield f"{cause}, so losing far more often than the baseline rules out {names}."
+    safest = table.iloc[[int((table[metric.losses] / (table["denominator"] + 1)).argmin())]]
+    if loses_far_more(table.loc[[BASELINE]], safest, metric).item():
+        yield f"{cause}, and the baseline loses far more often than '{safest.index[0]}'."
 
 
 def _figure(table: pd.DataFrame, name: str, prefix: str = "") -> str:

@@ -1,4 +1,4 @@
-"""The close of a run: the ranking, the best value of each parameter, and the verdict."""
+"""The close of a run: which weights to use, the ranking, and what each parameter did."""
 
 from __future__ import annotations
 
@@ -9,23 +9,29 @@ from rich.table import Table
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
+from experiments.terminal.answer import answer_of, baseline_name
 from experiments.terminal.console import output, say, table
 from experiments.terminal.observers import describe_progress
+from experiments.terminal.searches import IN_WORDS, parameter_rows
 
 if TYPE_CHECKING:
     from experiments.results import Run
 
 _MOST_CANDIDATES = 25
 _MOST_PARAMETERS = 40
+_MOST_CHANGES = 6
 
 
 def print_summary(run: Run, console: Console | None = None) -> None:
     """Print what a run has found, finished or not, by default on standard output."""
     console = console or output()
-    direction = "higher" if run.metric.higher_is_better else "lower"
     say(console, f"{run.name}: {run.title}", "bold")
+    say(console)
+    advice = _print_answer(run, console)
     if len(run.candidates):
         ranking = "Ranking" if run.verdict else "Provisional ranking"
+        direction = "higher" if run.metric.higher_is_better else "lower"
+        say(console)
         say(console, f"{ranking} by {run.metric.label} ({direction} is better)")
         say(console)
         drawn = _ranking(run, console)
@@ -34,21 +40,36 @@ def print_summary(run: Run, console: Console | None = None) -> None:
             say(console, f"summary.csv has all {len(run.candidates):,} candidates.", "dim")
     if len(run.parameters):
         say(console)
-        console.print(_best_values(run))
-        if (hidden := len(run.parameters) - _MOST_PARAMETERS) > 0:
-            say(console, f"The report has {formatting.count(hidden, 'more parameters')}.", "dim")
-    say(console)
-    if run.verdict:
-        say(console, run.verdict.text, "bold green" if run.verdict.significant else "bold")
-        for note in run.verdict.notes:
-            say(console, note)
-    else:
-        say(console, f"The run is {run.state}, so there is no verdict yet.", "bold")
-        say(console, describe_progress(run.progress))
+        _print_parameters(run, console)
     say(console)
     files = ("report.html", "summary.csv", "best.yaml", "leader.yaml")
     written = ", ".join(name for name in files if (run.path / name).exists())
-    say(console, f"Results in {run.path}" + (f": {written}" if written else ""))
+    # The advice again, since the tables may have pushed it off the screen.
+    say(console, f"{advice} Results in {run.path}".lstrip() + (f": {written}" if written else ""))
+
+
+def _print_answer(run: Run, console: Console) -> str:
+    """Returns the advice, if the run has any."""
+    if not (verdict := run.verdict):
+        say(console, f"The run is {run.state}, so there is no verdict yet.", "bold")
+        say(console, f"  Baseline: {baseline_name(run)}")
+        say(console, f"  Progress: {describe_progress(run.progress)}")
+        return ""
+    answer = answer_of(run, verdict)
+    say(console, answer.advice, "bold green" if verdict.significant else "bold")
+    facts = {
+        "Baseline:": baseline_name(run),
+        "Gain:": answer.gain,
+        "Weights:": str(run.path / "best.yaml"),
+        "Changes:": ", ".join(answer.changes) if len(answer.changes) <= _MOST_CHANGES else "below",
+    }
+    for label, fact in facts.items():
+        if fact:
+            say(console, f"  {label:9} {fact}")
+    say(console)
+    for text in (verdict.text, *verdict.notes):
+        say(console, text)
+    return answer.advice
 
 
 def _ranking(run: Run, console: Console) -> Table:
@@ -58,7 +79,7 @@ def _ranking(run: Run, console: Console) -> Table:
     top = (ranked["rank"] <= _MOST_CANDIDATES) & (ranked["status"] != "sample")
     shown = ranked[top | (ranked["rank"] == 1) | (ranked["name"] == BASELINE)]
     rows = [_cells(row, run.unit) for row in shown.to_dict("records")]
-    headers = [name for name in rows[0] if any(row[name] != formatting.MISSING for row in rows)]
+    headers = _filled(rows)
     for spare in ("estimator", "status", run.unit, "difference from baseline"):
         width = sum(max(len(name), *(len(row[name]) for row in rows)) + 2 for name in headers)
         if width - 2 > console.width and spare in headers:
@@ -69,16 +90,16 @@ def _ranking(run: Run, console: Console) -> Table:
 
 def _cells(row: dict[Any, Any], unit: str) -> dict[str, str]:
     low, high = row["difference_low"], row["difference_high"]
-    compared = low != high  # the baseline does not differ from itself
+    difference = formatting.interval(low, high, signed=True)
+    if low == high:
+        difference = formatting.exact(low, signed=True)
     return {
         "#": str(row["rank"]),
         "candidate": str(row["name"]),
         "score": formatting.score(row["score"], row["low"], row["high"]),
         "95% interval": formatting.interval(row["low"], row["high"]),
         "Elo": _elo(row) if "elo" in row else formatting.MISSING,
-        "difference from baseline": formatting.interval(
-            low if compared else None, high, signed=True
-        ),
+        "difference from baseline": formatting.MISSING if row["name"] == BASELINE else difference,
         unit: formatting.count(row[unit]),
         "estimator": str(row["estimator"] or formatting.MISSING),
         "status": str(row["status"]),
@@ -91,9 +112,17 @@ def _elo(row: dict[Any, Any]) -> str:
     )
 
 
-def _best_values(run: Run) -> Table:
-    rows = (
-        (str(row["name"]), formatting.weight(row["baseline"]), formatting.weight(row["best"]))
-        for row in run.parameters.head(_MOST_PARAMETERS).to_dict("records")
-    )
-    return table(left=("parameter",), headers=("parameter", "baseline", "best value"), rows=rows)
+def _print_parameters(run: Run, console: Console) -> None:
+    rows, caption = parameter_rows(run)
+    headers = _filled(rows)
+    cells = ([row[name] for name in headers] for row in rows[:_MOST_PARAMETERS])
+    console.print(table(left=IN_WORDS, headers=headers, rows=cells))
+    if (hidden := len(rows) - _MOST_PARAMETERS) > 0:
+        say(console, f"The report has {formatting.count(hidden, 'more parameters')}.", "dim")
+    if caption:
+        say(console, caption, "dim")
+
+
+def _filled(rows: list[dict[str, str]]) -> list[str]:
+    """The headers of the columns that hold anything."""
+    return [name for name in rows[0] if any(row[name] != formatting.MISSING for row in rows)]

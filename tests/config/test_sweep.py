@@ -19,7 +19,7 @@ def test_a_sweep_ends_with_a_ranking_the_best_values_and_a_verdict(write_config,
         "baseline",
         "a=0",
     ]
-    assert ["a", "1", "2"] in rows
+    assert ["a", "1", "2", "2"] in [row[:4] for row in rows]
     assert run.verdict.text in out
     assert "c: 100%" in err
     assert "leader: a=2" in err

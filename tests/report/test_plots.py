@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from experiments.report.plots import charts_of
-from experiments.report.style import log_axis, plain_label
+from experiments.report.style import distinct_labels, plain_label
 from tests.report.gallery import CONFIGS, HOSTILE, play
 from tetrisai.errors import InputError
 
@@ -176,7 +176,46 @@ def test_labels_hold_nothing_that_plotly_would_obey():
     assert plain_label("area_width_1=5, hollow_1=0.25", 20) == "area_width…ow_1=0.25"
 
 
-@pytest.mark.parametrize("decades", [0.8, 2, 3, 6.9, 15, 40])
-def test_a_log_axis_has_a_handful_of_ticks(decades):
-    start, end = 0.013, 0.013 * 10**decades
-    assert 2 <= sum(start <= tick <= end for tick in log_axis(start, end)["tickvals"]) <= 8
+def test_long_names_are_shortened_without_becoming_alike():
+    grid = [
+        f"holes=-8, landing_height={a}, column_transitions={b}, row_transitions=-1.5"
+        for a in (-2, -0.5)
+        for b in (-2, -0.2)
+    ]
+    assert distinct_labels([*grid, "baseline"], 48)[1::3] == [
+        "hol=-8, lan_hei=-2, col_tra=-0.2, row_tra=-1.5",
+        "baseline",
+    ]
+    for names in (grid, ["x" * 60 + middle + "y" * 60 for middle in "abc"]):
+        labels = distinct_labels(names, 24)
+        assert len(set(labels)) == len(names)
+        assert max(map(len, labels)) <= 28
+
+
+def test_importance_tells_room_for_gain_from_room_for_harm(gallery):
+    run = gallery("sweep")
+    rooms = run.parameters.set_index("name")
+    # From a=1, which scores 100/e, there is all the way up to 100. b=1 is at its peak already.
+    assert rooms["room_for_gain"]["a"] == pytest.approx(100 - 100 / np.e, rel=0.25)
+    assert rooms["room_for_gain"]["b"] < 5 < 20 < rooms["room_for_harm"]["b"]
+    bars = {trace.name: trace for trace in run.plot.importance().data}
+    assert bars["Room for gain, proven"].hovertext == ("a",)
+    assert max(bars["Room for harm"].x) < 0
+
+
+def test_a_cell_that_never_lost_is_the_darkest_whatever_its_bound(gallery):
+    run = copy.copy(gallery("grid"))
+    run.candidates = run.candidates.copy()
+    run.candidates.loc[0, ["score", "low", "high"]] = np.inf, 20, np.inf
+    figure = run.plot.heat_map()
+    (outline,), shades = figure.layout.shapes, np.array(figure.data[0].z)
+    best = shades[int(outline.y0 + 0.5), int(outline.x0 + 0.5)]
+    assert (shades >= best).sum() == 1
+
+
+def test_a_grid_has_its_curves_when_a_baseline_off_the_grid_leads(tmp_path):
+    search = {"method": "grid", "parameters": {"a": [-1, 0, 0.2], "b": [2, 2.5]}}
+    run = play({"search": search}, tmp_path)
+    assert run.verdict.leader == "baseline"
+    assert run.responses.groupby("parameter")["value"].agg(list).to_dict() == search["parameters"]
+    assert run.parameters["room_for_gain"].tolist() == [0, 0]

@@ -121,6 +121,7 @@ def test_players_that_never_lose_are_not_told_apart():
 
 def test_the_verdict_says_when_every_game_reached_its_cap():
     plan = toy_plan(EQUALS, metric="filled_cells")
+    plan.problem.metric = replace(plan.problem.metric, losses="losses")
     play = plan.problem.play
     plan.problem.play = lambda *block: Played({**play(*block).sums, "games": 9, "losses": 0})
     assert "reached its cap" in conduct(plan, MemoryLab(plan)).verdict.text

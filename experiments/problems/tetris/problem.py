@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Candidate, Fitter, Parameter, Played, Problem, Replay, Sums
+from experiments.core.problem import (
+    Candidate,
+    Fitter,
+    Parameter,
+    Played,
+    Problem,
+    Replay,
+    Sums,
+    Wording,
+    describe_baseline,
+)
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of, strategy_of
 from experiments.problems.tetris.fitter import FitSettings, TablesFitter
@@ -29,6 +39,11 @@ from tetrisai.strategy import Strategy
 _USUAL_EVALUATOR = "tengstrand-1.4.1"
 # With this many lost games in a block, counting is as precise as splitting for the same time.
 _LOSSES_WORTH_COUNTING = 20
+_HISTOGRAM_NOTE = (
+    "A safe player's curve falls steeply towards a full board. So may a poor player's, which loses "
+    "before its board can fill: read the curves beside the ranking."
+)
+_EXACT = "All play one fixed sequence, so the scores are exact, and hold for that sequence alone."
 
 
 class TetrisProblem(Problem):
@@ -51,7 +66,7 @@ class TetrisProblem(Problem):
             self.baseline = self._checked(self._strategy)
 
         rules = self._strategy.rules
-        self.metric = METRICS[measure.metric]
+        self.metric = replace(METRICS[measure.metric], exact=bool(arena.supply.sequence))
         self.block_size = arena.block_size(self._strategy)
         self.game = {
             "game": "tetris",
@@ -62,6 +77,12 @@ class TetrisProblem(Problem):
         }
         self.block_settings = {"warm_up": arena.warm_up, "danger": measure.danger}
         self.title = f"Tetris on {arena.start.width}×{arena.start.height}, {rules.name} rules"
+        looks = settings.model_dump(include={"known_pieces", "depth"}, exclude_none=True)
+        baseline = describe_baseline(named.evaluator.name, settings.weights | looks)
+        self.wording = Wording(baseline, "moves", _HISTOGRAM_NOTE)
+        self.remarks = [_EXACT] * self.metric.exact
+        if remark := named.remark_on(*arena.size):
+            self.remarks.append(f"The baseline {remark}.")
 
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:
         settings, strategy = PlayerSettings.parse(changes), self._strategy

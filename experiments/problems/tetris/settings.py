@@ -1,5 +1,6 @@
 """The sections of a config that belong to Tetris."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field, PlainSerializer, WithJsonSchema, field_validator
@@ -22,8 +23,9 @@ COUNT, SPLITTING = "count", "splitting"
 
 _MEAN = {COUNT: Noise.MEAN}
 _RARE = {COUNT: Noise.EVENTS, SPLITTING: Noise.FLOW}
+# A loss empties the board, which flatters whatever is measured on each move.
 METRICS = {
-    metric.name: metric
+    metric.name: replace(metric, losses="losses", losing_pays=metric.denominator == "moves")
     for metric in (
         Metric("lines_per_game", "lines per game", True, "lines", "losses", _RARE),
         Metric("filled_cells", "filled cells", False, "cells", "moves", _MEAN),

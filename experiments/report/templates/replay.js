@@ -1,6 +1,6 @@
 (() => {
   const part = (selector) => document.querySelector(`.replay ${selector}`);
-  const { frames, captions, colours, round_cells } = JSON.parse(part("script").textContent);
+  const { frames, captions, colours, round_cells, marks } = JSON.parse(part("script").textContent);
   // Discs lie on a board of the game's colour, where an empty place is a hollow.
   const board = (round_cells && colours["."]) || "#182033";
   const empty = round_cells ? "rgba(0, 0, 0, 0.28)" : "#242e45";
@@ -24,11 +24,20 @@
     pen.fill();
   }
 
+  function drawMark([y, x]) {
+    pen.strokeStyle = "#1e9bff";
+    pen.lineWidth = cell / 9;
+    pen.beginPath();
+    pen.arc(border + (x + 0.5) * cell, border + (y + 0.5) * cell, cell / 5, 0, 2 * Math.PI);
+    pen.stroke();
+  }
+
   function show(wanted) {
     position = Math.max(0, Math.min(last, wanted));
     pen.fillStyle = board;
     pen.fillRect(0, 0, width, height);
     frames[position].forEach((row, y) => [...row].forEach((character, x) => drawCell(character, x, y)));
+    if (marks[position]) drawMark(marks[position]);
     slider.value = position;
     part(".caption").textContent = captions[position] ?? "";
     part(".position").textContent = `${position + 1} of ${frames.length}`;

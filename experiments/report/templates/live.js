@@ -1,0 +1,22 @@
+(() => {
+  const written = document.querySelector("#standing time");
+  const moment = new Date(written.dateTime);
+  written.textContent = moment.toLocaleString();
+  if (written.dataset.state !== "running") return;
+
+  // A run that is killed has no chance to say so.
+  const minutes = Math.floor((Date.now() - moment) / 60_000);
+  if (minutes >= 3) written.after(`, ${minutes} minutes ago, so the run may have been killed`);
+
+  // A reload would undo a zoom or a selection, so it waits for the reader.
+  let lastTouched = Date.now();
+  for (const event of ["pointerdown", "pointermove", "keydown", "scroll"]) {
+    addEventListener(event, () => (lastTouched = Date.now()), { capture: true, passive: true });
+  }
+  setInterval(() => {
+    const isDrawn = "drawn" in document.body.dataset;
+    const isInUse = document.querySelector(".chart.zoomed") || !getSelection().isCollapsed;
+    if (!isDrawn || isInUse) lastTouched = Date.now();
+    if (Date.now() - lastTouched >= 5000) location.reload();
+  }, 1000);
+})();

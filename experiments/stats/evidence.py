@@ -1,0 +1,113 @@
+"""What a run's tables show of each parameter: what its best value gains, and how surely.
+
+It is worked out when a run is loaded, so that the runs of every release have it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from experiments.core.findings import BASELINE, Verdict
+from experiments.core.problem import Metric
+
+PROVEN, UNPROVEN, WORSE = "proven", "unproven", "worse"
+
+_GAIN = ("gain", "gain_low", "gain_high")
+_COLUMNS = ["use", "candidate", *_GAIN, "evidence", "room_for_gain", "room_for_harm"]
+
+
+def with_evidence(
+    parameters: pd.DataFrame,
+    candidates: pd.DataFrame,
+    responses: pd.DataFrame,
+    verdict: Verdict | None,
+    metric: Metric,
+) -> pd.DataFrame:
+    """`parameters` with these columns more. Gains are in the score's unit; above 0 is better.
+
+    `use` is the value in the player to use. `candidate` is the one that played `best`, where that
+    is not the baseline's value, and `gain`, `gain_low`, `gain_high` and `evidence` are its own.
+    `room_for_gain` and `room_for_harm` are how far the response rises above, and falls below, its
+    score at the baseline's value.
+    """
+    if parameters.empty:
+        return parameters
+    # A live run's tables are written one by one, so they may be of different moments.
+    if not {"name", *parameters["name"]} <= set(candidates):
+        return parameters.reindex(columns=[*parameters, *_COLUMNS])
+    candidates = candidates.set_index("name")
+    players = _players_of_best(parameters, candidates)
+    merits = _merits(candidates, metric)
+    headroom = merits.iloc[0] - merits.get(BASELINE, math.nan)
+    curves = dict(list(responses.groupby("parameter"))) if len(responses) else {}
+    rows = [
+        {"use": candidates[name][verdict.best] if verdict else math.nan}
+        | (gain_of(player, candidates, verdict, metric) if player else {})
+        | (_room(curves[name], start, headroom, metric) if name in curves else {})
+        for name, start, player in zip(
+            parameters["name"], parameters["baseline"], players, strict=True
+        )
+    ]
+    return parameters.join(pd.DataFrame(rows, parameters.index, _COLUMNS))
+
+
+def gain_of(
+    name: str, candidates: pd.DataFrame, verdict: Verdict | None, metric: Metric
+) -> dict[str, Any]:
+    """Only the leader is tested on fresh seeds, so no other candidate's gain is proven."""
+    if verdict and name == verdict.leader and verdict.gain is not None:
+        gain, low, high = (getattr(verdict, key) for key in _GAIN)
+    else:
+        gain, low, high = (candidates[f"difference{end}"][name] for end in ("", "_low", "_high"))
+        if not metric.higher_is_better:
+            gain, low, high = 0 - gain, 0 - high, 0 - low
+    certain = metric.exact and low > 0 and candidates["status"][name] != "disqualified"
+    proven = certain or (verdict and verdict.significant and name == verdict.best)
+    evidence = PROVEN if proven else WORSE if high < 0 else UNPROVEN
+    return {
+        "candidate": name,
+        "gain": gain,
+        "gain_low": low,
+        "gain_high": high,
+        "evidence": evidence,
+    }
+
+
+def _players_of_best(parameters: pd.DataFrame, candidates: pd.DataFrame) -> list[str | None]:
+    """The candidate that played all the best values, or else the one that played each alone."""
+    values = candidates[parameters["name"]]
+    at_best, at_start = (_equal(values, parameters[column]) for column in ("best", "baseline"))
+    together, alone = at_best.all(axis=1), (~at_start).sum(axis=1) == 1
+    players = []
+    for column in range(len(parameters)):
+        played = (together if together.any() else alone & at_best[:, column]) & ~at_start[:, column]
+        players.append(str(candidates.index[played.argmax()]) if played.any() else None)
+    return players
+
+
+def _equal(values: pd.DataFrame, wanted: pd.Series) -> Any:
+    """A candidate with another evaluator lacks some parameters, and may still be the best."""
+    both_lack = values.isna().to_numpy() & wanted.isna().to_numpy()
+    return (values.to_numpy(object) == wanted.to_numpy(object)) | both_lack
+
+
+def _merits(rows: pd.DataFrame, metric: Metric) -> "pd.Series[float]":
+    """Scores signed so that more is better. An infinite one counts as the most that is known."""
+    known = rows["score"].mask(unbounded := np.isinf(rows["score"]), rows["low"])
+    return known.mask(unbounded, known.max()) * (1 if metric.higher_is_better else -1)
+
+
+def _room(curve: pd.DataFrame, start: Any, headroom: float, metric: Metric) -> dict[str, float]:
+    """No parameter has more room for gain than the leader has over the baseline: `headroom`."""
+    curve = curve.dropna(subset="score")
+    merits, here = _merits(curve, metric), (curve["value"] == start).to_numpy()
+    if here.any():
+        reference = merits[here].iloc[0]
+    elif len(curve) and isinstance(start, float):
+        reference = np.interp(start, curve["value"].to_numpy(float), merits)
+    else:
+        return {}
+    gain = min(merits.max() - reference, max(headroom, 0))
+    return {"room_for_gain": gain, "room_for_harm": reference - merits.min()}

@@ -1,0 +1,49 @@
+"""Compares two candidates of a stored run, from its blocks."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from experiments.core.problem import Metric
+from experiments.stats.comparisons import differences
+from experiments.stats.estimates import summarise
+from tetrisai.errors import InputError
+
+
+class Difference(NamedTuple):
+    """One score less another, with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+def difference(pair: pd.DataFrame, blocks: pd.DataFrame, metric: Metric, unit: str) -> Difference:
+    """The score of the first of two rows of `candidates`, less that of the second."""
+    rows = pair.to_dict("records")
+    scored = [_blocks_behind(row, blocks, metric, unit) for row in rows]
+    if rows[0]["digest"] == rows[1]["digest"]:
+        return Difference(0.0, 0.0, 0.0)
+    both = pd.concat(part.assign(request=request) for request, part in enumerate(scored))
+    estimates = summarise(both, [metric.estimators[row["estimator"]] for row in rows], metric)
+    return Difference(*differences(estimates[:1], estimates[1:], metric).iloc[0].tolist())
+
+
+def _blocks_behind(
+    row: dict[Any, Any], blocks: pd.DataFrame, metric: Metric, unit: str
+) -> pd.DataFrame:
+    """The blocks that a score came from, known by their sums.
+
+    A candidate may have played in several stages, and a live run has blocks newer than its tables.
+    """
+    own = blocks[(blocks["digest"] == row["digest"]) & (blocks["estimator"] == row["estimator"])]
+    for _, series in own[own["stage"] != "confirm"].groupby(["stage", "method"], sort=False):
+        sums = series.select_dtypes("number").cumsum()
+        scores = (sums[metric.numerator] / sums[metric.denominator]).fillna(0)
+        found = np.isclose(scores, row["score"], rtol=1e-9, atol=0) & (
+            sums[unit].round() == row[unit]
+        )
+        if found.any():
+            return series.head(int(found.argmax()) + 1)
+    raise InputError(f"'{row['name']}' has no score, or its blocks are no longer in the folder")
