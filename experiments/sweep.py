@@ -76,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("config", metavar="CONFIG", nargs="?", help="a YAML file, or the name of a ready config")
     add("--out", metavar="DIR", type=Path, help="the run's folder (default: results/<config name>)")
     add("--workers", metavar="N", type=int, help="how many cores to use (default: all it may use)")
-    add("--backend", metavar="ray|inline", default="ray", help="inline plays in this process alone")
+    add("--backend", metavar="NAME", help="ray (the default), processes (on Windows) or inline")
     add("--address", help="of a Ray cluster to run on, in place of a private local Ray")
     add(
         "--set",

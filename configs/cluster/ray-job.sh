@@ -1,7 +1,8 @@
 #!/bin/bash
 # One sweep as a job on a standing Ray cluster. Submit it again to resume it.
 #
-#   export RAY_API_SERVER_ADDRESS=http://127.0.0.1:8265 RAY_AUTH_TOKEN_PATH=~/cluster-token
+#   export RAY_API_SERVER_ADDRESS=http://127.0.0.1:8265
+#   export RAY_AUTH_MODE=token RAY_AUTH_TOKEN_PATH=~/cluster-token
 #   configs/cluster/ray-job.sh CONFIG FOLDER [SWEEP OPTIONS]
 #
 # CONFIG and the files that it names must be inside the current folder, which is uploaded.

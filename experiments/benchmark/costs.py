@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from experiments.backends import open_backend
 from experiments.benchmark.simulation import Recording, SimulatedCluster
 from experiments.config import Experiment
@@ -40,10 +42,10 @@ class _Echo(NamedTuple):
 
 
 def ray_task_seconds(problem: Problem, played: Played) -> float:
-    """The CPU time, in all of this process's threads, to send a task and fetch its results."""
+    """The CPU time, in this process and its relay, to send a task and fetch its results."""
     with open_backend("ray", problem, [], workers=1) as backend:
         for tasks in (1, _TASKS_IN_FLIGHT):  # the first starts the worker
-            start = time.process_time()
+            start = _seconds_with_relay()
             for ticket in range(tasks):
                 jobs = [_Echo(Played(dict(played.sums))) for _ in range(_JOBS_PER_TASK)]
                 backend.submit(ticket, [(job, problem.baseline) for job in jobs])
@@ -51,7 +53,12 @@ def ray_task_seconds(problem: Problem, played: Played) -> float:
             while left:
                 time.sleep(0.1)  # a busy driver, too, finds many results each time it looks
                 left -= len(backend.collect(timeout=1))
-        return (time.process_time() - start) / _TASKS_IN_FLIGHT
+        return (_seconds_with_relay() - start) / _TASKS_IN_FLIGHT
+
+
+def _seconds_with_relay() -> float:
+    times = [child.cpu_times() for child in psutil.Process().children()]
+    return time.process_time() + sum(each.user + each.system for each in times)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the configs of the check 'racing'",
     )
     add("--workers", metavar="N", type=int, help="how many cores to use (default: all it may use)")
-    add("--backend", metavar="ray|inline", default="ray", help="inline plays in this process alone")
+    add("--backend", metavar="NAME", help="ray (the default), processes (on Windows) or inline")
 
 
 def _markdown(rows: Sequence[Row]) -> str:

@@ -7,14 +7,14 @@ import signal
 import sys
 
 import psutil
-import ray
-from ray._private import worker
-from ray._private.runtime_env.uv_runtime_env_hook import _get_uv_run_cmdline
 
 from tests.cluster.probes import call, open_probe
 
 
 def look(_):
+    import ray
+    from ray._private.runtime_env.uv_runtime_env_hook import _get_uv_run_cmdline
+
     from tests.cluster.kernels import total
 
     total((1.0, 2.0))
@@ -22,6 +22,8 @@ def look(_):
         "compilations": len(total.stats.cache_misses),
         "python": sys.executable,
         "runtime_env": dict(ray.get_runtime_context().runtime_env),
+        "under_uv_run": bool(_get_uv_run_cmdline()),
+        "folder": os.environ["RAY_TMPDIR"],
         "token": os.environ["RAY_AUTH_TOKEN"],
     }
 
@@ -34,18 +36,18 @@ def main():
     logging.basicConfig(level=logging.INFO)
     caught = []
     signal.signal(signal.SIGTERM, lambda *_: caught.append(1))
-    worker._post_init_hooks.append(terminate_self)  # called within ray.init
     environment = dict(os.environ)
     runs = []
     for _ in range(2):
         with open_probe() as backend:
             terminate_self()
             (seen,) = call(backend, look)
+            terminate_self()
             runs.append({"description": backend.description, "workers": backend.workers, **seen})
         terminate_self()
     facts = {
         "runs": runs,
-        "under_uv_run": bool(_get_uv_run_cmdline()),
+        "imported_ray": "ray" in sys.modules,
         "signals_caught": len(caught),
         "environment_changes": sorted(dict(environment.items() ^ os.environ.items())),
         "children": [child.cmdline() for child in psutil.Process().children(recursive=True)],

@@ -44,8 +44,8 @@ class Then:
         return result
 
 
-def open_probe(fingerprint="usual", **options):
-    return open_backend("ray", Probe(), [(PLAIN, fingerprint)], **options)
+def open_probe(name="ray", fingerprint="usual", **options):
+    return open_backend(name, Probe(), [(PLAIN, fingerprint)], **options)
 
 
 def finish(backend, count):
@@ -79,12 +79,13 @@ def first_time(marker, action):
 
 
 def die(*_):
-    os.kill(os.getpid(), signal.SIGKILL)
+    psutil.Process().kill()
 
 
 def hang():
     """Out of Python's reach, as in a kernel."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     time.sleep(600)
 
 

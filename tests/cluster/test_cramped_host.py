@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -62,14 +63,14 @@ def test_one_allowed_core_is_one_worker_and_the_description_says_why(seen):
         assert "1 worker (the process's CPU affinity)" in seen["runs"][0]["description"]
 
 
-def test_a_long_tmpdir_is_replaced_and_that_is_all_the_log_says(seen):
-    folders = re.findall(r"TMPDIR does not suit Ray's sockets, so Ray uses (\S+)", seen["log"])
-    assert len(folders) == len(seen["log"].splitlines()) == 2
-    assert not any(map(os.path.exists, folders))
+def test_a_long_tmpdir_is_replaced_and_nothing_is_logged(seen):
+    folders = [run["folder"] for run in seen["runs"]]
+    assert all(len(folder) <= 35 and not Path(folder).exists() for folder in folders)
+    assert seen["log"] == ""
 
 
 def test_under_uv_run_nothing_is_uploaded_and_no_environment_is_made(seen):
-    assert seen["under_uv_run"]
+    assert all(run["under_uv_run"] for run in seen["runs"])
     assert [(run["python"], run["runtime_env"]) for run in seen["runs"]] == [
         (sys.executable, {})
     ] * 2
@@ -86,3 +87,4 @@ def test_the_signal_handler_holds_while_ray_starts_runs_and_ends(seen):
 def test_each_instance_has_its_own_token_and_leaves_nothing_behind(seen):
     assert seen["runs"][0]["token"] != seen["runs"][1]["token"]
     assert (seen["environment_changes"], seen["children"]) == ([], [])
+    assert not seen["imported_ray"]

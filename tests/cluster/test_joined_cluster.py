@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from experiments.backends import check_options
-from tests.cluster.probes import PLAIN, Call, finish, first_time, hang, open_probe, wait_until
+from tests.cluster.probes import PLAIN, ROOT, Call, finish, first_time, hang, open_probe, wait_until
 from tetrisai.errors import InputError
 
 # The `ray start` command will not add a node that stays on loopback.
@@ -80,7 +80,7 @@ def token(tmp_path, monkeypatch):
 
 def test_a_wrong_token_is_refused_with_the_remedy(head, token):
     token.write_text("0" * 64)
-    with pytest.raises(InputError, match="needs its token: set RAY_AUTH_TOKEN_PATH"):
+    with pytest.raises(InputError, match=r"needs its token: set .*RAY_AUTH_TOKEN_PATH"):
         open_probe(address=head[0])
 
 
@@ -102,6 +102,14 @@ def test_work_waits_for_a_node_and_outlasts_one_that_is_killed(
         assert task.ticket == 7 and task.results != [int((tmp_path / "busy").read_text())]
     socket.create_connection(tuple(address.split(":"))).close()  # the head is left running
     assert "has been marked dead" in caplog.text and capfd.readouterr().out == ""
+
+
+def test_a_ray_that_the_program_has_joined_is_used_and_left_free(head, token, tmp_path):
+    address, folder = head
+    shutil.copy(folder / "token", token)
+    with node(address, folder, 2):
+        command = [sys.executable, "-m", "tests.cluster.ray_user", address, tmp_path / "busy"]
+        subprocess.run(command, cwd=ROOT, check=True)
 
 
 def test_a_port_where_nothing_listens_is_refused():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,7 +14,6 @@ import psutil
 import pytest
 
 import experiments
-from experiments.backends.on_ray import janitor
 from experiments.problems import GAMES
 from tests.cluster import gated
 from tests.cluster.probes import ROOT, alive, wait_until
@@ -39,19 +39,22 @@ def sweep(tmp_path):
 
 
 @contextmanager
-def ending_cleanly(sweep, status):
+def ending_cleanly(sweep, status, last_words=""):
     processes = sweep.children(recursive=True)
-    ray_folder = next(c.cmdline()[-1] for c in sweep.children() if janitor.__file__ in c.cmdline())
+    (relay,) = sweep.children()
+    ray_folder = Path(relay.cmdline()[-2])
+    assert ray_folder.is_dir()
     yield
     log = sweep.communicate()[1]
     assert sweep.returncode in status and "Traceback" not in log, log
+    assert re.search(last_words, log.splitlines()[-1]), log
     wait_until(lambda: not alive(processes), seconds=10)
-    assert not Path(ray_folder).exists()
+    assert not ray_folder.exists()
 
 
-def head_of(sweep):
+def server(sweep, name="gcs_server"):
     with suppress(psutil.Error):
-        return next((child for child in sweep.children() if child.name() == "gcs_server"), None)
+        return next((each for each in sweep.children(recursive=True) if each.name() == name), None)
 
 
 def test_sigterm_pauses_and_a_rerun_ends_as_an_undisturbed_run(sweep, tmp_path, monkeypatch):
@@ -70,23 +73,22 @@ def test_sigterm_pauses_and_a_rerun_ends_as_an_undisturbed_run(sweep, tmp_path, 
     assert gated.tables(tmp_path / "run") == gated.tables(tmp_path / "undisturbed")
 
 
-def test_sigterm_pauses_although_ray_has_died_of_it_first(sweep, tmp_path):
+def test_a_dead_raylet_ends_the_run_with_an_error_line_and_its_work_saved(sweep, tmp_path):
     wait_until(lambda: any(tmp_path.glob("held-*")))
-    with ending_cleanly(sweep, [75]):
-        head_of(sweep).kill()
-        time.sleep(1.5)  # by when the driver is asking it for the number of workers
-        os.killpg(sweep.pid, signal.SIGTERM)
+    with ending_cleanly(sweep, [1], "^error: the workers are lost: Ray's raylet has died"):
+        server(sweep, "raylet").kill()
+    assert len(experiments.load(tmp_path / "run").blocks) > 0
 
 
 def test_sigterm_while_ray_starts_pauses(sweep):
-    wait_until(lambda: head_of(sweep))
-    assert os.getpgid(head_of(sweep).pid) != sweep.pid
+    wait_until(lambda: server(sweep))
+    assert os.getpgid(server(sweep).pid) != sweep.pid
     with ending_cleanly(sweep, [75]):
         os.killpg(sweep.pid, signal.SIGTERM)
 
 
 def test_ctrl_c_twice_while_ray_starts_leaves_no_process(sweep):
-    wait_until(lambda: head_of(sweep))
+    wait_until(lambda: server(sweep))
     with ending_cleanly(sweep, [130, -signal.SIGINT]):
         os.killpg(sweep.pid, signal.SIGINT)
         time.sleep(0.05)

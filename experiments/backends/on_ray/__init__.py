@@ -1,1 +1,1 @@
-"""Everything that touches Ray."""
+"""Everything that touches Ray. Only a relay imports it, unless the program has done so itself."""

@@ -5,6 +5,7 @@ then Ray drops the upload after ten minutes, so that a node which joins later fi
 """
 
 import io
+import os
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -40,13 +41,16 @@ def make_entry(code_name: str) -> Callable[..., bytes]:
     Being nested, it is pickled whole, so a worker needs nothing of ours to load it.
     """
 
-    def play(code: Any, *arguments: Any) -> bytes:
+    def play(code: Any, setup_name: str, *parcels: Any) -> bytes:
         if not any(place.endswith(code_name) for place in sys.path):
             import shutil
             import tempfile
 
             import ray
 
+            # A Ray that we have started has a home of its own, but users' code needs theirs.
+            if home := os.environ.get("TETRISAI_HOME"):
+                os.environ["USERPROFILE" if sys.platform == "win32" else "HOME"] = home
             context = ray.get_runtime_context()
             folder = Path(context.get_temp_dir(), context.get_session_name(), code_name)
             if not folder.exists():
@@ -58,8 +62,8 @@ def make_entry(code_name: str) -> Callable[..., bytes]:
                     shutil.rmtree(draft)
             sys.path.insert(0, str(folder))
 
-        from experiments.backends.on_ray.worker import run_task
+        from experiments.backends.worker import run_task
 
-        return run_task(*arguments)
+        return run_task(setup_name, *(parcel.data for parcel in parcels))
 
     return play

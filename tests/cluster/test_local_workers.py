@@ -1,3 +1,5 @@
+"""What a private Ray and the pool of processes both promise."""
+
 import ipaddress
 import os
 import subprocess
@@ -8,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-import ray
 
 import experiments
 from experiments.backends import BackendError, open_backend
-from experiments.backends.on_ray.tasks import RayBackend
+from experiments.backends.relay import ATTEMPTS
+from experiments.backends.remote import RemoteBackend
 from experiments.config import load
 from experiments.core.problem import Candidate
-from tests.cluster.gated import tables
+from tests.cluster.gated import CONFIG, tables
 from tests.cluster.own_evaluator import write_config
 from tests.cluster.probes import (
     PLAIN,
@@ -37,11 +39,9 @@ from tetrisai.errors import InputError
 OTHER_DRIVER = """
 import sys
 from pathlib import Path
-from tests.cluster.gated import tables
-from tests.cluster.own_evaluator import write_config
 from tests.cluster.probes import *
 
-call(open_probe(workers=1), first_time(Path(sys.argv[1]), hang))
+call(open_probe(sys.argv[2], workers=1), first_time(Path(sys.argv[1]), hang))
 """
 
 
@@ -51,10 +51,22 @@ def bystanders():
     return set(psutil.Process().children(recursive=True))
 
 
+@pytest.fixture(scope="module", params=["processes", "ray"])
+def name(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def backend(bystanders):
-    with open_probe(workers=2) as backend:
+def backend(name, bystanders):
+    with open_probe(name, workers=2) as backend:
         yield backend
+
+
+@pytest.fixture
+def ray_folder(name, backend):
+    if name != "ray":
+        return None
+    return Path(call(backend, lambda _: os.environ["RAY_TMPDIR"])[0])
 
 
 def total_and_compilations(candidate):
@@ -76,11 +88,19 @@ def test_results_are_those_of_the_inline_backend_in_the_order_of_their_jobs(back
     assert results(backend) == results(open_backend("inline", Probe(), []))
 
 
-def test_workers_run_the_shipped_code_and_not_the_checkout(backend):
+def test_workers_have_the_users_home_and_gpus(backend):
+    def look(_):
+        return Path.home(), os.environ.get("CUDA_VISIBLE_DEVICES")
+
+    assert call(backend, look) == [look(None)]
+
+
+def test_rays_workers_run_the_shipped_code_and_the_pools_the_checkout(name, backend):
     def files(_):
         return [sys.modules[name].__file__ for name in ("experiments", "tetrisai", "tests")]
 
-    assert not any(Path(file).is_relative_to(ROOT) for file in call(backend, files)[0])
+    in_checkout = {Path(file).is_relative_to(ROOT) for file in call(backend, files)[0]}
+    assert in_checkout == {name == "processes"}
 
 
 def test_200_short_tasks_compile_once_and_are_not_timed_for_it(backend):
@@ -119,6 +139,14 @@ def test_large_arrays_are_sent_once_and_are_writable_both_ways(backend):
     assert [each.pickled for each in arrays] == [1, 1]
 
 
+def test_more_large_candidates_than_are_kept_each_arrive_as_themselves(backend):
+    job = Call(lambda candidate: candidate.arrays["table"][0])
+    many = [Candidate({"weights": {}}, {"table": np.full(2, n)}) for n in range(300)]
+    for ticket, candidate in enumerate(many):
+        backend.submit(ticket, [(job, candidate), (job, many[0])])
+    assert [task.results for task in finish(backend, 300)] == [[n, 0] for n in range(300)]
+
+
 def test_an_input_error_arrives_as_itself_and_costs_no_other_result(backend):
     def refuse(_):
         raise InputError("mine.py:7: division by zero", ("problem", "evaluator"))
@@ -136,7 +164,7 @@ def test_an_input_error_arrives_as_itself_and_costs_no_other_result(backend):
 
 
 def test_a_fault_in_the_code_keeps_its_traceback_and_a_missing_library_is_named(backend):
-    with pytest.raises(ZeroDivisionError, match="in run_timed"):
+    with pytest.raises(ZeroDivisionError, match="in run_task"):
         call(backend, lambda _: 1 / 0)
     with pytest.raises(BackendError, match=r"'not_installed'.*must be installed there"):
         call(backend, lambda _: __import__("not_installed"))
@@ -147,69 +175,68 @@ def test_a_killed_worker_costs_nothing(backend, tmp_path):
     assert survivor != int((tmp_path / "victim").read_text())
 
 
-def test_a_task_that_kills_every_worker_is_given_up(backend, monkeypatch):
-    monkeypatch.setattr("experiments.backends.on_ray.tasks.RETRIES", 1)
-    with open_probe() as guest, pytest.raises(BackendError, match=r"2 attempts.*died"):
-        call(guest, die)
+def test_a_task_that_kills_every_worker_is_given_up(backend, tmp_path):
+    def note_and_die(_):
+        (tmp_path / str(os.getpid())).touch()
+        die()
+
+    with pytest.raises(BackendError, match=r"6 attempts.*died"):
+        call(backend, note_and_die)
+    assert len(list(tmp_path.iterdir())) == ATTEMPTS
 
 
-def test_a_worker_that_plays_differently_plays_nothing(backend, tmp_path):
-    with open_probe("another") as guest, pytest.raises(BackendError, match="is usual, not another"):
-        call(guest, lambda _: (tmp_path / "played").touch())
+def test_a_worker_that_plays_differently_plays_nothing(tmp_path):
+    refusal = pytest.raises(BackendError, match="is usual, not another")
+    with open_probe("processes", "another") as other, refusal:
+        call(other, lambda _: (tmp_path / "played").touch())
     assert not (tmp_path / "played").exists()
 
 
-def test_a_ray_that_is_already_running_is_used_and_left_free(backend, tmp_path):
-    with open_probe(workers=1) as guest:
-        assert guest.description == "1 worker, on the Ray that this process already uses"
-        guest.submit(0, [(Call(first_time(tmp_path / "first", hang)), PLAIN)])
-        guest.submit(1, [(Call(lambda _: "beyond the one worker asked for"), PLAIN)])
-        wait_until((tmp_path / "first").exists)
-        assert guest.collect(1) == []
-        busy = psutil.Process(int((tmp_path / "first").read_text()))
-    wait_until(lambda: not alive([busy]))
-    assert call(backend, lambda _: "still there") == ["still there"]
-    with pytest.raises(InputError, match="already uses the Ray at"):
-        open_probe(address="127.0.0.1:1")
-
-
-def test_a_users_evaluator_scores_as_inline_without_its_file_and_with_a_worker_killed(
-    backend, tmp_path, monkeypatch
-):
-    experiment = load(tmp_path / write_config(tmp_path), {"measure.pieces": 100_000})
-    (tmp_path / "mine.py").unlink()
+def test_a_run_scores_as_inline_with_a_worker_killed(name, toy_game, tmp_path, monkeypatch):
+    if name == "ray":  # a user's evaluator, without its file
+        experiment = load(tmp_path / write_config(tmp_path), {"measure.pieces": 100_000})
+        (tmp_path / "mine.py").unlink()
+    else:  # which need not be compiled all over again
+        experiment = load({**CONFIG, "problem": {"game": "toy"}})
     experiments.run(experiment, out=tmp_path / "inline", backend="inline", progress=False)
 
-    submit, crash = RayBackend.submit, first_time(tmp_path / "victim", die)
+    submit, crash = RemoteBackend.submit, first_time(tmp_path / "victim", die)
 
     def submit_with_crash(self, ticket, jobs):
         (job, candidate), *rest = jobs
         submit(self, ticket, [(Then(job, crash), candidate), *rest])
 
-    monkeypatch.setattr(RayBackend, "submit", submit_with_crash)
-    experiments.run(experiment, out=tmp_path / "ray", progress=False)
+    monkeypatch.setattr(RemoteBackend, "submit", submit_with_crash)
+    experiments.run(experiment, out=tmp_path / name, backend=name, workers=1, progress=False)
     assert (tmp_path / "victim").exists()
-    assert tables(tmp_path / "ray") == tables(tmp_path / "inline")
+    assert tables(tmp_path / name) == tables(tmp_path / "inline")
 
 
-def test_it_listens_on_loopback_only_and_keeps_its_token_to_itself(backend, bystanders):
-    (token,) = call(backend, lambda _: os.environ["RAY_AUTH_TOKEN"])
-    processes = [psutil.Process(), *alive(set(psutil.Process().children(True)) - bystanders)]
+def test_ray_listens_on_loopback_only_and_the_pool_nowhere(name, backend, bystanders):
+    call(backend, lambda _: None)
     hosts = [
         ipaddress.ip_address(link.laddr.ip.removeprefix("::ffff:"))
-        for process in processes
+        for process in alive(set(psutil.Process().children(True)) - bystanders)
         for link in process.net_connections()
         if link.status == psutil.CONN_LISTEN
     ]
-    assert len(hosts) >= 4 and all(host.is_loopback for host in hosts)
+    assert all(host.is_loopback for host in hosts)
+    assert len(hosts) >= 4 if name == "ray" else not hosts
+
+
+def test_ray_keeps_its_token_to_itself(backend, ray_folder):
+    if not ray_folder:
+        pytest.skip("the pool has no token")
+    (token,) = call(backend, lambda _: os.environ["RAY_AUTH_TOKEN"])
     assert len(token) == 64 and token not in os.environ.values()
+    processes = alive(psutil.Process().children(True))
     assert not any(token in " ".join(process.cmdline()) for process in processes)
-    files = Path(ray.get_runtime_context().get_temp_dir()).rglob("*")
+    files = ray_folder.rglob("*")
     assert not any(token.encode() in file.read_bytes() for file in files if file.is_file())
 
 
-def test_a_killed_driver_leaves_no_process_and_disturbs_no_other_run(backend, tmp_path):
-    command = [sys.executable, "-c", OTHER_DRIVER, tmp_path / "busy"]
+def test_a_killed_driver_leaves_no_process_and_disturbs_no_other_run(name, backend, tmp_path):
+    command = [sys.executable, "-c", OTHER_DRIVER, tmp_path / "busy", name]
     with psutil.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL) as driver:
         try:
             wait_until((tmp_path / "busy").exists)
@@ -221,14 +248,20 @@ def test_a_killed_driver_leaves_no_process_and_disturbs_no_other_run(backend, tm
     assert call(backend, lambda _: "undisturbed") == ["undisturbed"]
 
 
-def test_closing_ends_every_process_even_a_busy_one_and_removes_the_files(
-    backend, bystanders, tmp_path
+def test_closing_ends_a_busy_worker_and_its_program_and_removes_the_files(
+    backend, bystanders, ray_folder, tmp_path
 ):
     """This test comes last."""
-    folder = Path(ray.get_runtime_context().get_temp_dir())
-    backend.submit(0, [(Call(first_time(tmp_path / "busy", hang)), PLAIN)])
+
+    def start_a_program_and_hang(_):
+        program = [sys.executable, "-c", "import time; time.sleep(600)"]
+        subprocess.Popen(program, start_new_session=True)
+        (tmp_path / "busy").touch()
+        hang()
+
+    backend.submit(0, [(Call(start_a_program_and_hang), PLAIN)])
     wait_until((tmp_path / "busy").exists)
     processes = set(psutil.Process().children(recursive=True)) - bystanders
     backend.close()
     assert not alive(processes)
-    assert not folder.exists() and not ray.is_initialized()
+    assert not (ray_folder and ray_folder.exists())

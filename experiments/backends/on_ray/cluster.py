@@ -1,0 +1,74 @@
+"""Joins a Ray that others have started, by Ray's public interface alone."""
+
+import logging
+import os
+import socket
+import sys
+
+import psutil
+
+from experiments.backends.on_ray.settings import DRIVER_SETTINGS
+from experiments.backends.relay import Workers
+from tetrisai.errors import InputError
+
+_CONNECT_SECONDS = 5
+# One short attempt, instead of twenty long ones.
+_IMPATIENCE = {"RAY_gcs_server_port_wait_time_s": "1", "RAY_py_gcs_connect_timeout_s": "5"}
+
+
+def is_ray_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def own_ray() -> str | None:
+    """The address of the Ray that this process is connected to, if any. It imports nothing."""
+    ray = sys.modules.get("ray")
+    return ray.get_runtime_context().gcs_address if ray and ray.is_initialized() else None
+
+
+def borrow() -> Workers:
+    """The workers of the Ray that this process is connected to."""
+    from experiments.backends.on_ray.tasks import RayWorkers
+
+    return RayWorkers("on the Ray that this process already uses")
+
+
+def check_reach(address: str) -> None:
+    """Refuse at once what Ray would take minutes to refuse."""
+    if address != "auto":
+        host, _, port = address.rpartition(":")
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot reach a Ray cluster at {address}: {reason}") from None
+    names = (process.info["name"] for process in psutil.process_iter(["name"]))
+    if {"raylet", "raylet.exe"}.isdisjoint(names):
+        head = "HOST:PORT" if address == "auto" else address
+        raise InputError(
+            "this machine is no node of a Ray cluster: run the sweep on one of its nodes, "
+            f"submit it as a Ray job, or first run `ray start --address={head}`"
+        )
+
+
+def join(address: str) -> Workers:
+    """Connect to the cluster. This is for a relay, which has not imported Ray."""
+    os.environ.update(DRIVER_SETTINGS | _IMPATIENCE)
+    import ray
+    from ray.exceptions import AuthenticationError
+
+    from experiments.backends.on_ray.tasks import RayWorkers
+
+    try:
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except AuthenticationError:
+        raise InputError(
+            f"the Ray cluster at {address} needs its token: set RAY_AUTH_MODE=token and "
+            "RAY_AUTH_TOKEN_PATH to a file that holds it, or RAY_AUTH_MODE=disabled if it has none"
+        ) from None
+    except (ConnectionError, RuntimeError) as error:
+        reason = " ".join(str(error.__cause__ or error).split())
+        if "Failed to connect to GCS" in reason:
+            reason = "what listens there does not answer as a Ray head does"
+        raise InputError(f"cannot join a Ray cluster at {address}: {reason}") from None
+    return RayWorkers(f"on the Ray cluster at {ray.get_runtime_context().gcs_address}")
