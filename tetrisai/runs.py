@@ -1,4 +1,4 @@
-"""The players that a run leaves in its folder: `results/sweep`, or `results/sweep:altitude=5`.
+"""The players that a run leaves in its folder, which are named as in `results/sweep:altitude=5`.
 
 Its `players/` has an ordinary player's file for each kind of candidate, and an index that gives
 each name its file and the weights in which it differs.
@@ -26,20 +26,19 @@ class SavedPlayer(NamedTuple):
     weights: Mapping[str, Any]  # the changes to that file's
 
 
-def find_player(reference: str, folder: Path = Path()) -> SavedPlayer | None:
-    """The candidate that `RUN:NAME` names, or the best.yaml of `RUN`; None if it names no run.
+def run_reference(text: str, folder: Path = Path()) -> tuple[Path, str] | None:
+    """The run's folder and the candidate's name in `RUN:NAME`. None if `text` names no run."""
+    for colon in re.finditer("(?<=.):", text):  # both a path and a name may hold colons
+        run = as_path(text[: colon.start()], folder)
+        if os.path.isfile(run / _MARK_OF_A_RUN):  # noqa: PTH113 (Path's may raise)
+            return run, text[colon.end() :].strip()
+    return None
 
-    A path starts at `folder`. A bare word is left to mean a preset, whatever folders there are.
-    """
-    # Both a path and a name may hold colons.
-    for colon in re.finditer(":", reference):
-        if colon.start() and _is_run(run := as_path(reference[: colon.start()], folder)):
-            return _candidate(run, reference[colon.end() :].strip())
-    if not re.search(r"[/\\]", reference) or not _is_run(run := as_path(reference, folder)):
-        return None
-    if not (run / "best.yaml").exists():
-        raise InputError(f"{run} has no verdict yet; name a candidate, as in {reference}:baseline")
-    return SavedPlayer(run / "best.yaml", {})
+
+def find_player(text: str, folder: Path = Path()) -> SavedPlayer | None:
+    """The candidate that `RUN:NAME` names. None if `text` names no run."""
+    found = run_reference(text, folder)
+    return _candidate(*found) if found else None
 
 
 def board_of(about: object) -> tuple[int, int] | None:
@@ -47,10 +46,6 @@ def board_of(about: object) -> tuple[int, int] | None:
     game = about.get("game") if isinstance(about, Mapping) else None
     found = re.search(r"\b(\d{1,3})×(\d{1,3})\b", str(game))
     return (int(found[1]), int(found[2])) if found else None
-
-
-def _is_run(path: Path) -> bool:
-    return os.path.isfile(path / _MARK_OF_A_RUN)  # noqa: PTH113 (Path's fails on a long name)
 
 
 def _candidate(run: Path, name: str) -> SavedPlayer:

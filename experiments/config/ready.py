@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tetrisai.errors import InputError, spelling_of
 from tetrisai.inputs import as_path, function_reference, read_text, read_yaml
+from tetrisai.runs import INDEX, run_reference
 
 log = logging.getLogger(__name__)
 
@@ -80,6 +81,8 @@ def named_file(value: object, folder: Path) -> Path | None:
     """The file in `folder` that a value such as `best.yaml` or `mine.py:evaluate` names, if any."""
     if not isinstance(value, str) or value.startswith("~"):  # the home is the same from anywhere
         return None
+    if candidate := run_reference(value, folder):
+        return candidate[0] / INDEX
     function = function_reference(value)
     path = as_path(function.file if function else value, folder)
     with suppress(OSError):

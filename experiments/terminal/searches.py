@@ -40,7 +40,7 @@ def parameter_rows(run: Run) -> tuple[list[dict[str, str]], str]:
         return rows, f"The leader's values were played together. Their gain is {gain}: {evidence}."
     if len(changed) > 1:
         return rows, "Each value was played alone. Such gains do not add up, and may cancel."
-    return rows, "" if changed else "No value that was tried did better than the baseline's."
+    return rows, "" if changed else "The baseline's own values led."
 
 
 def _gain(record: Mapping[Any, Any]) -> str:

@@ -1,10 +1,13 @@
 """The report in a real Chromium."""
 
+import copy
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from experiments.report import write_report
 from tests.report.gallery import HOSTILE
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -123,3 +126,34 @@ def test_the_replay_plays_pauses_and_steps(visit, gallery):
     press("Play")
     page.clock.run_for(5000)
     assert (frame(), page.evaluate(picture)) == (3, last)
+
+
+def test_a_log_axis_keeps_its_numbers_when_zoomed(visit, gallery):
+    page = visit(gallery("unbeaten"))
+    zoom = "change => Plotly.relayout(document.querySelector('#ranking .chart'), change)"
+    for ends in ([2.05, 2.2], [1.1, 2.6]):
+        page.evaluate(zoom, {"xaxis.range": ends})
+        assert page.locator("#ranking .xtick").count() >= 2
+
+
+def test_the_page_and_its_charts_follow_dark_mode(visit, gallery):
+    page = visit(gallery("alone"))
+    page.emulate_media(color_scheme="dark")
+    dark = "rgb(26, 32, 44)"
+    expect(page.locator("#ranking")).to_have_css("background-color", dark)
+    chart = page.locator("#ranking .main-svg").first
+    expect(chart).to_have_css("background-color", dark, timeout=PATIENCE)
+
+
+def test_a_running_page_reloads_itself_but_not_under_a_zoom(visit, gallery, tmp_path):
+    run = copy.copy(gallery("alone"))
+    run.state, run.verdict = "running", None
+    write_report(run, tmp_path / "report.html")
+    page = visit(SimpleNamespace(path=tmp_path))
+    zoom = "change => Plotly.relayout(document.querySelector('#ranking .chart'), change)"
+    page.evaluate(zoom, {"xaxis.range[0]": 1, "xaxis.range[1]": 2})
+    write_report(gallery("alone"), tmp_path / "report.html")
+    page.wait_for_timeout(6500)
+    assert page.locator("#standing").count() == 1
+    page.evaluate(zoom, {"xaxis.autorange": True})
+    page.wait_for_selector("#verdict .advice")

@@ -78,3 +78,11 @@ def test_labels_stay_text(repeats):
     html = experiments.compare(dict(zip(HOSTILE, repeats, strict=False)))._repr_html_()
     assert all(label in unescape(html) and label not in html for label in HOSTILE[:3])
     assert "3 of 3 seeds" in html
+
+
+def test_runs_that_share_a_seed_are_pointed_out(repeats, tmp_path):
+    other = play({"search": {"parameters": {"a": [2, 3]}}, "seed": 2}, tmp_path / "other")
+    comparison = experiments.compare(repeats, other)
+    assert comparison.runs["same_seed_as"].dropna().to_dict() == {3: "seed-2"}
+    assert "do not replicate each other" in repr(comparison)
+    assert "replicate" not in repr(experiments.compare(repeats))

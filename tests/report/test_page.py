@@ -14,7 +14,7 @@ from experiments.report import write_report
 from experiments.report.__main__ import main
 from experiments.report.page import render_report
 from tests.report.gallery import CONFIGS, HOSTILE, play
-from tests.toy import Toy
+from tests.toy import Toy, ToyFitter
 
 
 def sections(page):
@@ -139,3 +139,25 @@ def test_the_command_still_gives_the_verdict_if_it_cannot_write(gallery, tmp_pat
     out, err = capsys.readouterr()
     assert run.verdict.text in out
     assert f"cannot write {tmp_path / 'page.html'}: Is a directory" in err
+
+
+def test_a_running_page_keeps_up_with_a_fit_and_knows_of_ctrl_c(tmp_path, monkeypatch):
+    pages, advance = [], ToyFitter.advance
+
+    def look_and_advance(*arguments):
+        if (tmp_path / "report.html").exists():
+            pages.append((tmp_path / "report.html").read_text(encoding="utf-8"))
+        if len(pages) == 7:
+            raise KeyboardInterrupt
+        return advance(*arguments)
+
+    monkeypatch.setattr(ToyFitter, "advance", look_and_advance)
+    monkeypatch.setattr("experiments.runner.publisher._LONGEST_PAUSE", 0)
+    monkeypatch.setattr("experiments.runner.pacing.Periodic.do_if_due", lambda duty: duty._action())
+    with pytest.raises(KeyboardInterrupt):
+        play(CONFIGS["learn"], tmp_path)
+    shares = [float(re.search(r'<progress value="(.*?)"', page)[1]) for page in pages]
+    assert shares == sorted(shares) and shares[0] < 0.2 < shares[-1]
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "The run is interrupted" in page and "still going" not in page
+    assert "Written at" in page

@@ -1,0 +1,65 @@
+import json
+import math
+from xml.etree import ElementTree
+
+import pytest
+
+from experiments.report.__main__ import main
+from experiments.report.export import as_latex, as_markdown
+from experiments.report.listings import Cell, Table, words
+from experiments.report.svg.axes import Axis
+from tests.report.gallery import HOSTILE
+
+SVG = "{http://www.w3.org/2000/svg}"
+TABLE = Table([{"Name": words("a_1=-2 | b-c & 5% $x^2$"), "Score": Cell("> 1,230", "-4 to ∞")}])
+
+
+def texts(path):
+    return {text.text: text for text in ElementTree.parse(path).iter(f"{SVG}text")}
+
+
+@pytest.mark.parametrize("kind", ["grid", "sobol", "optimiser", "learn", "unbeaten", "duel"])
+def test_every_figure_is_exported_with_the_weights_and_the_ranking(gallery, kind, tmp_path):
+    run = gallery(kind)
+    written = {path.name for path in run.export(tmp_path / "new" / "folder")}
+    figures = {f"{name}.svg" for name in run.plot.available}
+    assert written == figures | {"weights.json", "ranking.md", "ranking.tex"}
+    assert json.loads((tmp_path / "new/folder/weights.json").read_text()) == run.best_weights
+    for name in figures:
+        assert len(texts(tmp_path / "new/folder" / name)) > 4
+
+
+def test_a_dot_stands_where_its_score_lies_between_the_ticks(gallery, tmp_path):
+    run = gallery("duel")
+    run.export(tmp_path)
+    labels = texts(tmp_path / "ranking.svg")
+    start, end = (float(labels[tick].get("x")) for tick in ("0.4", "0.6"))
+    dots = ElementTree.parse(tmp_path / "ranking.svg").iter(f"{SVG}circle")
+    places = sorted((float(dot.get("cy")), float(dot.get("cx"))) for dot in dots)
+    scores = [0.4 + 0.2 * (x - start) / (end - start) for _, x in places]
+    assert scores == pytest.approx(list(run.candidates["score"]), abs=1e-4)
+
+
+def test_the_command_exports_and_names_stay_text(gallery, tmp_path, capsys):
+    assert main([str(gallery("hostile").path), "--export", str(tmp_path)]) == 0
+    assert "ranking.tex" in capsys.readouterr().out
+    assert set(HOSTILE) <= set(texts(tmp_path / "ranking.svg"))
+
+
+def test_tables_are_escaped():
+    assert as_markdown(TABLE, "*").splitlines() == [
+        "| Name | Score |",
+        "| :-- | --: |",
+        r"| a\_1=-2 \| b-c \& 5% \$x^2\$ | \> 1,230 (-4 to ∞) |",
+        "",
+        r"\*",
+    ]
+    assert as_latex(TABLE, "").splitlines()[5] == (
+        r"a\_1=$-$2 $|$ b-c \& 5\% \$x\textasciicircum{}2\$ & $>$ 1,230 ($-$4 to $\infty$) \\"
+    )
+
+
+@pytest.mark.parametrize("decades", [0.01, 0.8, 2, 3, 6.9, 15, 40])
+def test_a_log_axis_has_a_handful_of_ticks(decades):
+    start = math.log10(0.013)
+    assert 2 <= len(Axis({"type": "log"}, start, start + decades).ticks()) <= 8
