@@ -64,6 +64,6 @@ def make_entry(code_name: str) -> Callable[..., bytes]:
 
         from experiments.backends.worker import run_task
 
-        return run_task(setup_name, *(parcel.data for parcel in parcels))
+        return run_task(setup_name, *(memoryview(parcel) for parcel in parcels))
 
     return play
