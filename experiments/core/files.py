@@ -4,11 +4,22 @@ import hashlib
 import json
 import os
 import secrets
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 # Hidden, because pandas skips hidden files when it reads a folder of Parquet.
 TEMPORARY_FILES = ".*.tmp"
+
+_PATIENCE_SECONDS = 2.0  # for a reader or a virus scanner to let go of a file
+
+Result = TypeVar("Result")
+
+
+class FileInUse(OSError):
+    """Windows and its shares let nobody replace or delete a file that a program has open."""
 
 
 def write_file(path: Path, content: bytes) -> bool:
@@ -23,12 +34,38 @@ def write_file(path: Path, content: bytes) -> bool:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _change(path, lambda: temporary.replace(path))
     except OSError as error:
         with suppress(OSError):
             temporary.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        raise type(error)(error.errno, error.strerror, str(path)) from None
     return True
+
+
+def remove_file(path: Path) -> None:
+    _change(path, lambda: path.unlink(missing_ok=True))
+
+
+def read_file(path: Path) -> bytes:
+    """Read beside a writer. Windows refuses to open a file at the moment that it is replaced."""
+    return _patiently(path.read_bytes)
+
+
+def _change(path: Path, action: Callable[[], object]) -> None:
+    try:
+        _patiently(action)
+    except PermissionError as error:
+        reason = "Read-only, or open in another program; close it and run the command again"
+        raise FileInUse(error.errno, reason, str(path)) from None
+
+
+def _patiently(action: Callable[[], Result]) -> Result:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.02)
+    return action()
 
 
 def short_hash(*parts: object) -> str:

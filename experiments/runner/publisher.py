@@ -7,11 +7,12 @@ and gains one only after everything else is in place.
 import logging
 import math
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from experiments.core.files import write_file
+from experiments.core.files import FileInUse, write_file
 from experiments.core.findings import BASELINE, Findings, Verdict
 from experiments.core.jobs import draw_seed
 from experiments.core.problem import Problem
@@ -29,6 +30,10 @@ log = logging.getLogger(__name__)
 
 _TABLES = ("candidates", "history", "parameters", "responses", "curves")
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.5, 60.0
+_LAGGING = (
+    "%s is open in another program, so it is out of date. Close it; if the run has ended by then, "
+    "the same command rewrites it."
+)
 _EXTENDED = (
     "This run was extended or changed after it began, and the error rates hold only for a budget "
     "chosen beforehand."
@@ -52,6 +57,7 @@ class Publisher:
         self.folder = folder
         self._problem = problem
         self._spared = spared
+        self._lagging: set[str] = set()
         self._manifest = manifest
         self._about = {"run": manifest.name, "game": manifest.title}
         self._players = outputs.PlayerFiles(folder, problem, self._about)
@@ -81,12 +87,22 @@ class Publisher:
         if self._restate_at < (time.monotonic() if state == "running" else math.inf):
             from experiments import report
 
-            report.restate(self.folder, self.status)
+            with self._may_lag():
+                report.restate(self.folder, self.status)
             self._restate_later()
 
     def write_standing(self, findings: Findings) -> bool:
+        changes = []
+        if findings.verdict:
+            self._lagging.clear()  # the last word is worth saying again
+        with nullcontext() if findings.verdict else self._may_lag():
+            changes.append(self._write_tables(findings))
+        with self._may_lag():  # nothing of ours reads it, and people keep it open in Excel
+            changes.append(outputs.write_summary(self.folder, findings.candidates))
+        return any(changes)
+
+    def _write_tables(self, findings: Findings) -> bool:
         changes = [outputs.write_table(self.folder, n, getattr(findings, n)) for n in _TABLES]
-        changes.append(outputs.write_summary(self.folder, findings.candidates))
         changes.append(self._players.write(findings.players))
         if verdict := findings.verdict:
             leader, proven = verdict.leader, verdict.significant
@@ -102,7 +118,8 @@ class Publisher:
         from experiments import report  # plotly takes a while to import
 
         run = Run(self.folder, self._manifest, status)
-        report.write_report(run)
+        with nullcontext() if status.verdict else self._may_lag():
+            report.write_report(run)
         self._restate_later()
         return run
 
@@ -139,6 +156,16 @@ class Publisher:
         """Less often as the run grows old, since each time costs a file of some megabytes."""
         pause = min(max(self.status.progress.seconds / 100, _SHORTEST_PAUSE), _LONGEST_PAUSE)
         self._restate_at = time.monotonic() + pause
+
+    @contextmanager
+    def _may_lag(self) -> Iterator[None]:
+        """For files that are not worth stopping the run for."""
+        try:
+            yield
+        except FileInUse as error:
+            if error.filename not in self._lagging:
+                self._lagging.add(error.filename)
+                log.warning(_LAGGING, error.filename)
 
     def _write_manifest(self) -> bool:
         manifest = write_file(self.folder / MANIFEST, pack_record(self._manifest))

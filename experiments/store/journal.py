@@ -14,12 +14,13 @@ import errno
 import logging
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from experiments.core.files import write_file
+from experiments.core.files import read_file, write_file
 from experiments.store.formats import Damaged, pack_table, unpack_table
 
 log = logging.getLogger(__name__)
@@ -58,8 +59,7 @@ class Journal:
         """All rows, after finishing an interrupted merge and setting damaged files aside."""
         parts = _parts(self._folder)
         needed = _outermost(parts)
-        for part in set(parts).difference(needed):
-            part.path.unlink()
+        _drop(set(parts).difference(needed))
         return _read(needed, set_aside)
 
     def append(self, rows: pa.Table) -> None:
@@ -74,8 +74,7 @@ class Journal:
     def _merge(self, first: int) -> None:
         parts = [part for part in _parts(self._folder) if part.first >= first]
         self._write(_read(_outermost(parts), set_aside), first)
-        for part in parts:
-            part.path.unlink(missing_ok=True)
+        _drop(parts)
 
     def _write(self, rows: pa.Table, first: int) -> None:
         write_file(self._folder / f"{first:08}-{self._appends:08}.parquet", pack_table(rows))
@@ -85,6 +84,12 @@ def set_aside(path: Path) -> None:
     """Hide a damaged file from every reader, without destroying it."""
     hidden = path.replace(path.with_name(f".{path.name}.damaged"))
     log.warning("%s is damaged; its work will be done again. It is kept as %s", path, hidden.name)
+
+
+def _drop(merged: Iterable[_Part]) -> None:
+    for part in merged:
+        with suppress(PermissionError):  # open on Windows: readers skip it, and it goes later
+            part.path.unlink(missing_ok=True)
 
 
 def _pass_over(path: Path) -> None:
@@ -106,7 +111,7 @@ def _outermost(parts: Iterable[_Part]) -> list[_Part]:
 
 def _read(parts: Iterable[_Part], on_damage: Callable[[Path], None]) -> pa.Table | None:
     # All bytes are fetched before any is parsed, to give a merge little time to interfere.
-    contents = {part.path: part.path.read_bytes() for part in parts}
+    contents = {part.path: read_file(part.path) for part in parts}
     tables = []
     for path, content in contents.items():
         try:

@@ -1,5 +1,6 @@
 """One writer for each folder. The system frees the lock when its holder dies, however it dies."""
 
+import errno
 import os
 import socket
 from collections.abc import Iterator
@@ -7,13 +8,14 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from experiments.core.files import write_file
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable
 
 _LOCK = ".lock"
+_SOFT_LOCK = ".lock-soft"
 _HOLDER = ".holder"
 _PATIENCE = 1.0  # seconds: a reader takes the lock for an instant, to see if the run is alive
 
@@ -21,10 +23,9 @@ _PATIENCE = 1.0  # seconds: a reader takes the lock for an instant, to see if th
 @contextmanager
 def hold_lock(folder: Path) -> Iterator[None]:
     """Make the folder if need be, and keep other writers out of it."""
-    lock = FileLock(folder / _LOCK, timeout=_PATIENCE)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        lock = _take(folder, _PATIENCE)
     except Timeout:
         raise InputError(_refusal(folder)) from None
     except OSError as error:
@@ -44,10 +45,22 @@ def is_locked(folder: Path) -> bool:
     if not (folder / _HOLDER).exists():
         return False
     try:
-        with FileLock(folder / _LOCK, timeout=0):
-            return False
+        _take(folder, timeout=0).release()
     except OSError:  # held, or not ours to try: then the holder's note is all that we know
         return True
+    return False
+
+
+def _take(folder: Path, timeout: float) -> BaseFileLock:
+    lock: BaseFileLock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout)
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):  # as on NFS without a lock daemon
+            raise
+        lock = SoftFileLock(folder / _SOFT_LOCK)
+        lock.acquire(timeout)
+    return lock
 
 
 def _refusal(folder: Path) -> str:
@@ -55,7 +68,8 @@ def _refusal(folder: Path) -> str:
     with suppress(OSError):
         holder = printable((folder / _HOLDER).read_text(errors="replace")[:200])
     # Without locks in the file system, filelock goes by the file's presence, which outlives a kill.
+    file = folder / (_SOFT_LOCK if (folder / _SOFT_LOCK).exists() else _LOCK)
     return (
         f"{folder} is in use by {holder}. Wait for it, or choose another folder with --out. "
-        f"If that process is gone for certain, delete {folder / _LOCK}"
+        f"If that process is gone for certain, delete {file}"
     )

@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from experiments.core.files import read_file
 from experiments.core.problem import Metric, Wording
 from experiments.store.formats import unpack_record
 from tetrisai.errors import InputError
@@ -76,7 +77,7 @@ class Manifest:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
-        content = path.read_bytes()
+        content = read_file(path)
         if (found := json.loads(content)["format"]) > FORMAT:
             raise InputError(
                 f"{folder} is in format {found}, which is newer than this release can read "
