@@ -24,11 +24,17 @@ from experiments.study import conduct
 _TASKS_IN_FLIGHT = 2000  # as with a thousand workers
 _JOBS_PER_TASK = 8
 
-# The process reports on itself, because its rusage would start from this one's peak.
+# The process reports on itself. On Linux its rusage would start from this one's peak.
 _REPORT_COST = """
-import re, sys, time
-status = open("/proc/self/status").read()
-print(time.process_time(), re.search(r"VmHWM:\\s*(\\d+)", status)[1])
+import psutil, re, time
+if sys.platform == "linux":
+    peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+elif sys.platform == "win32":
+    peak = psutil.Process().memory_info().peak_wset
+else:
+    import resource
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(time.process_time(), peak)
 """
 
 
@@ -128,5 +134,5 @@ def _cost_in_new_process(call: str, folder: Path) -> Cost:
     script = f"import sys, experiments; assert experiments.{call}.verdict{_REPORT_COST}"
     start = time.perf_counter()
     output = subprocess.check_output([sys.executable, "-c", script, folder], text=True)
-    cpu_seconds, kilobytes = map(float, output.split())
-    return Cost(time.perf_counter() - start, cpu_seconds, kilobytes * 1024 / 1e6)
+    cpu_seconds, peak_bytes = map(float, output.split())
+    return Cost(time.perf_counter() - start, cpu_seconds, peak_bytes / 1e6)
