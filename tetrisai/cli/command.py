@@ -9,8 +9,10 @@ import io
 import os
 import signal
 import sys
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tetrisai.cli.signals import Terminated, stopping_on_signals
@@ -47,6 +49,7 @@ def dispatch(
         choices = parser.add_subparsers(dest="command", metavar="COMMAND")
         for name, command in commands.items():
             choices.add_parser(name, help=command.summary)
+        _name_the_manual(parser)
         chosen = parser.parse_args(words[:1])
         if chosen.version:
             print("tetrisai", import_module("importlib.metadata").version("tetrisai"))
@@ -74,10 +77,22 @@ def _run(module: str, program: str, arguments: Sequence[str] | None) -> int | No
     command = import_module(module)
     parser = argparse.ArgumentParser(program, description=(command.__doc__ or "").split("\n\n")[0])
     command.add_arguments(parser)
+    _name_the_manual(parser)
     # `refuse` is for options that are wrong only together.
     options = parser.parse_args(arguments, argparse.Namespace(refuse=parser.error))
     code: int | None = command.run(options)
     return code
+
+
+def _name_the_manual(parser: argparse.ArgumentParser) -> None:
+    package = Path(__file__).resolve().parents[1]
+    root = package / "manual" if (package / "manual").is_dir() else package.parent  # or a checkout
+    places = f"Manual: {root / 'docs'}\nNotebook: {root / 'results/analysis.ipynb'}"
+    if parser.formatter_class is argparse.HelpFormatter:  # which would break a path into lines
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        parser.description = textwrap.fill(parser.description or "")
+        parser.epilog = textwrap.fill(parser.epilog or "")
+    parser.epilog = f"{parser.epilog or ''}\n\n{places}".lstrip()
 
 
 def _exit_code(action: Callable[[], int | None]) -> int:
