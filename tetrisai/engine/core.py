@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tetrisai.engine.geometry import rules_struct
+from tetrisai.engine.shapes import shapes_struct
+from tetrisai.engine.sieves import sieve_for
 from tetrisai.generators import GENERATORS, Supply
 from tetrisai.jit.structs import address_of
 from tetrisai.kernels.dealer import SEQUENCE, Dealer
@@ -15,9 +17,12 @@ from tetrisai.strategy import Strategy
 
 
 class Engine:
-    """It holds the kernels' scratch space, so only one thread may use it at a time."""
+    """It holds the kernels' scratch space, so only one thread may use it at a time.
 
-    def __init__(self, strategy: Strategy, width: int, height: int) -> None:
+    Unless it `sifts`, it compiles no sieve, and scores every move. The moves are the same.
+    """
+
+    def __init__(self, strategy: Strategy, width: int, height: int, sifts: bool = True) -> None:
         strategy.evaluator.check_board(width, height)
         self.strategy = strategy
         self.word = word_for(width, height)
@@ -33,14 +38,28 @@ class Engine:
         policy.tolerance = self.scorer.tolerance
         policy.has_dead, policy.dead = self.scorer.dead is not None, self.scorer.dead or 0.0
 
-    def ply(self, depth: int | None = None, explains: bool = False) -> Ply:
-        """The first ply of a search, by default as deep as the strategy's."""
+        self.sieve = sieve_for(self.scorer, self.rules) if sifts else None
+        if self.sieve:
+            kernel, struct = self.sieve
+            self._shapes = shapes_struct(strategy.rules, height)
+            policy.sift = address_of(kernel, struct, self._shapes, self.rules, ply)
+            policy.sieve, policy.shapes = struct.address, self._shapes.address
+
+    def ply(
+        self, depth: int | None = None, explains: bool = False, margin: float | None = None
+    ) -> Ply:
+        """The first ply of a search, by default as deep as the strategy's.
+
+        With a `margin`, the best move gets its value, and so do those that come that close to it.
+        """
         depth = depth or self.strategy.depth
         self._plies += [Ply(self.word) for _ in range(depth - len(self._plies))]
         for level, ply in enumerate(self._plies[:depth], start=1):
             ply.deeper = self._plies[level].address if level < depth else 0
-        self._plies[0].explains = explains
-        return self._plies[0]
+            ply.valued, ply.ceiling = True, np.inf
+        first = self._plies[0]
+        first.explains, first.valued, first.margin = explains, margin is not None, margin or 0.0
+        return first
 
 
 def dealer_for(supply: Supply, known_pieces: int) -> tuple[Dealer, NDArray[np.uint8]]:

@@ -11,7 +11,7 @@ from tetrisai.engine.core import Engine, dealer_for
 from tetrisai.engine.danger import danger_engine
 from tetrisai.evaluators.tables import UNIT, Tables, feature_axes, shape_of
 from tetrisai.generators import Supply
-from tetrisai.kernels.learning import SQUARES, WEIGHT, Training, learn
+from tetrisai.kernels.learning import PLAUSIBLE, SQUARES, WEIGHT, Training, learn
 from tetrisai.recipe import Recipe
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
@@ -61,7 +61,12 @@ class Learning:
         training.squared_misses = 0.0
         while True:
             training.rate = self._recipe.rate_at(self.backups)
-            player = (engine.rules, engine.policy, engine.ply(), engine.scorer.struct)
+            player = (
+                engine.rules,
+                engine.policy,
+                engine.ply(margin=PLAUSIBLE),
+                engine.scorer.struct,
+            )
             learn(
                 *player,
                 self._danger.policy,

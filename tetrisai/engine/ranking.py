@@ -53,7 +53,7 @@ def slot_values(
 
 
 def _move(engine: Engine, ply: Ply, board: Board, batch: int, lane: int) -> Move:
-    slot, bottom = int(ply.first_slot[batch]) + lane, int(ply.bottom[batch, lane])
+    slot, bottom = int(ply.slots[batch, lane]), int(ply.bottom[batch, lane])
     rotation, x, y, cells = placement(engine.strategy.rules, board, ply.piece, slot, bottom)
     equity = float(ply.values[batch, lane]) + 0.0  # never -0.0
     terms = {"lookahead" if ply.deeper else "equity": equity}

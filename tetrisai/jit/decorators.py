@@ -1,9 +1,12 @@
 """The decorators that all jitted code uses."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from tetrisai.jit.cache import KernelCache
 
@@ -33,3 +36,39 @@ def step(function: Function) -> Function:
 def routine(function: Function) -> Function:
     """Like `step`, for a function too large or too rarely called to be copied into each caller."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def _unroll(typing: Any, count: Any, body: Any, *arguments: Any) -> Any:
+    """`unroll(count, body, *arguments)`: call the step `body(i, *arguments)` for each i in turn.
+
+    `count` is a constant. LLVM itself will not unroll a long loop, or one that holds a loop.
+    """
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    arguments = tuple(map(types.unliteral, arguments))
+    signature = body.get_call_type(typing, (types.int64, *arguments), {})
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        call = context.get_function(body, signature)
+        unpacked = cgutils.unpack_tuple(builder, values[2])
+        for i in range(count.literal_value):
+            call(builder, [context.get_constant(types.int64, i), *unpacked])
+        return context.get_dummy_value()
+
+    return types.none(count, body, types.StarArgTuple.from_types(arguments)), lower
+
+
+unroll: Callable[..., None] = intrinsic(_unroll)
+
+
+def _align_stack(_: Any) -> Any:
+    """`align_stack()`, in a kernel that runs out of registers: spill vectors within cache lines."""
+
+    def lower(context: Any, builder: Any, *_: Any) -> Any:
+        builder.function.attributes.alignstack = 64
+        return context.get_dummy_value()
+
+    return types.none(), lower
+
+
+align_stack: Callable[[], None] = intrinsic(_align_stack)

@@ -83,6 +83,12 @@ class Ply(Struct):
     deeper = integer()  # the address of the next level's ply, or 0
     explains = flag()  # scorers must score every move in full, and fill in `terms`
 
+    # What a sieve must leave, besides the best move
+    valued = flag()  # the move is scored even if it has no rival
+    margin = real()  # so is every move that is this close to the best
+    ceiling = real()  # but no move need be whose value is higher than this
+    standing = real()  # under a ceiling, the value of the board as it is
+
     board = table(WORD, MAX_WIDTH)
     board_heights = table(WORD, MAX_WIDTH)
     stack = integer()
@@ -98,10 +104,12 @@ class Ply(Struct):
     reached = table(WORD, MAX_SLOTS)
     pending = table(np.int8, MAX_SLOTS * MAX_HEIGHT)
 
+    drop_bottoms = table(np.int8, MAX_SLOTS)  # a sieve's
+
     piece = integer()
     batches = integer()
-    first_slot = table(np.int64, MAX_BATCHES)
     legal = table(np.int64, MAX_BATCHES)  # a bit for each lane
+    slots = table(WORD, MAX_BATCHES, LANES)  # consecutive, unless a sieve has picked them
     bottom = table(WORD, MAX_BATCHES, LANES)
     landing = table(WORD, MAX_BATCHES, LANES)  # in half rows
     lines = table(WORD, MAX_BATCHES, LANES)
@@ -124,6 +132,9 @@ class Policy(Struct):
     decide = integer()  # the address of `search.decide`
     score = integer()  # the address of `score(scorer, rules, ply)`, which returns the least value
     scorer = integer()  # the address of its struct
+    sift = integer()  # the address of `sift(sieve, shapes, rules, ply)`, or 0; see `drops.py`
+    sieve = integer()
+    shapes = integer()
     tolerance = real()
     has_dead = flag()
     dead = real()  # the value of having no move

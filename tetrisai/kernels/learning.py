@@ -37,7 +37,7 @@ from tetrisai.kernels.tables import MAX_ENTRIES, NOTHING, Tables
 GAMES = 256
 RIVALS = 3  # the most moves that are backed up on one board; with their mirrors they fit 8 lanes
 MARGIN = 1.0  # moves after the second are backed up only if they are this close to the best
-SIEVE = 0.8  # a backup tries only the replies whose danger is this close to the least
+PLAUSIBLE = 0.8  # a backup tries only the replies whose danger is this close to the least
 WEIGHT, SQUARES, GRADIENT = range(3)
 
 _ANCHORING = 0.3  # how much the level of the values matters, beside their differences
@@ -129,7 +129,7 @@ def _list_replies(
     """Put each piece's plausible moves in `boards`. The danger is far quicker than the tables."""
     listed = 0
     for piece in range(PIECES):
-        limit = _decide(rules, danger, ply, board, piece) + SIEVE
+        limit = _decide(rules, danger, ply, board, piece) + PLAUSIBLE
         for batch in range(ply.batches):
             lanes = ply.legal[batch] & mask_to_bits(load(ply.values, batch) <= limit)
             while lanes and listed < _MOST_REPLIES * (piece + 1):

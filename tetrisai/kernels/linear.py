@@ -70,7 +70,7 @@ def _score_batch(scorer: Linear, rules: Rules, ply: Ply, batch: int) -> None:
     if scorer.before_clearing:
         columns, cells = scorer.uncleared[:], repeat(ply.board_cells + PIECE_CELLS, cells)
         for x in range(width):
-            column = uncleared_column(rules, ply, x, ply.first_slot[batch], load(ply.bottom, batch))
+            column = uncleared_column(rules, ply, x, ply.slots[batch, 0], load(ply.bottom, batch))
             store(where(bits_to_mask(ply.legal[batch]), column, 0), columns, x)
 
     sheet = (scorer, ply, batch)

@@ -23,11 +23,9 @@ from tetrisai.kernels.reach import fall, mark_reached
 
 
 @step
-def list_moves(rules: Rules, ply: Ply, piece: int) -> None:
-    """Fill the batches of `ply`. Those of one slot are in order from the top down."""
-    _survey(rules, ply)
-    ply.piece = piece
-    ply.batches = 0
+def list_moves(rules: Rules, ply: Ply) -> None:
+    """Fill the batches of a surveyed `ply`. Those of one slot are in order from the top down."""
+    piece = ply.piece
     slots = rules.slots[piece]
     if rules.spawns and (ply.stack > rules.spawn_floor or (rules.sliding and ply.board_holes > 0)):
         mark_reached(rules, ply, piece)
@@ -83,7 +81,9 @@ def least_value(ply: Ply) -> float:
 
 
 @step
-def _survey(rules: Rules, ply: Ply) -> None:
+def survey(rules: Rules, ply: Ply, piece: int) -> None:
+    """Measure the board, and start an empty list of the piece's moves."""
+    ply.piece, ply.batches = piece, 0
     filled_rows = cells = area = 0
     for x in range(width_of(rules)):
         column = ply.board[x]
@@ -99,25 +99,39 @@ def _survey(rules: Rules, ply: Ply) -> None:
 
 @step
 def _add_batch(rules: Rules, ply: Ply, first_slot: int, bottom: Vector, possible: Vector) -> None:
-    batch = ply.batches
-    ply.batches += 1
-    full_rows = repeat(-1, bottom)
+    batch, full_rows = ply.batches, repeat(-1, bottom)
     for x in range(width_of(rules)):
         column = uncleared_column(rules, ply, x, first_slot, bottom)
         store(column, ply.columns, batch, x)
         full_rows &= column
-
-    lines = bit_count(full_rows)
+    tall = load(rules.tall, ply.piece, first_slot)
     row_cells = load(rules.row_cells, ply.piece, first_slot)
+    store(lane_numbers(bottom) + first_slot, ply.slots, batch)
+    close_batch(rules, ply, batch, possible, bottom, tall, row_cells, full_rows)
+
+
+@step
+def close_batch(
+    rules: Rules,
+    ply: Ply,
+    batch: int,
+    possible: Vector,
+    bottom: Vector,
+    tall: Vector,
+    row_cells: Vector,
+    full_rows: Vector,
+) -> None:
+    """Finish the moves whose slots and uncleared columns are in the batch."""
+    ply.batches = batch + 1
+    lines = bit_count(full_rows)
     cells_cleared = _clear(rules, ply, batch, where(possible, full_rows, 0), bottom, row_cells)
 
-    top = bottom + load(rules.tall, ply.piece, first_slot)
+    top = bottom + tall
     sticks_out = (top - lines if rules.clears_first else top) > rules.height
     if any_lane(sticks_out):  # spare the scorers boards that their tables do not cover
         for x in range(width_of(rules)):
             store(where(sticks_out, 0, load(ply.columns, batch, x)), ply.columns, batch, x)
 
-    ply.first_slot[batch] = first_slot
     ply.legal[batch] = mask_to_bits(possible & ~sticks_out)
     store(bottom, ply.bottom, batch)
     store(bottom + top - 1, ply.landing, batch)

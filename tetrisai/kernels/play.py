@@ -76,7 +76,7 @@ def play(
         copy_outcome(rules, ply, batch, lane, ply.board)
         match.queue, match.bag = deal(dealer, sequence, match.queue >> QUEUE_BITS, match.bag)
         move = match.trail[match.pieces & (TRAIL - 1)]
-        move[0], move[1], move[2] = ply.piece, ply.first_slot[batch] + lane, ply.bottom[batch, lane]
+        move[0], move[1], move[2] = ply.piece, ply.slots[batch, lane], ply.bottom[batch, lane]
         match.pieces += 1
         match.clears[ply.lines[batch, lane]] += 1
         match.fillings[ply.cells[batch, lane]] += 1

@@ -8,7 +8,7 @@ the best get the real figure.
 import numpy as np
 
 from tetrisai.jit.bits import first_bit, maximum, minimum, ones, sum_of_positions, unsigned
-from tetrisai.jit.decorators import kernel, step
+from tetrisai.jit.decorators import kernel, step, unroll
 from tetrisai.jit.structs import WORD, Struct, flag, real, table
 from tetrisai.jit.vectors import (
     LANES,
@@ -28,6 +28,7 @@ from tetrisai.kernels.layout import (
     MAX_BATCHES,
     MAX_WIDTH,
     PIECES,
+    USUAL_WIDTH,
     Ply,
     Rules,
     is_usual,
@@ -144,12 +145,11 @@ def _find_areas(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int) -> None:
     store(hole_rows, scorer.hole_rows)
     top = bit_length(filled_rows) if scorer.wall_follows_stack else repeat(rules.height, ply.board)
     wall = _mark(resize(top, scorer.marks), width_of(rules))
-    if is_usual(rules):  # unrolled by hand, since LLVM will not unroll a loop that holds a loop
-        _find_five_areas(scorer, rules, batch, wall, 0)
-        _find_five_areas(scorer, rules, batch, wall, 5)
+    if is_usual(rules):
+        unroll(USUAL_WIDTH, _find_area, scorer, rules, batch, wall)
     else:
         for x in range(rules.width):
-            _find_area(scorer, rules, batch, wall, x)
+            _find_area(x, scorer, rules, batch, wall)
 
 
 @step
@@ -162,16 +162,7 @@ def _mark(height: Vector, x: int) -> Vector:
 
 
 @step
-def _find_five_areas(scorer: Tengstrand, rules: Rules, batch: int, wall: Vector, x: int) -> None:
-    _find_area(scorer, rules, batch, wall, x)
-    _find_area(scorer, rules, batch, wall, x + 1)
-    _find_area(scorer, rules, batch, wall, x + 2)
-    _find_area(scorer, rules, batch, wall, x + 3)
-    _find_area(scorer, rules, batch, wall, x + 4)
-
-
-@step
-def _find_area(scorer: Tengstrand, rules: Rules, batch: int, wall: Vector, x: int) -> None:
+def _find_area(x: int, scorer: Tengstrand, rules: Rules, batch: int, wall: Vector) -> None:
     """An area's sides are the nearest higher columns. Each pair of columns is compared once."""
     mark, left, right = load(scorer.marks, x), load(scorer.left_sides, x), wall
     for other in range(width_of(rules) - 1, 0, -1):
