@@ -15,14 +15,22 @@ from tests.game.cases import (
     rows_of,
 )
 from tetrisai import Board, InputError, Player
-from tetrisai.evaluators.tables import FEATURES, UNIT, feature_axes, shape_of
+from tetrisai.engine.core import Engine
+from tetrisai.engine.geometry import columns_of
+from tetrisai.evaluators.tables import FEATURES, UNIT, Tables, feature_axes, shape_of
+from tetrisai.kernels.layout import QUEUE_BITS
+from tetrisai.kernels.search import decide
+from tetrisai.rules import RuleSet
+from tetrisai.strategy import Strategy
 
 SIZES = [(4, 4), (4, 60), (5, 5), (6, 9), (7, 4), (10, 26), (10, 27), (16, 60)]
 
 
-def random_tables(seed, size, features=FEATURES):
+def random_tables(seed, size, features=FEATURES, most=32767):
     rng, axes = np.random.default_rng(seed), feature_axes(*size)
-    return {name: rng.integers(-32767, 32768, shape_of(axes[name]), np.int16) for name in features}
+    return {
+        name: rng.integers(-most, most + 1, shape_of(axes[name]), np.int16) for name in features
+    }
 
 
 def player_of(folder, size, tables, **settings):
@@ -49,6 +57,22 @@ def test_every_term_of_every_move_is_the_naive_one(tmp_path):
                 assert move.equity == sum(expected.values()) * UNIT
                 checked += 1
     assert checked > 1000
+
+
+@pytest.mark.parametrize(("most", "folds"), [(4000, True), (32767, False)])
+@pytest.mark.parametrize("size", [(7, 4), (10, 10), (10, 26), (12, 30)], ids=str)
+def test_folded_tables_give_the_same_values(size, most, folds):
+    rng, tables = random.Random(3), Tables("t", size=size, tables=random_tables(3, size, most=most))
+    engine = Engine(Strategy(tables, RuleSet("drop")), *size)
+    assert engine.scorer.struct.folds == folds
+    for number in range(200):
+        values, columns = [], columns_of(Board.from_text(random_board(rng, *size)))
+        for explains in (False, True):  # an explanation is by the plain tables
+            ply = engine.ply(explains=explains)
+            ply.board[: size[0]] = columns
+            decide(engine.rules, engine.policy, ply, (-1 << QUEUE_BITS) | (number % 7))
+            values.append(ply.values[: ply.batches].tolist())
+        assert values[0] == values[1]
 
 
 @pytest.mark.parametrize("lookahead", [{}, {"known_pieces": 2}, {"depth": 2}], ids=str)

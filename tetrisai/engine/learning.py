@@ -33,6 +33,7 @@ class Learning:
         guess = _first_guess(size, recipe.features)
         self._blank = Tables("tables", size=size, tables={k: _rounded(v) for k, v in guess.items()})
         engine = self._engine = Engine(Strategy(self._blank, rules), *size)
+        engine.scorer.struct.folds = False  # the plain entries are those that change
         self._danger = danger_engine(engine)
         self._dealer, _ = dealer_for(Supply(seed=seed), 1)
 

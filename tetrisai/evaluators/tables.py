@@ -4,6 +4,7 @@ Its tables are fitted by `learn`, for one size of board, so that their sum is th
 risk of losing.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -13,10 +14,13 @@ from numpy.typing import NDArray
 
 from tetrisai.errors import InputError, match_name
 from tetrisai.evaluators.base import Evaluator, Scorer
+from tetrisai.evaluators.folding import FOLDED_FEATURES, fold
 from tetrisai.inputs import as_board_size
 
 UNIT = 2.0**-11  # the equity of an entry of 1
 WIDTHS = range(4, 17)  # a row's pattern has an entry for each way to fill it
+_FOLDED_WIDTHS = range(7, 13)  # with a run of six steps, and few enough patterns
+_FOLDED_HEIGHT = 30  # three heights make one index of 15 bits
 
 Axes = tuple[range, ...]
 
@@ -114,18 +118,37 @@ class Tables(Evaluator):
 
         struct = tables.Tables(layout.word_for(width, height))
         struct.unit = UNIT
+        end = _write(struct, tables.PLAIN, self.tables, 1)
+        if folded := self._folded():
+            _write(struct, tables.FOLDED, folded, end)
+        struct.folds = bool(folded)
         terms = {feature: FEATURES.index(feature) for feature in self.tables}
-        for feature, span in self.spans().items():
-            entries, number = np.ascontiguousarray(self.tables[feature]), terms[feature]
-            struct.entries[span] = entries.ravel()
-            _, *quantities = feature_axes(width, height)[feature]
-            by_place, *strides = (stride // entries.itemsize for stride in entries.strides)
-            axes = [(axis[0], axis[-1], n) for axis, n in zip(quantities, strides, strict=True)]
-            struct.axes[number, : len(axes)] = axes
-            struct.starts[number] = span.start
-            struct.place_strides[number] = by_place
-            struct.origins[number] = span.start - sum(least * stride for least, _, stride in axes)
         return Scorer(tables.score, struct, terms, is_log_risk=True)
+
+    def _folded(self) -> Mapping[str, NDArray[np.int16]]:
+        """Fewer tables with the same sum, or none if they would be large or overflow."""
+        width, height = self.size
+        if (
+            len(self.tables) < len(FEATURES)
+            or width not in _FOLDED_WIDTHS
+            or height > _FOLDED_HEIGHT
+        ):
+            return {}
+        folded = fold({feature: table.astype(np.int32) for feature, table in self.tables.items()})
+        if any(abs(table).max() > np.iinfo(np.int16).max for table in folded.values()):
+            return {}
+        return {feature: table.astype(np.int16) for feature, table in folded.items()}
+
+
+def _write(struct: Any, form: int, tables: Mapping[str, NDArray[np.int16]], start: int) -> int:
+    """Put the tables among the scorer's entries from `start` on, and return where they end."""
+    for feature, table in tables.items():
+        number = (*FEATURES, *FOLDED_FEATURES).index(feature)
+        struct.entries[start : start + table.size] = table.ravel()
+        struct.starts[form, number] = start
+        struct.place_strides[number] = math.prod(table.shape[1:])
+        start += table.size
+    return start
 
 
 def check_width(width: int) -> None:

@@ -1,7 +1,7 @@
 """`Lanes`, the type of a row of numbers that one instruction works on, and its operators.
 
 Python's arithmetic, bitwise and comparison operators work on lanes, and a plain number beside them
-is repeated in every lane. Integers compare and shift as signed ones, and a comparison gives a mask.
+is repeated in every lane. A comparison gives a mask, and takes integers as signed.
 """
 
 import operator
@@ -101,6 +101,8 @@ def _define_operator(function: Any, on_integers: str, on_floats: str = "") -> No
         floats = isinstance(lanes.element, types.Float)
         if compares:
             return (builder.fcmp_ordered if floats else builder.icmp_signed)(on_integers, *operands)
+        if on_integers == "ashr" and not lanes.element.signed:
+            return builder.lshr(*operands)
         return getattr(builder, on_floats if floats else on_integers)(*operands)
 
     for kinds in [(Lanes,), (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:

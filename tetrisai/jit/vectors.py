@@ -105,6 +105,12 @@ def resize(kind: Any, model: Any) -> Any:
 
 
 @word
+def first16(kind: Any, _: Any) -> Any:
+    """`first16(one, other)`: the first 16 lanes of the two, end to end."""
+    return Lanes(kind.element, 16), lambda _, builder, *both: shuffle(builder, *both, range(16))
+
+
+@word
 def join_bytes(kind: Any, _: Any) -> Any:
     """`join_bytes(low, high)`: the 16-bit numbers that have those bytes."""
     lanes = kind.of(types.uint16)
@@ -135,8 +141,8 @@ def where(_: Any, *kinds: Any) -> Any:
 def look_up(_: Any, kind: Any) -> Any:
     """`look_up(table, indexes)`: entries of a table of 16 bytes, or 0 for a negative index.
 
-    Only where the processor `SHUFFLES_BYTES`. The instruction must be named, since inside a kernel
-    LLVM makes scalar code of any generic spelling.
+    No index may be over 15, and the processor must be one that `SHUFFLES_BYTES`. Its instruction is
+    named, since inside a kernel LLVM makes scalar code of any generic spelling.
     """
     name, count = ("aarch64.neon.tbl1.{}", 16) if HAS_NEON else ("x86.avx2.pshuf.b", 32)
 

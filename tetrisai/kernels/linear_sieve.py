@@ -143,7 +143,7 @@ def _weigh(sieve: LinearSieve, change: int, counts: Vector) -> Vector:
 
 @step
 def _step_bit(sieve: LinearSieve, steps: Vector) -> Vector:
-    return look_up(load16(sieve.step_bits), steps + 2)
+    return look_up(load16(sieve.step_bits), minimum(steps + 2, 15))
 
 
 @step
