@@ -1,6 +1,7 @@
 """Charts of the course of a run: its rounds, its fits, and what they cost."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -18,6 +19,7 @@ from experiments.report.style import (
     Panels,
     Spec,
     axis_for,
+    distinct_labels,
     hover,
     name_axis,
     numbers,
@@ -25,6 +27,7 @@ from experiments.report.style import (
     sentence_case,
     thinned,
 )
+from experiments.report.values import ValueAxis
 
 if TYPE_CHECKING:
     from experiments.results import Run
@@ -38,6 +41,7 @@ _STAGES = {
     "rank": ("Ranking", ACCENT),
     "confirm": ("Confirmation", SERIES[1]),
 }
+_OTHER_COLOURS = (SERIES[0], *SERIES[2:])
 
 
 def _means(run: "Run") -> list[str]:
@@ -94,29 +98,31 @@ def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     steps, parameters = thinned(run.history, 200), by_importance(run)
     panels = Panels(len(names), most_columns=4, narrow_columns=2, row_height=160)
     data, layout = list[Spec](), panels.wide | {"showlegend": False}
+    labels = distinct_labels(names, 24)
     for index, name in enumerate(names):
         rows = steps[steps[name].notna()]
         start, along = parameters["baseline"][name], numbers(rows["step"])
+        up = ValueAxis([start, *rows[name]], log=parameters["log"][name])
         reference = {
             "x": along[:1] + along[-1:],
-            "y": numbers([start, start]),
+            "y": numbers(up.places([start, start])),
             "mode": "lines",
             "line": {"color": INK, "width": 1, "dash": "4px,3px"},
             "hoverinfo": "skip",
         }
         path = {
             "x": along,
-            "y": numbers(rows[name]),
+            "y": numbers(up.places(rows[name])),
             "mode": "lines" if len(rows) > 1 else "markers",
             "line": {"color": ACCENT, "width": 2},
-            "hovertemplate": "%{y:.5g} in generation %{x}<extra></extra>",
+            "hovertemplate": "%{y} in generation %{x}<extra></extra>",
         }
         data += [trace | panels.axes(index) for trace in (reference, path)]
-        title = {"text": f"<b>{plain_label(name, 24)}</b>", "font": {"color": INK, "size": 11}}
+        title = {"text": f"<b>{labels[index]}</b>", "font": {"color": INK, "size": 11}}
         layout |= panels.layout_of(
             index,
             x=_step_axis(steps) | {"title": title},
-            y={"nticks": 5} | axis_for(rows[name], log=parameters["log"][name]),
+            y={"nticks": 5} | up.spec,
         )
     note = "The optimiser's mean over the generations. The dashed line is the baseline's value."
     return Chart("Paths of the weights", note + left_out, data, layout, panels.narrow)
@@ -133,6 +139,7 @@ def learning(run: "Run") -> Chart | None:
     names = list(dict.fromkeys([*ranked, *fits]))[:_MOST_FITS]
     panels = Panels(len(columns), most_columns=2, row_height=290)
     data, layout = list[Spec](), panels.wide | {"showlegend": True}
+    labels = distinct_labels(names, 32)
     for index, column in enumerate(columns):
         for place, name in enumerate(names):
             rows, named = thinned(fits[name].dropna(subset=column)), place < len(SERIES)
@@ -141,7 +148,7 @@ def learning(run: "Run") -> Chart | None:
                 "y": numbers(rows[column]),
                 "mode": "lines+markers" if len(rows) <= 12 else "lines",
                 "line": {"color": SERIES[place] if named else FAINT, "width": 2 if named else 1},
-                "name": plain_label(name, 32),
+                "name": labels[place],
                 "legendgroup": str(place),
                 "showlegend": named and index == 0,
                 **hover(
@@ -170,8 +177,10 @@ def spending(run: "Run") -> Chart | None:
     whole, data = totals.to_numpy().sum(), list[Spec]()
     if not whole:  # every game was lost with its first piece
         return None
-    for stage in dict.fromkeys([*(known for known in _STAGES if known in totals), *totals]):
-        label, colour = _STAGES.get(str(stage), (stage, INK))
+    others = sorted(str(stage) for stage in totals if stage not in _STAGES)
+    known = dict(zip(others, zip(others, cycle(_OTHER_COLOURS)), strict=True)) | _STAGES
+    for stage in filter(totals.__contains__, known):
+        label, colour = known[stage]
         parts = totals[stage]
         data.append(
             {
@@ -210,5 +219,8 @@ def _work_by_line_and_stage(run: "Run") -> tuple[list[str], pd.DataFrame]:
     if lines.isna().any():
         names.append("all the others")
     stages = spent["stage"].str.partition("-")[0]
+    if "search" in run.candidates:
+        numbered = "Stage " + spent["stage"].str.extract(r"^search-(\d+)")[0].fillna("1")
+        stages = numbered.mask(spent["stage"].str.endswith("confirm"), "confirm")
     totals = spent.groupby([lines.fillna(len(names) - 1), stages])[run.unit].sum()
     return names, totals.unstack(fill_value=0)

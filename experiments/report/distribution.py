@@ -13,6 +13,7 @@ from experiments.report.style import (
     SERIES,
     Chart,
     Spec,
+    distinct_labels,
     numbers,
     plain_label,
     sentence_case,
@@ -44,7 +45,7 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     if not wanted and len(coloured) > len(SERIES):
         coloured = coloured[:_COLOURED_IN_A_CROWD]
     colours = dict(zip(coloured, cycle(SERIES))) | {BASELINE: INK}
-    data = list[Spec]()
+    data, labels = list[Spec](), distinct_labels(names, 48)
     for place, name in reversed(list(enumerate(names))):  # the best is drawn last, on top
         line: Spec = {"color": colours.get(name, GHOST), "width": 2 if name in colours else 1}
         data.append(
@@ -54,7 +55,7 @@ def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
                 "mode": "lines",
                 "line": line | ({"dash": "5px,3px"} if name == BASELINE else {}),
                 "zorder": int(name in colours),
-                "name": plain_label(name, 40),
+                "name": labels[place],
                 "showlegend": name in colours,
                 "legendrank": place + 1,
                 "hovertemplate": (

@@ -12,6 +12,7 @@ from experiments.core.findings import BASELINE
 from experiments.report.parameters import by_importance, method_of
 from experiments.report.scores import Scale, descriptions, exact, measured, positions
 from experiments.report.style import INK, SERIES, Chart, Spec, numbers, plain_label, thinned
+from experiments.report.values import value_labels
 from tetrisai.errors import match_name
 
 if TYPE_CHECKING:
@@ -112,13 +113,13 @@ def _shades(cells: pd.DataFrame, scale: Scale) -> NDArray[np.float64]:
     return np.asarray(no_better(shades, shades[0]))
 
 
-def _value_axis(name: str, values: "pd.Index[float]") -> Spec:
+def _value_axis(name: str, values: pd.Index) -> Spec:
     """Cells are equally wide however the values are spaced, so the axis counts cells."""
     places = range(0, len(values), -(-len(values) // 10))
     return {
         "title": {"text": f"<b>{plain_label(name, 40)}</b>", "font": {"color": INK}},
         "tickvals": list(places),
-        "ticktext": [f"{values[place]:.4g}" for place in places],
+        "ticktext": value_labels(values[place] for place in places),
         "ticklabelstandoff": 4,
         "showgrid": False,
     }

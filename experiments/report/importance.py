@@ -18,6 +18,7 @@ from experiments.report.style import (
     plain_label,
 )
 from experiments.stats.evidence import PROVEN
+from experiments.terminal.parameters import played_together
 
 if TYPE_CHECKING:
     from experiments.results import Run
@@ -40,7 +41,7 @@ def _rooms(rooms: pd.DataFrame, run: "Run") -> Chart:
     gains, harms, proven = (
         rooms["room_for_gain"],
         -rooms["room_for_harm"],
-        rooms["evidence"] == PROVEN,
+        (rooms["evidence"] == PROVEN) & (not played_together(run.parameters)),
     )
     groups = {
         "Room for harm": (harms, WORSE),

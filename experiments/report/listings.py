@@ -14,7 +14,8 @@ from experiments.report.ranking import OUTCOMES, leading, outcomes
 from experiments.report.scores import measured
 from experiments.report.style import sentence_case
 from experiments.terminal.answer import baseline_name, gain_text
-from experiments.terminal.searches import IN_WORDS, parameter_rows
+from experiments.terminal.parameters import IN_WORDS, parameter_rows
+from experiments.terminal.stages import Stage, stage_rows
 
 if TYPE_CHECKING:
     from experiments.results import Run
@@ -100,12 +101,35 @@ def candidates_table(run: "Run", top: int) -> Table:
     return Table(rows, caption)
 
 
-def parameters_table(run: "Run") -> Table:
-    texts, caption = parameter_rows(run)
+def parameters_table(stage: Stage) -> Table:
+    return _of_texts(*parameter_rows(stage))
+
+
+def stages_table(run: "Run") -> Table:
+    return _of_texts(stage_rows(run), "Scores in the search. Only the last leader is confirmed.")
+
+
+def failures_table(run: "Run", most: int) -> Table:
+    failed = run.candidates.dropna(subset="failure") if "failure" in run.candidates else None
+    if failed is None:
+        return Table([])
+    searched = list(dict.fromkeys(run.parameters.get("name", ())))
     rows = [
         {
-            sentence_case(heading): words(text) if heading in IN_WORDS else Cell(text)
-            for heading, text in row.items()
+            "Failed candidate": words(row["name"]),
+            "Weights": words(", ".join(f"{key}={formatting.weight(row[key])}" for key in searched)),
+            "Cause": words(" ".join(row["failure"].split())),
+        }
+        for row in failed.head(most).to_dict("records")
+    ]
+    return Table(rows, f"summary.csv has all {len(failed):,}." if len(failed) > most else "")
+
+
+def _of_texts(texts: Sequence[Mapping[str, str]], caption: str) -> Table:
+    rows = [
+        {
+            sentence_case(key): words(text) if key in IN_WORDS else Cell(text)
+            for key, text in row.items()
         }
         for row in texts
     ]
@@ -121,14 +145,15 @@ def tiles(run: "Run") -> list[tuple[str, Cell]]:
             prefix = "" if math.isnan(row["confirmed_score"]) else "confirmed_"
             score, elo = score_cell(row, prefix), elo_cell(row, run.metric, prefix)
             detail = score.detail + (f" · {elo.text} Elo" if elo.text else "")
-            named = "Leader" if run.verdict else f"Leader: {row['name']}"
+            named = "Leader" if run.verdict else f"Leader so far: {row['name']}"
             heading = "Baseline" if row["name"] == BASELINE else named
             found.append((heading, Cell(score.text, detail)))
     if not (verdict := run.verdict):
         return found
     tone = "better" if verdict.significant else ""
     if (gain := gain_cell(verdict.gain, verdict.gain_low, verdict.gain_high, tone=tone)).text:
-        found.append((f"Leader's gain, {'proven' if verdict.significant else 'not proven'}", gain))
+        is_worse = (verdict.gain_high or 0) < 0
+        found.append(("Proven gain" if tone else "Loss" if is_worse else "Unproven gain", gain))
     progress = run.progress
     # A block of an exact game is that one game, however short of a block's size it falls.
     played = run.candidates[run.unit].sum() if run.metric.exact else progress.work_done

@@ -20,6 +20,7 @@ from experiments.report.style import DARK
 from experiments.store.outputs import State, Status
 from experiments.terminal import describe_progress
 from experiments.terminal.answer import answer_of, baseline_name
+from experiments.terminal.stages import stages_of
 from tetrisai.inputs import dump_yaml
 
 if TYPE_CHECKING:
@@ -58,7 +59,9 @@ def render_report(run: "Run") -> str:
         charts=charts,
         dark=DARK,
         candidates=listings.candidates_table(run, _MOST_ROWS),
-        parameters=listings.parameters_table(run),
+        failures=listings.failures_table(run, _MOST_ROWS),
+        stages=listings.stages_table(run),
+        parameters={stage.heading: listings.parameters_table(stage) for stage in stages_of(run)},
         replay=asdict(run.replay) if run.replay and run.replay.frames else None,
         config=_config_text(run),
         facts=_facts(run),

@@ -1,6 +1,6 @@
 """Charts of how the score depends on the parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,14 +23,15 @@ from experiments.report.style import (
     Chart,
     Panels,
     Spec,
-    axis_for,
     distinct_labels,
     hover,
     numbers,
     plain_label,
     thinned,
 )
-from experiments.stats.evidence import PROVEN
+from experiments.report.values import ValueAxis
+from experiments.stats.evidence import PROVEN, UNPROVEN, WORSE
+from experiments.terminal.parameters import played_together
 from tetrisai.errors import match_name
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ _THE_OTHERS = {
     "grid": " (the others as in the grid's best candidate)",
     "sobol": " (averaged over the others; each dot is a candidate)",
 }
+_TOGETHER = {PROVEN: "a proven gain", UNPROVEN: "no proven gain", WORSE: "worse than the baseline"}
 
 
 def by_importance(run: "Run") -> pd.DataFrame:
@@ -72,20 +74,24 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     samples = thinned(measured(run.candidates)) if method == "sobol" else points[:0]
     scale, panels = Scale.fit(run.metric, points, baseline, exact(samples)), Panels(len(names))
     data, shapes, layout = list[Spec](), list[Spec](), panels.wide | {"showlegend": False}
-    labels = distinct_labels(names, 30)
+    # Values that were played together have the leader's evidence, and none of their own.
+    labels, together = distinct_labels(names, 30), played_together(parameters)
     for index, name in enumerate(names):
         curve, parameter = points[points["parameter"] == name], parameters.loc[name].to_dict()
-        traces = _response(name, curve, parameter, samples, scale)
+        evidence = None if together else parameter["evidence"]
+        across = ValueAxis(curve["value"], log=parameter["log"])
+        traces = _response(name, curve, parameter["best"], samples, across, scale)
+        traces[-1]["marker"]["color"] = BETTER if evidence == PROVEN else MUTED
         data += [trace | panels.axes(index) for trace in traces]
         shapes += scale.reference(baseline, "y", panels.axes(index))
         title = f"<b>{labels[index]}</b>"
-        if isinstance(evidence := parameter["evidence"], str):
+        if isinstance(evidence, str):
             title += plain_label(f" = {formatting.weight(parameter['best'])}: {evidence}")
         layout |= panels.layout_of(
             index,
             x={
                 "nticks": 7,
-                **axis_for(curve["value"], log=parameters["log"][name]),
+                **across.spec,
                 "title": {"text": title, "font": {"color": INK}},
                 "showgrid": False,
                 "ticks": "outside",
@@ -93,11 +99,13 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
             },
             y={"nticks": 7} | scale.axis(titled=False),
         )
+    ringed = "The value that led is ringed, in green if its gain is proven."
+    if together:
+        evidence = parameters["evidence"].dropna().iloc[0]
+        ringed = f"The leader's values are ringed. Together they are {_TOGETHER[evidence]}."
     note = (
         f"{scale.title} against each parameter{_THE_OTHERS.get(method, '')}, "
-        f"{scale.band_note(points)}. "
-        "The value that led is ringed, in green if its gain is proven. "
-        f"The baseline is dashed.{scale.explain(points)}"
+        f"{scale.band_note(points)}. {ringed} The baseline is dashed.{scale.explain(points)}"
     )
     return Chart(
         "Response curves", note + left_out, data, layout | {"shapes": shapes}, panels.narrow
@@ -107,28 +115,28 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
 def _response(
     name: str,
     points: pd.DataFrame,
-    parameter: Mapping[Any, Any],
+    best: Any,
     samples: pd.DataFrame,
+    across: ValueAxis,
     scale: Scale,
 ) -> list[Spec]:
-    """The traces of one panel. Where the curve is an average, its `samples` lie behind it."""
-    points, best = points.sort_values("value"), parameter["best"]
+    """A panel's traces, the ring last. Where the curve is an average, `samples` lie behind it."""
+    points = points.assign(place=across.places(points["value"])).sort_values("place")
     points = thinned(points, keep=np.flatnonzero(points["value"] == best))
-    headings = (f"{plain_label(name)} = {formatting.weight(value)}" for value in points["value"])
-    traces = scale.curve(points["value"], points, headings)
+    headings = (plain_label(f"{name} = {formatting.weight(value)}") for value in points["value"])
+    traces = scale.curve(points["place"], points, headings, joined=across.is_numeric)
     if not samples.empty:
-        points = samples.assign(value=samples[name])
+        points = samples.assign(value=samples[name], place=across.places(samples[name]))
         dots = {"marker": {"color": FAINT, "size": 4}, **hover(map(plain_label, points["name"]))}
         traces.insert(0, _markers(points, scale) | dots)
-    colour = BETTER if parameter["evidence"] == PROVEN else MUTED
-    ring = {"symbol": "circle-open", "size": 15, "color": colour, "line": {"width": 2.5}}
+    ring = {"symbol": "circle-open", "size": 15, "line": {"width": 2.5}}
     chosen_point = _markers(points[points["value"] == best][:1], scale)
     return [*traces, chosen_point | {"marker": ring, "cliponaxis": False, "hoverinfo": "skip"}]
 
 
 def _markers(rows: pd.DataFrame, scale: Scale) -> Spec:
     return {
-        "x": numbers(rows["value"]),
+        "x": numbers(rows["place"]),
         "y": numbers(scale.clip(positions(rows))),
         "mode": "markers",
     }

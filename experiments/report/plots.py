@@ -2,10 +2,14 @@
 
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from experiments.core.findings import BASELINE
 from experiments.report import course, distribution, heat_map, importance, parameters, ranking
 from experiments.report.style import INK, Chart, plain_label
+from experiments.terminal.stages import Stage, stages_of
 from tetrisai.errors import InputError, match_name
 
 if TYPE_CHECKING:
@@ -13,25 +17,43 @@ if TYPE_CHECKING:
 
     from experiments.results import Run
 
+Draw = Callable[["Run"], Chart | None]
+
 # In the order of the page. Each returns None for a run that it does not fit.
-CHARTS: dict[str, Callable[["Run"], Chart | None]] = {
+_OPENING: dict[str, Draw] = {
     "ranking": ranking.ranking,
     "field": ranking.field,
     "confirmation": ranking.confirmation,
+}
+_OF_EACH_STAGE: dict[str, Draw] = {
     "heat_map": heat_map.heat_map,
     "responses": parameters.responses,
-    "learning": course.learning,
     "progress": course.progress,
     "paths": course.paths,
     "importance": importance.importance,
+}
+_CLOSING: dict[str, Draw] = {
+    "learning": course.learning,
     "distribution": distribution.distribution,
     "spending": course.spending,
 }
 
 
 def charts_of(run: "Run") -> dict[str, Chart]:
-    """The charts that fit a run, by name."""
-    return {name: chart for name, draw in CHARTS.items() if (chart := draw(run)) is not None}
+    """The charts that fit a run, by name. One that an earlier stage has too is as "paths_2"."""
+    charts = {name: chart for name, draw in _OPENING.items() if (chart := draw(run))}
+    for stage in stages_of(run):
+        for name, draw in _OF_EACH_STAGE.items():
+            if chart := _of_stage(draw, stage):
+                charts[f"{name}_{stage.number}" if name in charts else name] = chart
+    return charts | {name: chart for name, draw in _CLOSING.items() if (chart := draw(run))}
+
+
+def _of_stage(draw: Draw, stage: Stage) -> Chart | None:
+    if not (chart := draw(stage.run)) or not stage.heading:
+        return chart
+    start = f" Here the baseline is the stage's start, '{stage.start}'." * (stage.start != BASELINE)
+    return replace(chart, title=f"{stage.heading}: {chart.title}", note=chart.note + start)
 
 
 def as_figure(chart: Chart) -> "Figure":
@@ -57,14 +79,20 @@ def as_figure(chart: Chart) -> "Figure":
 
 
 class Plots:
-    """The figures of a run's report: `run.plot.ranking()`, or `run.plot("ranking")`."""
+    """The figures of a run's report: `run.plot.ranking()`, or `run.plot("ranking")`.
+
+    A figure that takes a `stage`, from 1, shows by default the first stage that it fits.
+    """
 
     def __init__(self, run: "Run") -> None:
         self._run = run
 
     def __call__(self, name: str = "ranking") -> "Figure":
         """The figure of that name, as the report has it."""
-        return getattr(self, match_name(name, CHARTS, "plot"))()
+        kind, _, stage = name.rpartition("_")
+        if kind in _OF_EACH_STAGE and stage.isdecimal():
+            return getattr(self, kind)(stage=int(stage))
+        return getattr(self, match_name(name, _OPENING | _OF_EACH_STAGE | _CLOSING, "plot"))()
 
     def __repr__(self) -> str:
         return f"<plots: {', '.join(self.available) or 'none yet'}>"
@@ -86,31 +114,36 @@ class Plots:
         """The leader's and the baseline's scores in the search, and on fresh seeds."""
         return self._figure(ranking.confirmation(self._run), "confirmed scores")
 
-    def heat_map(self, x: str | None = None, y: str | None = None) -> "Figure":
+    def heat_map(
+        self, x: str | None = None, y: str | None = None, *, stage: int | None = None
+    ) -> "Figure":
         """The score over two parameters of a grid: by default, the two that matter most."""
-        return self._figure(heat_map.heat_map(self._run, x, y), "a grid of two or more parameters")
+        draw = partial(heat_map.heat_map, x=x, y=y)
+        return self._figure(self._staged(draw, stage), "a grid of two or more parameters")
 
-    def responses(self, *names: str) -> "Figure":
+    def responses(self, *names: str, stage: int | None = None) -> "Figure":
         """The score against each parameter, or against those named."""
-        return self._figure(parameters.responses(self._run, names), "a sweep of parameters")
+        draw = partial(parameters.responses, wanted=names)
+        return self._figure(self._staged(draw, stage), "a sweep of parameters")
 
     def learning(self) -> "Figure":
         """The learning curve of each fit."""
         return self._figure(course.learning(self._run), "fits")
 
-    def progress(self) -> "Figure":
+    def progress(self, *, stage: int | None = None) -> "Figure":
         """The leading score after each round or generation."""
-        return self._figure(
-            course.progress(self._run), "two or more steps of an optimiser or a coordinate search"
-        )
+        needs = "two or more steps of an optimiser or a coordinate search"
+        return self._figure(self._staged(course.progress, stage), needs)
 
-    def paths(self, *names: str) -> "Figure":
+    def paths(self, *names: str, stage: int | None = None) -> "Figure":
         """An optimiser's weights, or those named, over the generations."""
-        return self._figure(course.paths(self._run, names), "an optimiser's generations")
+        draw = partial(course.paths, wanted=names)
+        return self._figure(self._staged(draw, stage), "an optimiser's generations")
 
-    def importance(self) -> "Figure":
+    def importance(self, *, stage: int | None = None) -> "Figure":
         """Each parameter's room for gain and for harm."""
-        return self._figure(importance.importance(self._run), "two or more searched parameters")
+        needs = "two or more searched parameters"
+        return self._figure(self._staged(importance.importance, stage), needs)
 
     def distribution(self, *names: str) -> "Figure":
         """The histograms of the best candidates, or of those named, on a log scale."""
@@ -119,6 +152,10 @@ class Plots:
     def spending(self) -> "Figure":
         """The work done, by candidate and by stage."""
         return self._figure(course.spending(self._run), "blocks")
+
+    def _staged(self, draw: Draw, number: int | None) -> Chart | None:
+        stages = (stage for stage in stages_of(self._run) if number in (None, stage.number))
+        return next(filter(None, (_of_stage(draw, stage) for stage in stages)), None)
 
     def _figure(self, chart: Chart | None, needs: str) -> "Figure":
         if chart is None:

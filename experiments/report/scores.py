@@ -83,7 +83,7 @@ class Scale:
         open_ended = bool(np.isinf(ends).any())
         points, ends = points[np.isfinite(points)], ends[np.isfinite(ends)]
         positive = points[points > 0]
-        if not metric.elo and positive.size and points.min() >= 0:
+        if not metric.elo and positive.size and metric.bounds[0] >= 0:
             least, most = positive.min(), positive.max()
             if max(most, ends.max(initial=0) / 3) > _LOG_BEYOND * least:
                 # One vague interval may run off the axis, but must not squeeze all the others.
@@ -108,12 +108,14 @@ class Scale:
         return bool(((rows["low"] > lowest) | (rows["high"] < highest)).any())
 
     def band_note(self, rows: pd.DataFrame) -> str:
+        if self.metric.exact:
+            return "exactly"
         return "with a 95% band" if self.has_band(rows) else "from too little play for a band"
 
     def explain(self, rows: pd.DataFrame) -> str:
         """What a chart's note must say of its triangles."""
         meanings = {
-            "a lower bound, where no game was lost": np.isinf(rows["score"]).any(),
+            "a lower bound, where the score is infinite": np.isinf(rows["score"]).any(),
             "a score of 0, at the edge of the log scale": (rows["score"] < self.start).any(),
         }
         shown = ", or ".join(meaning for meaning, is_shown in meanings.items() if is_shown)
@@ -134,8 +136,10 @@ class Scale:
             "title": {"text": self.title if titled else ""},
         }
 
-    def curve(self, x: ArrayLike, rows: pd.DataFrame, headings: Iterable[str]) -> list[Spec]:
-        """The traces of scores along `x`: a band for the intervals, and a line."""
+    def curve(
+        self, x: ArrayLike, rows: pd.DataFrame, headings: Iterable[str], *, joined: bool = True
+    ) -> list[Spec]:
+        """The traces of scores along `x`: a band and a line, or else a bar and a dot for each."""
         along = numbers(np.asarray(x, float))
         band = {
             "x": along + along[::-1],
@@ -147,14 +151,22 @@ class Scale:
             "line": {"width": 0 if len(rows) > 1 else 4, "color": translucent(ACCENT, 0.3)},
             "hoverinfo": "skip",
         }
+        if not joined:
+            ends = np.column_stack([rows["low"], rows["high"], np.full(len(rows), np.nan)])
+            band = {key: band[key] for key in ("mode", "visible", "hoverinfo")} | {
+                "x": np.repeat(np.asarray(x, float), 3).tolist(),
+                "y": numbers(self.clip(ends.ravel())),
+                "line": {"width": 5, "color": translucent(ACCENT, 0.3)},
+            }
         symbols, dot = self.symbols(rows, "y"), 6 if len(rows) <= 40 else 0
         line = {
             "x": along,
             "y": numbers(self.clip(positions(rows))),
-            "mode": "lines+markers",
+            "mode": "lines+markers" if joined else "markers",
             "cliponaxis": False,
             "line": {"color": ACCENT, "width": 2},
             "marker": {
+                "color": ACCENT,
                 "size": [dot if symbol == "circle" else 10 for symbol in symbols],
                 "symbol": symbols,
                 "opacity": 1,

@@ -38,22 +38,30 @@ def with_evidence(
     if not {"name", *parameters["name"]} <= set(candidates):
         return parameters.reindex(columns=[*parameters, *_COLUMNS])
     candidates = candidates.set_index("name")
-    players = _players_of_best(parameters, candidates)
     merits = _merits(candidates, metric)
     headroom = merits.iloc[0] - merits.get(BASELINE, math.nan)
-    curves = dict(list(responses.groupby("parameter"))) if len(responses) else {}
-    rows = [
-        {"use": candidates[name][verdict.best] if verdict else math.nan}
-        | (gain_of(player, candidates, verdict, metric) if player else {})
-        | (_room(curves[name], start, headroom, metric) if name in curves else {})
-        for name, start, player in zip(
-            parameters["name"], parameters["baseline"], players, strict=True
-        )
-    ]
+    rows = []
+    for _, stage in parameters.groupby(_stage_of(parameters), sort=False):
+        number = _stage_of(stage)[0]
+        players = _players_of_best(stage, candidates[_stage_of(candidates) == number])
+        points = responses[_stage_of(responses) == number]
+        curves = dict(list(points.groupby("parameter"))) if len(points) else {}
+        for name, start, player in zip(stage["name"], stage["baseline"], players, strict=True):
+            row = {"use": candidates[name][verdict.best] if verdict else math.nan}
+            if player:
+                row |= _gain_of(player, candidates, verdict, metric)
+            if name in curves:
+                row |= _room(curves[name], start, headroom, metric)
+            rows.append(row)
     return parameters.join(pd.DataFrame(rows, parameters.index, _COLUMNS))
 
 
-def gain_of(
+def _stage_of(table: pd.DataFrame) -> Any:
+    """Each row's stage. They come in order, and only a run with several has the column."""
+    return table["search"].to_numpy() if "search" in table else np.ones(len(table), int)
+
+
+def _gain_of(
     name: str, candidates: pd.DataFrame, verdict: Verdict | None, metric: Metric
 ) -> dict[str, Any]:
     """Only the leader is tested on fresh seeds, so no other candidate's gain is proven."""

@@ -45,5 +45,5 @@ def _blocks_behind(
             sums[unit].round() == row[unit]
         )
         if found.any():
-            return series.head(int(found.argmax()) + 1)
+            return pd.DataFrame(series.head(int(found.argmax()) + 1))
     raise InputError(f"'{row['name']}' has no score, or its blocks are no longer in the folder")

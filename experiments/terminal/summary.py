@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
@@ -12,7 +13,8 @@ from experiments.core.findings import BASELINE
 from experiments.terminal.answer import answer_of, baseline_name
 from experiments.terminal.console import output, say, table
 from experiments.terminal.observers import describe_progress
-from experiments.terminal.searches import IN_WORDS, parameter_rows
+from experiments.terminal.parameters import IN_WORDS, parameter_rows
+from experiments.terminal.stages import Stage, stage_rows, stages_of
 
 if TYPE_CHECKING:
     from experiments.results import Run
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 _MOST_CANDIDATES = 25
 _MOST_PARAMETERS = 40
 _MOST_CHANGES = 6
+_MOST_FAILURES = 5
 
 
 def print_summary(run: Run, console: Console | None = None) -> None:
@@ -38,9 +41,12 @@ def print_summary(run: Run, console: Console | None = None) -> None:
         console.print(drawn)
         if drawn.row_count < len(run.candidates):
             say(console, f"summary.csv has all {len(run.candidates):,} candidates.", "dim")
-    if len(run.parameters):
+    _print_failures(run, console)
+    if rows := stage_rows(run):
         say(console)
-        _print_parameters(run, console)
+        console.print(_table(rows))
+    for stage in stages_of(run):
+        _print_parameters(stage, console)
     say(console)
     files = ("report.html", "summary.csv", "best.yaml", "leader.yaml")
     written = ", ".join(name for name in files if (run.path / name).exists())
@@ -112,15 +118,33 @@ def _elo(row: dict[Any, Any]) -> str:
     )
 
 
-def _print_parameters(run: Run, console: Console) -> None:
-    rows, caption = parameter_rows(run)
-    headers = _filled(rows)
-    cells = ([row[name] for name in headers] for row in rows[:_MOST_PARAMETERS])
-    console.print(table(left=IN_WORDS, headers=headers, rows=cells))
+def _print_failures(run: Run, console: Console) -> None:
+    if "failure" not in run.candidates:
+        return
+    failed = run.candidates.dropna(subset="failure")
+    say(console)
+    for name, cause in failed[["name", "failure"]].head(_MOST_FAILURES).to_numpy():
+        say(console, f"'{name}' failed: {textwrap.shorten(cause, 300)}", "yellow")
+    if len(failed) > _MOST_FAILURES:
+        say(console, f"summary.csv has all {len(failed):,} failures.", "dim")
+
+
+def _print_parameters(stage: Stage, console: Console) -> None:
+    rows, caption = parameter_rows(stage)
+    if not rows:
+        return
+    say(console)
+    if stage.heading:
+        say(console, stage.heading, "bold")
+    console.print(_table(rows[:_MOST_PARAMETERS]))
     if (hidden := len(rows) - _MOST_PARAMETERS) > 0:
         say(console, f"The report has {formatting.count(hidden, 'more parameters')}.", "dim")
-    if caption:
-        say(console, caption, "dim")
+    say(console, caption, "dim")
+
+
+def _table(rows: list[dict[str, str]]) -> Table:
+    headers = _filled(rows)
+    return table(left=IN_WORDS, headers=headers, rows=([row[h] for h in headers] for row in rows))
 
 
 def _filled(rows: list[dict[str, str]]) -> list[str]:
