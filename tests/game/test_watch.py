@@ -15,6 +15,7 @@ import pytest
 from tetrisai import Board, Player
 from tetrisai.cli.playback import Playback
 from tetrisai.cli.viewer import Viewer
+from tetrisai.cli.watch import ClassicScene
 
 LEAVE_SCREEN, SHOW_CURSOR = "\x1b[?1049l", "\x1b[?25h"
 
@@ -85,7 +86,7 @@ def test_a_signal_restores_the_terminal(number):
 def test_the_outlined_move_is_the_one_that_is_played(known, depth):
     player = Player("bcts", known_pieces=known, depth=depth)
     playback = Playback(lambda _: player.start(Board(10, 12), seed=1))
-    viewer = Viewer("", player, playback, speed=1, paused=True)
+    viewer = Viewer("", ClassicScene(player), playback, speed=1, paused=True)
     for _ in range(30):
         rows, before = viewer._well().plain.splitlines(), playback.game.board
         cells = [(x, y) for y in range(12) for x in range(10) if rows[y][2 * x + 2] == "["]

@@ -58,15 +58,7 @@ def test_the_search_finds_the_same_path(beam, previews, hold):
     for state in [*played_states(beam, 24)[::6], *ragged_states(beam, [17, 20, 30], pieces=6)]:
         weights = {name: w + chance.gauss(0, 0.1) for name, w in Player().weights.items()}
         player = Player(beam=beam, previews=previews, hold=hold, weights=weights)
-        seen = State(
-            state.board,
-            state.queue[: 1 + previews],
-            state.held,
-            state.combo,
-            state.back_to_back,
-            state.bag,
-        )
-        score, first = naive.beam_search(seen, weights, beam, hold)
+        score, first = naive.beam_search(state.seen(previews), weights, beam, hold)
         move = player.choose(state)
         assert (move and move.placement) == (first and first.placement)
         if move:

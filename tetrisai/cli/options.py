@@ -45,15 +45,19 @@ def add_board(parser: argparse.ArgumentParser, default: str | None = None) -> No
 
 
 def add_player_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("player", "The defaults are the evaluator's own.").add_argument
-    switch = argparse.BooleanOptionalAction
+    group = parser.add_argument_group("player", "The defaults are the evaluator's own.")
+    add, switch = group.add_argument, argparse.BooleanOptionalAction
     add("--rules", help=", ".join(RULE_SETS))
     add("--sliding", action=switch, help="let a piece move and turn on its way down")
     add("--turning", help=" or ".join(TURNINGS))
     add("--known-pieces", type=count, metavar="N", help="pieces seen, the current one included")
     add("--depth", type=count, metavar="N", help="pieces searched, from 1 to 3")
     add("--before-clearing", action=switch, help="score a board with its full rows still on it")
-    add(
+    add_weight(group)
+
+
+def add_weight(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
         "--weight",
         type=_weight,
         action="append",
@@ -90,19 +94,31 @@ def start_game(player: Player, board: Board, options: argparse.Namespace, number
 def read_board(argument: str | None, player: Player | Strategy) -> Board:
     if argument is None:
         return Board(*player.evaluator.usual_size)
-    if re.fullmatch(r"[\d\s]+([xX×*,][\d\s]*)?", argument):
+    if is_size(argument):
         return Board(*as_board_size(argument))
-    if argument == STANDARD_INPUT:
-        source = "standard input"
-        if sys.stdin.isatty():
-            print("Paste a board, then press Ctrl-D on an empty line.", file=sys.stderr)
-        text = decode(sys.stdin.buffer.read(MOST_BYTES + 1), source)
-    else:
-        source, text = argument, read_text(as_path(argument))
+    source, text = read_board_text(argument)
     try:
         return Board.from_text(text)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def is_size(argument: str) -> bool:
+    return bool(re.fullmatch(r"[\d\s]+([xX×*,][\d\s]*)?", argument))
+
+
+def read_board_text(argument: str) -> tuple[str, str]:
+    """What to call a board's source, and its text."""
+    if argument != STANDARD_INPUT:
+        return argument, read_text(as_path(argument))
+    if sys.stdin.isatty():
+        print("Paste a board, then press Ctrl-D on an empty line.", file=sys.stderr)
+    return "standard input", decode(sys.stdin.buffer.read(MOST_BYTES + 1), "standard input")
+
+
+def table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
 
 
 def heading(evaluator: str, player: Player | Strategy, board: Board) -> str:

@@ -6,6 +6,8 @@ import statistics
 import sys
 from functools import partial
 
+from tetrisai import Session
+from tetrisai.cli import guideline
 from tetrisai.cli import options as shared
 from tetrisai.cli.playback import Playback
 
@@ -24,9 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_game_options(parser)
     shared.add_player_options(parser)
+    guideline.add_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    if guideline.is_meant(options):
+        return guideline.play(options)
     player = shared.make_player(options)
     board = shared.read_board(options.board, player)
     playback = Playback(partial(shared.start_game, player, board, options), options.max_pieces)
@@ -48,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
         print(playback.game.board)
 
 
-def _play_out(playback: Playback, first_seed: int) -> None:
+def _play_out(playback: Playback[Session], first_seed: int) -> None:
     """Finish a game. Ctrl-C prints its score so far."""
     try:
         while not playback.ended:
@@ -63,7 +68,7 @@ def _play_out(playback: Playback, first_seed: int) -> None:
         _show_status("")
 
 
-def _row(playback: Playback, first_seed: int, state: str) -> str:
+def _row(playback: Playback[Session], first_seed: int, state: str) -> str:
     number, game = playback.number, playback.game
     return _ROW.format(
         number + 1, first_seed + number, f"{game.pieces:,}", f"{game.lines:,}", state

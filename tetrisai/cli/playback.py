@@ -3,17 +3,20 @@
 import sys
 import time
 from collections.abc import Callable
+from typing import Any, Generic, TypeVar
 
-from tetrisai import Session
+from tetrisai import Session, guideline
+
+AnySession = TypeVar("AnySession", Session, guideline.Session)
 
 _SLICE_SECONDS = 0.03
 
 
-class Playback:
+class Playback(Generic[AnySession]):
     """A series of games. `start` makes the game with a given number, counted from 0."""
 
-    def __init__(self, start: Callable[[int], Session], max_pieces: int | None = None) -> None:
-        self._start = start
+    def __init__(self, start: Callable[[int], AnySession], max_pieces: int | None = None) -> None:
+        self._start: Callable[[int], AnySession] = start
         self._max_pieces = max_pieces or sys.maxsize
         # A piece takes anything from under a microsecond to a second, so the stride is learnt.
         self._stride = 1
@@ -23,8 +26,8 @@ class Playback:
 
     def next_game(self) -> None:
         self.number += 1
-        self.session = self._start(self.number)
-        self.game = self.session.game
+        self.session: AnySession = self._start(self.number)
+        self.game: Any = self.session.game  # the classic game's or the modern one's
         self.ended = False
 
     def advance(self, most: int = sys.maxsize) -> None:

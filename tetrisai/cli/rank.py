@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from tetrisai import Move
+from tetrisai.cli import guideline
 from tetrisai.cli import options as shared
 
 
@@ -19,9 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_board(parser, default=shared.STANDARD_INPUT)
     parser.add_argument("--top", type=shared.count, metavar="N", help="list only the best N moves")
     shared.add_player_options(parser)
+    guideline.add_options(parser, position=True)
 
 
 def run(options: argparse.Namespace) -> None:
+    if guideline.is_meant(options):
+        return guideline.rank(options)
     player = shared.make_player(options)
     board = shared.read_board(options.board, player)
     moves = player.rank(board, options.pieces)
@@ -41,5 +45,4 @@ def _table(moves: Sequence[Move]) -> str:
         values = [move.equity, *(move.terms.get(term, 0.0) for term in terms)]
         place = [move.rotation, move.x, move.y, move.lines]
         rows.append([*map(str, place), *(f"{value:z.3f}" for value in values)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+    return shared.table(rows)

@@ -4,13 +4,13 @@ import math
 import sys
 import time
 from collections import deque
+from typing import Any, Protocol
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from tetrisai import Player
 from tetrisai.board import EMPTY, WALL
 from tetrisai.cli.keyboard import Keyboard
 from tetrisai.cli.playback import Playback
@@ -25,14 +25,27 @@ _SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 1_000, 10_000, 100_000, math.inf)
 _HELP = "space  pause\ns      single step\n+ -    speed\nn      next game\nq      quit"
 
 
+class Scene(Protocol):
+    """What there is to see of one kind of game."""
+
+    def rows(self, session: Any, ended: bool) -> list[str]:
+        """The board between its walls, with the move to come in lower case."""
+
+    def pieces(self, session: Any) -> dict[str, str]:
+        """The letters of the pieces at hand, under their captions."""
+
+    def facts(self, session: Any) -> dict[str, str]:
+        """What else the panel lists."""
+
+
 class Viewer:
     """Plays at the speed that the keys ask for, and draws the board with the move to come."""
 
     def __init__(
-        self, heading: str, player: Player, playback: Playback, speed: float, paused: bool
+        self, heading: str, scene: Scene, playback: Playback[Any], speed: float, paused: bool
     ) -> None:
         self._heading = heading
-        self._player = player
+        self._scene = scene
         self._playback = playback
         self._speed = speed
         self._paused = paused
@@ -100,19 +113,14 @@ class Viewer:
         return Group(Text(self._heading, "bold", no_wrap=True, overflow="ellipsis"), columns)
 
     def _well(self) -> Text:
-        board = self._playback.game.board
-        # `rank` would search every piece that it is given, where the game stops at its depth.
-        upcoming = self._playback.session.upcoming[: self._player.depth]
-        moves = [] if self._playback.ended or not upcoming else self._player.rank(board, upcoming)
-        landing = set(moves[0].cells) if moves else set()
-        # A terminal that is too short shows the bottom of the board, where the game is.
-        rows = list(enumerate(board.to_text().split()))[1 - self._console.height :]
+        rows = self._scene.rows(self._playback.session, self._playback.ended)
         lines = []
-        for y, row in rows:
+        # A terminal that is too short shows the bottom of the board, where the game is.
+        for row in rows[1 - self._console.height :]:
             lines.append(line := Text())
-            for x, cell in enumerate(row, -1):
-                if (x, y) in landing:
-                    line.append("[]", COLOURS[upcoming[0]])
+            for cell in row:
+                if cell.islower():
+                    line.append("[]", COLOURS[cell.upper()])
                 elif cell == EMPTY:
                     line.append(" .", "grey35")
                 elif cell == WALL:
@@ -125,10 +133,12 @@ class Viewer:
     def _panel(self) -> RenderableType:
         playback = self._playback
         state = playback.outcome if playback.ended else "paused" if self._paused else "playing"
-        letters = ((f"{letter} ", COLOURS[letter]) for letter in playback.session.upcoming)
         figures = Table.grid(padding=(0, 2))
         figures.add_row(f"game {playback.number + 1}", Text(state, "bold"))
-        figures.add_row("next", Text.assemble(*letters))
+        for caption, letters in self._scene.pieces(playback.session).items():
+            figures.add_row(caption, Text.assemble(*((f"{c} ", COLOURS[c]) for c in letters)))
+        for caption, fact in self._scene.facts(playback.session).items():
+            figures.add_row(caption, fact)
         figures.add_row("lines", f"{playback.game.lines:,}")
         figures.add_row("pieces", f"{playback.game.pieces:,}")
         figures.add_row("pieces/s", f"{self._rate():,.0f}")

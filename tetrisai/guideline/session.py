@@ -10,6 +10,7 @@ from typing import Protocol
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError
+from tetrisai.guideline.picture import Picture
 from tetrisai.guideline.rules import PIECES, PREVIEWS, WIDTH
 from tetrisai.guideline.state import Move, State
 from tetrisai.inputs import as_integer, as_number
@@ -62,7 +63,9 @@ class Session:
         self.sent = 0  # by the last move, after cancelling
         self.last_move: Move | None = None
         self.last_garbage: list[int] = []  # the holes of the rows that entered after it
-        self.state = self._dealt(State(Board() if board is None else board, ""))
+        board = Board() if board is None else board
+        self.state = self._dealt(State(board, ""))
+        self.picture = Picture(board)
 
     @property
     def game(self) -> Game:
@@ -93,10 +96,17 @@ class Session:
         self.points += move.points
         self.sent, self.waiting = max(attack - self.waiting, 0), max(self.waiting - attack, 0)
         self.last_move, self.last_garbage = move, self._garbage_after(move)
-        state = move.state.with_garbage(self.last_garbage) if self.last_garbage else move.state
-        self.state, self.over = self._dealt(state), state.topped_out
+        self.state = self._dealt(move.state)
+        self.picture.lock(move)
+        if self.last_garbage:
+            self._lift(self.last_garbage)
         if self._volleys.random() * ROWS_IN_A_VOLLEY < self._rate:
             self.waiting += ROWS_IN_A_VOLLEY
+
+    def _lift(self, holes: list[int]) -> None:
+        self.state = self.state.with_garbage(holes)
+        self.picture.lift(holes)
+        self.over = self.state.topped_out
 
     def _garbage_after(self, move: Move) -> list[int]:
         if not self.waiting:
@@ -125,7 +135,7 @@ class Dig(Session):
         self.left = DIG_ROWS  # to clear
         self._on_board = 0
         self._hole = _below(WIDTH, self._holes)
-        self.state = self.state.with_garbage(self._top_up(_DIG_DEPTH))
+        self._lift(self._top_up(_DIG_DEPTH))
 
     @property
     def finished(self) -> bool:

@@ -138,6 +138,10 @@ class State:
         known = isinstance(more, str) and not more.strip(PIECES)  # as at each move of a game
         return self._with(queue=self.queue + (str(more) if known else _letters(more, "queue")))
 
+    def seen(self, previews: int) -> "State":
+        """The state as a player knows it who sees so many pieces after the current one."""
+        return self._with(queue=self.queue[: 1 + previews])
+
     def __repr__(self) -> str:
         return (
             f"<State queue={self.queue!r} held={self.held!r} combo={self.combo} "

@@ -7,10 +7,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.errors import InputError, letters_of, match_name, spelling_of
+from tetrisai.guideline import cold_clear
 from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
 from tetrisai.guideline.rules import PREVIEWS
-from tetrisai.inputs import as_boolean, as_integer, as_number, as_path, describe, read_yaml
+from tetrisai.inputs import (
+    Document,
+    as_boolean,
+    as_integer,
+    as_number,
+    as_path,
+    describe,
+    read_yaml,
+)
+from tetrisai.runs import find_player
 
 GAME = "guideline"
 USUAL_PRESET = "cold-clear-2"
@@ -19,7 +29,8 @@ LARGEST_WEIGHT = 1e12
 
 _PRESET_FOLDER = Path(__file__).with_name("presets")
 PRESETS = tuple(sorted(path.stem for path in _PRESET_FOLDER.glob("*.yaml")))
-_FILE_KEYS = ("game", "evaluator", "weights", "beam", "previews", "hold", "about")
+_CHANGES = ("weights", "beam", "previews", "hold")
+_FILE_KEYS = ("game", "evaluator", *_CHANGES, "about")
 
 
 @dataclass(frozen=True)
@@ -55,38 +66,62 @@ class Strategy:
         return {key: value for key, value in asdict(self).items() if key != "name"}
 
 
-def load_strategy(reference: object, folder: Path = Path()) -> Strategy:
-    """A preset, or a player's YAML file. Paths start at `folder`."""
+def load_strategy(
+    reference: object, folder: Path = Path(), like: Strategy | None = None
+) -> Strategy:
+    """A preset, a run, a player's YAML file, or weights as JSON. Paths start at `folder`.
+
+    Where it says nothing of the search, as no preset does, the search is `like` that strategy's.
+    """
     if not isinstance(reference, str | os.PathLike):
         raise InputError(f"an evaluator is a preset or a best.yaml, not {describe(reference)}")
     text = os.fspath(reference).strip()
-    if text.lower().endswith((".yaml", ".yml")):
-        path = folder / as_path(text)
-        # A config written on Windows has backslashes.
-        return _read(path if path.exists() else folder / as_path(text.replace("\\", "/")), text)
-    return _preset(match_name(text, PRESETS, "evaluator of the guideline game"))
-
-
-@cache
-def _preset(name: str) -> Strategy:
-    return _read(_PRESET_FOLDER / f"{name}.yaml", name)
-
-
-def _read(path: Path, name: str) -> Strategy:
-    document = read_yaml(path)
+    if saved := find_player(text, folder):
+        named = load_strategy(saved.path, like=like)
+        return replace(named.changed(saved.weights), name=text)
+    if text.lower().endswith((".yaml", ".yml", ".json")):
+        document = read_yaml(as_path(text, folder))
+    else:
+        text = match_name(text, PRESETS, "evaluator of the guideline game")
+        document = _preset(text)
+    start = replace(like or Strategy(), name=text, weights=Strategy().weights)
     with document.blame():
-        data = document.data if isinstance(document.data, Mapping) else {}
-        games = [value for key, value in data.items() if spelling_of(str(key)) == "game"]
-        if [spelling_of(str(game)) for game in games] != [GAME]:
+        if text.lower().endswith(".json"):
+            return start.changed(cold_clear.weights_in(document.data))
+        if not _is_player(document.data):
             raise InputError(
                 f"this is no player of the {GAME} game, whose files say 'game: {GAME}'"
             )
-        entries = _by_name(data, _FILE_KEYS, "key")
-        start = Strategy()
+        if "bot" in document.data:
+            raise InputError("these are an outside bot's weights: name the .json beside them")
+        entries = _by_name(document.data, _FILE_KEYS, "key")
         if preset := entries.get("evaluator"):
-            start = _preset(match_name(preset, PRESETS, "preset", ("evaluator",)))
-        changes = {key: entries.get(key) or None for key in ("weights", "beam", "previews", "hold")}
-        return replace(start.changed(**changes), name=name)
+            name = match_name(preset, PRESETS, "preset", ("evaluator",))
+            start = start.changed(load_strategy(name).weights)
+        return start.changed(*(entries.get(key) or None for key in _CHANGES))
+
+
+def names_a_player(reference: str) -> bool:
+    """Whether a command's evaluator is of this game, and not of the classic one."""
+    saved = find_player(reference.strip())
+    text = os.fspath(saved.path) if saved else reference.strip()
+    if text.lower().endswith((".yaml", ".yml")):
+        return _is_player(read_yaml(as_path(text)).data)
+    # By its first word, so that a mistyped preset gets the right suggestion.
+    families = tuple(spelling_of(preset).partition("_")[0] for preset in PRESETS)
+    is_preset = letters_of(text).startswith(families) and not {".", "/"} & set(text)
+    return is_preset or text.lower().endswith(".json")
+
+
+def _is_player(data: object) -> bool:
+    """Whether a YAML file's content says that it is a player of this game."""
+    entries = data.items() if isinstance(data, Mapping) else ()
+    return ("game", GAME) in [(spelling_of(str(k)), spelling_of(str(v))) for k, v in entries]
+
+
+@cache
+def _preset(name: str) -> Document:
+    return read_yaml(_PRESET_FOLDER / f"{name}.yaml")
 
 
 def _weights(given: object) -> dict[str, float]:

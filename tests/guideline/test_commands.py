@@ -1,0 +1,106 @@
+"""`play`, `rank` and `watch`, and the examples in the manual."""
+
+import io
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from rich.console import Console
+
+from experiments.config import load
+from tests.guideline.cases import T_SPIN_DOUBLE
+from tests.test_manual import blocks
+from tetrisai.cli import main
+from tetrisai.cli.guideline import Scene
+from tetrisai.cli.playback import Playback
+from tetrisai.cli.viewer import Viewer
+from tetrisai.guideline import Player
+
+PAGE = Path(__file__).parents[2] / "docs" / "guideline.md"
+FUMEN = "v115@HhB8HeA8CeH8AeG8JeAgH"
+
+
+@pytest.fixture
+def command(capsys):
+    def run(text):
+        capsys.readouterr()
+        try:
+            code = main(shlex.split(text))
+        except SystemExit as refusal:
+            code = refusal.code
+        captured = capsys.readouterr()
+        return code, captured.out + captured.err
+
+    return run
+
+
+def test_play_prints_the_game_that_python_plays(command):
+    game = Player(beam=2).play(seed=4, garbage_rate=1)
+    code, output = command("play --game guideline --beam 2 --seed 3 --games 2 --garbage-rate 1")
+    assert code == 0
+    assert re.search(rf"2 +4 +{game.pieces} +{game.lines} +{game.attack} .* lost", output)
+
+
+def test_rank_reads_a_fumen_as_it_reads_the_rows(command, tmp_path):
+    pytest.importorskip("py_fumen_py")
+    (tmp_path / "rows.txt").write_text("\n".join(T_SPIN_DOUBLE))
+    (tmp_path / "fumen.txt").write_text(FUMEN + "\n")
+    boards = [*tmp_path.iterdir(), FUMEN, f"https://example.org/?{FUMEN.replace('@', '%40')}"]
+    [(code, output)] = {
+        command(f"rank cold-clear-2 --pieces O --held T --board '{b}'") for b in boards
+    }
+    assert code == 0 and re.search(r"T +yes +1,1 2,0 2,1 3,1 +full +2 +4", output)
+    assert "damaged" in command("rank cold-clear-2 --pieces T --board v115@Hh")[1]
+
+
+def test_a_fumen_without_its_library_says_what_to_install(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "py_fumen_py", None)
+    code, output = command(f"rank cold-clear-2 --pieces T --board {FUMEN}")
+    assert code == 2 and "pip install py-fumen-py" in output
+
+
+def test_watch_shows_hold_previews_and_spins(command):
+    code, output = command("watch cold-clear-2 --max-pieces 40")
+    assert code == 0 and "T-spin double" in output
+    assert re.search(r"hold: \w, next:( \w){6}\n", output)
+
+    player = Player()
+    playback = Playback(lambda number: player.start(seed=number))
+    while not (playback.session.last_move and playback.session.last_move.spin == "full"):
+        playback.advance(1)
+    console = Console(file=io.StringIO(), width=100)
+    console.print(Viewer("", Scene(player), playback, 1, False)._screen())
+    screen = console.file.getvalue()
+    assert "T-spin" in screen and screen.count("[]") == 4
+    assert re.search(rf"hold +{playback.session.state.held}", screen)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("play cold-clear-2 --depth 2", "--depth is only for the classic game"),
+        ("play bcts --beam 2", "--beam is only for --game guideline"),
+        ("play cold-clear", "did you mean 'cold-clear-2'"),
+        ("play bcts --game guideline", "unknown evaluator of the guideline game"),
+        ("watch cold-clear-2 --board 6x6", "10 wide"),
+        ("rank cold-clear-2 --pieces T --board 10x20 --held TT", "one piece"),
+    ],
+)
+def test_bad_options_are_named(command, text, message):
+    code, output = command(text)
+    assert code == 2 and message in output
+
+
+def test_the_manual_is_true(command):
+    pytest.importorskip("py_fumen_py")
+    for language, text, _ in blocks(PAGE):
+        if language == "python":
+            exec(text, {})
+        elif language == "yaml" and "bot:" not in text:
+            load(yaml.safe_load(text))
+        elif text.startswith("$ tetrisai "):
+            line, output = text.removeprefix("$ tetrisai ").split("\n", 1)
+            assert command(line) == (0, output)

@@ -1,0 +1,37 @@
+"""Weights in the format of Cold Clear 2's `--config`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tetrisai.errors import InputError
+from tetrisai.guideline.features import LISTS
+from tetrisai.inputs import as_boolean, as_integer
+
+_SECTION = "freestyle_weights"
+# Its settings that are fixed here, each with its value and its reader.
+_FIXED = {"max_cell_covered_height": (6, as_integer), "perfect_clear_override": (True, as_boolean)}
+_EXPLOITATION = 0.6931471805599453  # its default, ln 2
+
+
+def config_of(weights: Mapping[str, float]) -> dict[str, Any]:
+    """`softdrop` is 0, since the weights were found without it."""
+    section: dict[str, Any] = {}
+    for name, weight in weights.items():
+        feature = name.rpartition("_")[0]
+        if feature in LISTS:
+            section[feature] = [weights[f"{feature}_{index}"] for index in range(LISTS[feature])]
+        else:
+            section[name] = weight
+    section |= {"softdrop": 0.0, **{name: value for name, (value, _) in _FIXED.items()}}
+    return {_SECTION: section, "freestyle_exploitation": _EXPLOITATION}
+
+
+def weights_in(data: object) -> dict[str, Any]:
+    """The entries of such a config, or of a plain mapping, that are weights here."""
+    section = data.get(_SECTION, data) if isinstance(data, Mapping) else None
+    if not isinstance(section, Mapping) or not section:
+        raise InputError("expected weights by their names, or a config of Cold Clear 2")
+    for name, (value, read) in _FIXED.items():
+        if read(section.get(name, value), (_SECTION, name)) != value:
+            raise InputError(f"'{name}' is always {str(value).lower()} here", (_SECTION, name))
+    return {name: value for name, value in section.items() if name not in (*_FIXED, "softdrop")}

@@ -1,0 +1,121 @@
+"""An outside bot as a player of our games."""
+
+import time
+from contextlib import suppress
+from typing import Protocol
+
+from tetrisai.errors import InputError
+from tetrisai.guideline.state import Move, State
+from tetrisai.guideline.tbp.messages import (
+    SEVEN_BAG,
+    Message,
+    decode,
+    encode,
+    read_move,
+    write_move,
+    write_start,
+)
+
+_PAUSE_SECONDS = 0.0005  # between two requests for one move
+_STALL_SECONDS = 1.0  # a bot whose nodes stand still for so long has finished thinking
+
+
+class Program(Protocol):
+    def send(self, message: bytes) -> None: ...
+
+    def read_line(self, timeout: float | None) -> bytes: ...
+
+    def fault(self, what: str) -> InputError:
+        """Stop the program, and return the error that says what it did."""
+
+
+class Client:
+    """The front end. A bot thinks until it is asked, so this asks until it has searched `nodes`."""
+
+    def __init__(self, program: Program, previews: int, nodes: int, timeout: float) -> None:
+        self._program, self._previews, self._nodes, self._timeout = (
+            program,
+            previews,
+            nodes,
+            timeout,
+        )
+        self._known: State | None = None  # to the bot
+        self._thinks_on: bool | None = None  # whether its nodes grow while we wait, once we know
+        self._receive("info")
+        self._send({"type": "rules", "randomizer": SEVEN_BAG})
+        self._receive("ready")
+
+    def choose(self, state: State) -> Move | None:
+        """The first legal move that it suggests. With no suggestion it has lost."""
+        seen = state.seen(self._previews)
+        # Of two moves with one placement, the protocol means the one without hold.
+        legal = {move.placement: move for move in reversed(seen.moves())}
+        if not legal:
+            return None
+        self._tell(seen)
+        if not (suggested := self._suggested()):
+            return None
+        for entry in suggested:
+            with suppress(InputError, KeyError):
+                move = legal[read_move(entry)]
+                self._send({"type": "play", "move": write_move(move.placement)})
+                self._known = move.state
+                return state.move(move.placement, move.holds)
+        first = encode({"move": suggested[0]}).decode()[:200].strip()
+        raise self._program.fault(f"suggested an illegal move, {first}, at {seen!r}")
+
+    def _tell(self, state: State) -> None:
+        """No message adds garbage, so any change but new pieces takes a new start."""
+        known, self._known = self._known, state
+        if known and known.with_queue(new := state.queue[len(known.queue) :]) == state:
+            for piece in new:
+                self._send({"type": "new_piece", "piece": piece})
+            return
+        if known:
+            self._send({"type": "stop"})
+        self._send(write_start(state))
+
+    def _suggested(self) -> list[object]:
+        moves, nodes = self._ask()
+        started = changed = time.monotonic()
+        while nodes is not None:
+            if moves and (nodes >= self._nodes or self._thinks_on is False):
+                break
+            time.sleep(_PAUSE_SECONDS)
+            now, before, (moves, nodes) = time.monotonic(), nodes, self._ask()
+            if nodes != before:
+                changed, self._thinks_on = now, True
+            elif now > changed + _STALL_SECONDS and (moves or nodes or self._thinks_on):
+                self._thinks_on = bool(self._thinks_on)
+                break
+            if now > started + self._timeout:
+                what = f"did not reach {self._nodes:,} nodes" if moves else "suggested no move"
+                raise self._program.fault(f"{what} within the timeout of {self._timeout:g} s")
+        return moves
+
+    def _ask(self) -> tuple[list[object], float | None]:
+        self._send({"type": "suggest"})
+        match self._receive("suggestion"):
+            case {"moves": list(moves), "move_info": {"nodes": int(nodes) | float(nodes)}}:
+                return moves, nodes
+            case {"moves": list(moves)}:
+                return moves, None
+        raise self._program.fault("sent a suggestion without a list of 'moves'")
+
+    def _send(self, message: Message) -> None:
+        self._program.send(encode(message))
+
+    def _receive(self, kind: str) -> Message:
+        deadline = time.monotonic() + self._timeout
+        while time.monotonic() < deadline:
+            if not (line := self._program.read_line(self._timeout)).strip():
+                continue
+            try:
+                message = decode(line)
+            except InputError as error:
+                raise self._program.fault(f"broke the protocol: {error}") from None
+            if message["type"] == kind:
+                return message
+            if message["type"] == "error":
+                raise self._program.fault(f"refused to play: {message.get('reason')}")
+        raise self._program.fault(f"sent no '{kind}' within the timeout of {self._timeout:g} s")
