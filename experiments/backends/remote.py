@@ -67,7 +67,7 @@ class RemoteBackend(Backend):
         self._keys: dict[Candidate, int] = {}  # of the large candidates that the relay has
         self._orders: SimpleQueue[Any] = SimpleQueue()
         self._outcomes: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
-        self._failures: deque[BaseException] = deque()
+        self._failure: BaseException | None = None
         self._orders.put(open_workers)
         with ExitStack() as self._closing:
             if in_thread:
@@ -101,17 +101,20 @@ class RemoteBackend(Backend):
     def collect(self, timeout: float) -> list[Done]:
         done = []
         with suppress(Empty):
-            while not self._failures:
-                kind, *content = self._outcomes.get(timeout=timeout)
-                timeout = 0
-                self._running -= kind != "ended"
-                if kind == "done":
-                    done.append(Done(content[0], *pickle.loads(content[1])))
-                else:
-                    self._failures.append(content[-1])
+            while self._failure is None:
+                match self._outcomes.get(timeout=0 if done else timeout):
+                    case "done", ticket, results:
+                        self._running -= 1
+                        done.append(Done(ticket, *pickle.loads(results)))
+                    case "failed", _, error:
+                        self._running -= 1
+                        self._failure = error
+                    case "ended", error:
+                        self._failure = error
         self._dispatch()
-        if self._failures and not done:
-            raise self._failures.popleft()
+        if self._failure is not None and not done:
+            failure, self._failure = self._failure, None
+            raise failure
         return done
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ def arm():
 
 
 def test_neon_is_used_although_llvm_names_no_features(arm):
-    probe = "from tetrisai.jit import vectors; print(vectors._COUNTS_ZEROS)"
+    probe = "from tetrisai.jit.processor import HAS_NEON; print(HAS_NEON)"
     assert arm.run("-c", probe, stdout=subprocess.PIPE).stdout.split() == ["True"]
 
 
