@@ -21,19 +21,24 @@ set -euo pipefail
 : "${1:?usage: sbatch sweep.sbatch CONFIG [SWEEP OPTIONS]}"
 [[ -n ${PYTHON:-} || ! -x .venv/bin/python ]] || PYTHON=$PWD/.venv/bin/python
 export PYTHON=${PYTHON:-python3}
+# One task of an array has the whole array's id in SLURM_JOB_ID, so that names its siblings too.
+job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+# Each node plays on all that the job has there, which with --exclusive is more than a task's share.
+unset SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK SRUN_CPUS_PER_TASK
 
 # Runs this node's part of the cluster in the new folder $1, until Slurm ends the job. Nodes may be
 # shared with other jobs, so the system chooses every port, and nothing here calls `ray stop`.
 ray_node() {
-    local folder=$1 cores=$SLURM_CPUS_PER_TASK
+    local folder=$1 cores=$SLURM_CPUS_ON_NODE
     shift
     # shellcheck disable=SC2064
     trap "end_children; rm -rf '$folder'" EXIT
     trap exit TERM
     # Ray asks the cloud's metadata service where it runs, unless its home has this file.
     echo '{}' >"$folder/ray_bootstrap_config.yaml"
-    export PYTHONUSERBASE=${PYTHONUSERBASE:-~/.local} XDG_CACHE_HOME=${XDG_CACHE_HOME:-~/.cache}
+    export PYTHONUSERBASE=${PYTHONUSERBASE:-~/.local} TETRISAI_HOME=~ # for the workers
     export HOME=$folder RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S=0
+    export RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO=0 # or Ray hides the GPUs from users' code
     for _ in 1 2 3; do # Ray's own time limits for starting are too short for a cold or busy disk
         "$PYTHON" -m ray.scripts.scripts start --block --disable-usage-stats \
             --temp-dir="$folder" --num-cpus="$cores" --num-gpus=0 \
@@ -60,7 +65,7 @@ address_towards() {
 family, kind, _, _, peer = socket.getaddrinfo(sys.argv[1], 9, type=socket.SOCK_DGRAM)[0]
 with socket.socket(family, kind) as probe:
     probe.connect(peer)  # which sends nothing
-    print(probe.getsockname()[0])' "$(sinfo --noheader --Node --nodes="$1" --format=%o | sed 1q)"
+    print(probe.getsockname()[0])' "$(sinfo --all --noheader --Node --nodes="$1" --format=%o | sed 1q)"
 }
 
 # Starts the head here and a node everywhere else, and sets `address`. Work starts as nodes join.
@@ -87,27 +92,30 @@ with socket.socket() as probe:
     export -f ray_node new_folder end_children
     # shellcheck disable=SC2016
     srun --exclude="$SLURMD_NODENAME" --nodes=${#others[@]} --ntasks=${#others[@]} \
-        --cpus-per-task="$SLURM_CPUS_PER_TASK" --export=ALL --no-kill --kill-on-bad-exit=0 --wait=0 \
+        --whole --cpu-bind=none --export=ALL --no-kill --kill-on-bad-exit=0 --wait=0 \
         bash -c 'ray_node "$(new_folder)" --address="$1"' - "$address" &
     other_nodes=$!
 }
 
 # Slurm would kill the nodes outright, and their files would stay.
 stop_cluster() {
-    scancel --signal=TERM "$SLURM_JOB_ID" 2>/dev/null || true # reaches srun's tasks, not this script
+    scancel --signal=TERM "$job" 2>/dev/null || true # reaches srun's tasks, not this script
     timeout 20 tail --pid="$other_nodes" --follow /dev/null || true
     end_children
 }
 
-driver='' address='' time_is_up=false
-pause() { [[ -z $driver ]] || kill -TERM "$driver" 2>/dev/null || true; }
+driver='' address='' time_is_up=false pausing=false
+pause() {
+    pausing=true
+    [[ -z $driver ]] || kill -TERM "$driver" 2>/dev/null || true
+}
 trap 'time_is_up=true; pause' USR1
+trap pause TERM # by default, `scancel` and preemption signal this shell, and not its children
 
 ((SLURM_JOB_NUM_NODES == 1)) || start_cluster
 "$PYTHON" -m experiments.sweep "$@" ${address:+--address="$address"} &
 driver=$!
-trap : TERM # Slurm sends it to the driver too, which needs a moment to save
-if $time_is_up; then pause; fi
+if $pausing; then pause; fi
 
 # A trapped signal ends `wait` early. Waiting again for an ended process gives its status again.
 while kill -0 "$driver" 2>/dev/null; do wait "$driver" || true; done
@@ -117,8 +125,6 @@ wait "$driver" || status=$?
 
 # 75 is a pause, and 143 a driver that was stopped before it began.
 if $time_is_up && ((status == 75 || status == 143)); then
-    # The last task of an array has the array's id, which would requeue every task.
-    job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
     echo "The time limit is near: requeueing job $job." >&2
     scontrol requeue "$job"
 fi

@@ -12,7 +12,7 @@ from tests.cluster import gated
 from tests.cluster.batch.slurm import BASE, HOSTS, WORK, Slurm
 from tests.cluster.gated import tables
 from tests.cluster.own_evaluator import write_config
-from tests.cluster.probes import wait_until
+from tests.cluster.probes import alive, wait_until
 
 SWEEP, ARRAY = "configs/cluster/sweep.sbatch", "configs/cluster/array.sbatch"
 COMPLETED = ("COMPLETED", "0:0")
@@ -55,6 +55,10 @@ def log(job):
     return (WORK / f"slurm-{job}.out").read_text()
 
 
+def raylets(slurm, host):
+    return [process for process in alive(slurm.processes(host)) if process.name() == "raylet"]
+
+
 def command_lines(slurm):
     lines = []
     for host in HOSTS:
@@ -80,9 +84,9 @@ def test_two_jobs_share_nodes_keep_their_tokens_and_one_outlives_the_other(slurm
     )
     slurm.wait_while_running(kept, lambda: all(gate[0].held("n1", "n2")))
     slurm.wait_while_running(cancelled, lambda: all(gate[1].held("n1", "n2")))
-    raylets = [process for process in slurm.processes("n2") if process.name() == "raylet"]
-    assert [raylet.environ()["RAY_AUTH_MODE"] for raylet in raylets] == ["token"] * 2
-    tokens = {raylet.environ()["RAY_AUTH_TOKEN"] for raylet in raylets}
+    settings = [raylet.environ() for raylet in raylets(slurm, "n2")]
+    assert [each["RAY_AUTH_MODE"] for each in settings] == ["token"] * 2
+    tokens = {each["RAY_AUTH_TOKEN"] for each in settings}
     assert len(tokens) == 2
     written = b"".join(path.read_bytes() for path in BASE.rglob("*") if path.is_file())
     assert not any(token.encode() in written or token in command_lines(slurm) for token in tokens)
@@ -130,7 +134,31 @@ def test_each_task_of_an_array_has_its_own_seed_and_folder_and_requeues_alone(sl
         assert slurm.finish(f"{job}_{seed}") == COMPLETED
         assert tables(WORK / f"repeats/seed-{seed}") == on_a_laptop(seed=seed)
     assert slurm.job(f"{job}_4")["Restarts"] == "0"
-    assert "1 worker (SLURM_CPUS_PER_TASK)" in log(f"{job}_4")
+    assert "1 worker (SLURM_CPUS_ON_NODE)" in log(f"{job}_4")
+
+
+def test_tasks_of_an_array_on_two_nodes_end_apart_and_one_pauses_by_the_default_signal(slurm):
+    gate = Gate("apart")
+    options = "--array=6-7", "--nodelist=n[1-2]", "--nodes=2"
+    job = slurm.submit(*options, ARRAY, "toy.yaml", "apart", gate="apart")
+    slurm.wait_while_running(f"{job}_7", lambda: gate.held("n1", "n2") == [2, 2])
+    assert slurm.job(f"{job}_7")["JobId"] == job  # so this task could take its sibling along
+    slurm.warn(f"{job}_7")
+    assert slurm.finish(f"{job}_7") == ("FAILED", "75:0")
+    assert experiments.load(WORK / "apart/seed-7").state == "paused"
+    assert len(raylets(slurm, "n2")) == 1
+    gate.open()
+    assert slurm.finish(f"{job}_6") == COMPLETED
+    assert tables(WORK / "apart/seed-6") == on_a_laptop(seed=6)
+
+
+def test_exclusive_nodes_play_on_all_their_cores_however_many(slurm):
+    gate = Gate("whole")
+    options = "--exclusive", "--nodelist=n1,n3", "--nodes=2"
+    job = slurm.submit(*options, SWEEP, "toy.yaml", "--out=whole", gate="whole")
+    slurm.wait_while_running(job, lambda: gate.held("n1", "n3") == [2, 3])
+    gate.open()
+    assert slurm.finish(job) == COMPLETED
 
 
 def test_a_node_that_dies_in_the_middle_of_a_task_costs_nothing(slurm):

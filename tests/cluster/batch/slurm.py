@@ -35,7 +35,8 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=sched_interval=2
 MailProg=/bin/true
 MinJobAge=3600
-NodeName=n[1-3] CPUs=2 RealMemory=4000
+NodeName=n[1-2] CPUs=2 RealMemory=4000
+NodeName=n3 CPUs=3 RealMemory=4000
 PartitionName=all Nodes=ALL Default=YES
 """
 _HOST = f"""
@@ -86,6 +87,14 @@ class Slurm(ExitStack):
         settings = {"PYTHON": f"{BASE}/python", "HOME": "/tmp/home", "GATE": f"/tmp/{gate}"}
         settings["RAY_worker_niceness"] = "0"
         return self.run("sbatch", "--parsable", "--cpus-per-task=1", *arguments, **settings)
+
+    def warn(self, job):
+        """Send SIGTERM as Slurm's default, proctrack/cgroup, does when it cancels or preempts.
+
+        That reaches the batch shell, and not the driver. Without cgroups, as here, a plain
+        `scancel` reaches every process.
+        """
+        self.run("scancel", "--batch", "--signal=TERM", job)
 
     def job(self, job):
         return dict(re.findall(r"(\w+)=(\S*)", self.run("scontrol", "show", "job", job)))
