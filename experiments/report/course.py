@@ -1,7 +1,6 @@
 """Charts of the course of a run: its rounds, its fits, and what they cost."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -41,7 +40,6 @@ _STAGES = {
     "rank": ("Ranking", ACCENT),
     "confirm": ("Confirmation", SERIES[1]),
 }
-_OTHER_COLOURS = (SERIES[0], *SERIES[2:])
 
 
 def _means(run: "Run") -> list[str]:
@@ -177,10 +175,8 @@ def spending(run: "Run") -> Chart | None:
     whole, data = totals.to_numpy().sum(), list[Spec]()
     if not whole:  # every game was lost with its first piece
         return None
-    others = sorted(str(stage) for stage in totals if stage not in _STAGES)
-    known = dict(zip(others, zip(others, cycle(_OTHER_COLOURS)), strict=True)) | _STAGES
-    for stage in filter(totals.__contains__, known):
-        label, colour = known[stage]
+    for stage in dict.fromkeys([*(known for known in _STAGES if known in totals), *totals]):
+        label, colour = _STAGES.get(str(stage), (stage, INK))
         parts = totals[stage]
         data.append(
             {
@@ -206,7 +202,7 @@ def spending(run: "Run") -> Chart | None:
         "yaxis": axis,
     }
     narrow = names_above | {"height": 120 + 40 * len(names), "bargap": 0.7}
-    note = f"{formatting.count(whole, run.unit)} in all, by candidate and by stage."
+    note = f"{formatting.count(whole, run.unit)} in all, by candidate and by purpose."
     return Chart(f"Where the {run.unit} were spent", note, data, layout, narrow)
 
 
@@ -218,9 +214,6 @@ def _work_by_line_and_stage(run: "Run") -> tuple[list[str], pd.DataFrame]:
     lines = spent["name"].map({name: line for line, name in enumerate(names)})
     if lines.isna().any():
         names.append("all the others")
-    stages = spent["stage"].str.partition("-")[0]
-    if "search" in run.candidates:
-        numbered = "Stage " + spent["stage"].str.extract(r"^search-(\d+)")[0].fillna("1")
-        stages = numbered.mask(spent["stage"].str.endswith("confirm"), "confirm")
+    stages = spent["stage"].str.extract(r"(?:search-\d+-)?([^-]*)")[0]
     totals = spent.groupby([lines.fillna(len(names) - 1), stages])[run.unit].sum()
     return names, totals.unstack(fill_value=0)

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -70,8 +70,7 @@ def render_report(run: "Run") -> str:
 
 
 def _progress(state: State, progress: Progress) -> Markup:
-    # Progress is newer than the tables, and may name another leader than the page shows.
-    line = describe_progress(replace(progress, leader=None))
+    line = describe_progress(progress)
     now = datetime.now(UTC).replace(microsecond=0)
     html = render("progress.html", state=state, share=progress.share_done, progress=line, now=now)
     return Markup(html)

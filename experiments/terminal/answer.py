@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, Verdict
+from experiments.core.problem import describe_baseline
 
 if TYPE_CHECKING:
     from experiments.results import Run
@@ -34,8 +35,9 @@ def answer_of(run: Run, verdict: Verdict) -> Answer:
 
 def baseline_name(run: Run) -> str:
     """The evaluator behind the row called `baseline`. The oldest runs have only their config."""
-    named = run.manifest.wording.baseline or run.config.get("problem", {}).get("evaluator")
-    return str(named or "the game's default player")
+    problem = run.config.get("problem", {})
+    evaluator = str(problem.get("evaluator") or "the game's default player")
+    return run.manifest.wording.baseline or describe_baseline(evaluator, problem.get("weights", {}))
 
 
 def gain_text(gain: float | None, low: float | None, high: float | None) -> tuple[str, str]:

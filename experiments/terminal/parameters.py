@@ -44,7 +44,8 @@ def parameter_rows(stage: Stage) -> tuple[list[dict[str, str]], str]:
         return rows, f"The leader's values were played together, and gained {gain}."
     if not changed:
         return rows, "The leader has none of these changed."
-    return rows, "Each value was played alone. Its gain is over the baseline; gains do not add up."
+    caption = "Gains are over the baseline, and only the run's leader is tested for a proof."
+    return rows, caption + " Each value was played alone: gains do not add up." * (len(changed) > 1)
 
 
 def played_together(parameters: pd.DataFrame) -> bool:

@@ -147,7 +147,7 @@ def test_the_page_and_its_charts_follow_dark_mode(visit, gallery):
 
 def test_a_running_page_reloads_itself_but_not_under_a_zoom(visit, gallery, tmp_path):
     run = copy.copy(gallery("alone"))
-    run.state, run.verdict = "running", None
+    run.state, run.verdict, run.replay = "running", None, None
     write_report(run, tmp_path / "report.html")
     page = visit(SimpleNamespace(path=tmp_path))
     zoom = "change => Plotly.relayout(document.querySelector('#ranking .chart'), change)"
