@@ -44,6 +44,13 @@ def test_play_prints_the_game_that_python_plays(command):
     assert re.search(rf"2 +4 +{game.pieces} +{game.lines} +{game.attack} .* lost", output)
 
 
+def test_bench_times_the_moves_and_the_search(command):
+    code, output = command("bench cold-clear-2 --beam 1 --seconds 0.01")
+    assert code == 0 and re.search(
+        r"\d  placements/CPU s.*\n.*\d  pieces/CPU s, 2\d\d nodes", output
+    )
+
+
 def test_rank_reads_a_fumen_as_it_reads_the_rows(command, tmp_path):
     pytest.importorskip("py_fumen_py")
     (tmp_path / "rows.txt").write_text("\n".join(T_SPIN_DOUBLE))
@@ -82,7 +89,7 @@ def test_watch_shows_hold_previews_and_spins(command):
     ("text", "message"),
     [
         ("play cold-clear-2 --depth 2", "--depth is only for the classic game"),
-        ("play bcts --beam 2", "--beam is only for --game guideline"),
+        ("play bcts --beam 2", "--beam is only for the guideline game"),
         ("play cold-clear", "did you mean 'cold-clear-2'"),
         ("play bcts --game guideline", "unknown evaluator of the guideline game"),
         ("watch cold-clear-2 --board 6x6", "10 wide"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tetrisai.board import Board
+from tetrisai.cli import guideline
 from tetrisai.cli import options as shared
 from tetrisai.generators import Supply
 from tetrisai.player_files import load_strategy
@@ -62,9 +63,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_board(parser)
     shared.add_player_options(parser)
+    guideline.add_player_options(parser.add_argument_group("the modern game"))
 
 
 def run(options: argparse.Namespace) -> None:
+    if guideline.all_are_meant(options):
+        return guideline.bench(options)
     cases = [_Case(evaluator) for evaluator in options.evaluators] or list(_STANDARD_CASES)
     given_board = None  # read once, since it may come from standard input
     contenders = []  # every case is checked before the first is timed

@@ -101,7 +101,7 @@ def _code(placement: Placement | None) -> int:
         return beams.NO_MOVE
     (x, y), cells = _boxed(placement.cells)
     shape = layout.shape_code(PIECES.index(placement.piece), cells)
-    return int(layout.encode.py_func(shape, x, y, SPINS.index(placement.spin)))  # type: ignore[attr-defined]
+    return layout.placement_code(shape, x, y, SPINS.index(placement.spin))
 
 
 def _boxed(cells: rules.Cells) -> tuple[rules.Cell, list[rules.Cell]]:

@@ -59,18 +59,33 @@ def add_options(parser: argparse.ArgumentParser, *, position: bool = False) -> N
 def is_meant(options: argparse.Namespace) -> bool:
     """Whether the command is about this game. The other game's options are refused."""
     meant = options.game == GAME if options.game else names_a_player(options.evaluator)
-    for name in _CLASSIC_OPTIONS if meant else _OWN_OPTIONS:
-        if vars(options).get(name) is not None:
-            game = "the classic game" if meant else f"--game {GAME}"
-            options.refuse(f"--{name.replace('_', '-')} is only for {game}")
+    _refuse_the_other_game(options, meant)
     if meant and options.evaluator == shared.DEFAULT_EVALUATOR:
         options.evaluator = USUAL_PRESET
     return meant
 
 
-def make_player(options: argparse.Namespace) -> Player:
+def all_are_meant(options: argparse.Namespace) -> bool:
+    """`is_meant`, for a command that takes several evaluators."""
+    meant = bool(options.evaluators) and all(map(names_a_player, options.evaluators))
+    _refuse_the_other_game(options, meant)
+    return meant
+
+
+def _refuse_the_other_game(options: argparse.Namespace, meant: bool) -> None:
+    for name in _CLASSIC_OPTIONS if meant else _OWN_OPTIONS:
+        if vars(options).get(name) is not None:
+            game = (
+                "the classic game"
+                if meant
+                else f"the {GAME} game, and a player such as {USUAL_PRESET}"
+            )
+            options.refuse(f"--{name.replace('_', '-')} is only for {game}")
+
+
+def make_player(options: argparse.Namespace, evaluator: str | None = None) -> Player:
     search = {name: vars(options)[name] for name in ("beam", "previews", "hold")}
-    return Player(options.evaluator, weights=dict(options.weight), **search)
+    return Player(evaluator or options.evaluator, weights=dict(options.weight), **search)
 
 
 def start_game(player: Player, board: Board, options: argparse.Namespace, number: int) -> Session:

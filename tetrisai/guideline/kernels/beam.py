@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from tetrisai.guideline.kernels.evaluation import Evaluator, evaluate
 from tetrisai.guideline.kernels.layout import (
-    MOST_PLACEMENTS,
     NONE,
     PIECES,
     WIDTH,
@@ -23,7 +22,7 @@ from tetrisai.guideline.kernels.layout import (
 )
 from tetrisai.guideline.kernels.moves import add_placements, place, set_board, spawn_position
 from tetrisai.jit.bits import first_bit, ones, unsigned
-from tetrisai.jit.decorators import kernel, routine, step
+from tetrisai.jit.decorators import align_stack, kernel, routine, step
 from tetrisai.jit.structs import Struct, integer, real, table
 from tetrisai.jit.vectors import LANES, bit_count, load, mask_to_bits, repeat, store, where
 
@@ -61,6 +60,7 @@ def search(mover: Mover, evaluator: Evaluator, beam: Beam, request: NDArray[np.i
 
     If the root has a FIRST_MOVE, only the paths that start with it are searched.
     """
+    align_stack()
     for index in range(FIRST_MOVE + 1):
         beam.nodes[0, 0, index] = request[index]
     beam.earned[0, 0], beam.slots[0, 0], beam.size = 0.0, 0, 1
@@ -116,7 +116,7 @@ def _expand(
     for x in range(WIDTH):
         cells += bit_count(node[x])
     # Spare lanes repeat a real placement, so that they index no table out of its bounds.
-    store(mover.placements[0], mover.placements, min(count, MOST_PLACEMENTS - LANES))
+    store(mover.placements[0], mover.placements, count)
     beam.visited += count
     for first in range(0, count, LANES):
         placements = load(mover.placements, first)

@@ -14,7 +14,8 @@ PIECES, FACINGS, CELLS, KICKS = 7, 4, 4, 5
 T = 2
 NONE, MINI, FULL = range(3)
 
-MOST_PLACEMENTS = 2048  # of two pieces: more than two Ts' positions that are a row apart, thrice
+# A piece locks in at most ten rows of each of 34 columns and facings, and a T with three spins.
+MOST_PLACEMENTS = 2048  # of the two pieces that a move may play
 MARGIN = 16  # empty columns to the left of a set of positions, where kicks may look
 _SPAN = 16  # the columns that whole lanes cover
 
@@ -55,9 +56,11 @@ def decode(placement: int) -> tuple[int, tuple[tuple[int, int], ...], int]:
     return placement >> _PIECE, cells, (placement >> _SPIN) & 3
 
 
-@step
-def encode(shape: int, x: int, y: int, spin: int) -> int:
+def placement_code(shape: int, x: int, y: int, spin: int) -> int:
     return shape | (x << _X) | (y << _Y) | (spin << _SPIN)
+
+
+encode = step(placement_code)
 
 
 @step
