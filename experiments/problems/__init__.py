@@ -8,6 +8,7 @@ from tetrisai.errors import match_name
 # By path, so that a run imports only the game that it plays.
 GAMES = {
     "tetris": "experiments.problems.tetris:TetrisProblem",
+    "guideline": "experiments.problems.guideline:GuidelineProblem",
     "connect-four": "experiments.problems.duels:ConnectFourProblem",
     "ywf": "experiments.problems.duels:YwfProblem",
 }

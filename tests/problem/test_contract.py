@@ -11,10 +11,14 @@ from experiments.problems import GAMES
 from tetrisai.inputs import dump_yaml
 
 SMALL = {"board": "10x8", "evaluator": "dellacherie"}
+MODERN = {"game": "guideline", "beam": 2}
 CASES = {
     "toy": ({"game": "toy"}, {}),
     "tetris": (SMALL, {"block_pieces": 8000, "warm_up": 100}),
     "tetris-cells": (SMALL, {"block_pieces": 2000, "metric": "filled_cells"}),
+    "guideline": (MODERN, {"block_pieces": 200, "max_pieces": 100}),
+    "guideline-dig": (MODERN, {"block_pieces": 200, "metric": "dig_pieces"}),
+    "guideline-wins": (MODERN, {"block_pieces": 1000, "metric": "wins"}),
     "connect-four": ({"game": "connect-four", "depth": 2}, {"block_games": 20}),
     "ywf": ({"game": "ywf", "depth": 1}, {"block_games": 10}),
 }

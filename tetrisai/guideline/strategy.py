@@ -69,7 +69,7 @@ class Strategy:
 def load_strategy(
     reference: object, folder: Path = Path(), like: Strategy | None = None
 ) -> Strategy:
-    """A preset, a run, a player's YAML file, or weights as JSON. Paths start at `folder`.
+    """A preset, a YAML file, `RUN:CANDIDATE`, or weights as JSON. Paths start at `folder`.
 
     Where it says nothing of the search, as no preset does, the search is `like` that strategy's.
     """

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default=USUAL_PRESET,
         metavar="player",
-        help="a preset, a run, its best.yaml, or weights as JSON (default: %(default)s)",
+        help="a preset, a best.yaml, RUN:CANDIDATE, or weights as JSON (default: %(default)s)",
     )
     modern.add_player_options(parser)
     shared.add_weight(parser)

@@ -1,0 +1,5 @@
+"""The modern game as a problem."""
+
+from experiments.problems.guideline.problem import GuidelineProblem
+
+__all__ = ["GuidelineProblem"]

@@ -1,0 +1,115 @@
+"""The games that a block plays for each metric, and the one that a report shows."""
+
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from experiments.core.problem import Metric, Replay
+from experiments.problems.guideline.settings import DIG, SURVIVAL
+from tetrisai.board import EMPTY
+from tetrisai.guideline import Player
+from tetrisai.guideline.picture import GARBAGE, clear_in_words, pieces_in_words
+from tetrisai.guideline.session import Bot, Dig, Duel, Session
+from tetrisai.guideline.strategy import Strategy
+from tetrisai.pieces import COLOURS
+
+_REPLAY_PIECES = 120
+_PROBED_PIECES = 60
+# A game of survival that outlasts its block goes on to its end, since to cut it short would favour
+# the safe start of a game. One that lasts this many pieces has left that start far behind.
+_LONG_GAME = 4000
+_COLOURS = {**COLOURS, "|": "#182033"}  # the second is the gap between two boards
+
+
+@dataclass(frozen=True)
+class Arena:
+    metric: Metric
+    max_pieces: int
+    garbage_rate: float
+    opponent: Strategy | None
+
+    def play(self, bot: Bot, seed: int, size: int) -> dict[str, float]:
+        """Whole games, until `size` turns are used. Those that a loss forfeits count as used."""
+        sums = Counter[Any]()
+        opponent = self.opponent and Player(self.opponent)
+        chance = Random(seed)
+        while sums["turns"] < size:
+            seeds = [int(chance.random() * 2**53) for _ in range(2)]
+            if opponent:
+                sums.update(self._pair(bot, opponent, seeds))
+            else:
+                sums.update(self._game(bot, seeds[0], size - sums["turns"]))
+        return dict(sums)
+
+    def replay(self, bot: Bot, seed: int, previews: int) -> Replay:
+        side = self._start(bot, seed)
+        game: Session | Duel = side
+        if self.opponent:
+            game = Duel(side, self._start(Player(self.opponent), seed + 1))
+        sides = game.sides if isinstance(game, Duel) else (side,)
+        frames, captions = [], []
+        for _ in range(1 + _REPLAY_PIECES * len(sides)):
+            boards = [each.picture.rows() for each in sides]
+            frames.append(
+                ["|".join(rows).replace(EMPTY, ".") for rows in zip(*boards, strict=True)]
+            )
+            texts = [_caption(each, previews) for each in sides]
+            captions.append("Candidate: {}. Opponent: {}".format(*texts) if texts[1:] else texts[0])
+            if game.finished:
+                break
+            game.step()
+        has_garbage = self.garbage_rate or self.opponent or self.metric == DIG
+        return Replay(frames, captions, _COLOURS, key={GARBAGE: "garbage"} if has_garbage else {})
+
+    def probe(self, strategy: Strategy) -> list[object]:
+        """The ends of a short game of this kind, and of one under heavy garbage."""
+        players = [
+            Player(each, beam=min(each.beam, 32)) for each in (strategy, self.opponent) if each
+        ]
+        seen: list[object] = []
+        for player in players:
+            for session in self._start(player, 0), Session(player, 1, garbage_rate=0.6):
+                session.advance(_PROBED_PIECES)
+                seen.append((_totals(session), session.state.columns))
+        return seen
+
+    def _start(self, bot: Bot, seed: int) -> Session:
+        if self.metric == DIG:
+            return Dig(bot, seed)
+        return Session(bot, seed, garbage_rate=self.garbage_rate)
+
+    def _game(self, bot: Bot, seed: int, left: int) -> dict[str, float]:
+        game = self._start(bot, seed)
+        if self.metric == SURVIVAL:
+            game.advance(max(left, _LONG_GAME))
+            return {**_totals(game), "turns": game.pieces}
+        game.advance(self.max_pieces)
+        return {**_totals(game), "turns": self.max_pieces if game.over else game.pieces}
+
+    def _pair(self, bot: Bot, opponent: Bot, seeds: list[int]) -> dict[str, float]:
+        """Two duels, between which the players swap their seeds and the first move."""
+        sums = Counter(pairs=1)
+        for sign in (1, -1):
+            sides = [*map(self._start, (bot, opponent)[::sign], seeds)]
+            outcome = sign * Duel(*sides).play(self.max_pieces)
+            own = sides[::sign][0]
+            sums.update({**_totals(own), "turns": own.pieces, "pair_scores": (1 + outcome) / 4})
+            sums.update(wins=int(outcome > 0), draws=int(outcome == 0))
+        return dict(sums)
+
+
+def _totals(game: Session) -> dict[str, float]:
+    totals = {name: getattr(game, name) for name in ("pieces", "lines", "attack", "points")}
+    return {**totals, "games": 1, "lost_games": int(game.over)}
+
+
+def _caption(side: Session, previews: int) -> str:
+    parts = [
+        f"pieces: {side.pieces}, attack: {side.attack}",
+        "lost" if side.over else pieces_in_words(side.state, previews),
+        f"garbage waiting: {side.waiting}" if side.waiting else "",
+        f"rows to dig: {side.left}" if isinstance(side, Dig) else "",
+        clear_in_words(side.last_move) if side.last_move else "",
+    ]
+    return ", ".join(filter(None, parts))
