@@ -6,7 +6,7 @@ import pytest
 from tests.problem.helpers import pooled, problem_of
 from tetrisai import Board
 from tetrisai.engine.core import Engine
-from tetrisai.engine.splitting import Splitting
+from tetrisai.engine.ensemble import WeightedEnsemble
 from tetrisai.generators import Supply
 from tetrisai.player_files import load_strategy
 
@@ -40,12 +40,12 @@ def test_a_block_finds_a_rate_that_counting_could_not():
 
 
 def test_the_ensemble_keeps_its_weight_and_spreads_over_all_heights():
-    splitting = Splitting(Engine(load_strategy("dt20"), 10, 20), Board(10, 20), Supply(), 100)
-    splitting.play(500)
-    weights = splitting.ensemble.weights[:100]
+    games = WeightedEnsemble(Engine(load_strategy("dt20"), 10, 20), Board(10, 20), Supply(), 100)
+    games.play(500)
+    weights = games.ensemble.weights[:100]
     assert weights.sum() == pytest.approx(1, abs=1e-12)
     assert 0 < weights.min() < 1e-6
-    assert splitting.boards().max() >= 1 << 16
+    assert games.boards().max() >= 1 << 16
 
 
 @pytest.mark.parametrize(("board", "estimator"), [("10x7", "count"), ("10x14", "splitting")])

@@ -62,12 +62,13 @@ def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch
 
     assert (after.state, after.manifest.extended) == ("finished", False)
     reused = after.blocks.merge(before.blocks[KEY])
-    assert len(jobs) == len(after.blocks) - len(reused)
+    played = [job for job in jobs if not isinstance(job, FindSensitivity)]
+    assert len(played) == len(after.blocks) - len(reused)
     files = [pd.read_parquet(file) for file in (folder / "blocks").glob("*.parquet")]
     assert len(pd.concat(files).merge(stored)) == len(stored)
     # Only an estimator that has since been corrected may play anew.
     if not after.blocks["method"].any():
-        assert len(reused) == len(before.blocks)
+        assert (len(reused), played) == (len(before.blocks), jobs)
         if before.verdict:
             columns = ["name", "digest", "score", "low", "high", "confirmed_score"]
             pd.testing.assert_frame_equal(after.candidates[columns], before.candidates[columns])

@@ -17,10 +17,15 @@ DANGER = {
     "pattern_diversity": -0.04,
 }
 
+# A board that may be a trap is more dangerous than it looks. These are its least dangers, by the
+# two depths of `kernels.shafts`. A game keeps its highest floor, less the decay for each piece.
+HOLE_FLOORS = (0.0, 0.0, 7.5, 10.5, 13.0, 14.0)
+GAP_FLOORS = (0.0, 0.0, 0.0, 8.5, 11.0, 12.5)
+FLOOR_DECAY = 0.05
 
-def danger_engine(engine: Engine, scale: float = 1.0) -> Engine:
+
+def danger_engine(engine: Engine, scale: float = 1.0, sifts: bool = True) -> Engine:
     """An engine for the same game, whose equity is the danger times `scale`."""
     evaluator = Linear("danger", {feature: -scale * weight for feature, weight in DANGER.items()})
-    return Engine(
-        Strategy(evaluator, engine.strategy.rules), engine.rules.width, engine.rules.height
-    )
+    strategy = Strategy(evaluator, engine.strategy.rules)
+    return Engine(strategy, engine.rules.width, engine.rules.height, sifts)

@@ -1,56 +1,99 @@
-"""Sets up and runs the weighted ensemble that measures a player that almost never loses."""
+"""Steers the splitting that measures a player that almost never loses. See its kernel first.
+
+The arithmetic here is the same on every processor: no logarithms, and sums in a fixed order.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine, dealer_for
-from tetrisai.engine.danger import danger_engine
+from tetrisai.engine.danger import FLOOR_DECAY, GAP_FLOORS, HOLE_FLOORS, danger_engine
 from tetrisai.engine.geometry import columns_of
 from tetrisai.generators import Supply
-from tetrisai.kernels.splitting import Ensemble, advance
+from tetrisai.kernels.splitting import LEVELS, Forest, grow
 
-_PIECES_A_CALL = 20_000  # Python hears of Ctrl-C only between calls of a kernel
+_ROOTS = 4
+_LEVELS_A_NAT = 4  # the danger is roughly a natural logarithm
 _OWN_SHARE = 0.5  # of the danger, for an evaluator that knows its own risk
-_NARROWEST_BIN = 0.5
-_DANGER_A_ROW = 1.0  # roughly
-_GAMES_A_BIN = 3  # at least, on average
+_SHORTEST_WARM_UP = 80  # that shows where the edge belongs
+_LEAST_OVERTIME = 100_000  # pieces beyond its size that a block may take to finish its trees
+
+_LAST_CLIMB = 150  # the least target, as a multiple of the loss rate
+_TINY = 1e-100
+# From one level to the next the target falls by the share that the games show, mixed with so many
+# samples of a cautious guess: a level that none has had the time to reach looks rarer than it is.
+_PRIOR_FALL, _PRIOR_SAMPLES = 0.8, 250
+# The targets are learnt, and Python hears of Ctrl-C, between calls of the kernel.
+_SHORTEST_CALL, _LONGEST_CALL = 500, 20_000
 
 
 class Splitting:
-    """`games` games side by side. With `own_risk`, an evaluator's log risk adds to the danger."""
+    """One block. With `own_risk`, an evaluator's log risk adds to the danger."""
 
-    def __init__(
-        self, engine: Engine, start: Board, supply: Supply, games: int, own_risk: bool = True
-    ) -> None:
+    def __init__(self, engine: Engine, start: Board, supply: Supply, own_risk: bool = True) -> None:
         self._engine = engine
         self._dealer, _ = dealer_for(supply, engine.strategy.known_pieces)
-        bin_width = max(_NARROWEST_BIN, _GAMES_A_BIN * _DANGER_A_ROW * start.height / games)
         own_share = _OWN_SHARE if own_risk and engine.scorer.is_log_risk else 0.0
-        scale = (1 - own_share) / bin_width * min(10 / start.width, 1.5)
-        self._danger = danger_engine(engine, scale)
-        self.ensemble = Ensemble(engine.word)
-        self.ensemble.size, self.ensemble.equity_share = games, own_share / bin_width
-        self.ensemble.start_board[: start.width] = columns_of(start)
+        scale = (1 - own_share) * _LEVELS_A_NAT
+        self._danger = danger_engine(engine, scale * min(10 / start.width, 1.5), sifts=False)
 
-    def play(self, steps: int) -> None:
-        """Play that many pieces in every game."""
-        engine, danger = self._engine, self._danger
+        forest = self.forest = Forest(engine.word)
+        forest.start_board[: start.width] = columns_of(start)
+        forest.risk_share = own_share * _LEVELS_A_NAT
+        forest.floor_decay = scale * FLOOR_DECAY
+        for floors, listed in (forest.hole_floors, HOLE_FLOORS), (forest.gap_floors, GAP_FLOORS):
+            floors[:] = scale * np.take(listed, range(len(floors)), mode="clip")
+        forest.games = forest.roots = _ROOTS
+
+    def play(self, pieces: int, warm_up: int) -> None:
+        """Play about that many pieces in all, and at most twice as many or 100,000 more."""
+        forest = self.forest
+        forest.most_pieces = pieces + max(pieces, _LEAST_OVERTIME)
+        self._warm_up(max(warm_up, _SHORTEST_WARM_UP))
+        begun = forest.pieces
+        while forest.games and forest.pieces < forest.most_pieces:
+            call = min((forest.pieces - begun) // 4, _LONGEST_CALL)
+            if forest.roots:
+                call = min(call, (pieces - forest.pieces - forest.pieces_owed) // 2)
+            forest.targets = self._targets()
+            self._grow(min(forest.pieces + max(call, _SHORTEST_CALL), forest.most_pieces))
+            if forest.pieces + forest.pieces_owed >= pieces:
+                forest.roots = 0  # plant no more trees
+
+    def _warm_up(self, steps: int) -> None:
+        """Play the roots plainly, put the edge above their median level, and forget their sums."""
+        forest = self.forest
+        forest.edge = LEVELS
+        self._grow(_ROOTS * (steps // 4))
+        forest.visits.fill(0.0)
+        self._grow(_ROOTS * steps)
+        below = forest.visits.cumsum()
+        levels = forest.levels[:_ROOTS]
+        forest.edge = 1 + max(np.searchsorted(below, below[-1] / 2), levels.min())
+
+        # An excursion that is under way does not count, as one under way at the end counts whole.
+        forest.weights[:_ROOTS] = levels < forest.edge
+        forest.losses = forest.slow_losses = 0.0
+        for sums in forest.tree_losses, forest.tree_lines, forest.visits, forest.fillings:
+            sums.fill(0.0)
+        forest.samples.fill(0)
+
+    def _targets(self) -> NDArray[np.float64]:
+        """Weights in proportion to the time spent at a level or above, so that all get as much."""
+        forest = self.forest
+        time, samples = (each[::-1].cumsum()[::-1] for each in (forest.visits, forest.samples))
+        trust = samples[:-1] / (samples[:-1] + _PRIOR_SAMPLES)
+        falls = trust * time[1:] / np.maximum(time[:-1], _TINY) + (1 - trust) * _PRIOR_FALL
+        falls[: forest.edge - 1] = 1.0
+        least = max(_LAST_CLIMB * forest.losses / max(time[0], 1.0), _TINY)
+        targets: NDArray[np.float64] = np.clip(np.append(1.0, falls).cumprod(), least, 1.0)
+        return targets
+
+    def _grow(self, pieces: int) -> None:
+        engine, danger, forest = self._engine, self._danger, self.forest
         player = (engine.rules, engine.policy, engine.ply(), self._dealer)
-        stride = max(_PIECES_A_CALL // self.ensemble.size, 1)
-        for done in range(0, steps, stride):
-            advance(*player, danger.policy, danger.ply(), self.ensemble, min(stride, steps - done))
+        while forest.games and forest.pieces < pieces:
+            stop = min(forest.pieces + _LONGEST_CALL, pieces)
+            grow(*player, danger.policy, danger.ply(), forest, stop)
             engine.scorer.check()
-
-    def forget(self) -> None:
-        """Set the totals to zero, and go on with the games in hand."""
-        self.ensemble.losses = self.ensemble.lines = 0.0
-        self.ensemble.fillings.fill(0.0)
-        if self.ensemble.start_board.any():
-            # All the weight began in high bins, which would look light by that standard for ever.
-            self.ensemble.bin_history.fill(0.0)
-
-    def boards(self) -> NDArray[np.signedinteger]:
-        """The columns of each game's board."""
-        boards: NDArray[np.signedinteger] = self.ensemble.boards[: self.ensemble.size].copy()
-        return boards

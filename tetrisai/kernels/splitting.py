@@ -1,9 +1,22 @@
-"""Measures how often a player loses with a weighted ensemble (Huber and Kim, 1996).
+r"""Measures how often a player loses, by splitting its excursions into danger.
 
-A fixed number of games share a statistical weight of 1. After each piece they are sorted into bins
-by danger and drawn again within each bin, which copies the rare games that have climbed and thins
-out the safe ones. A bin keeps its weight, so the weight that is lost with each piece is the
-player's loss rate, whatever the danger score: a better score only lowers the variance.
+A few games, the *roots*, are played plainly. When one rises to the *edge*, a level of danger that
+it passes every few pieces, it becomes a *tree* of weight 1. The tree's games are split as they
+climb and put to Russian roulette as they sink, which keeps their weights within a *window* around
+a target for their level. Each ends when it is back below the edge:
+
+                      x          lost, with a weight of 1/4
+                     /
+                 ___/___         split: the copies share the weight, and get different pieces
+                /       \
+             __/___      \
+    edge - -/- - - -\- - - - -
+        /\_/         \_/\_       the root goes on, to be the next tree
+
+Neither step changes the expected weight, so the sums are those of plain play whatever the targets
+are, and the targets may be learnt along the way. Every tree is played to its end, however long a
+game stays trapped. This is RESTART (Villén-Altamirano, 1991) with the weight windows of particle
+transport (Booth and Hendricks, 1984).
 """
 
 import numpy as np
@@ -11,7 +24,7 @@ import numpy as np
 from tetrisai.jit.bits import ones, unsigned
 from tetrisai.jit.decorators import kernel, step
 from tetrisai.jit.structs import WORD, Struct, call, integer, real, table
-from tetrisai.jit.vectors import LANES
+from tetrisai.jit.vectors import LANES, store
 from tetrisai.kernels.dealer import (
     RANDOM_BITS,
     Dealer,
@@ -31,157 +44,212 @@ from tetrisai.kernels.layout import (
     width_of,
 )
 from tetrisai.kernels.moves import copy_outcome, put_board
+from tetrisai.kernels.shafts import blocked_depths
 
 MAX_GAMES = MAX_BATCHES * LANES  # their danger is scored as if they were one ply's moves
-BINS = 256
+LEVELS = 512
+TREES = 1 << 16  # later ones share the sums of earlier ones
+SLOW = 512  # a loss is slow if the game has not been below the edge for this many pieces
 
-# Each game's random bits are the last one's plus the golden ratio: still uniform, but the copies
-# of a game, which lie side by side, get different pieces.
-_GOLDEN_RATIO = 0x9E3779B9
+_LIGHTEST, _HEAVIEST = 0.7, 1.4  # the window, as multiples of the target
+# The danger of a trapped game wobbles, which would split it and thin it out again and again. So
+# beyond this age its window widens with the square of the age.
+_YOUTH = 200
+_MOST_COPIES = 28  # at once
+_SHORTEST_LIFE = 40  # a game is expected to play this many more pieces, and as many as its age
+_LAST_GAMES = 8  # are not thinned out to save time
 
 
-class Ensemble(Struct):
-    size = integer()
+class Forest(Struct):
+    """The games, and their sums. All dangers are in levels."""
+
     start_board = table(WORD, MAX_WIDTH)
-    equity_share = real()  # the part of the player's own equity in the danger, in bins
+    risk_share = real()  # the part of the player's own equity, a log risk, in the danger
+    hole_floors = table(np.float64, MAX_HEIGHT + 1)  # the least danger, by `blocked_depths`
+    gap_floors = table(np.float64, MAX_HEIGHT + 1)
+    floor_decay = real()  # with each piece
+    edge = integer()
+    targets = table(np.float64, LEVELS)
+    most_pieces = integer()
 
-    steps = integer()
+    games = integer()
+    roots = integer()  # the first games. One that has lost at roulette plays on with no weight.
     boards = table(WORD, MAX_GAMES, MAX_WIDTH)
-    hands = table(np.int64, 2, MAX_GAMES, 2)  # preview and bag, by the parity of the step
-    parents = table(np.int64, MAX_GAMES)  # the boards and hands that the next step goes on from
+    hands = table(np.int64, MAX_GAMES, 2)  # preview and bag
+    bits = table(np.int64, MAX_GAMES)  # that will deal the next piece
     weights = table(np.float64, MAX_GAMES)
+    floors = table(np.float64, MAX_GAMES)
+    ages = table(np.int64, MAX_GAMES)  # the pieces since the game was below the edge
+    trees = table(np.int64, MAX_GAMES)
 
-    dangers = table(np.float64, MAX_GAMES)
-    bins = table(np.int64, MAX_GAMES)
-    order = table(np.int64, MAX_GAMES)
-    ordered_weights = table(np.float64, MAX_GAMES)
-    bin_ends = table(np.int64, BINS)
-    bin_weights = table(np.float64, BINS)
-    bin_history = table(np.float64, BINS)  # their weights, summed over the steps
-    bin_claims = table(np.float64, BINS)
+    # Of the latest step
+    equities = table(np.float64, MAX_GAMES)
+    depths = table(WORD, 2, MAX_GAMES)
+    levels = table(np.int64, MAX_GAMES)
+    pieces_owed = integer()  # that the games in hand are expected to take
 
+    pieces = integer()
+    planted = integer()
     losses = real()
-    lines = real()
+    slow_losses = real()
+    tree_losses = table(np.float64, TREES)
+    tree_lines = table(np.float64, TREES)
+    visits = table(np.float64, LEVELS)  # by weight
+    samples = table(np.int64, LEVELS)  # the same, by number
     fillings = table(np.float64, MAX_WIDTH * MAX_HEIGHT)
 
 
 @kernel
-def advance(
+def grow(
     rules: Rules,
     policy: Policy,
     ply: Ply,
     dealer: Dealer,
     danger: Policy,
     boards: Ply,
-    ensemble: Ensemble,
-    steps: int,
+    forest: Forest,
+    pieces: int,
 ) -> None:
-    """Play `steps` pieces in every game. `danger` scores the boards that they leave."""
-    if ensemble.steps == 0:
-        for game in range(ensemble.size):
-            for x in range(width_of(rules)):
-                ensemble.boards[game, x] = ensemble.start_board[x]
-            hand = ensemble.hands[0, game]
-            hand[0], hand[1] = open_hand(dealer, ensemble.bins[:0])
-            ensemble.parents[game], ensemble.weights[game] = game, 1 / ensemble.size
-    boards.batches = (ensemble.size + LANES - 1) // LANES
-    for _ in range(steps):
-        _play_each(rules, policy, ply, dealer, boards, ensemble)
+    """Play all games side by side, until `pieces` in all are played or no game is left."""
+    if forest.pieces == 0:
+        for game in range(forest.games):
+            _start(rules, dealer, forest, game)
+            forest.bits[game] = random_bits(dealer)
+    while forest.games and forest.pieces < pieces:
+        for game in range(forest.games):
+            _play(rules, policy, ply, dealer, forest, game)
+            put_board(rules, boards, game, forest.boards[game])
+        forest.pieces += forest.games
+        boards.batches = (forest.games + LANES - 1) // LANES
         call(danger.score, danger.scorer, rules, boards)
-        for game in range(ensemble.size):
-            batch, lane = divmod(unsigned(game), unsigned(LANES))
-            copy_outcome(rules, boards, batch, lane, ensemble.boards[game])
-            ensemble.dangers[game] += boards.values[batch, lane]
-        ensemble.steps += 1
-        _sort_into_bins(ensemble)
-        _draw_again(ensemble, dealer)
+        for batch in range(boards.batches):
+            by_holes, by_gaps = blocked_depths(rules, boards, batch)
+            store(by_holes, forest.depths, 0, batch * LANES)
+            store(by_gaps, forest.depths, 1, batch * LANES)
+        _branch(rules, dealer, boards, forest)
 
 
 @step
-def _play_each(
-    rules: Rules, policy: Policy, ply: Ply, dealer: Dealer, boards: Ply, ensemble: Ensemble
+def _start(rules: Rules, dealer: Dealer, forest: Forest, game: int) -> None:
+    for x in range(width_of(rules)):
+        forest.boards[game, x] = forest.start_board[x]
+    forest.hands[game, 0], forest.hands[game, 1] = open_hand(dealer, forest.bits[:0])
+    forest.equities[game], forest.floors[game], forest.ages[game] = -np.inf, 0.0, 0
+
+
+@step
+def _play(
+    rules: Rules, policy: Policy, ply: Ply, dealer: Dealer, forest: Forest, game: int
 ) -> None:
-    bits = random_bits(dealer)
-    hands, next_hands = ensemble.hands[ensemble.steps & 1], ensemble.hands[~ensemble.steps & 1]
-    for game in range(ensemble.size):
-        parent, weight = ensemble.parents[game], ensemble.weights[game]
-        for x in range(width_of(rules)):
-            ply.board[x] = ensemble.boards[parent, x]
-        bits = (bits + _GOLDEN_RATIO) & ones(RANDOM_BITS)
-        queue, bag = deal_by_bits(dealer, bits, hands[parent, 0], hands[parent, 1])
-        equity = call(policy.decide, rules, policy, ply, queue)
+    """A lost game starts again within its tree, since the start may be a danger of its own."""
+    for x in range(width_of(rules)):
+        ply.board[x] = forest.boards[game, x]
+    hand, weight, tree = forest.hands[game], forest.weights[game], forest.trees[game]
+    queue, bag = deal_by_bits(dealer, forest.bits[game], hand[0], hand[1])
+    forest.equities[game] = call(policy.decide, rules, policy, ply, queue)
 
-        batch, lane = ply.best_batch, ply.best_lane
-        if batch < 0:
-            ensemble.losses += weight
-            ensemble.dangers[game] = -np.inf
-            put_board(rules, boards, game, ensemble.start_board)
-            next_hands[game, 0], next_hands[game, 1] = open_hand(dealer, ensemble.bins[:0])
-        else:
-            ensemble.lines += weight * ply.lines[batch, lane]
-            ensemble.fillings[ply.cells[batch, lane]] += weight
-            ensemble.dangers[game] = _own_danger(ensemble, equity)
-            put_board(rules, boards, game, ply.columns[batch, :, lane])
-            next_hands[game, 0], next_hands[game, 1] = queue >> QUEUE_BITS, bag
+    batch, lane = ply.best_batch, ply.best_lane
+    if batch < 0:
+        forest.losses += weight
+        forest.tree_losses[tree] += weight
+        if forest.ages[game] > SLOW:
+            forest.slow_losses += weight
+        _start(rules, dealer, forest, game)
+    else:
+        forest.tree_lines[tree] += weight * ply.lines[batch, lane]
+        forest.fillings[ply.cells[batch, lane]] += weight
+        copy_outcome(rules, ply, batch, lane, forest.boards[game])
+        hand[0], hand[1] = queue >> QUEUE_BITS, bag
 
 
 @step
-def _own_danger(ensemble: Ensemble, equity: float) -> float:
-    """A log risk is negative, so it counts down from the middle bin."""
-    return BINS // 2 + ensemble.equity_share * min(equity, 0.0) if ensemble.equity_share else 0.0
+def _branch(rules: Rules, dealer: Dealer, boards: Ply, forest: Forest) -> None:
+    """End, keep or split each game. Roulette also keeps the work within `most_pieces`."""
+    pieces_left = forest.most_pieces - forest.pieces
+    spare = pieces_left - forest.pieces_owed
+    affordable = 1.0
+    if spare < 0 and forest.games > _LAST_GAMES:
+        affordable = max(pieces_left / forest.pieces_owed, 0.5)
 
-
-@step
-def _sort_into_bins(ensemble: Ensemble) -> None:
-    """A counting sort, into `order` and `ordered_weights`."""
-    for place in range(BINS):
-        ensemble.bin_ends[place], ensemble.bin_weights[place] = 0, 0.0
-    for game in range(ensemble.size):
-        place = int(min(max(ensemble.dangers[game], 0.0), BINS - 1))
-        ensemble.bins[game] = place
-        ensemble.bin_ends[place] += 1
-        ensemble.bin_weights[place] += ensemble.weights[game]
-    start = 0
-    for place in range(BINS):
-        ensemble.bin_ends[place], start = start, start + ensemble.bin_ends[place]
-    for game in range(ensemble.size):
-        position = ensemble.bin_ends[ensemble.bins[game]]
-        ensemble.order[position], ensemble.ordered_weights[position] = game, ensemble.weights[game]
-        ensemble.bin_ends[ensemble.bins[game]] += 1
-
-
-@step
-def _draw_again(ensemble: Ensemble, dealer: Dealer) -> None:
-    """Share the games out among the bins, and draw each bin's by systematic resampling.
-
-    A bin gets games in proportion to how heavy it is by its own standard. A surge of weight on its
-    way up, which is what makes the estimate skewed, is thus followed by many games.
-    """
-    spare, claims = ensemble.size, 0.0
-    for place in range(BINS):
-        weight = ensemble.bin_weights[place]
-        if weight > 0:
-            ensemble.bin_history[place] += weight
-            ensemble.bin_claims[place] = weight / ensemble.bin_history[place]
-            claims += ensemble.bin_claims[place]
-            spare -= 1
-
-    game = spared = position = 0
-    claimed = 0.0
-    for place in range(BINS):
-        if not ensemble.bin_weights[place]:
+    forest.pieces_owed = 0
+    for game in range(forest.games - 1, -1, -1):  # those beyond it are done with, and may move
+        target = forest.targets[_assess(boards, forest, game)]
+        forest.ages[game] += 1
+        forest.bits[game] = random_bits(dealer)
+        if forest.levels[game] < forest.edge:
+            _end(rules, forest, game)
             continue
-        claimed += ensemble.bin_claims[place]
-        copies = 1 + int(spare * (claimed / claims) + 0.5) - spared
-        spared += copies - 1
-        weight = ensemble.bin_weights[place] / copies
-        last = ensemble.bin_ends[place] - 1
-        ahead = ensemble.ordered_weights[position] - weight * random_share(dealer)
-        for _ in range(copies):
-            while ahead <= 0 and position < last:
-                position += 1
-                ahead += ensemble.ordered_weights[position]
-            ensemble.parents[game], ensemble.weights[game] = ensemble.order[position], weight
-            ahead -= weight
-            game += 1
-        position = last + 1
+
+        excess = forest.weights[game] / target
+        slack = max(forest.ages[game] / _YOUTH, 1.0) ** 2
+        chance = affordable * (excess * slack if excess * slack < _LIGHTEST else 1.0)
+        if chance < 1 and random_share(dealer) >= chance:
+            _end(rules, forest, game)
+            continue
+        forest.weights[game] /= chance
+
+        life, copies = _SHORTEST_LIFE + forest.ages[game], 1
+        if excess > _HEAVIEST * slack and spare > life:
+            wanted = int(min(excess / slack + 0.5, _MOST_COPIES))
+            copies = min(wanted, 1 + spare // life, 1 + MAX_GAMES - forest.games)
+            _split(rules, forest, game, copies)
+            spare -= (copies - 1) * life
+        forest.pieces_owed += copies * life
+
+
+@step
+def _assess(boards: Ply, forest: Forest, game: int) -> int:
+    """Note a game's level, and return the one that sets its target, which its floor may raise."""
+    batch, lane = divmod(unsigned(game), unsigned(LANES))
+    danger, risk = boards.values[batch, lane], 0.0
+    if forest.risk_share:  # a log risk is negative, so it counts down
+        risk = LEVELS // 4 + forest.risk_share * min(forest.equities[game], 0.0)
+    level = forest.levels[game] = _level(risk + danger)
+    forest.visits[level] += forest.weights[game]
+    forest.samples[level] += forest.weights[game] > 0
+    floor = forest.floors[game] = max(
+        forest.floors[game] - forest.floor_decay,
+        forest.hole_floors[forest.depths[0, game]],
+        forest.gap_floors[forest.depths[1, game]],
+    )
+    return _level(risk + max(danger, floor))
+
+
+@step
+def _level(danger: float) -> int:
+    return int(min(danger, LEVELS - 1)) if danger > 0 else 0
+
+
+@step
+def _split(rules: Rules, forest: Forest, game: int, copies: int) -> None:
+    """The copies' random bits are evenly spaced, so that seven of them get all seven pieces."""
+    forest.weights[game] /= copies
+    for number in range(1, copies):
+        _copy(rules, forest, game, forest.games)
+        bits = forest.bits[game] + (number << RANDOM_BITS) // copies
+        forest.bits[forest.games] = bits & ones(RANDOM_BITS)
+        forest.games += 1
+
+
+@step
+def _end(rules: Rules, forest: Forest, game: int) -> None:
+    """Take a game out of its tree. A root plays on, and below the edge it begins the next."""
+    if game >= forest.roots:
+        forest.games -= 1
+        _copy(rules, forest, forest.games, game)
+    elif forest.levels[game] < forest.edge:
+        forest.planted += 1
+        forest.weights[game], forest.trees[game] = 1.0, forest.planted & (TREES - 1)
+        forest.floors[game], forest.ages[game] = 0.0, 0
+    else:
+        forest.weights[game] = 0.0
+
+
+@step
+def _copy(rules: Rules, forest: Forest, game: int, to: int) -> None:
+    for x in range(width_of(rules)):
+        forest.boards[to, x] = forest.boards[game, x]
+    forest.hands[to, 0], forest.hands[to, 1] = forest.hands[game, 0], forest.hands[game, 1]
+    forest.bits[to], forest.weights[to] = forest.bits[game], forest.weights[game]
+    forest.floors[to], forest.ages[to] = forest.floors[game], forest.ages[game]
+    forest.trees[to] = forest.trees[game]

@@ -9,16 +9,16 @@ from tetrisai import Board
 from tetrisai.board import check_size
 from tetrisai.errors import InputError, under
 from tetrisai.generators import Supply
-from tetrisai.inputs import read_text
+from tetrisai.inputs import as_path, read_text
 from tetrisai.strategy import Strategy
 
 # From an empty board, the loss rate of the strongest players settles in about 25 pieces a row.
 _WARM_UP_A_ROW = 40
-_BLOCK_A_ROW = 20_000  # for lines per game: enough for an ensemble of 125 games
+_BLOCK_A_ROW = 20_000  # for lines per game
 _DIGGING_OUT = 4  # it takes this many times as long to settle from a board with filled cells
 _BLOCK_FOR_MEANS = 50_000
 _SMALLEST_BLOCK = 500
-_FEWEST_SPLIT_GAMES, _MOST_SPLIT_GAMES = 32, 2048
+_WARM_UPS_TO_SPLIT = 64  # a shorter block would end before its trees had grown
 _MOVES_A_PIECE, _PIECES = 23, 7
 _SLOWEST = 200  # times the cost of depth 1; beyond it a block takes minutes
 
@@ -58,12 +58,7 @@ class Arena:
 
     @property
     def smallest_split_block(self) -> int:
-        return _FEWEST_SPLIT_GAMES * 2 * max(self.warm_up, 1)
-
-    def split_games(self, block_size: int) -> int:
-        """The size of an ensemble, such that its warm-up takes a quarter of the block."""
-        games = block_size // (4 * max(self.warm_up, 1))
-        return min(max(games, _FEWEST_SPLIT_GAMES), _MOST_SPLIT_GAMES)
+        return _WARM_UPS_TO_SPLIT * max(self.warm_up, 1)
 
     def may_split(self, block_size: int) -> bool:
         return self._wants_splitting() and block_size >= self.smallest_split_block
@@ -148,7 +143,7 @@ def _start_board(settings: TetrisSettings, baseline: Strategy, folder: Path) -> 
         return Board(*size)
     with under("start_board"):
         given = settings.start_board
-        text = read_text(folder / given) if given.lower().endswith(".txt") else given
+        text = read_text(as_path(given, folder)) if given.lower().endswith(".txt") else given
         board = Board.from_text(text, least_height=size[1] if settings.board else 0)
         if settings.board and (board.width, board.height) != size:
             shape = f"{board.width} wide" if board.width != size[0] else f"{board.height} high"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from experiments.core.problem import Played
 from experiments.problems.tetris.arena import Arena
 from tetrisai.engine.core import Engine
+from tetrisai.engine.ensemble import WeightedEnsemble
 from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.splitting import Splitting
 from tetrisai.strategy import Strategy
@@ -40,33 +41,57 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
 
 
 def split(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
-    """The sums are what counting would find, on average, in the pieces after the warm-up."""
-    splitting = warmed_up(arena, strategy, seed, arena.split_games(size))
-    ensemble = splitting.ensemble
-    steps = size // ensemble.size
-    splitting.forget()
-    splitting.play(steps - arena.warm_up)
+    """The sums are what counting would find, on average, in as many moves as the roots made."""
+    engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
+    splitting = Splitting(engine, arena.start, supply, arena.measure.danger == "auto")
+    splitting.play(size, arena.warm_up)
+    forest = splitting.forest
+    losses, lines = forest.tree_losses, forest.tree_lines
+    total_lines = _total(lines)
+    residuals = losses - lines * (forest.losses / total_lines if total_lines else 0.0)
     sums = {
-        "pieces": steps * ensemble.size,
+        "pieces": forest.pieces,
         "games": 0,  # none is played from its start to its end
-        "losses": ensemble.losses * ensemble.size,
-        "lines": ensemble.lines * ensemble.size,
+        "losses": forest.losses,
+        "lines": total_lines,
+        "points": 0.0,
+        "loss_variance": _total(residuals * residuals),
+        "slow_losses": forest.slow_losses,
+        "unfinished": _total(forest.weights[: forest.games]),
+    }
+    return _played(arena, sums, forest.fillings.copy())
+
+
+def ensemble(arena: Arena, strategy: Strategy, seed: int, games: int, steps: int) -> Played:
+    """The ensemble's sums after its warm-up. They overrate a player that can be trapped."""
+    warm = warmed_up(arena, strategy, seed, games)
+    warm.forget()
+    warm.play(steps - arena.warm_up)
+    sums = {
+        "pieces": steps * games,
+        "games": 0,
+        "losses": warm.ensemble.losses * games,
+        "lines": warm.ensemble.lines * games,
         "points": 0.0,
     }
-    return _played(arena, sums, ensemble.fillings * ensemble.size)
+    return _played(arena, sums, warm.ensemble.fillings * games)
 
 
-def warmed_up(arena: Arena, strategy: Strategy, seed: int, games: int) -> Splitting:
+def warmed_up(arena: Arena, strategy: Strategy, seed: int, games: int) -> WeightedEnsemble:
     engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
-    splitting = Splitting(engine, arena.start, supply, games, arena.measure.danger == "auto")
-    splitting.play(arena.warm_up)
-    return splitting
+    warm = WeightedEnsemble(engine, arena.start, supply, games, arena.measure.danger == "auto")
+    warm.play(arena.warm_up)
+    return warm
 
 
 def _played(arena: Arena, sums: dict[str, float], fillings: NDArray[np.float64]) -> Played:
     histogram = fillings[: math.prod(arena.size)]
-    # fsum, because numpy adds in an order that depends on the processor.
-    sums["moves"] = math.fsum(histogram)
-    sums["cells"] = math.fsum(histogram * np.arange(len(histogram)))
-    sums["tail"] = math.fsum(histogram[arena.threshold + 1 :])
+    sums["moves"] = _total(histogram)
+    sums["cells"] = _total(histogram * np.arange(len(histogram)))
+    sums["tail"] = _total(histogram[arena.threshold + 1 :])
     return Played(sums, histogram)
+
+
+def _total(values: NDArray[np.float64]) -> float:
+    """Not numpy's sum, which adds in an order that depends on the processor."""
+    return math.fsum(values[values != 0].tolist())

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _FEWEST_STEPS = 10  # points on the learning curve
 _BACKUPS_A_STEP = 2_000_000  # at most: a killed run loses about a quarter of a minute
-_READING_WARM_UPS = 4 * 32  # the pieces that a point on the curve is measured with
+_READING_GAMES, _READING_WARM_UPS = 32, 4  # what a point on the curve is measured with
 
 
 class FitSettings(Section):
@@ -77,5 +77,6 @@ class TablesFitter(Fitter):
 
         arena = replace(self._arena, supply=Supply())
         strategy = Strategy(learning.evaluator(), self._baseline.rules)
-        sums = blocks.split(arena, strategy, seed, _READING_WARM_UPS * max(arena.warm_up, 1)).sums
+        steps = _READING_WARM_UPS * max(arena.warm_up, 1)
+        sums = blocks.ensemble(arena, strategy, seed, _READING_GAMES, steps).sums
         return sums["lines"] / sums["losses"] if sums["losses"] else math.nan

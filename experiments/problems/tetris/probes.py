@@ -28,7 +28,7 @@ _NUDGE = 1e-4  # of a weight's step
 
 
 def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
-    """A hash of games on a low and on a high board, and of a little splitting."""
+    """A hash of games on a low and on a high board, and of a small ensemble."""
     width, height = arena.size
     engine, seen = Engine(strategy, width, height), []
     ragged = [
@@ -40,7 +40,7 @@ def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
         seen += [loop.match.fillings.tolist(), loop.match.board.tolist()]
     if splits:
         brief = replace(arena, measure=arena.measure.model_copy(update={"warm_up": 8 * height}))
-        sums = blocks.split(brief, replace(strategy, depth=1), 0, 512 * height).sums
+        sums = blocks.ensemble(brief, replace(strategy, depth=1), 0, 32, 16 * height).sums
         seen.append({column: sums[column] for column in _FINGERPRINT_SUMS})
     seen.append(strategy.settings().get("source"))
     return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
@@ -66,11 +66,11 @@ def sensitivity(
     """How each weight changes the gap between the two best moves, on boards of all heights."""
     strategy = replace(strategy, known_pieces=1, depth=1)
     supply = arena.supply if arena.supply.is_random else Supply()
-    splitting = blocks.warmed_up(replace(arena, supply=supply), strategy, seed, _PROBED_GAMES)
+    ensemble = blocks.warmed_up(replace(arena, supply=supply), strategy, seed, _PROBED_GAMES)
     probes = []
     for _ in range(_PROBES):
-        splitting.play(_PIECES_BETWEEN_PROBES)
-        probes.append(splitting.boards())
+        ensemble.play(_PIECES_BETWEEN_PROBES)
+        probes.append(ensemble.boards())
     boards = np.concatenate(probes)
     pieces = np.arange(len(boards)) % len(LETTERS)
 

@@ -44,6 +44,8 @@ _HISTOGRAM_NOTE = (
     "before its board can fill: read the curves beside the ranking."
 )
 _EXACT = "All play one fixed sequence, so the scores are exact, and hold for that sequence alone."
+# The number goes up with any change to what a block holds, which a test watches for.
+_SPLITTING_METHOD = "excursions-1"
 
 
 class TetrisProblem(Problem):
@@ -159,11 +161,17 @@ class TetrisProblem(Problem):
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         return player_files(strategy_of(candidate), stem)
 
+    def method(self, estimator: str) -> str:
+        return _SPLITTING_METHOD if estimator == SPLITTING else ""
+
     def pilot_estimator(self) -> str | None:
         return SPLITTING if self._arena.may_split(self.block_size) else None
 
     def choose_estimator(self, pilot: Sums) -> str:
-        return SPLITTING if pilot and pilot["losses"] < _LOSSES_WORTH_COUNTING else COUNT
+        if not pilot:
+            return COUNT
+        rate = pilot["losses"] / (pilot["losses"] + pilot["moves"])
+        return SPLITTING if rate * self.block_size < _LOSSES_WORTH_COUNTING else COUNT
 
     def fitter(self, settings: Mapping[str, Any]) -> Fitter:
         return TablesFitter(FitSettings.parse(settings), self._arena, self._strategy)
