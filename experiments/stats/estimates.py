@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from experiments.core.problem import Metric, Noise
+from experiments.core.trees import UNFINISHED, VARIANCE
+from experiments.stats.tails import heavy_tails
 
 Floats = NDArray[np.float64]
 
@@ -21,11 +23,10 @@ ERROR_RATE = 0.05
 TAIL = ERROR_RATE / 2
 FEWEST_BLOCKS = 4  # to decide anything on: fewer say too little of their own spread
 
-# The relative spread of a splitting block, which stands in for those short of `FEWEST_BLOCKS`.
-_USUAL_FLOW = 0.5
-# An unseen block is taken to lie twice as far out as the worst that was seen, up to this many
-# times the mean. A block beyond that is itself the outlier that is being allowed for.
-_OUTLIER = 4
+# A sample of skewed trees that lacks its heaviest looks both too good and too steady.
+_SKEW = 1.5  # so their variance is taken to be this many times what they show
+_ROOM = 2.0  # where the tail is heavy, the share may be this many times what its bound says
+_MUCH_UNFINISHED = 0.05  # as a share of the lost weight
 # One in twenty sets of independent counts looks overdispersed, and so overstates its spread
 # already. With two blocks, Student's factor of 12.7 on top of that would leave no interval. So
 # counts get this many more degrees of freedom, divided by their dispersion.
@@ -57,11 +58,16 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
     numerator, denominator = total(numerators), total(denominators)
     share = np.clip(_divide(total(parts), whole, 1.0), 0, 1)
 
-    residuals = parts - share[request] * wholes
-    largest = np.zeros(len(noise))
-    np.maximum.at(largest, request, residuals)
-    unseen = np.maximum(largest, np.minimum(2 * largest, _OUTLIER * share * whole / count))
-    dispersion, freedom = _dispersion(noise, count, share, whole, total(residuals**2))
+    # The first release's blocks of splitting have no trees, and so go by their spread alone.
+    trees = blocks.reindex(columns=[VARIANCE, UNFINISHED], fill_value=0.0).fillna(0.0)
+    by_trees = _divide(_SKEW * (1 - share) * total(trees[VARIANCE]), share * whole, 0.0)
+    counted = (noise == Noise.EVENTS) | ((noise == Noise.FLOW) & (denominator == 0))
+    expected = np.where(counted, 1.0, by_trees)
+    squares = total((parts - share[request] * wholes) ** 2)
+    dispersion, freedom = _dispersion(expected, count, share, whole, squares)
+
+    unfinished = total(trees[UNFINISHED])
+    tail_index, heavy = heavy_tails(blocks, count, denominator)
     return pd.DataFrame(
         {
             "score": _divide(numerator, denominator, np.where(numerator > 0, np.inf, 0.0)),
@@ -71,29 +77,27 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
             "share": share,
             "trials": whole / dispersion,
             "freedom": freedom,
-            "unseen": np.where(noise == Noise.FLOW, _divide(unseen, whole, 0.0), 0.0),
+            "unfinished": _divide(unfinished, whole, 0.0),
+            "tail_index": tail_index,
+            "heavy_tail": heavy | (unfinished > _MUCH_UNFINISHED * denominator),
         }
     )
 
 
 def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
     """Bounds that the true share passes with a chance of `tail` on each side."""
-    share, trials, freedom, unseen = (
-        estimates[column].to_numpy(float) for column in ("share", "trials", "freedom", "unseen")
+    share, trials, freedom, unfinished = (
+        estimates[name].to_numpy(float) for name in ("share", "trials", "freedom", "unfinished")
     )
     # Korn and Graubard (1998): a spread that is itself estimated is worth fewer trials.
     distinct, position = np.unique(freedom, return_inverse=True)
     worth = np.nan_to_num((stats.norm.isf(tail) / stats.t.isf(tail, distinct)) ** 2)[position]
-    # Fay and Feuer (1997): allow for one more block, and a bad one, since a sample from a
-    # skewed distribution that lacks its outlier looks both too good and too steady.
-    worst = np.minimum(share + unseen, 1.0)
-    variance = _divide(share * (1 - share), trials, 0.0) + unseen**2
-    worst_trials = np.where(unseen > 0, _divide(worst * (1 - worst), variance, trials), trials)
-    return Shares(
-        least=np.minimum(_clopper_pearson(share, trials * worth, tail, upper=False), share),
-        estimate=share,
-        most=np.maximum(_clopper_pearson(worst, worst_trials * worth, tail, upper=True), share),
-    )
+    least = _clopper_pearson(share, trials * worth, tail, upper=False)
+    # At worst every unfinished game was about to be lost, and at best they would have lasted.
+    most = _clopper_pearson(np.minimum(share + unfinished, 1.0), trials * worth, tail, upper=True)
+    least /= np.where(unfinished > _MUCH_UNFINISHED * share, _ROOM, 1.0)
+    most *= np.where(estimates["heavy_tail"].to_numpy(bool), _ROOM, 1.0)
+    return Shares(least=np.minimum(least, share), estimate=share, most=np.clip(most, share, 1.0))
 
 
 def intervals(estimates: pd.DataFrame, metric: Metric) -> pd.DataFrame:
@@ -114,18 +118,15 @@ def score_of(share: Floats, metric: Metric) -> Floats:
 
 
 def _dispersion(
-    noise: NDArray[np.str_], count: Floats, share: Floats, whole: Floats, squares: Floats
+    expected: Floats, count: Floats, share: Floats, whole: Floats, squares: Floats
 ) -> tuple[Floats, Floats]:
     """The variance of each share as a multiple of the binomial's, and its degrees of freedom.
 
+    `expected` is that multiple if the events or trees are independent, and 0 if there are none.
     `squares` is the sum of the blocks' squared residuals.
     """
-    part = share * whole
-    stand_ins = np.where(
-        (noise == Noise.FLOW) & (count > 1), np.maximum(FEWEST_BLOCKS - count, 0), 0
-    )
-    freedom = count - 1 + stand_ins
-    variance = count * _divide(squares + stand_ins * (_USUAL_FLOW * part / count) ** 2, freedom, 0)
+    part, freedom = share * whole, count - 1
+    variance = count * _divide(squares, freedom, 0)
     binomial = part * (1 - share)
     observed = _divide(variance, binomial, 0.0)
 
@@ -134,11 +135,12 @@ def _dispersion(
     varied = (variance > 1e-24 * part**2) & (binomial > 0)
     dispersion = np.where(varied, observed, np.where(binomial > 0, 1 / count, 1.0))
 
-    # Counts are taken as independent too, unless the blocks show more spread than that.
-    clumped = stats.chi2.sf(observed * freedom, np.maximum(freedom, 1)) < ERROR_RATE
-    spare = np.where(clumped, np.ceil(_divide(_SPARE_FREEDOM, observed, 0.0)), np.inf)
-    counted = noise == Noise.EVENTS
-    return np.where(counted & ~clumped, 1.0, dispersion), freedom + np.where(counted, spare, 0)
+    # Events and trees are taken as independent, unless the blocks show more spread than that.
+    excess = _divide(observed, expected, 0.0)
+    clumped = stats.chi2.sf(excess * freedom, np.maximum(freedom, 1)) < ERROR_RATE
+    spare = np.where(clumped, np.ceil(_divide(_SPARE_FREEDOM, excess, 0.0)), np.inf)
+    known = expected > 0
+    return np.where(known & ~clumped, expected, dispersion), freedom + np.where(known, spare, 0)
 
 
 def _parts_and_wholes(

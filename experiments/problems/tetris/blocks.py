@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiments.core.problem import Played
+from experiments.core.trees import total, tree_sums
 from experiments.problems.tetris.arena import Arena
 from tetrisai.engine.core import Engine
 from tetrisai.engine.ensemble import WeightedEnsemble
@@ -46,19 +47,16 @@ def split(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     splitting = Splitting(engine, arena.start, supply, arena.measure.danger == "auto")
     splitting.play(size, arena.warm_up)
     forest = splitting.forest
-    losses, lines = forest.tree_losses, forest.tree_lines
-    total_lines = _total(lines)
-    residuals = losses - lines * (forest.losses / total_lines if total_lines else 0.0)
     sums = {
         "pieces": forest.pieces,
         "games": 0,  # none is played from its start to its end
         "losses": forest.losses,
-        "lines": total_lines,
+        "lines": total(forest.tree_lines),
         "points": 0.0,
-        "loss_variance": _total(residuals * residuals),
         "slow_losses": forest.slow_losses,
-        "unfinished": _total(forest.weights[: forest.games]),
     }
+    unfinished = total(forest.weights[: forest.games])
+    sums |= tree_sums(forest.tree_lines, forest.tree_losses, unfinished)
     return _played(arena, sums, forest.fillings.copy())
 
 
@@ -86,12 +84,7 @@ def warmed_up(arena: Arena, strategy: Strategy, seed: int, games: int) -> Weight
 
 def _played(arena: Arena, sums: dict[str, float], fillings: NDArray[np.float64]) -> Played:
     histogram = fillings[: math.prod(arena.size)]
-    sums["moves"] = _total(histogram)
-    sums["cells"] = _total(histogram * np.arange(len(histogram)))
-    sums["tail"] = _total(histogram[arena.threshold + 1 :])
+    sums["moves"] = total(histogram)
+    sums["cells"] = total(histogram * np.arange(len(histogram)))
+    sums["tail"] = total(histogram[arena.threshold + 1 :])
     return Played(sums, histogram)
-
-
-def _total(values: NDArray[np.float64]) -> float:
-    """Not numpy's sum, which adds in an order that depends on the processor."""
-    return math.fsum(values[values != 0].tolist())
