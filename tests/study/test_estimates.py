@@ -56,14 +56,6 @@ def test_two_counts_that_differ_by_chance_keep_a_useful_interval():
     assert (table["high"] / table["low"]).quantile(0.99) < 30
 
 
-@pytest.mark.parametrize("blocks", [2, 3])
-def test_a_few_splitting_blocks_give_an_interval_that_is_neither_vast_nor_tiny(blocks):
-    flows = np.random.default_rng(0).lognormal(-0.125, 0.5, (REPEATS, blocks))
-    table = intervals(estimate(1e6, flows, Noise.FLOW), RATE)
-    assert (table["high"] / table["low"]).between(2, 200).mean() > 0.98
-    assert covered(table["low"], table["high"], 1e6) > 0.95
-
-
 def test_a_steady_mean_gets_students_interval():
     values = np.random.default_rng(0).normal(30, 0.1, 6)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
@@ -89,7 +81,6 @@ def clumps(random, shape):
 DRAWS = {
     "few losses": (Noise.EVENTS, RATE, 2e6, lambda r, n: (1e6, r.poisson(0.5, n))),
     "losses in clumps": (Noise.EVENTS, RATE, 5e4, lambda r, n: (1e6, clumps(r, n))),
-    "skewed flow": (Noise.FLOW, RATE, 1e9, lambda r, n: (1e4, 1e-5 * r.lognormal(-0.5, 1, n))),
     "mean": (Noise.MEAN, RATE, 30, lambda r, n: (r.normal(3e4, 2e3, n), 1e3)),
     "rare share": (Noise.MEAN, SHARE, 2e-4, lambda r, n: (clumps(r, n), 1e5)),
 }

@@ -1,0 +1,75 @@
+"""Intervals and warnings from trees whose tail is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from experiments.core.problem import Metric, Noise
+from experiments.core.trees import tree_sums
+from experiments.stats.comparisons import gains
+from experiments.stats.estimates import intervals, summarise
+
+RATE = Metric("rate", "rate", True, "lines", "losses", {})
+TREES = 400  # in a block
+
+
+def block(losses, unfinished=0.0):
+    lines = np.ones(len(losses))
+    return {"lines": len(losses), "losses": losses.sum(), **tree_sums(lines, losses, unfinished)}
+
+
+def pareto(index, blocks, seed=0):
+    """One tree in ten loses, a weight with that Pareto index and a mean of 0.001."""
+    random = np.random.default_rng(seed)
+    weights = random.pareto(1 / index, (blocks, TREES)) * (1 / index - 1) / 1000
+    return [block(losses) for losses in weights * (random.random(weights.shape) < 0.1)]
+
+
+def estimates(blocks, each):
+    table = pd.DataFrame(blocks).assign(request=np.arange(len(blocks)) // each)
+    return summarise(table, [Noise.FLOW] * (len(blocks) // each), RATE)
+
+
+@pytest.mark.parametrize("blocks", [1, 4, 16])
+def test_intervals_from_tame_trees_cover_the_truth_and_are_seldom_flagged(blocks):
+    found = estimates(pareto(0.35, 400 * blocks), blocks)
+    table = intervals(found, RATE)
+    assert 0.94 < ((table["low"] < 1e4) & (table["high"] > 1e4)).mean() < 0.998
+    assert found["heavy_tail"].mean() < 0.02
+
+
+def test_the_index_of_a_heavy_tail_is_found_and_flagged():
+    random = np.random.default_rng(0)
+    found = estimates([block(y) for y in random.random((64 * 30, TREES)) ** -1.2], 64)
+    assert found["tail_index"].mean() == pytest.approx(1.2, abs=0.1)
+    assert found["heavy_tail"].mean() > 0.9
+
+
+def test_one_outlier_among_many_tame_blocks_is_flagged():
+    tame = pareto(0.3, 64)
+    outlier = block(np.append(np.zeros(TREES - 1), 0.3))  # seven blocks' worth
+    assert estimates([*tame, *tame[1:], outlier], 64)["heavy_tail"].tolist() == [False, True]
+
+
+def test_blocks_that_spread_more_than_their_trees_widen_the_interval():
+    tame = pd.DataFrame(pareto(0.3, 32))
+    uneven = tame.assign(losses=tame["losses"] * np.tile([0.1, 1.9], 16))
+    table = intervals(estimates(pd.concat([tame, uneven]), 32), RATE)
+    narrow, wide = table["high"] / table["low"] - 1
+    assert wide > 2 * narrow
+
+
+@pytest.mark.parametrize(("factor", "wins"), [(1.6, False), (3, True)])
+def test_a_flagged_gain_needs_room_to_spare(factor, wins):
+    baseline = estimates(pareto(0.3, 64), 64)
+    leader = estimates(pd.DataFrame(pareto(0.3, 64, 1)).eval(f"lines = lines * {factor}"), 64)
+    assert gains(leader, baseline, RATE)["low"].item() > 0
+    assert (gains(leader.assign(heavy_tail=True), baseline, RATE)["low"].item() > 0) == wins
+
+
+def test_unfinished_games_widen_both_ends_and_are_flagged():
+    tame = pd.DataFrame(pareto(0.3, 16))
+    found = estimates(pd.concat([tame, tame.assign(unfinished=tame["losses"])]), 16)
+    whole, cut = intervals(found, RATE).to_dict("records")
+    assert found["heavy_tail"].tolist() == [False, True]
+    assert cut["low"] < whole["low"] / 3 and cut["high"] > 1.9 * whole["high"]
