@@ -11,9 +11,9 @@ problem:
 
 measure:
   estimator: splitting
-  block_pieces: 3_200_000       # many games side by side, for a player that so seldom loses
-  pieces: 160_000_000
-  confirm_pieces: 25_600_000
+  block_pieces: 1_600_000       # time to learn the targets, for a player that so seldom loses
+  pieces: 64_000_000
+  confirm_pieces: 12_800_000
   racing: false
 
 search:

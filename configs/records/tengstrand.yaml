@@ -12,8 +12,8 @@ problem:
 measure:
   estimator: splitting
   block_pieces: 1_600_000
-  pieces: 320_000_000
-  confirm_pieces: 25_600_000
+  pieces: 96_000_000
+  confirm_pieces: 12_800_000
   racing: false
 
 search:

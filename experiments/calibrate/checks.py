@@ -4,7 +4,7 @@ A pool is an ordinary run, so it is stored, resumed and extended like any other.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,66 +12,19 @@ from typing import Any
 import experiments
 from experiments import config
 from experiments.calibrate import resampling
+from experiments.calibrate.pools import COUNTED, HARD, PAIRED, POOLS, Pool
 from experiments.core import formatting
 from experiments.core.problem import Noise
 from experiments.results import Run
 
 Row = dict[str, str]
 
-TENGSTRAND = "tengstrand-1.4.1"
-
-_BUDGETS = (4, 8, 16, 32, 64, 128)  # in blocks
+_BUDGETS = (1, 4, 8, 16, 32, 64)  # in blocks
 _INTERVALS = 4000
 _MARGIN = 0.15
 _STUDIES = 240
 _STUDY_BLOCKS = 64
-_ELEVEN_RIVALS = {"parameters": {"area_width_1": {"min": 6, "max": 7, "count": 11}}}
-
-
-@dataclass(frozen=True)
-class Pool:
-    evaluator: str
-    board: str
-    estimator: str
-    pieces: float
-    metric: str = "lines_per_game"
-    rival: Mapping[str, float] | None = None  # the changed weights of a second candidate
-    block_pieces: int | None = None
-
-    @property
-    def title(self) -> str:
-        blocks = f", blocks of {self.block_pieces}" if self.block_pieces else ""
-        return f"{self.evaluator}, {self.board}, {self.metric}, {self.estimator}{blocks}"
-
-    def config(self, **measure: Any) -> dict[str, Any]:
-        if self.block_pieces:
-            measure["block_pieces"] = self.block_pieces
-        return {
-            "problem": {"evaluator": self.evaluator, "board": self.board},
-            "measure": {"metric": self.metric, "estimator": self.estimator, **measure},
-        }
-
-
-_COUNTED = Pool(TENGSTRAND, "10x14", "count", 250e6)
-_TALL = Pool(TENGSTRAND, "10x20", "splitting", 300e6)
-# Each pool, and the counted one that it can be checked against.
-_POOLS = {
-    _COUNTED: None,
-    Pool(TENGSTRAND, "10x14", "splitting", 100e6): _COUNTED,
-    (_COUNTED_LINEAR := Pool("dt10", "10x14", "count", 1500e6)): None,
-    Pool("dt10", "10x14", "splitting", 100e6): _COUNTED_LINEAR,
-    _TALL: None,
-    replace(_TALL, block_pieces=1_600_000): None,
-    Pool("dt20", "10x20", "splitting", 150e6): None,
-}
-_PAIRED = [
-    Pool(TENGSTRAND, board, estimator, 10e6, metric, {"area_width_1": weight}, 25_000)
-    for board, estimator, metric in [
-        ("10x10", "count", "lines_per_game"),
-        ("10x20", "count", "filled_cells"),
-    ]
-    for weight in (5.0, 5.5)
-]
+_ELEVEN_RIVALS = {"parameters": {"area_width_1": {"min": 5.5, "max": 6.5, "count": 11}}}
 
 
 @dataclass(frozen=True)
@@ -83,10 +36,11 @@ class Calibration:
 
     def agreement(self) -> Iterator[Row]:
         """Each pool's score, from all of its blocks."""
-        for pool in _POOLS:
+        for pool, _ in POOLS:
             run = self._run(pool)
             score, low, high = run.candidates[["score", "low", "high"]].iloc[0]
             losses = run.blocks[run.metric.denominator]
+            slow = run.blocks.get("slow_losses")
             yield {
                 "pool": pool.title,
                 "blocks": formatting.count(len(losses)),
@@ -94,11 +48,12 @@ class Calibration:
                 "95% interval": formatting.interval(low, high),
                 "spread of a block": f"{losses.std() / losses.mean():.0%}",
                 "worst block": f"{losses.max() / losses.mean():.1f} × the mean",
+                "slow losses": "–" if slow is None else f"{slow.sum() / losses.sum():.0%}",
             }
 
     def coverage(self) -> Iterator[Row]:
-        """How often a 95% interval holds the truth, and in brackets its median half width."""
-        for pool, counted in _POOLS.items():
+        """How often a 95% interval holds the truth, with its median half width and its flags."""
+        for pool, counted in POOLS:
             run = self._run(pool)
             yield self._coverage(pool, run, "the pool", run)
             if counted:
@@ -106,7 +61,7 @@ class Calibration:
 
     def precision(self) -> Iterator[Row]:
         """What it takes to put 95% of independent repeats within 15% of the pool's score."""
-        for pool in _POOLS:
+        for pool, _ in POOLS:
             run = self._run(pool)
             row = {"pool": pool.title, "blocks": "–", "pieces": "–", "CPU seconds": "–"}
             if blocks := resampling.blocks_for(run.blocks, run.metric, _MARGIN, _INTERVALS):
@@ -118,13 +73,11 @@ class Calibration:
 
     def decisions(self) -> Iterator[Row]:
         """How studies of 12 players end, when 11 are equal and one is as good or better."""
-        for pool in (_COUNTED, _TALL):
+        for pool in (COUNTED[1], HARD):
             run = self._run(pool)
             measure = {"pieces": _STUDY_BLOCKS * run.manifest.block_size}
             experiment = config.load(pool.config(**measure) | {"search": _ELEVEN_RIVALS})
-            sums = run.blocks[
-                list({"pieces", "games", run.metric.numerator, run.metric.denominator})
-            ]
+            sums = run.blocks.select_dtypes("number").drop(columns=["number", "seed"])
             for factor, share in ((1, 1), (1.25, 0.25), (1.5, 0.25), (2, 0.25)):
                 repeats = max(round(_STUDIES * share * self.size), 1)
                 best = resampling.improved(sums, _noise(run, pool), run.metric, factor)
@@ -134,7 +87,7 @@ class Calibration:
 
     def pairing(self) -> Iterator[Row]:
         """The correlation of two players' errors on the same pieces: the variance it could save."""
-        for pool in _PAIRED:
+        for pool in PAIRED:
             run = self._run(pool)
             ranking = run.blocks[run.blocks["stage"] == "rank"].sort_values("number")
             first, second = (blocks for _, blocks in ranking.groupby("digest"))
@@ -167,18 +120,17 @@ class Calibration:
             found = resampling.coverage(
                 run.blocks, _noise(run, pool), run.metric, truth, blocks, _INTERVALS
             )
-            row[f"{blocks} blocks"] = f"{found['covered']:.1%} (±{found['half width']:.0%})"
+            text = "{covered:.1%} (±{half width:.0%}, {flagged:.1%} flagged)".format_map(found)
+            row[formatting.count(blocks, "blocks")] = text
         return row
 
     def _run(self, pool: Pool) -> Run:
         settings = pool.config(pieces=round(pool.pieces * self.size), racing=False)
-        name = "-".join([pool.evaluator, pool.board, pool.metric, pool.estimator])
+        name = "-".join([pool.player, pool.board, pool.metric, pool.estimator])
         if pool.rival:
             settings["search"] = {"candidates": {"rival": {"weights": pool.rival}}}
             settings["measure"]["confirm_pieces"] = 1
             name += "-paired"
-        elif pool.block_pieces:
-            name += f"-{pool.block_pieces}"
         return experiments.run(settings | {"name": name}, out=self.folder / name, **self.options)
 
 

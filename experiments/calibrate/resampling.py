@@ -20,15 +20,17 @@ def coverage(
 ) -> dict[str, float]:
     """How intervals from so many blocks stand to the truth, and their median half width."""
     rows = np.random.default_rng(blocks).integers(len(pool), size=repeats * blocks)
-    drawn = pool[[metric.numerator, metric.denominator]].iloc[rows]
+    drawn = pool.select_dtypes("number").iloc[rows]
     drawn = drawn.assign(request=np.repeat(np.arange(repeats), blocks))
-    found = intervals(summarise(drawn, [noise] * repeats, metric), metric)
+    estimates = summarise(drawn, [noise] * repeats, metric)
+    found = intervals(estimates, metric)
     half_widths = ((found["high"] - found["low"]) / 2 / found["score"]).fillna(np.inf)
     return {
         "covered": float(((found["low"] <= truth) & (truth <= found["high"])).mean()),
         "too high": float((found["low"] > truth).mean()),
         "too low": float((found["high"] < truth).mean()),
         "half width": float(np.quantile(half_widths, 0.5, method="lower")),
+        "flagged": float(estimates["heavy_tail"].mean()),
     }
 
 
@@ -103,11 +105,10 @@ def replays(plan: Plan, pools: Mapping[str, pd.DataFrame], repeats: int) -> Iter
 
 def improved(pool: pd.DataFrame, noise: Noise, metric: Metric, factor: float) -> pd.DataFrame:
     """The pool of a player whose games last `factor` times as long."""
-    losses = pool[metric.denominator].to_numpy(float)
     if noise == Noise.EVENTS:  # counts must stay whole, so each loss is spared by chance
-        kept = np.random.default_rng(0).binomial(losses.astype(int), 1 / factor)
+        kept = np.random.default_rng(0).binomial(pool[metric.denominator].to_numpy(int), 1 / factor)
         return pool.assign(**{metric.denominator: kept.astype(float)})
-    return pool.assign(**{metric.denominator: losses / factor})
+    return pool.assign(**{metric.numerator: pool[metric.numerator] * factor})
 
 
 def decisions(plan: Plan, pool: pd.DataFrame, best: pd.DataFrame, repeats: int) -> dict[str, float]:
