@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from experiments.core.findings import BASELINE, Verdict
-from experiments.core.problem import Metric, Replay
+from experiments.core.problem import Metric, Noise, Replay
 from experiments.core.progress import Progress
 from experiments.stats.evidence import with_evidence
 from experiments.store.blocks import read_blocks, read_histograms
@@ -30,6 +31,11 @@ from tetrisai.runs import find_candidate
 if TYPE_CHECKING:
     from experiments.report.plots import Plots
     from experiments.stats.stored import Difference
+
+_OVERRATED = (
+    "These scores are from the first release's splitting, which misses the traps that some players "
+    "fall into, so they may be too high. Run the config again to measure them anew."
+)
 
 
 def load(folder: str | os.PathLike[str]) -> "Run":
@@ -57,6 +63,9 @@ class Run:
         table = partial(read_table, path, finished=self.verdict is not None)
         self.candidates = table("candidates")
         """A row for each candidate, best first."""
+        self.notes = (*(self.verdict.notes if self.verdict else ()), *self._notes_on_method())
+        """What to know about the results, even before there is a verdict."""
+        self.verdict = self.verdict and replace(self.verdict, notes=self.notes)
         self.history = table("history")
         """A row for each round or generation."""
         self.responses = table("responses")
@@ -169,6 +178,11 @@ class Run:
         from experiments.report.listings import run_html
 
         return run_html(self)
+
+    def _notes_on_method(self) -> list[str]:
+        """The first release's tables are known by a column that they lack."""
+        noises = {self.metric.estimators.get(name) for name in self.candidates.get("estimator", ())}
+        return [_OVERRATED] if Noise.FLOW in noises and "heavy_tail" not in self.candidates else []
 
     def _names_by_digest(self) -> "pd.Series[str]":
         """Equal candidates share their blocks, which go by the baseline's name if it is one."""

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE
+from experiments.core.findings import BASELINE, FLAG, HEAVY_TAIL
 from experiments.terminal.answer import answer_of, baseline_name
 from experiments.terminal.console import output, say, table
 from experiments.terminal.observers import describe_progress
@@ -41,6 +41,8 @@ def print_summary(run: Run, console: Console | None = None) -> None:
         console.print(drawn)
         if drawn.row_count < len(run.candidates):
             say(console, f"summary.csv has all {len(run.candidates):,} candidates.", "dim")
+        if any(str(cell).endswith(FLAG) for cell in drawn.columns[2].cells):
+            say(console, f"{FLAG} Heavy tail. {HEAVY_TAIL}", "yellow")
     _print_failures(run, console)
     if rows := stage_rows(run):
         say(console)
@@ -60,6 +62,8 @@ def _print_answer(run: Run, console: Console) -> str:
         say(console, f"The run is {run.state}, so there is no verdict yet.", "bold")
         say(console, f"  Baseline: {baseline_name(run)}")
         say(console, f"  Progress: {describe_progress(run.progress)}")
+        for note in run.notes:
+            say(console, note)
         return ""
     answer = answer_of(run, verdict)
     say(console, answer.advice, "bold green" if verdict.significant else "bold")
@@ -99,10 +103,11 @@ def _cells(row: dict[Any, Any], unit: str) -> dict[str, str]:
     difference = formatting.interval(low, high, signed=True)
     if low == high:
         difference = formatting.exact(low, signed=True)
+    flag = f" {FLAG}" if row.get("heavy_tail") else ""
     return {
         "#": str(row["rank"]),
         "candidate": str(row["name"]),
-        "score": formatting.score(row["score"], row["low"], row["high"]),
+        "score": formatting.score(row["score"], row["low"], row["high"]) + flag,
         "95% interval": formatting.interval(row["low"], row["high"]),
         "Elo": _elo(row) if "elo" in row else formatting.MISSING,
         "difference from baseline": formatting.MISSING if row["name"] == BASELINE else difference,
