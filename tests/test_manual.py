@@ -53,7 +53,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
 def test_the_searches_shown_are_valid_configs():
     shown = [text for language, text, _ in blocks(ROOT / "docs/search.md") if language == "yaml"]
     methods = {config.load(yaml.safe_load(text)).plan.search.method for text in shown}
-    assert methods == {"one_at_a_time", "list", "mirrored", "learn"}
+    assert methods == {"auto", "one_at_a_time", "list", "mirrored", "learn"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,12 +2,13 @@
 
 import hashlib
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from experiments.config.plan import Plan
+from experiments.config.stages import plan_stages
 from experiments.core.problem import (
     Candidate,
     Fitter,
@@ -18,8 +19,7 @@ from experiments.core.problem import (
     Problem,
     Replay,
 )
-from experiments.core.sections import Measure, Number, Section, Text
-from experiments.search.settings import parse_search
+from experiments.core.sections import Measure, Number, Section, Text, match_keys
 from experiments.study.lab import Fitted
 from tetrisai.errors import InputError, match_name
 
@@ -107,6 +107,9 @@ class Toy(Problem):
         histogram = size * 0.2 * 0.8 ** np.arange(40.0)
         return Played({"pieces": size, **sums}, histogram)
 
+    def smallest_block(self, estimator):
+        return 100
+
     def fingerprint(self, candidate):
         return f"toy-{self.truth(candidate):.6g}"
 
@@ -127,9 +130,7 @@ class Toy(Problem):
         return gradients * [1.0 if name == "b" else 0.02 for name in names]
 
     def fitter(self, settings):
-        for key in settings:
-            match_name(key, ["steps"], "setting", (key,))
-        if (steps := int(settings.get("steps", 4))) < 1:
+        if (steps := int(match_keys(settings, ["steps"]).get("steps", 4))) < 1:
             raise InputError("expected at least 1", ("steps",))
         return ToyFitter(self.baseline, steps)
 
@@ -158,7 +159,7 @@ class ToyFitter(Fitter):
 def toy_plan(search=None, *, seed=1, problem=None, **measure):
     """By default a candidate plays 32 blocks."""
     measure = Measure.parse({"pieces": 32_000, **measure})
-    return Plan(seed, Toy(ToySettings.parse(problem or {}), measure), measure, parse_search(search))
+    return plan_stages(seed, partial(Toy, ToySettings.parse(problem or {})), measure, search)
 
 
 class Paused(Exception):
@@ -170,7 +171,7 @@ class MemoryLab:
 
     def __init__(self, plan, pause_after=None):
         self.problem, self.seed, self.pause_after = plan.problem, plan.seed, pause_after
-        self.blocks = {}  # (digest, stage, estimator, number) -> sums
+        self.blocks = {}  # (digest, stage, estimator, size, number) -> sums
         self.arrays = {}
         self.standing = None  # draws up the latest findings
 
@@ -178,11 +179,11 @@ class MemoryLab:
         return int(hashlib.sha256(f"{self.seed} {stage} {number}".encode()).hexdigest()[:15], 16)
 
     def _block(self, request, number):
-        key = (request.candidate.digest, request.stage, request.estimator, number)
+        key = (request.candidate.digest, request.stage, request.estimator, request.size, number)
         if key not in self.blocks:
             if len(self.blocks) == self.pause_after:
                 raise Paused
-            seed, size = self._seed(request.stage, number), self.problem.block_size
+            seed, size = self._seed(request.stage, number), request.size
             played = self.problem.play(request.candidate, request.estimator, seed, size)
             self.blocks[key] = played.sums
         return self.blocks[key]

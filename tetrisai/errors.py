@@ -1,8 +1,9 @@
 """The errors that users see, and name matching that suggests a remedy."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from unicodedata import normalize
 
 KeyPath = tuple[str | int, ...]
@@ -11,6 +12,8 @@ KeyPath = tuple[str | int, ...]
 DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 
 _MOST_NAMES_LISTED = 16
+_MOST_SUGGESTIONS = 6
+_SLIP = 0.8  # the likeness, from 0 to 1, of a name with a letter or two wrong
 _LONGEST_QUOTATION = 60
 
 
@@ -50,16 +53,41 @@ def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()
     ]
     if len(same) == 1:
         return same[0]
-    begun = [name for known, name in by_spelling.items() if known.startswith(f"{spelling}_")]
-    if 1 < len(begun) <= _MOST_NAMES_LISTED:
-        remedy = f"; did you mean one of {', '.join(begun)}?"
-    elif close := get_close_matches(spelling, by_spelling, n=1):
-        remedy = f"; did you mean '{by_spelling[close[0]]}'?"
+    nearest = [by_spelling[known] for known in _nearest(str(given), by_spelling)]
+    if len(nearest) > 1:
+        remedy = f"; did you mean one of {', '.join(nearest)}?"
+    elif nearest:
+        remedy = f"; did you mean '{nearest[0]}'?"
     elif 0 < len(by_spelling) <= _MOST_NAMES_LISTED:
         remedy = f"; choose from {', '.join(by_spelling.values())}"
     else:
         remedy = ""
     raise InputError(f"unknown {kind} {shorten(str(given))!r}{remedy}", key)
+
+
+def _nearest(given: str, known: Collection[str]) -> list[str]:
+    """The few spellings that `given` may stand for: by a slip, or else by the words they share."""
+    spelling, words = spelling_of(shorten(given)), _words(shorten(given))
+    shared = {name: len(words & _words(name)) for name in known}
+    containing = [name for name in known if shared[name] == len(words) > 0]
+    slip = get_close_matches(spelling, known, n=1, cutoff=_SLIP)
+    if slip and slip[0] not in containing:
+        return slip
+    if 0 < len(containing) <= _MOST_SUGGESTIONS:
+        return containing
+    close = get_close_matches(spelling, known, n=1)
+    likeness = {name: SequenceMatcher(None, spelling, name).ratio() for name in known}
+    related = [name for name in known if shared[name] or name in close]
+    # Of a numbered family, such as height_1 to height_20, the nearest stands for all.
+    families: dict[str, str] = {}
+    for name in sorted(related, key=lambda name: (-shared[name], -likeness[name])):
+        families.setdefault(name.rstrip("0123456789"), name)
+    return list(families.values())[:_MOST_SUGGESTIONS]
+
+
+def _words(name: str) -> set[str]:
+    """Those of area_width_1 and of areaWidth1 alike."""
+    return {word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", name)}
 
 
 def shorten(text: str) -> str:

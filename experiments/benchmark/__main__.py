@@ -1,4 +1,4 @@
-"""Measure how the driver scales on configs/cluster-sweep.yaml, in a few minutes, on Linux."""
+"""Measure how the driver scales on configs/cluster-sweep.yaml, on Linux; or race the tuners."""
 
 import argparse
 import sys
@@ -6,8 +6,10 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from experiments import config
-from experiments.benchmark import costs
+from experiments.benchmark import costs, tuners
 from experiments.benchmark.simulation import Recording
 from experiments.core.formatting import count, duration, number
 from tetrisai.cli.command import execute
@@ -23,19 +25,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "part",
         nargs="?",
-        choices=_PARTS,
+        choices=[*_PARTS, "tuners"],
         help=f"measure only this. cluster: can it feed {_WORKERS:,} workers? "
-        "folder: what does a million blocks cost?",
+        "folder: what does a million blocks cost? tuners: does method: auto beat its peers?",
     )
+    add = parser.add_argument_group("tuners").add_argument
+    add("--tasks", nargs="+", choices=tuners.TASKS, default=list(tuners.TASKS))
+    add("--tuners", nargs="+", choices=tuners.TUNERS, default=list(tuners.TUNERS))
+    add("--seeds", type=int, default=5, help="runs of each tuner on each task")
+    add("--pieces", type=int, default=tuners.PIECES, help="for each run")
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.part == "tuners":
+        return _tuners(options)
     experiment = config.load(_CONFIG)
     recording = Recording(experiment.plan.problem)
     for name, measure in _PARTS.items():
         if options.part in (None, name):
             with tempfile.TemporaryDirectory(prefix="tetrisai-benchmark-") as scratch:
                 measure(experiment, recording, Path(scratch))
+
+
+def _tuners(options: argparse.Namespace) -> None:
+    results = []
+    for result in tuners.race(options.tasks, options.tuners, options.seeds, options.pieces):
+        print(*result.values(), file=sys.stderr)
+        results.append(result)
+    print(tuners.summarise(pd.DataFrame(results)).to_string(index=False))
 
 
 def _cluster(experiment: config.Experiment, recording: Recording, scratch: Path) -> None:

@@ -115,7 +115,9 @@ def decisions(plan: Plan, pool: pd.DataFrame, best: pd.DataFrame, repeats: int) 
     """How studies end when the last candidate plays like `best`, and all others like `pool`."""
     *others, name = plan.candidates
     pools = {**dict.fromkeys(others, pool), name: best}
-    equal_shares = plan.count * plan.budget * pool["pieces"].mean()
+    equal_shares = (
+        plan.count * plan.candidate_budget / plan.problem.block_size * pool["pieces"].mean()
+    )
     outcomes = []
     for findings in replays(plan, pools, repeats):
         assert findings.verdict is not None

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from experiments.config.plan import Plan
 from experiments.config.raw import Config, Overrides, RawConfig, anchored, leaves
-from experiments.core.problem import Problem
+from experiments.config.stages import plan_stages
 from experiments.core.sections import (
     Integer,
     Measure,
@@ -20,13 +20,10 @@ from experiments.core.sections import (
     match_keys,
 )
 from experiments.problems import GAMES, problem_class
-from experiments.search.settings import SEARCHES, parse_search
+from experiments.search.settings import SEARCHES
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
 
 DEFAULT_GAME = "tetris"
-MOST_BLOCKS = 10_000_000  # for one candidate
-LARGEST_BLOCK = 1_000_000_000
-
 _FLAGS = ("out", "workers", "backend", "address", "time_limit")
 
 
@@ -92,41 +89,38 @@ def _check(raw: RawConfig) -> Experiment:
             entries.pop("game", None)
             settings = kind.Settings.parse(entries)
         measure = kind.MeasureSettings.parse(root.measure, ("measure",))
-        search = parse_search(root.search)
-        problem = kind(settings, measure, raw.folder)
-        _check_blocks(measure, problem)
-        plan = Plan(root.seed, problem, measure, search)
+        plan = plan_stages(
+            root.seed, lambda each: kind(settings, each, raw.folder), measure, root.search
+        )
     name = root.name or raw.name
     resolved = {
         "name": name,
         "seed": root.seed,
         "problem": anchored({"game": game, **settings.plain()}, raw.folder),
         "measure": measure.plain(),
-        **({"search": anchored(search.plain(), raw.folder)} if search else {}),
+        **({"search": anchored(_plain_search(plan, measure), raw.folder)} if plan.search else {}),
     }
     return Experiment(name, plan, resolved, _defaults(plan), raw)
+
+
+def _plain_search(plan: Plan, usual: Measure) -> dict[str, Any]:
+    assert plan.search is not None
+    data = plan.search.plain()
+    if own := {k: v for k, v in plan.measure.plain().items() if v != usual.plain().get(k)}:
+        data["measure"] = own
+    return data | ({"then": _plain_search(plan.then, usual)} if plan.then else {})
 
 
 def _defaults(plan: Plan) -> dict[KeyPath, Any]:
     measure, problem = plan.measure, plan.problem
     resolved = {measure.key_of("block_size"): problem.block_size, **problem.block_settings}
     sections = {"measure": measure.left_open(resolved)}
-    sections["search"] = plan.search.left_open() if plan.search else {}
+    place = sections
+    for depth, stage in enumerate(plan.stages):
+        opened = stage.search.left_open() if stage.search else {}
+        place = place.setdefault("then" if depth else "search", opened)
     # The metric and the method are what is asked, and not how: another is another experiment.
-    asked = ("measure", "metric"), ("search", "method")
-    return {key: value for key, value in leaves(sections).items() if key not in asked}
-
-
-def _check_blocks(measure: Measure, problem: Problem) -> None:
-    """A run can be paused only between blocks, and it keeps a row for each of them in memory."""
-    keys = {name: ("measure", measure.key_of(name)) for name in type(measure).model_fields}
-    size = f"{problem.block_size:,} {problem.unit}"
-    if problem.block_size > LARGEST_BLOCK:
-        raise InputError(f"expected at most {LARGEST_BLOCK:,}, not {size}", keys["block_size"])
-    for budget in ("budget", "confirm_budget"):
-        if (getattr(measure, budget) or 0) > MOST_BLOCKS * problem.block_size:
-            limit = f"the limit of {MOST_BLOCKS:,} blocks of {size} for one candidate"
-            raise InputError(f"this passes {limit}; raise {keys['block_size'][1]}", keys[budget])
+    return {k: value for k, value in leaves(sections).items() if k[-1] not in ("metric", "method")}
 
 
 def _refuse_misplaced(data: Mapping[str, Any], homes: Mapping[str, set[str]]) -> None:

@@ -1,5 +1,6 @@
 """Checks a search against its problem, and sizes it. Imports nothing slow."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -9,41 +10,76 @@ from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Fitter, Problem
 from experiments.core.sections import Measure, as_mapping, entry
 from experiments.search import designs, settings
-from experiments.search.space import TAKEN_NAMES, Axis, resolve
+from experiments.search.axes import Axis
+from experiments.search.parameters import MOST_CANDIDATES
+from experiments.search.resolving import TAKEN_NAMES, resolve
 from tetrisai.errors import InputError, match_name, spelling_of, under
 
-_FEWEST_CONFIRMING_BLOCKS = 8
+FEWEST_CONFIRMING_BLOCKS = 8
+_AUTO_BUDGET = 50  # times a candidate's budget, where `auto` is given none of its own
+_AUTO_RANKING = 0.02  # of its budget, for the start and for the result
+_AUTO_PILOT = 0.1  # of its budget, at most
 
 
 class Plan:
-    """What a study is going to do. Making one raises `InputError` if it cannot be done."""
+    """What one stage of a study is going to do. `then` is the next stage, if there is one.
+
+    Work is counted in the problem's unit. Making a plan raises `InputError` if it cannot be done.
+    """
 
     def __init__(
-        self, seed: int, problem: Problem, measure: Measure, search: settings.Search | None
+        self,
+        seed: int,
+        problem: Problem,
+        measure: Measure,
+        search: settings.Search | None,
+        then: "Plan | None" = None,
     ) -> None:
         self.seed, self.problem, self.measure, self.search = seed, problem, measure, search
-        self.budget = self._blocks(measure.budget)  # the most that one candidate plays
+        self.then = then
         estimators = ["auto", *problem.metric.estimators]
         key = ("measure", "estimator")
         self.estimator = match_name(measure.estimator, estimators, "estimator", key)
         self.pilot = problem.pilot_estimator() if self.estimator == "auto" else None
-
+        self.candidate_budget = self._in_whole_blocks(
+            measure.budget
+        )  # the most that one candidate plays
+        self.auto_budget = 0  # all that `auto` may play
         self.axes: list[Axis] = []
         self.fits: dict[str, tuple[Fitter, str]] = {}
         self._listed: dict[str, Candidate] = {}
         match search:
             case settings.ParameterSearch():
-                optimised = isinstance(search, settings.Optimisation)
-                self.axes = resolve(search.parameters, problem, optimised=optimised)
+                self.axes = resolve(search.parameters, problem, optimised=self.is_optimised)
             case settings.Listed():
                 self._listed = _listed(search, problem)
                 self.axes = _changed_weights(search, problem)
             case settings.Learn():
                 self.fits = _fits(search, problem)
-        if self.count - 1 > settings.MOST_CANDIDATES:
-            most = f"the limit is {settings.MOST_CANDIDATES:,}"
+        if isinstance(search, settings.Auto):
+            self.auto_budget = search.budget or _AUTO_BUDGET * measure.budget
+            self.candidate_budget = math.ceil(_AUTO_RANKING * self.auto_budget)
+            if problem.block_size > _AUTO_PILOT * self.auto_budget:
+                self.pilot = None
+        if problem.metric.exact:
+            self.candidate_budget = problem.block_size
+        if self.count - 1 > MOST_CANDIDATES:
             many = f"{self.count - 1:,}" if self.count < 10**15 else "far too many"
-            raise InputError(f"this search has {many} candidates; {most}", ("search",))
+            limit = f"the limit is {MOST_CANDIDATES:,}"
+            raise InputError(f"this search has {many} candidates; {limit}", ("search",))
+
+    def starting_from(self, candidate: Candidate) -> "Plan":
+        problem = self.problem.starting_from(candidate)
+        return Plan(self.seed, problem, self.measure, self.search, self.then)
+
+    @property
+    def stages(self) -> list["Plan"]:
+        """This one and all later ones, which stand in until their starts are known."""
+        return [self, *(self.then.stages if self.then else ())]
+
+    @property
+    def is_optimised(self) -> bool:
+        return isinstance(self.search, settings.OpenSearch)
 
     def design(self) -> designs.Design:
         """A fresh design. That of an optimiser or of `learn` has the baseline alone."""
@@ -65,45 +101,82 @@ class Plan:
 
     @cached_property
     def count(self) -> int:
-        """The most candidates, with the baseline."""
+        """The most candidates, with the baseline. For `auto`, only it and the result."""
         if isinstance(self.search, settings.Optimisation):
             return 1 + (self.search.population + 1) * self.search.generations
-        return 1 + len(self.fits) + sum(self.design().sizes())
+        return 1 + self.is_optimised + len(self.fits) + sum(self.design().sizes())
 
     @property
     def fit_steps(self) -> int:
         return sum(fitter.steps for fitter, _ in self.fits.values())
 
     @property
+    def search_work(self) -> int:
+        """Of this stage, if no candidate stops early. Fitting is not counted."""
+        each = self.candidate_budget + bool(self.pilot) * self.problem.block_size
+        return self.auto_budget or self.count * each
+
+    @property
     def most_work(self) -> int:
-        """In the problem's unit, if no candidate stops early. Fitting is not counted."""
-        blocks = self.count * (self.budget + bool(self.pilot)) + 2 * self.confirmation()
-        return blocks * self.problem.block_size
+        """Of all the stages and the confirmation."""
+        return sum(stage.search_work for stage in self.stages) + 2 * self.confirm_work()
 
     @property
     def description(self) -> str:
-        most = formatting.count(self.budget * self.problem.block_size, self.problem.unit)
         if self.search is None:
-            return f"the baseline alone, at most {most}"
-        candidates = formatting.count(self.count, "candidates")
-        return f"{self.search.method}: {candidates}, each playing at most {most}"
+            return f"the baseline alone, at most {self.amount(self.candidate_budget)}"
+        text = "; then ".join(stage._summary() for stage in self.stages)
+        if work := 2 * self.confirm_work():
+            text += f"; and at most {self.amount(work)} to confirm the leader"
+        return text
 
-    def confirmation(self, needed: int | None = None) -> int:
-        """The blocks that the leader and the baseline each play on fresh seeds.
+    @property
+    def hints(self) -> list[str]:
+        """What the config may not have meant."""
+        return [hint for stage in self.stages for hint in stage.design().hints()]
 
-        `needed` is what a race took to reach the wanted precision.
+    def amount(self, work: float) -> str:
+        return formatting.count(work, self.problem.unit)
+
+    def confirm_work(self, needed: int | None = None) -> int:
+        """The work that the last leader and the baseline each do on fresh seeds.
+
+        `needed` is what the last stage found that the wanted precision takes.
         """
-        if self.count == 1:
-            return 0  # nothing is selected, so there is no luck to correct for
-        if self.measure.confirm_budget:
-            return self._blocks(self.measure.confirm_budget)
-        blocks = needed or self.budget
-        if isinstance(self.search, settings.Optimisation):
-            blocks = self.budget * self.search.population // 2  # one generation's work in all
-        return max(blocks, _FEWEST_CONFIRMING_BLOCKS)
+        last = self.stages[-1]
+        if all(stage.count == 1 for stage in self.stages) or self.problem.metric.exact:
+            return 0  # nothing is selected, or not by luck
+        if work := last.measure.confirm_budget:
+            return self._in_whole_blocks(work)
+        work = needed or last.candidate_budget
+        if isinstance(last.search, settings.Optimisation):  # one generation's work in all
+            size = last.problem.block_size
+            work = last.candidate_budget // size * last.search.population // 2 * size
+        elif isinstance(last.search, settings.Auto):
+            most = math.ceil(last.search.confirm_share * last.auto_budget / 2)
+            work = min(needed or most, most)
+        if self.auto_budget:  # which cuts its blocks to fit
+            return work
+        return max(self._in_whole_blocks(work), FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
 
-    def _blocks(self, work: int) -> int:
-        return -(-work // self.problem.block_size)
+    def smallest_block(self, problem: Problem, estimator: str) -> int:
+        """Only `auto` plays blocks of other sizes than the usual, and not if the config sets one."""
+        free = self.auto_budget and self.measure.block_size is None
+        return problem.smallest_block(estimator) if free else self.problem.block_size
+
+    def _summary(self) -> str:
+        assert self.search is not None
+        if self.auto_budget:
+            parameters = formatting.count(len(self.axes), "parameters")
+            return f"auto: {parameters}, in {self.amount(self.auto_budget)}"
+        candidates = formatting.count(self.count, "candidates")
+        each = (
+            "once" if self.problem.metric.exact else f"at most {self.amount(self.candidate_budget)}"
+        )
+        return f"{self.search.method}: {candidates}, each playing {each}"
+
+    def _in_whole_blocks(self, work: int) -> int:
+        return work + -work % self.problem.block_size
 
 
 def _listed(search: settings.Listed, problem: Problem) -> dict[str, Candidate]:

@@ -2,6 +2,8 @@
 
 import math
 
+from experiments.core.problem import Value
+
 MISSING = "–"
 
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -70,9 +72,18 @@ def elo_text(share: float) -> str:
     return f"{round(difference):+,}" if round(difference) else "0"
 
 
-def weight(value: float | None) -> str:
-    """A parameter's value, without zeros that nobody typed: 5, 0.43, -12.6349."""
-    return MISSING if value is None or math.isnan(value) else f"{value:.6g}"
+def setting(given: Value) -> str:
+    """A parameter's value as a config would have it: 5, 0.43, true, flat."""
+    if isinstance(given, str):
+        return given
+    return str(given).lower() if isinstance(given, bool) else repr(float(given)).removesuffix(".0")
+
+
+def weight(given: Value | None) -> str:
+    """`setting`, for one that may be missing or have the long tail of a calculation."""
+    if given is None or given != given:
+        return MISSING
+    return setting(float(f"{given:.10g}") if isinstance(given, float) else given)
 
 
 def count(value: float, noun: str = "") -> str:

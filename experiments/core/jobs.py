@@ -27,6 +27,16 @@ class PlayBlock(NamedTuple):
         return played if self.keep_histogram else Played(played.sums)
 
 
+class PlayVariant(NamedTuple):
+    """A block that is measured otherwise than by the problem that the workers hold."""
+
+    block: PlayBlock
+    variant: Problem
+
+    def run(self, problem: Problem, candidate: Candidate) -> Played:
+        return self.block.run(self.variant, candidate)
+
+
 class AdvanceFit(NamedTuple):
     fitter: Fitter
     state: Arrays | None

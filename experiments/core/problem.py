@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ from tetrisai.errors import InputError
 
 Arrays = Mapping[str, NDArray[Any]]
 Sums = Mapping[str, float]
+Value = float | int | bool | str  # of a parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Candidate:
 
     settings: Mapping[str, Any]
     arrays: Arrays = field(default_factory=dict)
+    # Settings as a config names them, where `settings` has them resolved. They are for show.
+    labels: Mapping[str, Value] = field(default_factory=dict)
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -88,14 +93,20 @@ def describe_baseline(evaluator: str, changes: Mapping[str, Any]) -> str:
 
 @dataclass(frozen=True)
 class Parameter:
-    """A weight that a search may set."""
+    """Something that a search may set. The type of `value` says if it is a switch or a text."""
 
     name: str
-    value: float
-    low: float
-    high: float
-    step: float  # the size of a change that matters: an optimiser's first steps are this large
+    value: Value
+    low: float = -math.inf
+    high: float = math.inf
+    step: float = (
+        1.0  # the size of a change that matters: an optimiser's first steps are this large
+    )
     log: bool = False  # best searched by ratios, unless the config says otherwise
+    guessed: bool = False  # nothing is known of its scale, so a range says more than `step`
+    whole: bool = False
+    choices: tuple[Value, ...] = ()  # the texts to try, if the config lists none
+    setting: bool = False  # it is set by `Problem.candidate`, and is not one of the weights
 
 
 @dataclass(frozen=True)
@@ -174,7 +185,7 @@ class Problem(ABC):
         """The baseline, changed as an entry of a `list` search says."""
 
     @abstractmethod
-    def with_weights(self, candidate: Candidate, weights: Mapping[str, float]) -> Candidate:
+    def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
         """`candidate` with some weights set to values within their parameters' limits."""
 
     @abstractmethod
@@ -198,6 +209,24 @@ class Problem(ABC):
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
+
+    def player_settings(self) -> list[Parameter]:
+        """What else of the baseline a search may set, by its name alone."""
+        return []
+
+    def starting_from(self, candidate: Candidate) -> Self:
+        """This problem with another baseline, for the next stage of a search."""
+        problem = copy(self)
+        problem.baseline = candidate
+        return problem
+
+    def smallest_block(self, estimator: str) -> int:
+        """Any multiple of this is a size that `play` can take."""
+        return self.block_size
+
+    def for_samples(self, estimator: str) -> Self:
+        """This problem without the care that only an unbiased score needs, for short blocks."""
+        return self
 
     def method(self, estimator: str) -> str:
         """Names how an estimator works, with its constants. It is part of its blocks' key.

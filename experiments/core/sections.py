@@ -125,10 +125,13 @@ class Section(BaseModel):
         """What a config calls a field."""
         return cls.model_fields[field].alias or field
 
+    def given(self) -> dict[str, Any]:
+        """The keys that were given, as JSON data."""
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
     def left_open(self, resolved: Mapping[str, Any] = {}) -> dict[str, Any]:
         """The keys that were not given, with their defaults, or what those were `resolved` to."""
-        given = {self.key_of(name) for name in self.model_fields_set}
-        values = {**self.plain(), **resolved}
+        given, values = self.given(), {**self.plain(), **resolved}
         return {key: value for key, value in values.items() if key not in given}
 
     def plain(self) -> dict[str, Any]:

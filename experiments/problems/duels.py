@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator
 
@@ -141,7 +141,7 @@ class DuelProblem(Problem):
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:
         return Candidate(self._resolve(self._player, PlayerSettings.parse(changes)).plain())
 
-    def with_weights(self, candidate: Candidate, weights: Mapping[str, float]) -> Candidate:
+    def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
         changed = {name: value + 0.0 for name, value in weights.items()}  # no int, and no -0.0
         return Candidate({**candidate.settings, "weights": {**candidate.weights, **changed}})
 
@@ -158,6 +158,19 @@ class DuelProblem(Problem):
             Parameter(name, self.baseline.weights[name], *limits, weights[name].step)
             for name in names
         ]
+
+    def player_settings(self) -> list[Parameter]:
+        return [
+            Parameter("depth", self._player.depth, 1, self.rules.deepest, whole=True, setting=True),
+        ]
+
+    def starting_from(self, candidate: Candidate) -> Self:
+        problem = super().starting_from(candidate)
+        problem._player = self._computer(candidate)
+        return problem
+
+    def smallest_block(self, estimator: str) -> int:
+        return 2
 
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
         player, chance = self._computer(candidate), Random(seed)

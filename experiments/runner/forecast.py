@@ -1,6 +1,7 @@
 """How long a plan will take, judged by a little play in this process."""
 
 from collections import Counter
+from functools import lru_cache
 
 from experiments.backends.cpu_time import run_timed
 from experiments.config.plan import Plan
@@ -9,23 +10,25 @@ from experiments.core.problem import Candidate, Problem, Sums
 from experiments.runner.dispatcher import kind_of
 
 _MOST_KINDS_TIMED = 8
-_PROBES_IN_A_BLOCK = 64
-_LONG_PROBE_SECONDS = 0.25
+_GROWTH = 4
+_TELLING_SECONDS = 0.1
 
 
 def cpu_seconds(plan: Plan) -> float:
-    """The processor time of the whole plan, if no candidate stops early.
+    """The processor time of all the stages and the confirmation, if no candidate stops early."""
+    confirmation = 2 * plan.confirm_work() * _pace(plan, plan.problem.baseline)
+    return confirmation + sum(map(_stage_seconds, plan.stages))
 
-    Candidates that are not known beforehand are taken to play as fast as the baseline.
-    """
+
+def _stage_seconds(plan: Plan) -> float:
+    """Candidates that are not known beforehand are taken to play as fast as the baseline."""
     baseline = plan.problem.baseline
     others = [each for each in plan.candidates.values() if kind_of(each) != kind_of(baseline)]
     samples = {kind_of(candidate): candidate for candidate in others}
-    timed = Counter(map(kind_of, others)).most_common(_MOST_KINDS_TIMED)
-    usual = _block_seconds(plan, baseline)
-    total = usual * plan.most_work / plan.problem.block_size
-    for kind, count in timed:
-        total += (_block_seconds(plan, samples[kind]) - usual) * count * plan.budget
+    usual = _pace(plan, baseline)
+    total = usual * plan.search_work
+    for kind, count in Counter(map(kind_of, others)).most_common(_MOST_KINDS_TIMED):
+        total += (_pace(plan, samples[kind]) - usual) * count * plan.candidate_budget
     if plan.fits:
         fitter, _ = next(iter(plan.fits.values()))
         _, (step,) = run_timed(plan.problem, [(AdvanceFit(fitter, None, 0, 0), baseline)])
@@ -33,20 +36,34 @@ def cpu_seconds(plan: Plan) -> float:
     return total
 
 
-def _block_seconds(plan: Plan, candidate: Candidate) -> float:
+def _pace(plan: Plan, candidate: Candidate) -> float:
+    """The seconds for a unit of work."""
     problem, estimator = plan.problem, plan.estimator
-    problem.fingerprint(candidate)  # loads the kernels
     if estimator == "auto":
         pilot = _time_block(problem, candidate, plan.pilot)[0] if plan.pilot else {}
         estimator = problem.choose_estimator(pilot)
-    return _time_block(problem, candidate, estimator)[1]
+    return _time_block(problem, candidate, estimator)[1] / problem.block_size
 
 
+@lru_cache(_MOST_KINDS_TIMED)
 def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple[Sums, float]:
-    """A deep search can take minutes over a block, so a slow part of one stands for the whole."""
-    for size in (max(problem.block_size // _PROBES_IN_A_BLOCK, 1), problem.block_size):
+    """A deep search can take minutes over a block, so growing parts of one stand for the whole.
+
+    A block has fixed costs, such as its warm-up. Only what a part adds to the last is scaled up.
+    """
+    problem.fingerprint(candidate)  # loads the kernels
+    least, whole = problem.smallest_block(estimator), problem.block_size
+
+    def timed(size: int) -> tuple[Sums, float]:
         job = PlayBlock(estimator, 0, size, keep_histogram=False)
         (played,), (seconds,) = run_timed(problem, [(job, candidate)])
-        if seconds > _LONG_PROBE_SECONDS:
-            break
-    return played.sums, seconds * problem.block_size / size
+        return played.sums, seconds
+
+    size = min(least, whole)
+    sums, seconds = timed(size)
+    while size < whole:
+        before, smaller, size = seconds, size, min(_GROWTH * size, whole)
+        sums, seconds = timed(size)
+        if seconds - before > _TELLING_SECONDS:
+            return sums, seconds + (seconds - before) * (whole - size) / (size - smaller)
+    return sums, seconds

@@ -19,6 +19,7 @@ from experiments.config.raw import leaves
 from experiments.core.files import short_hash
 from experiments.core.problem import Candidate
 from experiments.runner.dispatcher import kind_of
+from experiments.search.parameters import DEFAULT_COUNT
 from experiments.search.settings import Optimisation
 from experiments.store.formats import pack_record, unpack_record
 from experiments.store.manifest import FORMAT, Manifest
@@ -35,6 +36,9 @@ def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experimen
     """The experiment as it goes on in a folder: a key left open keeps its stored value."""
     before = leaves(stored.identity) | leaves(stored.config)
     defaults = experiment.defaults
+    if stored.format == 1:  # where a design's `step` did not space its values
+        stepped = (key[:-1] for key in before if key[1:2] == ("parameters",) and key[-1] == "step")
+        before = {(*key, "count"): DEFAULT_COUNT for key in stepped} | before
     kept = {key: before[key] for key in defaults if before.get(key, defaults[key]) != defaults[key]}
     with suppress(InputError):  # they are of another experiment, which is refused below
         experiment = experiment.changed(kept)
@@ -57,14 +61,14 @@ def identity(plan: Plan) -> dict[str, Any]:
         "measure": measure,
     }
     if isinstance(search, Optimisation):
-        measure[plan.measure.key_of("budget")] = plan.budget * problem.block_size
+        measure[plan.measure.key_of("budget")] = plan.candidate_budget
         # A list, because stored generations have a column for each parameter in this order.
         parameters = [
             {"name": axis.name, "min": axis.low, "max": axis.high, "log": axis.log}
             | {"step": float(f"{axis.step:.9g}")}
             for axis in plan.axes
         ]
-        fixed = {key: value for key, value in search.plain().items() if key != "generations"}
+        fixed = search.model_dump(mode="json", exclude={"generations", "then"}, exclude_none=True)
         data["search"] = fixed | {"parameters": parameters}
     return data
 
@@ -75,7 +79,7 @@ def samples(plan: Plan) -> dict[str, Candidate]:
     for candidate in (plan.problem.baseline, *plan.candidates.values()):
         firsts.setdefault(kind_of(candidate), candidate)
     chosen = {first.digest: first for first in islice(firsts.values(), _MOST_FINGERPRINTS)}
-    for fitter, _ in islice(plan.fits.values(), 1):
+    for fitter, _ in islice((fit for stage in plan.stages for fit in stage.fits.values()), 1):
         chosen["fit"] = fitter.sample()
     return chosen
 
@@ -129,6 +133,7 @@ def _scope(plan: Plan) -> str:
         sorted(candidate.digest for candidate in plan.candidates.values()),
         [(axis.name, axis.low, axis.high, axis.count, axis.listed) for axis in plan.axes],
         [(fitter.settings, fitter.steps) for fitter, _ in plan.fits.values()],
+        *([_scope(plan.then)] if plan.then else ()),
     )
 
 

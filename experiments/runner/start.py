@@ -96,6 +96,8 @@ def run_in(
             experiment = identity.resumed(folder, stored, experiment)
         plan = experiment.plan
         log.info("%s: %s", experiment.name, plan.description)
+        for hint in plan.hints:
+            log.warning("%s", hint)
         samples = identity.samples(plan)
         fingerprints = {key: plan.problem.fingerprint(sample) for key, sample in samples.items()}
         manifest = identity.new_manifest(experiment, fingerprints)

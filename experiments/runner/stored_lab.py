@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from experiments.core.files import short_hash
 from experiments.core.findings import Findings
-from experiments.core.jobs import AdvanceFit, FindSensitivity, PlayBlock, draw_seed
+from experiments.core.jobs import AdvanceFit, FindSensitivity, PlayBlock, PlayVariant, draw_seed
 from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Sums
 from experiments.runner.dispatcher import Backlog, Dispatcher, Order, kind_of
 from experiments.store import Store
@@ -63,12 +63,12 @@ class StoredLab:
         self._owed: dict[Series, int] = {}  # how many of those are not yet stored
         self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
         # Played ahead. They stay out of the store until asked for, so it never shows the workers.
-        self._early: list[Block] = []
+        self._early: list[tuple[Block, int]] = []
         self._warn_of_other_methods()
 
     def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
         wanted = [(self._series(request), request.numbers) for request in requests]
-        self._take_on(wanted)
+        self._take_on(wanted, [request.size for request in requests])
         if self._owed:
             self.tally.stage = requests[0].stage
             # A series has no gaps: to ask for a block is to ask for all before it.
@@ -140,8 +140,11 @@ class StoredLab:
         self.tally.work_planned = self.tally.work_done + work_left
 
     def _series(self, request: Request) -> Series:
-        method = self._problem.method(request.estimator)
-        return Series(request.candidate.digest, request.stage, request.estimator, method)
+        usual = {"size": self._problem.block_size, **self._problem.block_settings}
+        given = {"size": request.size, **request.problem.block_settings}
+        variant = ", ".join(f"{key}={value}" for key, value in given.items() if value != usual[key])
+        method = request.problem.method(request.estimator)
+        return Series(request.candidate.digest, request.stage, request.estimator, method, variant)
 
     def _warn_of_other_methods(self) -> None:
         stored = self._store.blocks.methods()
@@ -156,46 +159,47 @@ class StoredLab:
         self._attend()
         self._dispatcher.collect()
 
-    def _take_on(self, wanted: Sequence[tuple[Series, range]]) -> None:
+    def _take_on(self, wanted: Sequence[tuple[Series, range]], sizes: Sequence[int]) -> None:
         """Count what is owed of these series, and claim the blocks that were played ahead."""
-        stored = 0
-        for series, numbers in wanted:
+        for (series, numbers), size in zip(wanted, sizes, strict=True):
             if new := range(self.asked.get(series, 0), numbers.stop):
                 self.asked[series] = new.stop
-                stored += (found := self._store.blocks.count(series, new))
+                found = self._store.blocks.count(series, new)
+                self.tally.work_done += found * size
                 if found < len(new):
                     self._owed[series] = self._owed.get(series, 0) + len(new) - found
-        self.tally.work_done += stored * self._problem.block_size
         self.tally.sets = len({series for series, _ in wanted})
         self.tally.sets_done = self.tally.sets - len(self._owed)
         early, self._early = self._early, []
-        for block in early:
-            self._keep(block)
+        for block, size in early:
+            self._keep(block, size)
 
     def _orders(self, requests: Iterable[Request]) -> Iterator[Order]:
-        size = self._problem.block_size
         for request in requests:
             series, candidate = self._series(request), request.candidate
-            kind = (request.estimator, kind_of(candidate))
+            kind = (request.estimator, request.size.bit_length(), kind_of(candidate))
+            is_variant = request.problem.block_settings != self._problem.block_settings
             for number in self._store.blocks.missing(series, request.numbers):
                 if (series, number) not in self._sent:
                     self._sent.add((series, number))
                     seed = draw_seed(self._seed, request.stage, number)
-                    job = PlayBlock(request.estimator, seed, size, number < BLOCKS_WITH_HISTOGRAM)
-                    yield Order(job, candidate, partial(self._receive, series, number, seed), kind)
+                    with_histogram = number < BLOCKS_WITH_HISTOGRAM
+                    block = PlayBlock(request.estimator, seed, request.size, with_histogram)
+                    job = PlayVariant(block, request.problem) if is_variant else block
+                    yield Order(job, candidate, partial(self._receive, series, number, block), kind)
 
-    def _receive(self, series: Series, number: int, seed: int, played: Played) -> None:
-        self.tally.work_played += self._problem.block_size
-        self._keep(Block(series, number, seed, played))
+    def _receive(self, series: Series, number: int, job: PlayBlock, played: Played) -> None:
+        self.tally.work_played += job.size
+        self._keep(Block(series, number, job.seed, played), job.size)
 
-    def _keep(self, block: Block) -> None:
+    def _keep(self, block: Block, size: int) -> None:
         series = block.series
         if block.number >= self.asked.get(series, 0):
-            self._early.append(block)
+            self._early.append((block, size))
             return
         self._store.blocks.add(block)
         self._sent.remove((series, block.number))
-        self.tally.work_done += self._problem.block_size
+        self.tally.work_done += size
         self._owed[series] -= 1
         if not self._owed[series]:
             del self._owed[series]

@@ -5,9 +5,10 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
+from experiments.core import formatting
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Candidate, Problem
-from experiments.search.space import Axis
+from experiments.core.problem import Candidate, Problem, Value
+from experiments.search.axes import Axis, candidate_at
 
 Entrants = dict[str, Candidate]
 
@@ -29,20 +30,23 @@ class Design(ABC):
     def ask(self) -> Entrants:
         """The next race's entrants by name, led by the one to beat."""
 
-    def tell(self, winner: str) -> None:  # noqa: B027 (most designs do not adapt)
+    def tell(self, winner: Candidate) -> None:  # noqa: B027 (most designs do not adapt)
         pass
 
     def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
         """For each parameter that is varied alone, the candidate that holds the others' values."""
         return {}
 
-    def _changed(self, changes: Mapping[str, Mapping[str, float]]) -> Entrants:
+    def hints(self) -> list[str]:
+        """What the config may not have meant."""
+        return []
+
+    def _changed(self, changes: Mapping[str, Mapping[Axis, Value]]) -> Entrants:
         baseline = self.problem.baseline
         entrants = {baseline.digest: (BASELINE, baseline)}
-        for name, weights in changes.items():
-            candidate = self.problem.with_weights(baseline, weights)
-            if any(baseline.weights.get(key) != value for key, value in weights.items()):
-                entrants.setdefault(candidate.digest, (name, candidate))
+        for name, values in changes.items():
+            candidate = candidate_at(self.problem, values)
+            entrants.setdefault(candidate.digest, (name, candidate))
         return dict(entrants.values())
 
 
@@ -64,12 +68,9 @@ class OneAtATimeDesign(Design):
 
     def ask(self) -> Entrants:
         changes = (
-            {axis.name: value}
-            for axis in self.axes
-            for value in axis.values()
-            if value != axis.baseline
+            {axis: value} for axis in self.axes for value in axis.values() if value != axis.baseline
         )
-        return self._changed({_label(weights): weights for weights in changes})
+        return self._changed({_label(values): values for values in changes})
 
     def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
         return {axis.name: self.problem.baseline for axis in self.axes}
@@ -81,10 +82,9 @@ class GridDesign(Design):
         return [math.prod(len(axis.values()) for axis in self.axes) - has_baseline]
 
     def ask(self) -> Entrants:
-        names = [axis.name for axis in self.axes]
         points = itertools.product(*(axis.values() for axis in self.axes))
-        changes = (dict(zip(names, point, strict=True)) for point in points)
-        return self._changed({_label(weights): weights for weights in changes})
+        changes = (dict(zip(self.axes, point, strict=True)) for point in points)
+        return self._changed({_label(values): values for values in changes})
 
     def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
         return {axis.name: leader for axis in self.axes}
@@ -99,18 +99,26 @@ class SobolDesign(Design):
         self._seed = seed
 
     def sizes(self) -> list[int]:
-        return [self._population]
+        repeats = all(axis.is_discrete for axis in self.axes)
+        return [len(self.ask()) - 1 if repeats else self._population]
+
+    def hints(self) -> list[str]:
+        pairs = (axis for axis in self.axes if len(axis.listed) == 2 and axis.low < axis.high)
+        return [
+            f"A list is no range here, so {axis.name} takes only those two values. "
+            f"For all between them, write {{min: {axis.low:g}, max: {axis.high:g}}}."
+            for axis in pairs
+        ]
 
     def ask(self) -> Entrants:
         from scipy.stats import qmc  # too slow to import for checking a config
 
         sequence = qmc.Sobol(len(self.axes), rng=self._seed)
         points = sequence.random_base2((self._population - 1).bit_length())[: self._population]
-        names = [axis.name for axis in self.axes]
         columns = (axis.across(column) for axis, column in zip(self.axes, points.T, strict=True))
         return self._changed(
             {
-                f"sobol-{number}": dict(zip(names, values, strict=True))
+                f"sobol-{number}": dict(zip(self.axes, values, strict=True))
                 for number, values in enumerate(zip(*columns, strict=True), 1)
             }
         )
@@ -126,7 +134,6 @@ class CoordinateDesign(Design):
         self._winner = problem.baseline
         self._anchors: dict[str, Candidate] = {}
         self._names = {problem.baseline.digest: BASELINE}
-        self._entrants: Entrants = {}
 
     def sizes(self) -> list[int]:
         return [len(axis.values()) for axis in self.axes] * (self.races // len(self.axes))
@@ -134,21 +141,21 @@ class CoordinateDesign(Design):
     def ask(self) -> Entrants:
         axis = self.axes[self._settled % len(self.axes)]
         self._anchors[axis.name] = self._winner
-        self._entrants = {self._names[self._winner.digest]: self._winner}
+        entrants = {self._names[self._winner.digest]: self._winner}
         for value in axis.values():
-            if value != self._winner.weights.get(axis.name, axis.baseline):
-                candidate = self.problem.with_weights(self._winner, {axis.name: value})
-                name = f"{_label({axis.name: value})} (step {self._settled + 1})"
-                self._entrants[self._names.setdefault(candidate.digest, name)] = candidate
-        return self._entrants
+            if value != axis.value_in(self._winner):
+                candidate = candidate_at(self.problem.starting_from(self._winner), {axis: value})
+                name = f"{_label({axis: value})} (step {self._settled + 1})"
+                entrants[self._names.setdefault(candidate.digest, name)] = candidate
+        return entrants
 
-    def tell(self, winner: str) -> None:
-        self._winner = self._entrants[winner]
+    def tell(self, winner: Candidate) -> None:
+        self._winner = winner
         self._settled += 1
 
     def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
         return dict(self._anchors)
 
 
-def _label(weights: Mapping[str, float]) -> str:
-    return ", ".join(f"{name}={value!r}".removesuffix(".0") for name, value in weights.items())
+def _label(values: Mapping[Axis, Value]) -> str:
+    return ", ".join(f"{axis.name}={formatting.setting(value)}" for axis, value in values.items())

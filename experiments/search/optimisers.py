@@ -5,28 +5,37 @@ it has been told, so a run is resumed by telling it the stored generations again
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 from cmaes import CMA
 
+from experiments.search.axes import Floats
 from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, Optimisation
-from experiments.search.space import Floats, Space
+from experiments.search.space import Space
 
 # From a point and a generation to rows of gradients by the weights, where the problem has them.
 Sensitivity = Callable[[Floats, int], Floats | None]
 
 
-class Optimiser(Protocol):
+class Optimiser(ABC):
+    def __init__(self, settings: Optimisation, space: Space) -> None:
+        self._averaging = settings.averaging
+        self._means = [np.zeros(space.dimensions)]
+
+    @abstractmethod
     def ask(self) -> Floats:
         """A generation: one point in each row."""
 
+    @abstractmethod
     def tell(self, points: Floats, fitness: Floats) -> None:
-        """Learn from the log scores of a generation, of which higher is better."""
+        """Add a mean, from the fitness of a generation, of which higher is better."""
 
     def recommend(self) -> Floats:
-        """The best guess so far, which is not the luckiest point."""
+        """The best guess so far: not the luckiest point, but the last means less their jitter."""
+        count = max(math.ceil(self._averaging * (len(self._means) - 1)), 1)
+        return np.asarray(np.mean(self._means[-count:], axis=0))
 
 
 def make_optimiser(
@@ -43,11 +52,12 @@ def make_optimiser(
     raise TypeError(f"no optimiser for {settings.method}")
 
 
-class CmaOptimiser:
+class CmaOptimiser(Optimiser):
     def __init__(self, settings: CmaEs, space: Space, random: np.random.Generator) -> None:
+        super().__init__(settings, space)
         self._population = settings.population
         self._cma = CMA(
-            mean=np.zeros(len(space.axes)),
+            mean=np.zeros(space.dimensions),
             sigma=1.0,
             bounds=np.column_stack([space.low, space.high]),
             seed=int(random.integers(2**32)),
@@ -59,34 +69,29 @@ class CmaOptimiser:
 
     def tell(self, points: Floats, fitness: Floats) -> None:
         self._cma.tell(list(zip(points, -fitness, strict=True)))
-
-    def recommend(self) -> Floats:
-        return np.array(self._cma.mean)
+        self._means.append(np.array(self._cma.mean))
 
 
-class CrossEntropyOptimiser:
+class CrossEntropyOptimiser(Optimiser):
     """Szita and Lőrincz (2006). The added noise keeps the spread from collapsing too soon."""
 
     def __init__(self, settings: CrossEntropy, space: Space, random: np.random.Generator) -> None:
+        super().__init__(settings, space)
         self._settings, self._space, self._random = settings, space, random
-        self._mean = np.zeros(len(space.axes))
-        self._deviation = np.ones(len(space.axes))
+        self._deviation = np.ones(space.dimensions)
 
     def ask(self) -> Floats:
-        shape = (self._settings.population, len(self._mean))
-        return self._space.clip(self._random.normal(self._mean, self._deviation, shape))
+        shape = (self._settings.population, self._space.dimensions)
+        return self._space.clip(self._random.normal(self._means[-1], self._deviation, shape))
 
     def tell(self, points: Floats, fitness: Floats) -> None:
         size = max(round(self._settings.elite * len(points)), 2)
         elite = points[np.argsort(-fitness, kind="stable")[:size]]
-        self._mean = elite.mean(axis=0)
+        self._means.append(elite.mean(axis=0))
         self._deviation = np.sqrt(elite.var(axis=0) + self._settings.noise**2)
 
-    def recommend(self) -> Floats:
-        return self._mean
 
-
-class MirroredOptimiser:
+class MirroredOptimiser(Optimiser):
     """Climbs the slope that pairs of opposite steps show.
 
     Its steps never shrink, so noise cannot stall it; averaging the last means removes their jitter.
@@ -103,14 +108,15 @@ class MirroredOptimiser:
         random: np.random.Generator,
         sensitivity: Sensitivity,
     ) -> None:
+        super().__init__(settings, space)
         self._settings, self._space, self._random = settings, space, random
         self._sensitivity = sensitivity
-        self._means = [np.zeros(len(space.axes))]
-        self._shape = np.eye(len(space.axes))
+        self._shape = np.eye(space.dimensions)
 
     def ask(self) -> Floats:
         mean, generation = self._means[-1], len(self._means)
-        if self._settings.shaping and (generation - 1) % self._settings.renewal == 0:
+        renews = (generation - 1) % self._settings.renewal == 0
+        if self._settings.shaping and self._space.is_smooth and renews:
             gradients = self._sensitivity(mean, generation)
             if gradients is not None:
                 self._shape = shape(gradients * self._space.slopes(mean), self._settings.shaping)
@@ -126,10 +132,6 @@ class MirroredOptimiser:
             rises *= np.clip(typical, *self._TYPICAL_RISE) / typical
         move = self._settings.rate * (steps * rises[:, np.newaxis]).mean(axis=0)
         self._means.append(self._space.clip(self._means[-1] + move))
-
-    def recommend(self) -> Floats:
-        count = max(math.ceil(self._settings.averaging * (len(self._means) - 1)), 1)
-        return np.asarray(np.mean(self._means[-count:], axis=0))
 
 
 def shape(gradients: Floats, shaping: float) -> Floats:

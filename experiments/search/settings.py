@@ -11,57 +11,14 @@ from experiments.core.sections import (
     Section,
     Share,
     as_mapping,
-    as_text,
     choice,
     entry,
+    read_by,
 )
+from experiments.search.parameters import MOST_CANDIDATES, Parameters, Span
 from tetrisai.errors import InputError, KeyPath, match_name
-from tetrisai.inputs import as_number
 
-MOST_CANDIDATES = 100_000
 MOST_FITS = 1_000
-
-
-class Span(Section):
-    """The range of a parameter. What is left out follows from the baseline's value."""
-
-    min: Number | None = None
-    """The lowest value."""
-    max: Number | None = None
-    """The highest value."""
-    count: Integer | None = Field(default=None, ge=2, le=MOST_CANDIDATES)
-    """How many evenly spaced values to try; 5 by default. An optimiser needs none."""
-    scale: Annotated[str, choice("linear", "log")] | None = None
-    """Whether values are spaced by differences or by ratios."""
-    step: Number | None = Field(default=None, gt=0)
-    """A change of the baseline's value that matters: the size of an optimiser's first steps."""
-
-    @model_validator(mode="after")
-    def _check_order(self) -> Self:
-        if self.min is not None and self.max is not None and self.min >= self.max:
-            raise InputError(f"min ({self.min:g}) must be less than max ({self.max:g})", ("min",))
-        return self
-
-
-def _read_values(data: object, name: str) -> list[float] | Span:
-    if data is None or isinstance(data, Mapping | Span):
-        return Span.parse(data, (name,))
-    if isinstance(data, str) or not hasattr(data, "__iter__"):
-        return [as_number(data, (name,))]
-    values = [as_number(value, (name, position)) for position, value in enumerate(data)]
-    if not values:
-        raise InputError("expected at least one value", (name,))
-    return list(dict.fromkeys(values))
-
-
-def _read_parameters(data: object) -> dict[str, list[float] | Span]:
-    if isinstance(data, str) and ":" not in data:
-        data = [data]
-    if isinstance(data, list | tuple):
-        data = dict.fromkeys(as_text(name) for name in data)
-    if not (entries := as_mapping(data)):
-        raise InputError("name at least one parameter")
-    return {name: _read_values(values, name) for name, values in entries.items()}
 
 
 def _read_named(data: object) -> dict[str, dict[str, Any]]:
@@ -73,13 +30,6 @@ def _read_named(data: object) -> dict[str, dict[str, Any]]:
     return named
 
 
-Parameters = Annotated[
-    dict[str, list[float] | Span],
-    BeforeValidator(
-        _read_parameters,
-        json_schema_input_type=dict[str, list[Number] | Span | Number | None] | list[str] | str,
-    ),
-]
 Named = Annotated[
     dict[str, dict[str, Any]],
     BeforeValidator(_read_named, json_schema_input_type=dict[str, dict[str, Any] | None]),
@@ -90,11 +40,18 @@ class Search(Section):
     """How candidates are made. Leave it out to measure the baseline alone."""
 
     method: str
+    then: Annotated[dict[str, Any], read_by(as_mapping)] | None = None
+    """A further search, from this one's leader. It may have a `measure` of its own."""
 
 
 class ParameterSearch(Search):
     parameters: Parameters
     """Names or patterns, each with a list of values, or a range, or nothing for a default range."""
+
+    def left_open(self, resolved: Mapping[str, Any] = {}) -> dict[str, Any]:
+        spans = {name: span for name, span in self.parameters.items() if isinstance(span, Span)}
+        counts = {name: {"count": None} for name, span in spans.items() if span.is_stepped}
+        return super().left_open(resolved) | {"parameters": counts}
 
 
 class OneAtATime(ParameterSearch):
@@ -139,21 +96,38 @@ class Learn(Search):
     method: Annotated[str, choice("learn")] = "learn"
     fits: Integer = Field(2, ge=1, le=MOST_FITS)
     """How many fits to make of each variant, each from its own seed."""
-    settings: Annotated[dict[str, Any], BeforeValidator(lambda data: as_mapping(data))] = Field({})
+    settings: Annotated[dict[str, Any], read_by(as_mapping)] = Field({})
     """The settings of every fit."""
     variants: Named = Field({})
     """For each name, the settings that differ from `settings`."""
 
 
-class Optimisation(ParameterSearch):
+class OpenSearch(ParameterSearch):
+    """A search that may try any value within its parameters' bounds."""
+
     parameters: Parameters = Field({"*": Span()})
     """Names or patterns, each with optional bounds. By default, all of the evaluator's weights."""
+
+
+class Auto(OpenSearch):
+    """Chooses an optimiser, its population, its effort and the confirmation, to suit a budget."""
+
+    method: Annotated[str, choice("auto")] = "auto"
+    budget: Integer | None = Field(None, ge=1)
+    """The pieces or games of the whole search. By default, 50 times what `measure` gives one."""
+    confirm_share: Number = Field(1.0, gt=0, le=1000)
+    """The most that the confirmation adds, as a share of the budget."""
+
+
+class Optimisation(OpenSearch):
     population: Integer = Field(24, ge=4, le=MOST_CANDIDATES)
     """The candidates in each generation."""
     generations: Integer = Field(20, ge=1, le=MOST_CANDIDATES)
     """The number of generations. Raise it to extend a finished run."""
     step: Number = Field(1.0, gt=0, le=1000)
     """A factor on every parameter's step."""
+    averaging: Number = Field(0.0, ge=0, le=1)
+    """The share of the generations, from the last backwards, whose means are averaged."""
 
 
 class CmaEs(Optimisation):
@@ -197,6 +171,7 @@ class Mirrored(Optimisation):
 
 
 SEARCHES: Mapping[str, type[Search]] = {
+    "auto": Auto,
     "one_at_a_time": OneAtATime,
     "grid": Grid,
     "list": Listed,
@@ -209,9 +184,13 @@ SEARCHES: Mapping[str, type[Search]] = {
 }
 
 
+_IMPLIED_BY = {"candidates": "list", "budget": "auto"}
+
+
 def parse_search(data: object, key: KeyPath = ("search",)) -> Search | None:
     """The search that a config's section describes; None if it is empty or left out."""
     if not as_mapping(data, key):
         return None
-    method = entry(data, "method") or ("list" if entry(data, "candidates") else "one_at_a_time")
+    implied = (method for key, method in _IMPLIED_BY.items() if entry(data, key))
+    method = entry(data, "method") or next(implied, "one_at_a_time")
     return SEARCHES[match_name(method, SEARCHES, "method", (*key, "method"))].parse(data, key)

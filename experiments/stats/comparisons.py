@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from experiments.core.problem import Metric
-from experiments.stats.estimates import TAIL, Floats, Shares, score_of, shares
+from experiments.stats.estimates import TAIL, Floats, Shares, intervals, score_of, shares
 
 POWER = 0.8
+_WITH_POWER = 1 + stats.norm.ppf(POWER) / stats.norm.isf(TAIL)  # a gap that shows, in margins
 FAR_MORE_OFTEN = 2
 
 _SINES = np.sin(np.linspace(0, np.pi / 2, 17))[:, np.newaxis]
@@ -76,8 +77,15 @@ def blocks_to_settle(first: pd.DataFrame, second: pd.DataFrame) -> float | None:
     if gap == 0 or min(first["freedom"].item(), second["freedom"].item()) == 0:
         return None
     margin = np.hypot(lesser.most - lesser.estimate, greater.estimate - greater.least).item()
-    growth = (margin / gap * (1 + stats.norm.ppf(POWER) / stats.norm.isf(TAIL))) ** 2
+    growth = (margin / gap * _WITH_POWER) ** 2
     return float(max(growth - 1, 0) * (first["blocks"].item() + second["blocks"].item()))
+
+
+def share_to_prove(pair: pd.DataFrame, metric: Metric, gain: float) -> float:
+    """How many times their work two rows need, to prove a gain of that share of a score."""
+    table = intervals(pair, metric)
+    margins = (table["high"] - table["low"]) / 2 / table["score"].abs()
+    return float((_WITH_POWER * np.hypot(*margins) / np.log1p(gain)) ** 2)
 
 
 def _least_difference(ours: Shares, theirs: Shares, metric: Metric) -> Floats:

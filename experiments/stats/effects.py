@@ -56,17 +56,18 @@ def spread(response: pd.DataFrame) -> float:
     return max(float(score.var(ddof=1) - noise.mean()), 0.0)
 
 
-def main_effect(values: Floats, outcomes: Floats) -> pd.DataFrame:
+def main_effect(values: pd.Series, outcomes: Floats) -> pd.DataFrame:
     """The geometric mean of scores in bins of a parameter's values, while the others vary too.
 
     `outcomes` are log scores. The columns are `value`, `score`, `low` and `high`.
     """
     bins = min(max(int(np.sqrt(len(values))), 2), _MOST_BINS)
-    position = np.floor((stats.rankdata(values) - 0.5) / len(values) * bins)
-    groups = pd.DataFrame({"value": values, "outcome": outcomes}).groupby(position)
+    ordered = values.dtype.kind in "fi"  # a switch or a text has a bin for each of its values
+    position = np.floor((values.rank() - 0.5) / len(values) * bins) if ordered else values
+    groups = values.to_frame("value").assign(outcome=outcomes).groupby(np.asarray(position))
     mean, error, count = groups["outcome"].agg(["mean", "sem", "size"]).to_numpy(float).T
     margin = np.nan_to_num(stats.t.isf(TAIL, count - 1) * error, nan=np.inf)
     with np.errstate(over="ignore"):
         score, low, high = np.exp([mean, mean - margin, mean + margin])
-    value = groups["value"].median().to_numpy()
+    value = groups["value"].agg("median" if ordered else "first").to_numpy()
     return pd.DataFrame({"value": value, "score": score, "low": low, "high": high})

@@ -31,6 +31,7 @@ class Series(NamedTuple):
     stage: str
     estimator: str
     method: str  # see `Problem.method`
+    variant: str  # how its size and settings differ from the run's own, if they do
 
 
 _SERIES = list(Series._fields)
@@ -180,10 +181,11 @@ def _in_order(rows: pa.Table | None, asked: pd.DataFrame | None) -> pd.DataFrame
 
 
 def _keyed(rows: pa.Table | None) -> pd.DataFrame:
-    """The rows with every column of the key. Format 1 has no `method`."""
+    """The rows with every column of the key. Format 1 has no `method` and no `variant`."""
     tables = [_KEY_SCHEMA.empty_table(), *([] if rows is None else [rows])]
     table: pd.DataFrame = pa.concat_tables(tables, promote_options="default").to_pandas()
-    table["method"] = table.pop("method").fillna("")  # last, so that the others keep their places
+    for column in ("method", "variant"):  # last, so that the others keep their places
+        table[column] = table.pop(column).fillna("")
     return table
 
 

@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar
 import pandas as pd
 import pyarrow as pa
 import yaml
+from pandas.api.types import infer_dtype
 
 from experiments.core.files import write_file
 from experiments.core.findings import Verdict
@@ -29,6 +30,7 @@ Record = TypeVar("Record")
 State = Literal["running", "paused", "interrupted", "finished"]
 
 _STATUS = "status.json"
+_IN_JSON = b"columns_in_json"
 _REPLAY = "replay.json"
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
 
@@ -73,7 +75,12 @@ def read_replay(folder: Path) -> Replay | None:
 
 
 def write_table(folder: Path, name: str, table: pd.DataFrame) -> bool:
+    # A column of Parquet has one type, and parameters may be numbers, switches and texts at once.
+    mixed = [name for name in table if infer_dtype(table[name]).startswith("mixed")]
+    table = table.assign(**{str(name): table[name].map(json.dumps) for name in mixed})
     rows = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+    if mixed:
+        rows = rows.replace_schema_metadata({**rows.schema.metadata, _IN_JSON: json.dumps(mixed)})
     return write_file(folder / "tables" / f"{name}.parquet", pack_table(rows))
 
 
@@ -81,13 +88,16 @@ def read_table(folder: Path, name: str, *, finished: bool) -> pd.DataFrame:
     """A run that has not finished may have no tables yet."""
     path = folder / "tables" / f"{name}.parquet"
     try:
-        table: pd.DataFrame = unpack_table(path.read_bytes()).to_pandas()
+        rows = unpack_table(path.read_bytes())
     except FileNotFoundError:
         if finished:
             raise _repairable(path, "missing") from None
         return pd.DataFrame()
     except Damaged:
         raise _repairable(path) from None
+    table: pd.DataFrame = rows.to_pandas()
+    for column in json.loads((rows.schema.metadata or {}).get(_IN_JSON, "[]")):
+        table[column] = pd.Series(map(json.loads, table[column]), dtype=object)
     return table
 
 

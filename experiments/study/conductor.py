@@ -1,35 +1,50 @@
-"""The course of a study: fit, search, confirm, judge."""
+"""The course of a study: fit, search in each stage, confirm, judge."""
 
+import logging
 from dataclasses import replace
 
 from experiments.config.plan import Plan
 from experiments.core.findings import BASELINE, Findings
 from experiments.search.designs import ListDesign
-from experiments.search.settings import Optimisation
 from experiments.study.generations import Generations
-from experiments.study.lab import Lab, Request
+from experiments.study.lab import Lab
 from experiments.study.measurer import CONFIRM, Measurer
 from experiments.study.race import run_design
 from experiments.study.standing import Standing
 from experiments.study.tabulation import draw_up
+from tetrisai.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 def conduct(plan: Plan, lab: Lab) -> Findings:
     """Run a study from its start. What the lab has stored saves time, and changes nothing."""
     measurer = Measurer(plan, lab)
-    standing = Standing({BASELINE: plan.problem.baseline})
-    if isinstance(plan.search, Optimisation):
-        measurer.publish(standing, plan.count * min(2, plan.budget))
-        standing = Generations(measurer, plan.search).run()
-    else:
-        measurer.publish(standing, plan.count * plan.budget)
-        standing = (
-            _learn(measurer, standing)
-            if plan.fits
-            else run_design(measurer, plan.design(), standing)
-        )
+    standing = _search(measurer, Standing.before(plan))
+    while then := standing.plan.then:
+        standing = _search(measurer, _next_stage(then, standing))
     measurer.publish(standing, 0)
-    return draw_up(plan, replace(_confirm(measurer, standing), finished=True))
+    return draw_up(replace(_confirm(measurer, standing), finished=True))
+
+
+def _search(measurer: Measurer, standing: Standing) -> Standing:
+    plan = measurer.plan = standing.plan
+    measurer.publish(standing, plan.search_work)
+    if plan.is_optimised:
+        return Generations(measurer, standing).run()
+    if plan.fits:
+        return _learn(measurer, standing)
+    return run_design(measurer, plan.design(), standing)
+
+
+def _next_stage(plan: Plan, earlier: Standing) -> Standing:
+    leader = earlier.leader or BASELINE
+    beginning = f"Search {earlier.number + 1} starts from '{earlier.name_in_run(leader)}'"
+    log.info("%s.", beginning)
+    try:
+        return Standing.before(plan.starting_from(earlier.players[leader]), earlier)
+    except InputError as error:
+        raise InputError(f"{beginning}, which it does not suit: {error}") from None
 
 
 def _learn(measurer: Measurer, standing: Standing) -> Standing:
@@ -41,13 +56,16 @@ def _learn(measurer: Measurer, standing: Standing) -> Standing:
 
 
 def _confirm(measurer: Measurer, standing: Standing) -> Standing:
-    """Play the leader and the baseline on seeds that had no part in choosing the leader."""
-    if not (numbers := range(measurer.plan.confirmation(standing.needed))):
+    """Play the leader and the first baseline on seeds that had no part in choosing the leader."""
+    whole = standing.whole()
+    plan = measurer.plan = whole.plan
+    if not (work := plan.confirm_work(standing.needed)):
         return standing
-    finalists = {name: standing.players[name] for name in (BASELINE, standing.leader) if name}
+    finalists = {name: whole.players[name] for name in (BASELINE, whole.leader) if name}
+    log.info("To confirm, each finalist plays %s on fresh seeds.", plan.amount(work))
     estimators = measurer.estimators(list(finalists.values()))
     requests = {
-        name: Request(candidate, CONFIRM, estimator, numbers)
+        name: measurer.request(CONFIRM, estimator, candidate, work)
         for (name, candidate), estimator in zip(finalists.items(), estimators, strict=True)
     }
     return replace(standing, confirmed=measurer.measure(requests))

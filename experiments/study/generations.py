@@ -1,117 +1,122 @@
-"""Runs an optimiser: plays each generation, and decides how long its candidates play."""
+"""Runs an optimiser: plays each generation, and then its result beside its start."""
 
-import math
-from dataclasses import replace
+import logging
+from dataclasses import astuple, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from experiments.core.files import short_hash
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Arrays, Candidate
+from experiments.core.problem import Arrays, Candidate, Noise
+from experiments.search.axes import Floats, candidate_at
 from experiments.search.optimisers import make_optimiser
-from experiments.search.settings import Optimisation
-from experiments.search.space import Floats, Space
-from experiments.stats.effects import agreement, fitness
+from experiments.search.recipe import recipe_for
+from experiments.search.settings import Auto, Optimisation
+from experiments.search.space import Space
+from experiments.stats.comparisons import gains, share_to_prove
+from experiments.stats.effects import fitness
+from experiments.study.effort import Budgeted, Doubling, Effort
 from experiments.study.lab import Request
-from experiments.study.measurer import CONFIRM, RANK, Measurer
+from experiments.study.measurer import RANK, Measurer
 from experiments.study.standing import Standing, leader_entry
 
+log = logging.getLogger(__name__)
+
 TUNED = "tuned"
-
-_MEAN_PLAYS = 4  # times as long as a sample, within the budget: it is only for the history
-
-
-class Effort:
-    """The blocks that each sample plays. They double when noise outweighs the true differences."""
-
-    _SAMPLES_TO_JUDGE = 64
-    # Halves agree this well when, in the whole, noise and true differences have equal variance.
-    _LEAST_AGREEMENT = 1 / 3
-
-    def __init__(self, budget: int) -> None:
-        self.blocks = min(2, budget)
-        self._budget = budget
-        self._agreements: list[float] = []
-
-    def observe(self, even: Floats, odd: Floats) -> None:
-        """Take a generation's fitness, as measured by each half of its blocks."""
-        self._agreements.append(agreement(even, odd))
-        window = math.ceil(self._SAMPLES_TO_JUDGE / len(even))
-        recent = self._agreements[-window:]
-        if len(recent) == window and np.mean(recent) < self._LEAST_AGREEMENT:
-            self.blocks, self._agreements = min(2 * self.blocks, self._budget), []
+_GAIN_TO_PROVE = 0.1  # by the confirmation that `auto` chooses
 
 
 class Generations:
     """Each generation's mean is played beside the next generation, so that no worker waits."""
 
-    def __init__(self, measurer: Measurer, settings: Optimisation) -> None:
-        self._measurer, self._settings = measurer, settings
-        self._plan = plan = measurer.plan
+    def __init__(self, measurer: Measurer, standing: Standing) -> None:
+        self._measurer, self._standing = measurer, standing
+        self._plan = plan = standing.plan
+        self._players = {BASELINE: plan.problem.baseline}
+        self._steps: list[dict[str, Any]] = []  # the history, but for the scores of the means
+        self._work_before = measurer.work
+        self._baseline = self._ranking(plan.problem.baseline)
+        self._effort = self._choose_effort()
+        settings = self._effort.settings
         self._space = Space(plan.axes, settings.step)
         self._optimiser = make_optimiser(settings, self._space, plan.seed, self._sensitivity)
-        self._effort = Effort(plan.budget)
-        self._players = {BASELINE: plan.problem.baseline}
-        self._standing = Standing(self._players)
-        self._steps: list[dict[str, Any]] = []  # the history, but for the scores of the means
+        self._lineage = self._hash_lineage()
 
     def run(self) -> Standing:
-        measurer, budget = self._measurer, self._plan.budget
-        baseline = self._request(self._players[BASELINE], RANK, budget)
+        measurer, effort, plan = self._measurer, self._effort, self._plan
         # A generation takes the estimator of the mean before last, whose pilot is played by then.
         mean = piloted = self._candidate(self._space.weights(self._optimiser.recommend())[0])
-        for number in range(1, self._settings.generations + 1):
-            (estimator,) = measurer.estimators([piloted])
-            piloted, mean = mean, self._generation(number, mean, estimator, baseline)
-            left = self._settings.generations - number
-            blocks = self._effort.blocks * (self._settings.population + _MEAN_PLAYS)
-            measurer.publish(self._standing, left * blocks + budget)
-
+        estimator, number = self._baseline.estimator, 0
+        while effort.affords(number := number + 1):
+            if effort.affords_pilot():
+                (estimator,) = measurer.estimators([piloted])
+            piloted, mean = mean, self._generation(number, mean, estimator)
+            measurer.publish(self._standing, effort.after(number) + plan.candidate_budget)
         self._players[TUNED] = mean
-        finalists = {TUNED: self._request(mean, RANK, budget), BASELINE: baseline}
-        confirming = range(self._plan.confirmation())
-        ahead = [replace(each, stage=CONFIRM, numbers=confirming) for each in finalists.values()]
-        table = measurer.measure(finalists, ahead)
+        finalists = {TUNED: self._ranking(mean), BASELINE: self._baseline}
+        table = measurer.measure(finalists, measurer.confirming(finalists.values()))
         self._steps[-1]["pieces"] = measurer.pieces
         self._lead(table, TUNED)
-        return self._standing
+        return self._concluded(table) if plan.auto_budget else self._standing
 
-    def _generation(
-        self, number: int, mean: Candidate, estimator: str, baseline: Request
-    ) -> Candidate:
+    def _choose_effort(self) -> Effort:
+        plan, estimator = self._plan, self._baseline.estimator
+        if isinstance(plan.search, Optimisation):
+            return Doubling(plan, plan.search)
+        assert isinstance(plan.search, Auto)
+        # The result will need a pilot and a ranking, as the start does.
+        apart = self._measurer.work - self._work_before + self._baseline.work
+        least = plan.smallest_block(plan.problem.for_samples(estimator), estimator)
+        rare = plan.problem.metric.estimators[estimator] not in (Noise.EVENTS, Noise.MEAN)
+        recipe = recipe_for(
+            plan.search, Space(plan.axes, 1), plan.auto_budget - 2 * apart, least, rare=rare
+        )
+        settings, efforts = recipe.settings, (recipe.efforts[0], recipe.efforts[-1])
+        choice = (
+            f"auto chose {settings.method}: {settings.generations} generations of "
+            f"{settings.population} samples, which play "
+            f"{' rising to '.join(dict.fromkeys(map(plan.amount, efforts)))} each."
+        )
+        log.info("%s", choice)
+        self._standing = replace(self._standing, notes=(choice,))
+        return Budgeted(plan, recipe, plan.auto_budget - apart)
+
+    def _generation(self, number: int, mean: Candidate, estimator: str) -> Candidate:
         """Play a generation drawn around `mean`, and return the next mean."""
-        measurer, stage, count = self._measurer, f"generation-{number}", self._effort.blocks
+        measurer, effort = self._measurer, self._effort
+        stage = self._standing.stage(f"generation-{number}")
+        request = partial(measurer.request, stage, estimator, problem=effort.problem(estimator))
         # Asking even when the answer is stored keeps the optimiser's random state in step.
-        drawn = measurer.lab.remember(stage, partial(self._with_weights, self._optimiser.ask()))
+        drawn = self._remember(f"generation-{number}", self._optimiser.ask())
         samples = {
-            f"g{number}-{position}": Request(self._candidate(row), stage, estimator, range(count))
+            f"g{number}-{position}": request(self._candidate(row), effort.of_sample(number))
             for position, row in enumerate(drawn["weights"], 1)
         }
-        others = {BASELINE: baseline}
+        others = {BASELINE: self._baseline}
         if number > 1:
-            numbers = range(min(_MEAN_PLAYS * count, self._plan.budget))
-            others[f"mean-{number - 1}"] = Request(mean, stage, estimator, numbers)
+            others[f"mean-{number - 1}"] = request(mean, effort.of_mean(number))
         requests = samples | others
-        blocks = measurer.blocks(list(requests.values()), measurer.pilots([mean]))
+        pilots = [] if self._plan.auto_budget else measurer.pilots([mean])
+        blocks = measurer.blocks(list(requests.values()), pilots)
         table = measurer.tabulate(requests, blocks)
-        generation = table.iloc[: len(samples)]
 
+        generation = table.iloc[: len(samples)]
         self._optimiser.tell(np.array(drawn["points"]), fitness(generation, measurer.metric))
-        if count < self._plan.budget:
-            self._effort.observe(*self._halves(blocks[blocks["request"] < len(samples)]))
-        recommend = partial(self._with_weights, self._optimiser.recommend())
-        (weights,) = measurer.lab.remember(f"mean-{number}", recommend)["weights"]
+        effort.observe(blocks[blocks["request"] < len(samples)], measurer.work - self._work_before)
+        (weights,) = self._remember(f"mean-{number}", self._optimiser.recommend())["weights"]
 
         self._players |= {name: request.candidate for name, request in requests.items()}
         self._lead(table.loc[list(others)], list(others)[-1])
         generations = (*self._standing.generations, generation)
         self._standing = replace(self._standing, generations=generations)
         self._steps.append(
-            {"step": number, "stage": stage, "candidates": len(samples), "pieces": measurer.pieces}
-            | {"blocks": count, "median": float(np.median(generation["score"]))}
-            | dict(zip(self._space.names, weights, strict=True))
+            {"step": number, "stage": stage, "candidates": len(samples)}
+            | {"pieces": measurer.pieces, "blocks": int(generation["blocks"].max())}
+            | {"median": float(generation["score"].median())}
+            | {axis.name: value for axis, value in self._space.values(weights).items()}
         )
         return self._candidate(weights)
 
@@ -124,27 +129,52 @@ class Generations:
         if standing.leader not in (None, BASELINE):
             means += (standing.races[0].drop(index=BASELINE),)
         self._standing = replace(
-            standing, leader=leader, races=(table,), history=history, means=means
+            standing,
+            players=self._players,
+            leader=leader,
+            races=(table,),
+            history=history,
+            means=means,
         )
 
-    def _halves(self, blocks: pd.DataFrame) -> list[Floats]:
+    def _concluded(self, table: pd.DataFrame) -> Standing:
+        """`auto` keeps a start that it has made worse, and sizes the confirmation."""
         metric = self._measurer.metric
-        sums = blocks.assign(
-            numerator=blocks[metric.numerator], denominator=blocks[metric.denominator]
+        worse = gains(table.loc[[TUNED]], table.loc[[BASELINE]], metric)["high"].item() < 0
+        needed = share_to_prove(table, metric, _GAIN_TO_PROVE) * self._baseline.work
+        return replace(
+            self._standing,
+            leader=BASELINE if worse else TUNED,
+            needed=round(max(needed, self._baseline.work)) if np.isfinite(needed) else None,
         )
-        halves = sums.groupby(blocks["number"] % 2)
-        return [fitness(half.groupby("request").sum(), metric) for _, half in halves]
 
-    def _with_weights(self, points: Floats) -> Arrays:
+    def _remember(self, name: str, points: Floats) -> Arrays:
         """Points with their weights, stored together since processors differ in the last bits."""
-        return {"points": points, "weights": self._space.weights(points)}
+
+        def make() -> Arrays:
+            return {"points": points, "weights": self._space.weights(points)}
+
+        return self._measurer.lab.remember(name + self._lineage, make)
+
+    def _hash_lineage(self) -> str:
+        """All that decides the generations, where a run's identity does not hold it fixed."""
+        plan, effort = self._plan, self._effort
+        if self._standing.earlier is None and not plan.auto_budget:
+            return ""
+        settings = effort.settings.model_dump(exclude={"generations", "then", "parameters"})
+        problem = plan.problem
+        return "-" + short_hash(
+            [settings, self._standing.number, plan.auto_budget, plan.measure.block_size],
+            [problem.baseline.digest, [astuple(axis) for axis in plan.axes]],
+            [plan.estimator, plan.candidate_budget, problem.block_size, problem.block_settings],
+        )
 
     def _candidate(self, weights: Floats) -> Candidate:
-        named = dict(zip(self._space.names, map(float, weights), strict=True))
-        return self._plan.problem.with_weights(self._plan.problem.baseline, named)
+        return candidate_at(self._plan.problem, self._space.values(weights))
 
-    def _request(self, candidate: Candidate, stage: str, blocks: int) -> Request:
-        return Request(candidate, stage, self._measurer.estimators([candidate])[0], range(blocks))
+    def _ranking(self, candidate: Candidate) -> Request:
+        (estimator,) = self._measurer.estimators([candidate])
+        return self._measurer.request(RANK, estimator, candidate, self._plan.candidate_budget)
 
     def _sensitivity(self, point: Floats, generation: int) -> Floats | None:
         candidate = self._candidate(self._space.weights(point)[0])

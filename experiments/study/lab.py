@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from experiments.core.findings import Findings
-from experiments.core.problem import Arrays, Candidate, Fitter
+from experiments.core.problem import Arrays, Candidate, Fitter, Problem
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,12 @@ class Request:
     stage: str  # "pilot", "rank", "confirm", "generation-7", ...
     estimator: str
     numbers: range
+    size: int  # of each block
+    problem: Problem  # the run's own, or a variant that measures the same score another way
+
+    @property
+    def work(self) -> int:
+        return len(self.numbers) * self.size
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """A study's side of the lab: from named requests to tables of estimates."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from experiments.config.plan import Plan
+from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Plan
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Candidate
+from experiments.core.problem import Candidate, Problem
 from experiments.stats.comparisons import loses_far_more
 from experiments.stats.estimates import summarise
 from experiments.study.lab import Lab, Request
@@ -20,17 +21,51 @@ PILOT, RANK, CONFIRM = "pilot", "rank", "confirm"
 
 class Measurer:
     def __init__(self, plan: Plan, lab: Lab) -> None:
-        self.plan = plan
+        self.plan = self._first = plan  # of the stage in hand, and of the run
         self.lab = lab
         self.metric = plan.problem.metric
-        self.pieces = 0  # in all the blocks asked for so far, each counted once
-        self._counted: dict[tuple[str, str, str], int] = {}
+        self.pieces = 0
+        self.work = (
+            0  # in the problem's unit, in all the blocks asked for so far, each counted once
+        )
+        self._counted: dict[tuple[object, ...], int] = {}
+
+    def request(
+        self,
+        stage: str,
+        estimator: str,
+        candidate: Candidate,
+        work: int,
+        *,
+        problem: Problem | None = None,
+    ) -> Request:
+        """At least so much work. If the plan lets it, a score gets enough blocks for an interval.
+
+        A sample's `problem` is named, and it needs no interval.
+        """
+        wanted = FEWEST_CONFIRMING_BLOCKS if problem is None else 1
+        problem = problem or self.plan.problem
+        least = self.plan.smallest_block(problem, estimator)
+        blocks = max(math.ceil(work / problem.block_size), min(wanted, work // least))
+        size = math.ceil(work / blocks / least) * least
+        return Request(candidate, stage, estimator, range(blocks), size, problem)
+
+    def confirming(self, finalists: Iterable[Request], needed: int | None = None) -> list[Request]:
+        """What the confirmation will ask for, if that can be told yet."""
+        plan = self._first
+        if plan.then or plan.auto_budget or not (work := plan.confirm_work(needed)):
+            return []
+        return [self.request(CONFIRM, each.estimator, each.candidate, work) for each in finalists]
 
     def pilots(self, candidates: Sequence[Candidate]) -> list[Request]:
         """The blocks that `estimators` needs."""
         if self.plan.pilot is None:
             return []
-        return [Request(candidate, PILOT, self.plan.pilot, range(1)) for candidate in candidates]
+        pilot, problem = self.plan.pilot, self.plan.problem
+        return [
+            Request(each, PILOT, pilot, range(1), problem.block_size, problem)
+            for each in candidates
+        ]
 
     def estimators(self, candidates: Sequence[Candidate]) -> list[str]:
         """Chosen from blocks that enter no score, so that the choice cannot bias one."""
@@ -48,11 +83,12 @@ class Measurer:
         blocks = self.lab.measure(requests, ahead)
         counted = np.zeros(len(requests))
         for position, request in enumerate(requests):
-            key = (request.candidate.digest, request.stage, request.estimator)
+            key = (request.candidate.digest, request.stage, request.estimator, request.size)
             counted[position] = before = self._counted.get(key, 0)
             self._counted[key] = max(before, len(request.numbers))
         new = blocks["number"].to_numpy() >= counted[blocks["request"].to_numpy(np.intp)]
         self.pieces += round(blocks["pieces"].to_numpy()[new].sum())
+        self.work += round(blocks[self.plan.problem.unit].to_numpy()[new].sum())
         return blocks
 
     def tabulate(self, requests: Mapping[str, Request], blocks: pd.DataFrame) -> pd.DataFrame:
@@ -81,8 +117,9 @@ class Measurer:
     ) -> pd.DataFrame:
         return self.tabulate(requests, self.blocks(list(requests.values()), ahead))
 
-    def publish(self, standing: Standing, blocks_left: float) -> None:
-        """`blocks_left` leaves out the confirmation, which is added here."""
-        blocks_left += 2 * self.plan.confirmation(standing.needed)
-        work_left = round(blocks_left * self.plan.problem.block_size)
-        self.lab.publish(partial(draw_up, self.plan, standing), standing.leader, work_left)
+    def publish(self, standing: Standing, work_left: int) -> None:
+        """`work_left` is that of this stage. Later ones and the confirmation are added here."""
+        work_left += sum(stage.search_work for stage in standing.plan.stages[1:])
+        work_left += 2 * self._first.confirm_work(None if standing.plan.then else standing.needed)
+        leader = standing.name_in_run(standing.leader or BASELINE) if standing.begun else None
+        self.lab.publish(partial(draw_up, standing), leader, work_left)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from experiments.search.designs import Design
 from experiments.stats import racing
 from experiments.stats.estimates import FEWEST_BLOCKS
 from experiments.study.lab import Request
-from experiments.study.measurer import CONFIRM, RANK, Measurer
+from experiments.study.measurer import RANK, Measurer
 from experiments.study.standing import Standing, leader_entry
 
 
@@ -20,7 +21,7 @@ from experiments.study.standing import Standing, leader_entry
 class Round:
     table: pd.DataFrame  # every entrant's estimates so far, best first
     played: int  # the entrants that played in this round
-    blocks_left: int  # if no more of them stop early
+    work_left: int  # if no more of them stop early
 
 
 def run_design(measurer: Measurer, design: Design, standing: Standing) -> Standing:
@@ -29,7 +30,7 @@ def run_design(measurer: Measurer, design: Design, standing: Standing) -> Standi
         entrants = design.ask()
         players |= entrants
         earlier = standing.races
-        later = sum(design.sizes()[number + 1 :]) * measurer.plan.budget
+        later = sum(design.sizes()[number + 1 :]) * measurer.plan.candidate_budget
         for latest in race(measurer, entrants):
             leader = str(latest.table.index[0])
             step = {
@@ -47,36 +48,38 @@ def run_design(measurer: Measurer, design: Design, standing: Standing) -> Standi
                 history=(*standing.history, step),
                 anchors=design.anchors(players[leader]),
             )
-            measurer.publish(standing, latest.blocks_left + later)
-        design.tell(leader)
+            measurer.publish(standing, latest.work_left + later)
+        design.tell(players[leader])
     if measurer.plan.measure.precision:
-        return replace(standing, needed=int(standing.races[-1]["blocks"].max()))
+        blocks = int(standing.races[-1]["blocks"].max())
+        return replace(standing, needed=blocks * measurer.plan.problem.block_size)
     return standing
 
 
 def race(measurer: Measurer, entrants: Mapping[str, Candidate]) -> Iterator[Round]:
     plan, metric = measurer.plan, measurer.metric
-    precision = plan.measure.precision
+    precision, size = plan.measure.precision, plan.problem.block_size
+    budget = plan.candidate_budget // size
     estimators = dict(zip(entrants, measurer.estimators(list(entrants.values())), strict=True))
 
-    def request(name: str, numbers: range, stage: str = RANK) -> Request:
-        return Request(entrants[name], stage, estimators[name], numbers)
+    def request(name: str, numbers: range) -> Request:
+        return Request(entrants[name], RANK, estimators[name], numbers, size, plan.problem)
 
     played = np.zeros(len(entrants), int)
     dropped = np.zeros(len(entrants), bool)
     playing = ~dropped
     queue = list(entrants)  # those playing, best first
-    for blocks in racing.rounds(plan.budget):
+    for blocks in racing.rounds(budget):
         played[playing] = blocks
         # Idle workers take first what is surest to be wanted.
-        confirming = range(plan.confirmation(blocks if precision else None))
-        next_round = range(blocks, min(2 * blocks, plan.budget))
-        beyond = range(next_round.stop, min(8 * blocks, plan.budget))
+        confirming = partial(measurer.confirming, needed=blocks * size if precision else None)
+        next_round = range(blocks, min(2 * blocks, budget))
+        beyond = range(next_round.stop, min(8 * blocks, budget))
         ahead = [
             *(request(name, next_round) for name in queue if next_round),
-            *(request(name, confirming, CONFIRM) for name in {BASELINE} & entrants.keys()),
+            *confirming(request(name, next_round) for name in {BASELINE} & entrants.keys()),
             *(request(name, beyond) for name in queue if beyond),
-            request(queue[0], confirming, CONFIRM),
+            *confirming([request(queue[0], next_round)]),
         ]
         requests = {
             name: request(name, range(count)) for name, count in zip(entrants, played, strict=True)
@@ -85,7 +88,7 @@ def race(measurer: Measurer, entrants: Mapping[str, Candidate]) -> Iterator[Roun
 
         dropped |= table["disqualified"].to_numpy()
         playing &= ~dropped
-        if FEWEST_BLOCKS <= blocks < plan.budget:
+        if FEWEST_BLOCKS <= blocks < budget:
             if plan.measure.racing:
                 risk = racing.risk(blocks, len(entrants))
                 dropped[~dropped] = racing.outclassed(table[~dropped], metric, risk)
@@ -95,9 +98,9 @@ def race(measurer: Measurer, entrants: Mapping[str, Candidate]) -> Iterator[Roun
             elif len(entrants) > 1 and playing.sum() == 1:
                 playing[:] = False  # the order is settled, and the confirmation measures the winner
 
-        table["playing"], table["dropped"] = playing & (blocks < plan.budget), dropped
+        table["playing"], table["dropped"] = playing & (blocks < budget), dropped
         table = racing.ranked(table, metric).sort_values("dropped", kind="stable")
         queue = list(table.index[table["playing"]])
-        yield Round(table, int((played == blocks).sum()), len(queue) * (plan.budget - blocks))
+        yield Round(table, int((played == blocks).sum()), len(queue) * (budget - blocks) * size)
         if not queue:
             return

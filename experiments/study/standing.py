@@ -1,19 +1,25 @@
 """The state of a study at one moment. It never changes, so it can be drawn up later."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from experiments.config.plan import Plan
+from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Metric
 from experiments.stats.estimates import intervals
 
 
 @dataclass(frozen=True)
 class Standing:
-    """Its tables are estimates by name, as `Measurer.measure` gives them."""
+    """Of one stage, which calls its start the baseline.
 
+    Its tables are estimates by name, as `Measurer.measure` gives them.
+    """
+
+    plan: Plan
     players: Mapping[str, Candidate]  # may gain names, but loses none
     leader: str | None = None
     races: tuple[pd.DataFrame, ...] = ()  # the latest round of each
@@ -22,9 +28,71 @@ class Standing:
     history: tuple[Mapping[str, Any], ...] = ()
     anchors: Mapping[str, Candidate] = field(default_factory=dict)  # see `Design.anchors`
     curves: tuple[pd.DataFrame, ...] = ()
-    needed: int | None = None  # the blocks that the wanted precision took
-    confirmed: pd.DataFrame | None = None
+    notes: tuple[str, ...] = ()  # for the verdict
+    needed: int | None = None  # the work that the wanted precision takes
+    earlier: "Standing | None" = None  # the stage before, as it ended
+    confirmed: pd.DataFrame | None = None  # by the names of the whole run
     finished: bool = False
+
+    @classmethod
+    def before(cls, plan: Plan, earlier: "Standing | None" = None) -> "Standing":
+        """Of a stage that has played nothing yet."""
+        return cls(plan, {BASELINE: plan.problem.baseline}, earlier=earlier)
+
+    @property
+    def stages(self) -> tuple["Standing", ...]:
+        return (*(self.earlier.stages if self.earlier else ()), self)
+
+    @property
+    def number(self) -> int:
+        return len(self.stages)
+
+    @property
+    def begun(self) -> bool:
+        """Whether the run has a leader."""
+        return bool(self.leader or self.earlier)
+
+    def stage(self, name: str) -> str:
+        """A name to draw seeds by, which no other stage of the search has."""
+        return f"search-{self.number}-{name}" if self.earlier else name
+
+    def name_in_run(self, name: str) -> str:
+        if self.earlier is None:
+            return name
+        if name == BASELINE:
+            return self.earlier.name_in_run(self.earlier.leader or BASELINE)
+        taken = any(name in stage.players for stage in self.earlier.stages)
+        return f"{name} (search {self.number})" if taken else name
+
+    def whole(self) -> "Standing":
+        """All the stages so far as one, under the run's first plan and its names."""
+        if self.earlier is None:
+            return self
+        before, name = self.earlier.whole(), self.name_in_run
+
+        def renamed(tables: tuple[pd.DataFrame, ...]) -> tuple[pd.DataFrame, ...]:
+            return tuple(table.rename(index=name) for table in tables)
+
+        steps = (
+            {**step, "leader": name(step["leader"]), "search": self.number} for step in self.history
+        )
+        curves = (curve.assign(name=curve["name"].map(name)) for curve in self.curves)
+        return replace(
+            self,
+            plan=before.plan,
+            players={
+                **{name(key): player for key, player in self.players.items()},
+                **before.players,
+            },
+            leader=name(self.leader or BASELINE),
+            races=before.races + renamed(self.races),
+            generations=before.generations + renamed(self.generations),
+            means=before.means + renamed(self.means),
+            history=(*before.history, *steps),
+            curves=(*before.curves, *curves),
+            notes=before.notes + self.notes,
+            earlier=None,
+        )
 
 
 def leader_entry(table: pd.DataFrame, leader: str, metric: Metric) -> dict[str, Any]:

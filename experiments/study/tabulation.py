@@ -10,7 +10,7 @@ from experiments.core.problem import Metric
 from experiments.stats.comparisons import differences, gains
 from experiments.stats.estimates import ERROR_RATE, TAIL, intervals
 from experiments.stats.racing import ranked
-from experiments.study.responses import parameter_tables
+from experiments.study.responses import parameter_tables, searched_values
 from experiments.study.standing import Standing
 from experiments.study.verdict import confirmed_gain, judge
 
@@ -23,18 +23,30 @@ _ELO = ["elo", "elo_low", "elo_high"]
 _HISTORY = ["step", "stage", "candidates", "pieces", "leader", "score", "low", "high"]
 
 
-def draw_up(plan: Plan, standing: Standing) -> Findings:
+def draw_up(latest: Standing) -> Findings:
+    standing = latest.whole()
+    plan = standing.plan
     table = _candidates(plan, standing) if standing.races else pd.DataFrame()
-    values = _values(plan, standing, table.index)
+    # An axis of the first stage that searches a parameter stands for it in all.
+    axes = {axis.name: axis for stage in reversed(latest.stages) for axis in stage.plan.axes}
+    order = dict.fromkeys(axis.name for stage in latest.stages for axis in stage.plan.axes)
+    values = searched_values([axes[name] for name in order], standing, table.index)
     candidates = table.reindex(columns=_CANDIDATES)
     if plan.problem.metric.elo:
         candidates[_ELO] = candidates[["score", "low", "high"]].map(formatting.elo).to_numpy()
     candidates = candidates.join(values).rename_axis("name").reset_index()
-    parameters, responses = parameter_tables(plan, standing, table, values)
+    parameters, responses = parameter_tables(latest, table)
+    history = _led_by(_HISTORY, pd.DataFrame(list(standing.history)))
+    if plan.then:
+        history["search"] = history.reindex(columns=["search"]).fillna(1).astype(int)
+        first_in = {
+            s.name_in_run(name): s.number for s in latest.stages[::-1] for name in s.players
+        }
+        candidates["search"] = candidates["name"].map(first_in)
     curves = pd.concat(standing.curves, ignore_index=True) if standing.curves else pd.DataFrame()
     return Findings(
         candidates=candidates,
-        history=_led_by(_HISTORY, pd.DataFrame(list(standing.history))),
+        history=history,
         parameters=parameters,
         responses=responses,
         curves=_led_by(["name", "step"], curves),
@@ -60,15 +72,6 @@ def _candidates(plan: Plan, standing: Standing) -> pd.DataFrame:
         table[_CONFIRMED] = intervals(standing.confirmed, metric).reindex(table.index).to_numpy()
     table["digest"] = [standing.players[name].digest for name in table.index]
     return table
-
-
-def _values(plan: Plan, standing: Standing, names: pd.Index) -> pd.DataFrame:
-    """Each candidate's searched weights; NaN where it has another evaluator, which lacks one."""
-    listed = plan.problem.baseline.weights
-    unlisted = {axis.name: np.nan if axis.name in listed else axis.baseline for axis in plan.axes}
-    weights = (standing.players[name].weights for name in names)
-    rows = [[given.get(name, value) for name, value in unlisted.items()] for given in weights]
-    return pd.DataFrame(np.reshape(rows, (len(names), len(unlisted))), names, list(unlisted), float)
 
 
 def _compared(family: pd.DataFrame, baseline: pd.DataFrame, metric: Metric) -> pd.DataFrame:

@@ -75,7 +75,7 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
         gain_high=gain.high if gain else None,
         contenders=contenders,
         more_work=more_work,
-        notes=tuple(_notes(plan, table)),
+        notes=(*standing.notes, *_notes(plan, table)),
     )
 
 

@@ -1,6 +1,7 @@
 """Progress while a run goes, on standard error."""
 
 import logging
+import threading
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -19,8 +20,10 @@ from experiments.core.progress import Observer, Progress
 from tetrisai.inputs import printable, printable_lines
 
 _BAR_WIDTH = 30
-# A log's lines come less often as the run grows old, so that a week's log stays readable.
-_SHORTEST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_SECOND = 10.0, 600.0, 0.05
+# A log's lines come less often once the run is long, so that a week's log stays readable.
+_SHORTEST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_SECOND = 3.0, 600.0, 0.005
+_TICK_SECONDS = 0.25
+_STARTING = "starting (the first time, that includes compiling)"
 
 
 @contextmanager
@@ -77,7 +80,7 @@ class LiveDisplay(_Display):
 
     def __init__(self, name: str, console: Console) -> None:
         super().__init__(name)
-        self._spinner = Spinner("dots", Text(f"{self._title}: starting"))
+        self._spinner = Spinner("dots", Text(f"{self._title}: {_STARTING}"))
         self._live = Live(self._spinner, console=console, transient=True, redirect_stdout=False)
         self._live.start()
 
@@ -106,24 +109,41 @@ class LogDisplay(_Display):
     ) -> None:
         super().__init__(name)
         self._file, self._clock = console.file, clock
-        self._start = self._due = clock()
-        self._unsaid: Progress | None = None
+        self._start = clock()
+        self._due = self._start + _SHORTEST_PAUSE
+        self._state, self._said = _STARTING, True
+        # The run's own thread may be busy for long, with a compiler, Ray's start or a report.
+        self._ended = threading.Event()
+        self._ticker = threading.Thread(target=self._keep_ticking, daemon=True)
+        self._ticker.start()
 
     def say(self, text: str, warning: bool = False) -> None:
         with suppress(OSError):  # a full disk or a closed pipe under the log must not end the run
-            print(time.strftime("%Y-%m-%d %H:%M:%S"), text, file=self._file, flush=True)
+            self._file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+            self._file.flush()
 
     def update(self, progress: Progress) -> None:
-        self._unsaid = progress
+        self._state, self._said = describe_progress(progress), False
+
+    def tick(self) -> None:
         if (now := self._clock()) >= self._due:
             pause = (now - self._start) * _PAUSE_PER_SECOND
             self._due = now + min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-            self.finish()
+            self._say_state()
 
     def finish(self) -> None:
-        if self._unsaid:
-            self.say(f"{self._title}: {describe_progress(self._unsaid)}")
-            self._unsaid = None
+        self._ended.set()
+        self._ticker.join()
+        if not self._said:
+            self._say_state()
+
+    def _keep_ticking(self) -> None:
+        while not self._ended.wait(_TICK_SECONDS):
+            self.tick()
+
+    def _say_state(self) -> None:
+        self._said = True
+        self.say(f"{self._title}: {self._state}")
 
 
 class NotebookDisplay(_Display):
@@ -132,7 +152,9 @@ class NotebookDisplay(_Display):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         show = import_module("IPython.display").display
-        self._output = show({"text/plain": f"{self._title}: starting"}, raw=True, display_id=True)
+        self._output = show(
+            {"text/plain": f"{self._title}: {_STARTING}"}, raw=True, display_id=True
+        )
 
     def say(self, text: str, warning: bool = False) -> None:
         print(text, flush=True)

@@ -2,10 +2,13 @@
 
 from itertools import islice
 
+from rich.console import Console
+
 from experiments.config import Experiment, ready
 from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.problem import Candidate
+from experiments.search.axes import Axis
 from experiments.search.settings import Optimisation
 from experiments.terminal.console import output, say, table
 
@@ -19,32 +22,43 @@ def print_ready_configs() -> None:
     output().print(table(left=headers, headers=headers, rows=rows))
 
 
-def print_plan(
-    experiment: Experiment,
-) -> None:
-    """List the candidates, and an optimiser's parameters."""
-    console, problem, plan = output(), experiment.plan.problem, experiment.plan
-    say(console, f"{experiment.name}: {problem.title}", "bold")
-    say(console, f"Scored by {problem.metric.label}. Search: {plan.description}.")
+def print_plan(experiment: Experiment) -> None:
+    """List each stage's candidates, or its optimiser's parameters."""
+    console, plan = output(), experiment.plan
+    say(console, f"{experiment.name}: {plan.problem.title}", "bold")
+    say(console, f"Scored by {plan.problem.metric.label}. Search: {plan.description}.")
+    for hint in plan.hints:
+        say(console, hint, "yellow")
+    for stage in plan.stages:
+        say(console)
+        if stage is not plan:
+            say(console, "Then, from that leader (shown here as if the baseline led):")
+        (_print_parameters if stage.is_optimised else _print_candidates)(console, stage)
     say(console)
+
+
+def _print_candidates(console: Console, plan: Plan) -> None:
     rows = [
-        (name, _changes(candidate, problem.baseline))
+        (name, _changes(candidate, plan.problem.baseline))
         for name, candidate in islice(plan.candidates.items(), _MOST_CANDIDATES)
     ]
     rows += [(name, "fitted first") for name in islice(plan.fits, _MOST_CANDIDATES)]
-    headers: tuple[str, ...] = ("candidate", "changes to the baseline")
+    headers = ("candidate", "changes to the baseline")
     console.print(table(left=headers, headers=headers, rows=rows))
     if plan.count > len(rows):
         say(console, f"and up to {plan.count - len(rows):,} more", "dim")
-    if isinstance(plan.search, Optimisation):
-        say(console)
-        headers = ("parameter", "start", "min", "max")
-        ranges = (
-            (axis.name, *map(formatting.weight, (axis.baseline, axis.low, axis.high)))
-            for axis in plan.axes
-        )
-        console.print(table(left=headers[:1], headers=headers, rows=ranges))
-    say(console)
+
+
+def _print_parameters(console: Console, plan: Plan) -> None:
+    def values(axis: Axis) -> str:
+        if axis.listed:
+            return ", ".join(map(formatting.weight, axis.listed))
+        kind = ", whole" * axis.whole + ", by ratios" * axis.log
+        return f"{formatting.weight(axis.low)} to {formatting.weight(axis.high)}{kind}"
+
+    rows = ((axis.name, formatting.weight(axis.baseline), values(axis)) for axis in plan.axes)
+    headers = ("parameter", "start", "values")
+    console.print(table(left=("parameter", "values"), headers=headers, rows=rows))
 
 
 def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
@@ -55,7 +69,7 @@ def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
     say(console, f"Estimated time: about {time} on {cores}, for at most {work}.", "bold")
     if isinstance(plan.search, Optimisation):
         say(console, "It will be less if early generations need less than the full budget.")
-    elif plan.count > 1 and plan.measure.racing:
+    elif not plan.is_optimised and plan.count > 1 and plan.measure.racing:
         say(console, "It will be less if racing stops some candidates early.")
 
 
@@ -63,8 +77,8 @@ def _changes(candidate: Candidate, baseline: Candidate) -> str:
     """Such as "depth=2, holes=-4". Another evaluator differs in too much to list."""
     changes = [
         f"{key}={value}" if len(str(value)) <= 30 else f"its own {key}"
-        for key, value in candidate.settings.items()
-        if key != "weights" and value != baseline.settings.get(key)
+        for key, value in {**candidate.settings, **candidate.labels}.items()
+        if key != "weights" and value != {**baseline.settings, **baseline.labels}.get(key)
     ]
     changes += [
         f"{name}={formatting.weight(value)}"

@@ -1,5 +1,6 @@
 import io
 import logging
+import time
 from dataclasses import replace
 
 from rich.console import Console
@@ -43,11 +44,22 @@ def test_a_long_log_stays_short_and_ends_with_the_last_progress():
     display = LogDisplay("c", Console(file=log), lambda: now)
     for now in range(0, 86_400, 5):
         display.update(replace(PROGRESS, leader=str(now)))
+        display.tick()
     display.finish()
     leaders = [line.split()[-1] for line in log.getvalue().splitlines()]
-    assert leaders[:3] == ["0", "10", "20"]
+    assert leaders[:3] == ["5", "10", "15"]
     assert leaders[-1] == "86395"
-    assert len(leaders) < 250
+    assert len(leaders) < 1100
+
+
+def test_a_log_speaks_while_the_run_is_busy_starting():
+    log, now = io.StringIO(), 0
+    display = LogDisplay("c", Console(file=log), lambda: now)
+    now = 4
+    while not log.getvalue():
+        time.sleep(0.01)
+    display.finish()
+    assert log.getvalue().endswith("c: starting (the first time, that includes compiling)\n")
 
 
 def test_messages_are_shown_only_while_an_observer_is_open(capsys):

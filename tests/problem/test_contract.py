@@ -77,6 +77,22 @@ def test_a_parameter_has_room_around_its_value(problem):
         assert problem.parameters(parameter.name) == [parameter]
 
 
+def test_a_later_stage_starts_from_any_candidate(problem):
+    later = problem.starting_from(start := changed(problem))
+    assert later.baseline.digest == later.candidate({}).digest == start.digest
+    assert {
+        each.name: each.value for each in later.parameters("*")
+    }.items() <= start.weights.items()
+    assert problem.candidate({}).digest == problem.baseline.digest != start.digest
+
+
+def test_a_sample_can_play_the_smallest_block(problem):
+    for estimator in problem.metric.estimators:
+        variant = problem.for_samples(estimator)
+        size = variant.smallest_block(estimator)
+        assert variant.play(problem.baseline, estimator, 1, size).sums[problem.unit] > 0
+
+
 def test_a_saved_player_is_the_same_candidate(problem, tmp_path):
     settings, beside = problem.player_files(changed(problem), "best")
     for name, content in {"best.yaml": dump_yaml(settings).encode(), **beside}.items():

@@ -22,6 +22,7 @@ SEARCHES = {
         "population": 4,
         "generations": 3,
     },
+    "stages": SWEEP | {"then": {"method": "auto", "parameters": ["a", "b"], "budget": 20_000}},
     "learn": {"method": "learn", "fits": 3},
 }
 TABLES = ("candidates", "history", "parameters", "responses", "curves", "blocks")

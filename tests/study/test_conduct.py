@@ -164,8 +164,6 @@ def test_fits_are_raced_like_any_candidates():
     search = {"method": "learn", "settings": {"steps": 1}, "variants": {"short": {}}}
     search["variants"]["long"] = {"Steps": 6}
     plan = toy_plan(search, pieces=256_000)
-    fitter = plan.problem.fitter
-    plan.problem.fitter = lambda given: fitter({k.lower(): v for k, v in given.items()})
     found = conduct(plan, MemoryLab(plan))
     assert found.verdict.best.startswith("long-")
     steps = found.curves["name"].value_counts().to_dict()

@@ -26,6 +26,16 @@ def planned(search, **options):
         ({"min": 0.01, "max": 10, "count": 4, "scale": "LOG"}, [0.01, 0.1, 1, 10]),
         ({"min": -8, "max": -1, "count": 4, "scale": "log"}, [-8, -4, -2, -1]),
         ({"min": 5, "count": 3}, [5, 5.5, 6]),
+        ({"min": 0, "max": 0.3, "step": 0.1}, [0, 0.1, 0.2, 0.3]),
+        ({"min": -5, "max": -4, "step": 0.3}, [-5, -4.7, -4.4, -4.1]),
+        (
+            {"min": 0.999999, "max": 0.9999993, "count": 4},
+            [0.999999, 0.9999991, 0.9999992, 0.9999993],
+        ),
+        ({"min": 1, "max": 7, "type": "int"}, [1, 2, 3, 4, 5, 6, 7]),
+        ({"min": 1, "max": 64, "type": "int", "scale": "log", "count": 4}, [1, 4, 16, 64]),
+        ({"choices": [4, 1, 2]}, [4, 1, 2]),
+        (["no", "YES"], [False, True]),
     ],
 )
 def test_the_values_of_a_parameter(given, values):
@@ -58,6 +68,12 @@ def test_sobol_points_fill_the_range_and_stay_as_the_population_grows():
     assert points(21)[:16] == points(16)
 
 
+def test_sobol_counts_the_points_that_lists_leave_and_says_that_they_are_no_range():
+    plan = planned({"method": "sobol", "parameters": {"a": [0, 8], "b": [0, 3]}})
+    assert plan.count == len(plan.candidates) == 5
+    assert "{min: 0, max: 8}" in plan.hints[0]
+
+
 @pytest.mark.parametrize(
     ("search", "key", "message"),
     [
@@ -76,6 +92,30 @@ def test_sobol_points_fill_the_range_and_stay_as_the_population_grows():
             "one sign",
         ),
         ({"method": "cma_es", "parameters": {"a": 2}}, ("parameters", "a"), "needs a range"),
+        ({"parameters": {"a": {"min": 0.5, "type": "int"}}}, ("parameters", "a", "min"), "whole"),
+        ({"parameters": {"a": {"choices": [1], "max": 2}}}, ("parameters", "a", "max"), "no range"),
+        (
+            {"parameters": {"a": {"min": 0, "max": 1, "step": 2}}},
+            ("parameters", "a", "step"),
+            "only one",
+        ),
+        (
+            {"parameters": {"a": {"min": 0, "max": 1, "step": 1e-9}}},
+            ("parameters", "a", "step"),
+            "over",
+        ),
+        ({"method": "auto", "then": {"parameters": ["c"]}}, ("then", "parameters", "c"), "'c'"),
+        ({"method": "auto", "then": {"measure": {"pieces": 9}}}, ("then",), "needs a method"),
+        (
+            {"method": "auto", "then": {"budget": 9, "measure": {"pieces": 0}}},
+            ("then", "measure", "pieces"),
+            "least",
+        ),
+        (
+            {"method": "auto", "then": {"budget": 9, "measure": {"metric": "filled_cells"}}},
+            ("then", "measure"),
+            "which score",
+        ),
         ({"method": "mirrored", "population": 7}, ("population",), "even"),
         ({"method": "grid", "parameters": {"*": {"count": 100}}}, (), "limit is 100,000"),
         ({"method": "cma_es", "generations": 50_000}, (), "limit is 100,000"),

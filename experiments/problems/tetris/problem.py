@@ -1,10 +1,12 @@
 """Turns Tetris into parameters and blocks. The modules that play are imported only to play."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,11 +36,13 @@ from experiments.problems.tetris.settings import (
 from tetrisai.errors import InputError, spelling_of, under
 from tetrisai.evaluators.tables import Tables
 from tetrisai.player_files import load_strategy, player_files
-from tetrisai.strategy import Strategy
+from tetrisai.strategy import MAX_DEPTH, Strategy
 
 _USUAL_EVALUATOR = "tengstrand-1.4.1"
 # With this many lost games in a block, counting is as precise as splitting for the same time.
 _LOSSES_WORTH_COUNTING = 20
+_SMALLEST_COUNTED_BLOCK = 100
+_SAMPLES_WARM_UP = 5 / 16  # of the usual one
 _HISTOGRAM_NOTE = (
     "A safe player's curve falls steeply towards a full board. So may a poor player's, which loses "
     "before its board can fill: read the curves beside the ranking."
@@ -98,7 +102,7 @@ class TetrisProblem(Problem):
         self._arena.check_pace(strategy, self._strategy)
         return self._checked(strategy)
 
-    def with_weights(self, candidate: Candidate, weights: Mapping[str, float]) -> Candidate:
+    def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
         evaluator = (
             self._strategy if candidate is self.baseline else strategy_of(candidate)
         ).evaluator
@@ -107,7 +111,7 @@ class TetrisProblem(Problem):
         if all(evaluator.weight(name) == value for name, value in changed.items()):
             return candidate
         settings = {**candidate.settings, "weights": {**candidate.weights, **changed}}
-        return Candidate(settings, candidate.arrays)
+        return replace(candidate, settings=settings)
 
     def parameters(self, pattern: str) -> list[Parameter]:
         evaluator = self._strategy.evaluator
@@ -130,6 +134,38 @@ class TetrisProblem(Problem):
             )
             for name, span in ranges.items()
         ]
+
+    def player_settings(self) -> list[Parameter]:
+        strategy, setting = self._strategy, partial(Parameter, setting=True)
+        return [
+            setting("evaluator", strategy.evaluator.name),
+            setting("before_clearing", self.baseline.settings.get("before_clearing", False)),
+            setting("known_pieces", strategy.known_pieces, 1, MAX_DEPTH, whole=True),
+            setting("depth", strategy.depth, 1, MAX_DEPTH, whole=True),
+        ]
+
+    def starting_from(self, candidate: Candidate) -> Self:
+        problem, strategy = super().starting_from(candidate), strategy_of(candidate)
+        name = str(candidate.labels.get("evaluator", strategy.evaluator.name))
+        problem._strategy = replace(strategy, evaluator=replace(strategy.evaluator, name=name))
+        return problem
+
+    def smallest_block(self, estimator: str) -> int:
+        if estimator != COUNT:
+            return self._arena.smallest_split_block
+        measure = self._arena.measure
+        return measure.max_pieces if measure.metric == "points" else _SMALLEST_COUNTED_BLOCK
+
+    def for_samples(self, estimator: str) -> Self:
+        if self._arena.measure.warm_up is not None:
+            return self
+        # An easy start flatters all samples alike. Splitting needs time for its games to climb.
+        warm_up = 0 if estimator == COUNT else round(_SAMPLES_WARM_UP * self._arena.warm_up)
+        problem = copy(self)
+        measure = self._arena.measure.model_copy(update={"warm_up": warm_up})
+        problem._arena = replace(self._arena, measure=measure)
+        problem.block_settings = {**self.block_settings, "warm_up": warm_up}
+        return problem
 
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
         from experiments.problems.tetris import blocks
@@ -181,7 +217,7 @@ class TetrisProblem(Problem):
             strategy.evaluator.check_board(*self._arena.size)
         except InputError as error:
             raise InputError(str(error), error.key or ("evaluator",)) from None
-        return candidate_of(strategy)
+        return replace(candidate_of(strategy), labels={"evaluator": strategy.evaluator.name})
 
 
 def _changed(strategy: Strategy, settings: PlayerSettings) -> Strategy:

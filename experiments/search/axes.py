@@ -1,0 +1,93 @@
+"""A searched parameter: its values, and the candidates that have them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from experiments.core.problem import Candidate, Problem, Value
+
+Floats = NDArray[np.float64]
+
+_FEWEST_DIGITS, _MOST_DIGITS = 6, 17
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A list of values, or a range. A value's *position* is itself, or its logarithm."""
+
+    name: str
+    baseline: Value
+    low: float = 0.0
+    high: float = 0.0
+    log: bool = False
+    step: float = 0  # a difference of positions
+    count: int = 0  # of the values that a design tries
+    listed: tuple[Value, ...] = ()
+    whole: bool = False
+    setting: bool = False  # of the player, and not a weight
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.whole or bool(self.listed)
+
+    def position(self, value: float) -> float:
+        return math.copysign(1, value) * math.log(abs(value)) if self.log else value
+
+    def ends(self) -> tuple[float, float]:
+        """The positions between which values are drawn, with as much room for each whole number."""
+        margin = 0.5 if self.whole else 0.0
+        return self.position(self.low - margin), self.position(self.high + margin)
+
+    def at(self, positions: ArrayLike) -> list[float]:
+        """The values at some positions, within the bounds and rounded to be readable."""
+        inside = np.clip(positions, self.position(self.low), self.position(self.high))
+        sign = math.copysign(1, self.low)
+        exact = sign * np.exp(sign * inside) if self.log else inside
+        if self.whole:
+            return [round(value) for value in exact]
+        if not self.log:  # or a range through 0 would have a value such as 5.55e-17
+            exact = np.where(np.abs(exact) < 1e-12 * self.step, 0.0, exact)
+        rounded = np.clip([self._rounded(value) for value in exact], self.low, self.high)
+        at_baseline = np.isclose(exact, float(self.baseline), rtol=1e-12, atol=0)
+        return list(map(float, np.where(at_baseline, self.baseline, rounded)))
+
+    def across(self, fractions: Floats) -> Sequence[Value]:
+        """The values at some fractions of the way through the range, or through the list."""
+        if self.listed:
+            return [self.listed[int(fraction * len(self.listed))] for fraction in fractions]
+        low, high = self.ends()
+        return self.at(low + fractions * (high - low))
+
+    def values(self) -> list[Value]:
+        """What a design tries."""
+        if self.listed:
+            return list(self.listed)
+        low, high = self.position(self.low), self.position(self.high)
+        return list(dict.fromkeys(self.at(low + np.linspace(0, 1, self.count) * (high - low))))
+
+    def value_in(self, candidate: Candidate) -> Value:
+        """A candidate's value, as the kind of value that this axis has."""
+        values = {**candidate.settings, **candidate.labels} if self.setting else candidate.weights
+        value: Value = values.get(self.name, self.baseline)
+        if isinstance(self.baseline, bool):
+            return bool(value)
+        return int(value) if self.whole and float(value).is_integer() else value
+
+    def _rounded(self, value: float) -> float:
+        """To six digits, or to as many as tell neighbouring values well apart."""
+        spacing = (self.position(self.high) - self.position(self.low)) / max(self.count - 1, 1)
+        fineness = (1 if self.log else abs(value)) / min(spacing, self.step)
+        digits = math.ceil(math.log10(max(fineness, 1))) + 2
+        return float(f"{value:.{min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS)}g}")
+
+
+def candidate_at(problem: Problem, values: Mapping[Axis, Value]) -> Candidate:
+    """The problem's baseline, with other values on some axes."""
+    weights = {axis.name: value for axis, value in values.items() if not axis.setting}
+    settings = {axis.name: value for axis, value in values.items() if axis.setting}
+    if settings:  # which may name another evaluator, so the weights need checking too
+        return problem.candidate({**settings, "weights": weights})
+    return problem.with_weights(problem.baseline, weights)

@@ -1,0 +1,90 @@
+"""The config's `parameters`: for each name, the values or the range to search."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from experiments.core.problem import Value
+from experiments.core.sections import Integer, Number, Section, as_mapping, as_text, choice
+from tetrisai.errors import InputError, under
+from tetrisai.inputs import as_number
+
+MOST_CANDIDATES = 100_000
+DEFAULT_COUNT = 5
+
+
+class Span(Section):
+    """The range of a parameter. What is left out follows from the baseline's value."""
+
+    min: Number | None = None
+    """The lowest value."""
+    max: Number | None = None
+    """The highest value."""
+    count: Integer | None = Field(default=None, ge=2, le=MOST_CANDIDATES)
+    """How many evenly spaced values to try; 5 by default. An optimiser needs none."""
+    scale: Annotated[str, choice("linear", "log")] | None = None
+    """Whether values are spaced by differences or by ratios."""
+    step: Number | None = Field(default=None, gt=0)
+    """A change that matters: the spacing from min to max, or an optimiser's first steps."""
+    type: Annotated[str, choice("float", "int")] | None = None
+    """`int` for whole numbers only."""
+    choices: list[Value] | None = None
+    """In place of a range: the only values, in no order."""
+
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _read_choices(cls, given: object) -> list[Value]:
+        return _read_list(given)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.choices and (others := self.model_fields_set - {"choices"}):
+            raise InputError("choices are no range, so they take no other key", (min(others),))
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise InputError(f"min ({self.min:g}) must be less than max ({self.max:g})", ("min",))
+        return self
+
+    @property
+    def is_stepped(self) -> bool:
+        """Whether `step` spaces a design's values."""
+        return None not in (self.min, self.max, self.step) and self.count is None
+
+
+def _read_list(data: Any) -> list[Value]:
+    """Numbers if all are. What a text means depends on its parameter, which is not known yet."""
+    given = [data] if isinstance(data, str) or not hasattr(data, "__iter__") else list(data)
+    if not given:
+        raise InputError("expected at least one value")
+    with suppress(InputError):
+        return list(dict.fromkeys(map(as_number, given)))
+    values: list[Value] = []
+    for position, value in enumerate(given):
+        with under(position):
+            values.append(value if isinstance(value, bool) else as_text(value))
+    return values
+
+
+def _read_parameters(data: object) -> dict[str, list[Value] | Span]:
+    if isinstance(data, str) and ":" not in data:
+        data = [data]
+    if isinstance(data, list | tuple):
+        data = dict.fromkeys(as_text(name) for name in data)
+    if not (entries := as_mapping(data)):
+        raise InputError("name at least one parameter")
+    parameters = {}
+    for name, given in entries.items():
+        with under(name):
+            spanned = given is None or isinstance(given, Mapping | Span)
+            parameters[name] = Span.parse(given) if spanned else _read_list(given)
+    return parameters
+
+
+Parameters = Annotated[
+    dict[str, list[Value] | Span],
+    BeforeValidator(
+        _read_parameters,
+        json_schema_input_type=dict[str, list[Value] | Span | Value | None] | list[str] | str,
+    ),
+]

@@ -1,0 +1,48 @@
+"""What `method: auto` does with a budget. `docs/search.md` has the race that it was chosen by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from experiments.search.settings import Auto, CmaEs, Mirrored, Optimisation
+from experiments.search.space import Space
+
+_POPULATION, _FEWEST_SAMPLES = 48, 8
+_SAMPLES_FOR_THE_MEAN = 16  # for each so many, the mean plays as much as one, for the history
+_CMA_GENERATIONS = 30
+_CMA_GROWTH = 4.0  # of the effort, from the first generation to the last, as the differences shrink
+_MIRRORED_GENERATIONS = 100
+_MOST_FOR_CMA = 16  # parameters, where the score is as noisy as that of rare losses
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: Optimisation
+    efforts: list[int]  # the work of a sample, in each generation
+    mean_plays: int  # times as much as a sample
+
+
+def recipe_for(search: Auto, space: Space, budget: int, least: int, *, rare: bool) -> Recipe:
+    """Share out a budget among samples whose work is a multiple of `least`.
+
+    Where losses are too `rare` to count and the parameters are many, noise makes CMA-ES shrink its
+    steps and stall, and mirrored steps of a fixed size do far better.
+    """
+    mirrored = rare and space.is_smooth and space.dimensions > _MOST_FOR_CMA
+    generations = _MIRRORED_GENERATIONS if mirrored else max(_CMA_GENERATIONS, 2 * space.dimensions)
+    samples = budget // least
+    pairs = min(max(samples // (2 * _CMA_GENERATIONS), _FEWEST_SAMPLES // 2), _POPULATION // 2)
+    mean_plays = max(2 * pairs // _SAMPLES_FOR_THE_MEAN, 1)
+    shares = max(samples // (2 * pairs + mean_plays), 1)  # of `least`, for a sample in all
+    generations = min(generations, shares)
+
+    growth = np.geomspace(1, 1 if mirrored else _CMA_GROWTH, generations)
+    # One share each, and the rest so that the whole grows as wanted, as far as it reaches.
+    spare = np.maximum(growth * shares / growth.sum() - 1, 1e-9)
+    ends = np.round(np.cumsum(spare) / spare.sum() * (shares - generations))
+    efforts = [least * (1 + int(more)) for more in np.diff(ends, prepend=0)]
+
+    keys = {"parameters": search.parameters, "population": 2 * pairs, "generations": generations}
+    if mirrored:
+        return Recipe(Mirrored.parse(keys), efforts, mean_plays)
+    return Recipe(CmaEs.parse(keys | {"step": 1.5, "averaging": 0.3}), efforts, mean_plays)

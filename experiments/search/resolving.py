@@ -1,0 +1,202 @@
+"""Checks the config's parameters against the problem, and gives them their ranges and scales."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from experiments.core.problem import Parameter, Problem, Value
+from experiments.search.axes import Axis, candidate_at
+from experiments.search.parameters import DEFAULT_COUNT, MOST_CANDIDATES, Span
+from tetrisai.errors import InputError, KeyPath, letters_of, under
+from tetrisai.inputs import as_boolean, as_integer, as_number
+
+# A searched parameter is a column of the run's tables, beside these.
+TAKEN_NAMES = frozenset(
+    {"name", "score", "low", "high", "pieces", "games", "estimator", "status", "digest"}
+    | {"difference", "difference_low", "difference_high"}
+    | {"confirmed_score", "confirmed_low", "confirmed_high", "elo", "elo_low", "elo_high"}
+    | {"step", "stage", "candidates", "leader", "blocks", "median", "calls", "failure"}
+)
+
+
+_DEFAULT_REACH = 2  # steps to each side of the baseline, where a design is given no bound
+_LARGEST = 1e15  # keeps a drifting optimiser's weights finite
+_MOST_WHOLE_VALUES = 16  # a design tries every whole number of a range, up to so many
+_SWITCH: list[Value] = [False, True]
+
+
+def resolve(
+    parameters: Mapping[str, list[Value] | Span], problem: Problem, *, optimised: bool
+) -> list[Axis]:
+    """An axis for each parameter that is named. Its own name overrides a pattern that covers it."""
+    chosen: dict[str, tuple[str, Parameter]] = {}
+    for pattern in parameters:
+        with under("search", "parameters", pattern):
+            for parameter in _matches(pattern, problem):
+                earlier = chosen.get(parameter.name, ("*",))[0]
+                if "*" in earlier:
+                    chosen[parameter.name] = (pattern, parameter)
+                elif "*" not in pattern:
+                    raise InputError(f"the parameter '{parameter.name}' is repeated")
+    axes = []
+    for pattern, parameter in chosen.values():
+        given = parameters[pattern]
+        if "*" in pattern and isinstance(parameter.value, str) and not parameter.choices:
+            continue  # a text has no other values until they are listed
+        with under("search", "parameters", pattern):
+            axes.append(axis := _axis(parameter, given, optimised))
+            if axis.setting:
+                _check_setting(axis, problem)
+    if not axes:
+        raise InputError("list the choices of at least one parameter", ("search", "parameters"))
+    return axes
+
+
+def _matches(pattern: str, problem: Problem) -> list[Parameter]:
+    try:
+        parameters = problem.parameters(pattern)
+    except InputError as error:
+        # A user's weight may have the name of a setting, and then it is the one that is meant.
+        settings = problem.player_settings()
+        parameters = [each for each in settings if letters_of(each.name) == letters_of(pattern)]
+        if not parameters:
+            raise InputError(str(error)) from None
+    if not parameters:
+        raise InputError(f"the evaluator has no parameter that matches {pattern!r}")
+    if taken := TAKEN_NAMES.intersection(parameter.name for parameter in parameters):
+        raise InputError(
+            f"rename the weight '{min(taken)}': the results have a column of that name"
+        )
+    return parameters
+
+
+def _check_setting(axis: Axis, problem: Problem) -> None:
+    """Refuse now what would otherwise be refused in the middle of a search."""
+    for value in axis.listed or axis.at(axis.ends()):
+        try:
+            candidate_at(problem, {axis: value})
+        except InputError as error:
+            raise InputError(str(error)) from None
+
+
+def _axis(parameter: Parameter, given: list[Value] | Span, optimised: bool) -> Axis:
+    is_number = not isinstance(parameter.value, bool | str)
+    if isinstance(given, Span) and given.choices:
+        with under("choices"):
+            return _listed(parameter, given.choices, optimised)
+    if isinstance(given, Span) and is_number:
+        return _spanned(parameter, given, optimised)
+    if isinstance(given, Span):
+        usual = _SWITCH if isinstance(parameter.value, bool) else parameter.choices
+        if given != Span() or not usual:
+            example = ", ".join(map(str, usual or [parameter.value, "..."])).lower()
+            raise InputError(f"{parameter.name} has no range; list its values, as in [{example}]")
+        return _listed(parameter, usual, optimised)
+    axis = _listed(parameter, given, optimised)
+    if optimised and axis.low < axis.high:  # to an optimiser, a list of numbers is their range
+        return _spanned(parameter, Span(min=axis.low, max=axis.high), optimised)
+    return axis
+
+
+def _listed(parameter: Parameter, given: Sequence[Value], optimised: bool) -> Axis:
+    values = tuple(dict.fromkeys(_read(parameter, given, place) for place in range(len(given))))
+    if optimised and len(values) == 1:
+        raise InputError("an optimiser needs a range; to fix a weight, set it in problem.weights")
+    axis = Axis(parameter.name, parameter.value, count=len(values), listed=values)
+    if numbers := [value for value in values if not isinstance(value, bool | str)]:
+        axis = replace(axis, low=min(numbers), high=max(numbers))
+    elif isinstance(values[0], bool) and parameter.value in (0, 1):
+        axis = replace(axis, baseline=bool(parameter.value))
+    return replace(axis, setting=parameter.setting)
+
+
+def _read(parameter: Parameter, given: Sequence[Value], place: int) -> Value:
+    """One of a list's values, as the kind of value that the parameter takes."""
+    value, key = given[place], (place,)
+    if isinstance(parameter.value, str):
+        return f"{value:g}" if isinstance(value, float) else str(value)
+    # To a weight that is a number, a switch is 0 or 1.
+    is_switch = not isinstance(value, float) and len(given) <= 2 and _are_switches(given)
+    if is_switch or isinstance(parameter.value, bool):
+        return as_boolean(f"{value:g}" if isinstance(value, float) else value, key)
+    number = as_integer(value, key) if parameter.whole else as_number(value, key)
+    _check_limits(parameter, number, key)
+    return number
+
+
+def _are_switches(values: Sequence[Value]) -> bool:
+    try:
+        return len({as_boolean(value) for value in values}) == len(values)
+    except InputError:
+        return False
+
+
+def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
+    whole = parameter.whole if span.type is None else span.type == "int"
+    if parameter.setting and parameter.whole and not whole:
+        raise InputError(f"{parameter.name} is a whole number", ("type",))
+    given = {key: end for key, end in (("min", span.min), ("max", span.max)) if end is not None}
+    for key, end in given.items():
+        _check_limits(parameter, as_integer(end, (key,)) if whole else end, (key,))
+    low = given.get("min", max(parameter.low, -_LARGEST))
+    high = given.get("max", min(parameter.high, _LARGEST))
+    if low >= high:
+        raise InputError(f"this leaves {parameter.name} no room: {_limits(parameter)}")
+    start = min(max(float(parameter.value), low), high)
+
+    has_ratios = start != 0 and all(end * start > 0 for end in given.values())
+    if span.scale == "log" and not has_ratios:
+        raise InputError(
+            f"a log scale needs a min and a max of one sign, and not 0 "
+            f"({parameter.name} is {parameter.value:g})",
+            ("scale",),
+        )
+    # A design's own range is spaced evenly unless it says otherwise: 0.3 to 0.6 is 0.3, 0.4, ...
+    by_default = parameter.log and has_ratios and not whole and (optimised or len(given) < 2)
+    if log := (span.scale == "log" if span.scale else by_default):
+        tiny = 1 if whole else min(1 / _LARGEST, abs(start))
+        low, high = (max(low, tiny), high) if start > 0 else (low, min(high, -tiny))
+    axis = Axis(parameter.name, parameter.value, low, high, log=log, whole=whole)
+
+    def as_positions(change: float) -> float:
+        return math.log1p(change / abs(start)) if log else change
+
+    step = as_positions(span.step or parameter.step)
+    if len(given) == 2 and span.step is None:
+        quarter = (axis.position(high) - axis.position(low)) / 4
+        # The problem's step is that of a tuned weight, and says nothing of one that starts afresh.
+        is_tuned = start == parameter.value != 0 and not parameter.guessed
+        step = min(step, quarter) if is_tuned else quarter
+    step = max(step, as_positions(1)) if whole else step
+    axis = replace(axis, step=step, count=span.count or DEFAULT_COUNT, setting=parameter.setting)
+    if optimised:
+        return axis
+    if span.is_stepped:
+        return _stepped(axis)
+    below, above = axis.at(axis.position(start) + _DEFAULT_REACH * step * np.array([-1, 1]))
+    axis = replace(axis, low=given.get("min", below), high=given.get("max", above))
+    if whole and not span.count and axis.high - axis.low < _MOST_WHOLE_VALUES:
+        return replace(axis, count=int(axis.high - axis.low) + 1)
+    return axis
+
+
+def _stepped(axis: Axis) -> Axis:
+    """The values from `low` upwards, a step apart."""
+    low, high = axis.position(axis.low), axis.position(axis.high)
+    steps = (high - low) / axis.step + 1e-9  # 0.3 / 0.1 is just under 3
+    if not 1 <= steps < MOST_CANDIDATES:
+        fault = "leaves only one value" if steps < 1 else f"makes over {MOST_CANDIDATES:,} values"
+        raise InputError(f"this step {fault}", ("step",))
+    values = tuple(dict.fromkeys(axis.at(low + axis.step * np.arange(int(steps) + 1))))
+    return replace(axis, count=len(values), listed=values)
+
+
+def _check_limits(parameter: Parameter, value: float, key: KeyPath) -> None:
+    if not parameter.low <= value <= parameter.high:
+        raise InputError(f"{value:g} is out of range: {_limits(parameter)}", key)
+
+
+def _limits(parameter: Parameter) -> str:
+    return f"{parameter.name} may be from {parameter.low:g} to {parameter.high:g}"
