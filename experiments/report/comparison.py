@@ -18,7 +18,7 @@ from experiments.report.markup import render
 from experiments.report.plots import as_figure
 from experiments.report.ranking import forest
 from experiments.report.scores import measured, positions
-from experiments.report.style import ACCENT, FAINT
+from experiments.report.style import ACCENT, FAINT, Chart
 from experiments.results import Run, load
 from experiments.store.manifest import MANIFEST
 from tetrisai.errors import InputError
@@ -66,15 +66,20 @@ class Comparison:
 
     def plot(self) -> "Figure":
         """Each run's leader beside its baseline, with their intervals."""
+        if not (chart := self._chart()):
+            raise InputError("none of these runs has a score yet")
+        return as_figure(chart)
+
+    def _chart(self) -> Chart | None:
         leaders = self.runs.assign(name=self.runs["run"], group="Leader")
         baselines = leaders.assign(group="Baseline", **_columns_of(leaders, "baseline_"))
         rows = measured(pd.concat([leaders, baselines]).sort_index(kind="stable"))
         if rows.empty:
-            raise InputError("none of these runs has a score yet")
+            return None
         note = f"Scores on fresh seeds, where a run has them. The game: {self._title}. "
         note = (note + self._caution).rstrip()
         groups = {"Leader": ACCENT, "Baseline": FAINT}
-        return as_figure(forest("Runs", note, rows, groups, self._metric, rows[:0], paired=True))
+        return forest("Runs", note, rows, groups, self._metric, rows[:0], paired=True)
 
     def __repr__(self) -> str:
         tables = (self.runs[["run", "seed", "leader", "significant", *_SCORE]], self.repeats)
@@ -92,6 +97,9 @@ class Comparison:
         )
 
     def _repr_html_(self) -> str:
+        return render("comparison.html", title=self._title, tables=self._tables())
+
+    def _tables(self) -> list[Table]:
         runs = [
             {
                 "Run": words(row["run"]),
@@ -115,11 +123,21 @@ class Comparison:
             }
             for row in self.repeats.to_dict("records")
         ]
-        tables = [
+        return [
             Table(runs, f"Scores are in {self._metric.label}, with 95% intervals. {self._caution}"),
             Table(repeats, "These intervals come from the spread between seeds."),
         ]
-        return render("comparison.html", title=self._title, tables=tables)
+
+
+def side_by_side(runs: Mapping[str, Run]) -> tuple[Chart | None, list[Table]]:
+    """The comparison of some runs of one game, as the parts of a page."""
+    comparison = compare(runs)
+    return comparison._chart(), comparison._tables()
+
+
+def game_of(run: Run) -> dict[str, Any]:
+    """What two runs must share for their scores to be compared."""
+    return {**run.manifest.game, "metric": run.metric.name}
 
 
 def _gather(source: object, label: str | None = None) -> Iterator[tuple[str | None, Run]]:
@@ -153,7 +171,7 @@ def _labelled(found: list[tuple[str | None, Run]]) -> dict[str, Run]:
 
 
 def _check_comparable(first: Run, second: Run) -> None:
-    ours, theirs = ({**run.manifest.game, "metric": run.metric.name} for run in (first, second))
+    ours, theirs = game_of(first), game_of(second)
     differences = [
         f"{key} is {describe(ours.get(key))} in one and {describe(theirs.get(key))} in the other"
         for key in {**ours, **theirs}

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.core.formatting import elo_text
@@ -75,7 +77,17 @@ def candidates_table(run: "Run", top: int) -> Table:
     shown = leading(run.candidates, top)
     if shown.empty:
         return Table([])
-    rows = [
+    caption = "Intervals are at 95%; those of differences allow for the number of comparisons."
+    if run.metric.exact:
+        caption = "The scores are exact."
+    if len(shown) < len(run.candidates):
+        caption += f" summary.csv has all {len(run.candidates):,} candidates."
+    return Table(candidate_rows(run, shown), caption)
+
+
+def candidate_rows(run: "Run", shown: pd.DataFrame) -> list[dict[str, Cell]]:
+    """The cells of some of a run's candidates, whose index is their place."""
+    return [
         {
             "#": Cell(f"{place:,}"),
             "Candidate": words(row["name"]),
@@ -93,12 +105,6 @@ def candidates_table(run: "Run", top: int) -> Table:
             shown.index, shown.to_dict("records"), outcomes(shown, run.metric), strict=True
         )
     ]
-    caption = "Intervals are at 95%; those of differences allow for the number of comparisons."
-    if run.metric.exact:
-        caption = "The scores are exact."
-    if len(shown) < len(run.candidates):
-        caption += f" summary.csv has all {len(run.candidates):,} candidates."
-    return Table(rows, caption)
 
 
 def parameters_table(stage: Stage) -> Table:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
@@ -48,25 +48,28 @@ def restate(folder: Path, status: Status) -> None:
 
 
 def render_report(run: "Run") -> str:
-    charts = charts_of(run)
-    return render(
-        "report.html",
-        run=run,
-        baseline=baseline_name(run),
-        answer=run.verdict and answer_of(run, run.verdict),
-        progress=_progress(run.state, run.progress),
-        tiles=listings.tiles(run),
-        charts=charts,
-        dark=DARK,
-        candidates=listings.candidates_table(run, _MOST_ROWS),
-        failures=listings.failures_table(run, _MOST_ROWS),
-        stages=listings.stages_table(run),
-        parameters={stage.heading: listings.parameters_table(stage) for stage in stages_of(run)},
-        replay=asdict(run.replay) if run.replay and run.replay.frames else None,
-        config=_config_text(run),
-        facts=_facts(run),
-        plotly=_plotly() if charts else "",
-    )
+    contents = contents_of(run)
+    return render("report.html", **contents, plotly=_plotly() if contents["charts"] else "")
+
+
+def contents_of(run: "Run") -> dict[str, Any]:
+    """What the page's template shows of a run."""
+    return {
+        "run": run,
+        "baseline": baseline_name(run),
+        "answer": run.verdict and answer_of(run, run.verdict),
+        "progress": _progress(run.state, run.progress),
+        "tiles": listings.tiles(run),
+        "charts": charts_of(run),
+        "dark": DARK,
+        "candidates": listings.candidates_table(run, _MOST_ROWS),
+        "failures": listings.failures_table(run, _MOST_ROWS),
+        "stages": listings.stages_table(run),
+        "parameters": {stage.heading: listings.parameters_table(stage) for stage in stages_of(run)},
+        "replay": asdict(run.replay) if run.replay and run.replay.frames else None,
+        "config": _config_text(run),
+        "facts": _facts(run),
+    }
 
 
 def _progress(state: State, progress: Progress) -> Markup:
