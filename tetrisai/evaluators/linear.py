@@ -1,6 +1,6 @@
 """Evaluators that are a weighted sum of features. The weights are rewards, as published."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -44,6 +44,11 @@ class Linear(Evaluator):
     kind = "linear"
 
     before_clearing: bool = False  # board features are taken with the full rows still there
+
+    @classmethod
+    def of_features(cls, names: Iterable[str], before_clearing: bool = False) -> Self:
+        """The evaluator whose terms are these features themselves, as each costs 1."""
+        return cls("features", dict.fromkeys(names, -1.0), before_clearing)
 
     def weight_names(self, size: tuple[int, int] | None = None) -> Sequence[str]:
         return _features(size[0]) if size else FEATURES

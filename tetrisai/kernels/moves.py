@@ -34,7 +34,7 @@ def list_moves(rules: Rules, ply: Ply) -> None:
             resting = fall(load(ply.reached, first), free) & ~(free << 1)
             while any_lane(resting != 0):
                 bottom = maximum(bit_length(resting) - 1, 0)
-                _add_batch(rules, ply, first, bottom, resting != 0)
+                add_batch(rules, ply, first, bottom, resting != 0)
                 resting &= ones(bottom)
     else:  # nothing is in any piece's way, so every slot has one straight drop
         for first in range(0, slots, LANES):
@@ -43,7 +43,7 @@ def list_moves(rules: Rules, ply: Ply) -> None:
                 bottom = maximum(
                     bottom, ply.board_heights[x] - load(rules.underside, piece, x, first)
                 )
-            _add_batch(rules, ply, first, bottom, lane_numbers(bottom) < slots - first)
+            add_batch(rules, ply, first, bottom, lane_numbers(bottom) < slots - first)
 
 
 @step
@@ -98,7 +98,7 @@ def survey(rules: Rules, ply: Ply, piece: int) -> None:
 
 
 @step
-def _add_batch(rules: Rules, ply: Ply, first_slot: int, bottom: Vector, possible: Vector) -> None:
+def add_batch(rules: Rules, ply: Ply, first_slot: int, bottom: Vector, possible: Vector) -> None:
     batch, full_rows = ply.batches, repeat(-1, bottom)
     for x in range(width_of(rules)):
         column = uncleared_column(rules, ply, x, first_slot, bottom)
