@@ -22,9 +22,13 @@ class Job(Protocol):
     def run(self, problem: Problem, candidate: Candidate) -> Any: ...
 
 
+Jobs = Sequence[tuple[Job, Candidate]]
+Timed = tuple[list[Any], list[float]]  # results, and the seconds that each took
+
+
 @dataclass(frozen=True)
 class Done:
-    """A task's results, in the order of its jobs."""
+    """A task's results, in the order of its jobs. In a sandbox, it may have stopped short."""
 
     ticket: int
     results: Sequence[Any]
@@ -42,7 +46,7 @@ class Backend(ABC):
         """How many tasks can run at once, now. On a cluster it changes, and may be 0."""
 
     @abstractmethod
-    def submit(self, ticket: int, jobs: Sequence[tuple[Job, Candidate]]) -> None:
+    def submit(self, ticket: int, jobs: Jobs) -> None:
         """Start a task, without waiting."""
 
     @abstractmethod

@@ -3,20 +3,33 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from experiments.backends.base import Job
+from experiments.backends.base import Job, Jobs, Timed
+from experiments.backends.sandbox import needs_sandbox, sandbox_for
 from experiments.core.problem import Candidate, Problem
 
+# On Windows a thread's time ticks only every 16 ms, so a short job would take none.
+_now = time.perf_counter if sys.platform == "win32" else time.thread_time
 
-def run_timed(
-    problem: Problem, jobs: Iterable[tuple[Job, Candidate]]
-) -> tuple[list[Any], list[float]]:
+
+def run_job(
+    problem: Problem, job: Job, candidate: Candidate, attend: Callable[[], object] = lambda: None
+) -> Any:
+    """One job's result, or its `Failure`. `attend` may raise to stop a wait for users' code."""
+    if problem.outside_code(candidate):
+        return sandbox_for(problem).run([(job, candidate)], attend)[0][0]
+    return job.run(problem, candidate)
+
+
+def run_timed(problem: Problem, jobs: Jobs) -> Timed:
     """Each job's result, and its processor time with compilation left out."""
+    if needs_sandbox(problem, jobs):
+        return sandbox_for(problem).run(jobs)
     # A problem that plays without numba should not pay for importing it.
-    clock = _clock_without_compilation() if "numba" in sys.modules else time.thread_time
+    clock = _clock_without_compilation() if "numba" in sys.modules else _now
     results, seconds = [], []
     for job, candidate in jobs:
         start = clock()
@@ -36,14 +49,14 @@ def _clock_without_compilation() -> Callable[[], float]:
 
         def on_start(self, _: object) -> None:
             if self.depth == 0:
-                self.stopped -= time.thread_time()
+                self.stopped -= _now()
             self.depth += 1
 
         def on_end(self, _: object) -> None:
             self.depth -= 1
             if self.depth == 0:
-                self.stopped += time.thread_time()
+                self.stopped += _now()
 
     clock = Clock()
     event.register("numba:compiler_lock", clock)
-    return lambda: time.thread_time() - clock.stopped
+    return lambda: _now() - clock.stopped

@@ -10,7 +10,8 @@ import traceback
 from collections.abc import Sequence
 
 from experiments.backends.base import BackendError
-from experiments.backends.cpu_time import run_timed
+from experiments.backends.cpu_time import run_job, run_timed
+from experiments.core.jobs import Failure, TakeFingerprint
 from experiments.core.problem import Candidate, Problem
 from tetrisai.errors import InputError
 
@@ -46,7 +47,10 @@ def _prove(setup: Pickled) -> Problem:
     content: tuple[Problem, Sequence[tuple[Candidate, str]]] = pickle.loads(setup)
     problem, fingerprints = content
     for candidate, expected in fingerprints:
-        if (found := problem.fingerprint(candidate)) != expected:
+        found = run_job(problem, TakeFingerprint(), candidate)
+        if isinstance(found, Failure):
+            raise BackendError(f"on {socket.gethostname()}, but not in the driver: {found.message}")
+        if found != expected:
             raise BackendError(
                 f"a worker on {socket.gethostname()} does not play as the driver does (its "
                 f"fingerprint is {found}, not {expected}), so it has played nothing; give every "

@@ -7,13 +7,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Sums
+from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Replay, Sums
+from tetrisai.errors import InputError
 
 
 def draw_seed(run_seed: int, stage: str, number: int) -> int:
     """63 bits that depend on nothing else. A change to this is a change to the stored format."""
     digest = hashlib.blake2b(f"{run_seed} {stage} {number}".encode(), digest_size=8).digest()
     return int.from_bytes(digest) >> 1
+
+
+class Failure(NamedTuple):
+    """What a job gives in place of its result when the user's code raises, crashes or hangs."""
+
+    message: str
+
+    def of_baseline(self) -> InputError:
+        return InputError(f"the baseline failed, so nothing can be compared: {self.message}")
 
 
 class PlayBlock(NamedTuple):
@@ -55,3 +65,15 @@ class FindSensitivity(NamedTuple):
 
     def run(self, problem: Problem, candidate: Candidate) -> NDArray[np.float64] | None:
         return problem.sensitivity(candidate, self.names, self.seed)
+
+
+class TakeFingerprint(NamedTuple):
+    def run(self, problem: Problem, candidate: Candidate) -> str:
+        return problem.fingerprint(candidate)
+
+
+class MakeReplay(NamedTuple):
+    seed: int
+
+    def run(self, problem: Problem, candidate: Candidate) -> Replay | None:
+        return problem.replay(candidate, self.seed)

@@ -56,6 +56,7 @@ class Noise(StrEnum):
     EVENTS = "events"  # the denominator counts rare events, and is often 0
     FLOW = "flow"  # the denominator is a weighted share of rare events, skewed to the right
     MEAN = "mean"  # the numerator is a sum of many bounded terms
+    SAMPLE = "sample"  # blocks of one size, each with any real mean, whose seeds decide their luck
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,11 @@ class Metric:
     exact: bool = False  # every block is the same, so one gives the score without error
     losses: str | None = None  # the column that counts lost games, where they cut play short
     losing_pays: bool = False  # a loss betters the score, so a candidate must not win by losing
+
+    @property
+    def paired(self) -> bool:
+        """Whether scores are plain means of any sign, which are compared seed by seed."""
+        return Noise.SAMPLE in self.estimators.values()
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Played:
-    """The outcome of a block. `sums` always has "pieces" (the work done) and "games"."""
+    """The outcome of a block. `sums` has the problem's `counts`, and the terms of its metric."""
 
     sums: Sums
     histogram: NDArray[np.float64] | None = None  # the weight of each value from 0 upwards
@@ -175,6 +181,8 @@ class Problem(ABC):
     wording: Wording = Wording()
     remarks: Sequence[str] = ()  # what a reader of the verdict should know of this game
     block_size: int  # the config's, or else a default that takes a fraction of a second
+    timeout: float | None = None  # the seconds that outside code may go without a sign of life
+    start_up_seconds: ClassVar[float] = math.inf  # after which no result is no sign of a slow start
 
     @abstractmethod
     def __init__(self, settings: Any, measure: Any, folder: Path) -> None:
@@ -201,14 +209,30 @@ class Problem(ABC):
         """A hash of short fixed games, which changes when behaviour does. It may compile."""
 
     @abstractmethod
-    def replay(self, candidate: Candidate, seed: int) -> Replay:
-        """A short game to look at."""
-
-    @abstractmethod
     def player_files(
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
+
+    @property
+    def counts(self) -> tuple[str, ...]:
+        """The sums that tables show as work, `unit` among them. The history follows the first."""
+        return ("pieces", "games") if self.unit == "pieces" else (self.unit,)
+
+    def replay(self, candidate: Candidate, seed: int) -> Replay | None:
+        """A short game to look at."""
+        return None
+
+    def outside_code(self, candidate: Candidate) -> str | None:
+        """The name of the user's code that a candidate runs, if it runs any.
+
+        Such a candidate plays in a child process, where an exception, a crash or a `timeout` makes
+        it fail. The start of a job is a sign of life, and so is `tetrisai.usercode.pulse.beat`.
+        """
+        return None
+
+    def load(self) -> None:  # noqa: B027
+        """Prepare that child process. A fault here is no candidate's, and stops the run."""
 
     def player_settings(self) -> list[Parameter]:
         """What else of the baseline a search may set, by its name alone."""

@@ -93,6 +93,7 @@ class DuelProblem(Problem):
     Settings = DuelSettings
     MeasureSettings = DuelMeasure
     unit = "games"
+    counts = ("pieces", "games")
     rules: ClassVar[BoardGame[Any]]
     usual_block_size: ClassVar[int]
 
