@@ -93,7 +93,7 @@ class ResamplingLab:
     def _refuse(self, *arguments: object, **named: object) -> NoReturn:
         raise NotImplementedError("only a design can be resampled")
 
-    fit = sensitivity = remember = _refuse
+    fit = sensitivity = remember = is_repeatable = _refuse
 
 
 def replays(plan: Plan, pools: Mapping[str, pd.DataFrame], repeats: int) -> Iterator[Findings]:

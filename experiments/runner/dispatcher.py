@@ -1,6 +1,7 @@
 """Packs jobs into tasks of a good length, and hands each result to whoever ordered it."""
 
 import json
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
@@ -30,6 +31,7 @@ class Order(NamedTuple):
     candidate: Candidate
     deliver: Callable[[Any], None]  # takes the job's result
     kind: Hashable = None  # jobs of one kind take about equally long
+    is_wanted: Callable[[], bool] = lambda: True  # asked before it is sent a second time
 
 
 @dataclass
@@ -46,6 +48,7 @@ class Dispatcher:
         self._backend: Backend | None = None
         self._tickets = count()
         self._tasks: dict[int, Sequence[Order]] = {}
+        self._returned: deque[Order] = deque()  # those that a task stopped short of
         self._job_seconds: dict[Hashable, float] = {}
         self.jobs_done = 0
         self.cpu_seconds = 0.0
@@ -67,7 +70,9 @@ class Dispatcher:
         """Queue `wanted` for every worker, and give `ahead` to those that would be left idle."""
         # With no workers, a waiting task is what makes an autoscaling cluster add some.
         workers = max(self.backend.workers, 1)
-        for backlog, most_tasks in ((wanted, _TASKS_PER_WORKER * workers), (ahead, workers)):
+        returned = Backlog(self._still_wanted(), len(self._returned))
+        queued = _TASKS_PER_WORKER * workers
+        for backlog, most_tasks in ((returned, queued), (wanted, queued), (ahead, workers)):
             while len(self._tasks) < most_tasks and (orders := self._pack(backlog, workers)):
                 self.send(orders)
 
@@ -75,12 +80,18 @@ class Dispatcher:
         """Deliver the results that have come, after a short wait if none has."""
         for done in self.backend.collect(_WAIT_SECONDS):
             orders = self._tasks.pop(done.ticket)
-            for order, result, seconds in zip(orders, done.results, done.seconds, strict=True):
+            self._returned.extend(orders[len(done.results) :])
+            for order, result, seconds in zip(orders, done.results, done.seconds, strict=False):
                 order.deliver(result)
                 usual = self._job_seconds.get(order.kind, seconds)
                 self._job_seconds[order.kind] = usual + _NEW_TIMING_WEIGHT * (seconds - usual)
-            self.jobs_done += len(orders)
+            self.jobs_done += len(done.results)
             self.cpu_seconds += sum(done.seconds)
+
+    def _still_wanted(self) -> Iterator[Order]:
+        while self._returned:
+            if (order := self._returned.popleft()).is_wanted():
+                yield order
 
     def _pack(self, backlog: Backlog, workers: int) -> list[Order]:
         """The next task. Tasks shrink with the backlog, so that the workers finish together."""

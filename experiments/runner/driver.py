@@ -9,7 +9,7 @@ from experiments.config.plan import Plan
 from experiments.core.progress import Observer, Progress
 from experiments.results import Run
 from experiments.runner.dispatcher import Dispatcher
-from experiments.runner.pacing import Clock, Pause, Periodic, Speedometer
+from experiments.runner.pacing import Clock, Pause, Paused, Periodic, Speedometer
 from experiments.runner.publisher import Publisher
 from experiments.runner.stored_lab import StoredLab
 from experiments.store import Store
@@ -21,10 +21,6 @@ _SHOW_SECONDS = 0.25
 _SAVE_SECONDS = 1.0
 _RANK_SECONDS = 1.0
 _REPORT_SECONDS = 10.0
-
-
-class _Paused(Exception):
-    """Unwinds the study from wherever it is waiting."""
 
 
 class Driver:
@@ -48,6 +44,7 @@ class Driver:
         self._earlier = publisher.status.progress
         self._speedometer, self._fit_speedometer = Speedometer(clock), Speedometer(clock)
         self._playing = False  # a run that only replays its study leaves the folder as it is
+        self._backend_started = 0.0
         self._workers: int | None = None
         self._ranked: object = None  # the latest findings that are in the tables
         self._reported: object = None  # and in the report
@@ -69,7 +66,7 @@ class Driver:
             except BaseException as error:
                 # A batch system sends SIGTERM to every process, which takes the workers down.
                 lost_workers = isinstance(error, Exception) and self._pause.terminated
-                if isinstance(error, _Paused) or lost_workers:
+                if isinstance(error, Paused) or lost_workers:
                     return self._stop_for_now()
                 with suppress(OSError):  # which would hide the first error
                     self._save_interrupted()
@@ -82,6 +79,9 @@ class Driver:
     def _stop_for_now(self) -> Run:
         self._store.save()
         self._show()
+        problem = self._plan.problem
+        if not self._dispatcher.jobs_done and (code := problem.outside_code(problem.baseline)):
+            log.warning("%s has given no result in all this time: it is slow, or it hangs.", code)
         findings = self._lab.tally.findings
         return self._publisher.pause(findings() if findings else None, self._progress())
 
@@ -92,12 +92,12 @@ class Driver:
             log.info("Stopped. Finished work is saved, and the same command resumes the run.")
 
     def _start_backend(self) -> Backend:
-        if self._pause.is_signalled():
-            raise _Paused
+        if self._pause.is_due(awaiting_first_result=True):
+            raise Paused
         backend = self._closing.enter_context(self._open_backend())
         log.info("Playing on %s", backend.description)
         self._publisher.begin(self._progress())
-        self._playing = True
+        self._playing, self._backend_started = True, self._clock()
         return backend
 
     def _attend(self) -> None:
@@ -106,9 +106,10 @@ class Driver:
             log.warning("No worker is left. Finished work is saved; waiting for a node to join.")
         elif before == 0 and self._workers > 0:
             log.info("Workers are back: %d", self._workers)
-        awaiting_first_result = self._workers > 0 and self._dispatcher.jobs_done == 0
+        starting = self._clock() - self._backend_started < self._plan.problem.start_up_seconds
+        awaiting_first_result = starting and self._workers > 0 and self._dispatcher.jobs_done == 0
         if self._pause.is_due(awaiting_first_result=awaiting_first_result):
-            raise _Paused
+            raise Paused
         for duty in self._duties:
             duty.do_if_due()
 

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from functools import lru_cache
+from typing import Any
 
-from experiments.backends.cpu_time import run_timed
+from experiments.backends.cpu_time import run_job, run_timed
 from experiments.config.plan import Plan
-from experiments.core.jobs import AdvanceFit, PlayBlock
+from experiments.core.jobs import AdvanceFit, Failure, PlayBlock, TakeFingerprint
 from experiments.core.problem import Candidate, Problem, Sums
 from experiments.runner.dispatcher import kind_of
+from tetrisai.errors import InputError
 
 _MOST_KINDS_TIMED = 8
 _GROWTH = 4
@@ -51,13 +53,13 @@ def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple
 
     A block has fixed costs, such as its warm-up. Only what a part adds to the last is scaled up.
     """
-    problem.fingerprint(candidate)  # loads the kernels
+    _checked(run_job(problem, TakeFingerprint(), candidate))  # loads the kernels
     least, whole = problem.smallest_block(estimator), problem.block_size
 
     def timed(size: int) -> tuple[Sums, float]:
         job = PlayBlock(estimator, 0, size, keep_histogram=False)
         (played,), (seconds,) = run_timed(problem, [(job, candidate)])
-        return played.sums, seconds
+        return _checked(played).sums, seconds
 
     size = min(least, whole)
     sums, seconds = timed(size)
@@ -67,3 +69,9 @@ def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple
         if seconds - before > _TELLING_SECONDS:
             return sums, seconds + (seconds - before) * (whole - size) / (size - smaller)
     return sums, seconds
+
+
+def _checked(result: Any) -> Any:
+    if isinstance(result, Failure):
+        raise InputError(f"the sample that was to be timed failed: {result.message}")
+    return result

@@ -143,7 +143,7 @@ def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> N
     # A key that is newer than the folder makes no difference while it is left open.
     newer = experiment.defaults.keys() - before.keys()
     differences = [
-        f"{_dotted(key)}: was {_brief(before.get(key))}, now {_brief(now.get(key))}"
+        _difference(key, before.get(key), now.get(key))
         for key in before | now
         if before.get(key) != now.get(key) and key not in newer
     ]
@@ -152,6 +152,13 @@ def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> N
             f"{folder} holds a different experiment:\n{_listed(differences)}"
             "Choose another folder with --out, or delete this one to start again."
         )
+
+
+def _difference(key: KeyPath, before: object, now: object) -> str:
+    if key[:2] == ("problem", "files") and len(key) == 3:  # whose hashes would tell nothing
+        change = "is new" if not before else "has changed" if now else "is no longer used"
+        return f"{key[2]} {change}"
+    return f"{_dotted(key)}: was {_brief(before)}, now {_brief(now)}"
 
 
 def _listed(lines: Sequence[str]) -> str:

@@ -14,6 +14,10 @@ _GRACE_SECONDS = 30.0
 _RATE_WINDOW_SECONDS = 30.0
 
 
+class Paused(Exception):
+    """Unwinds a run from wherever it is waiting."""
+
+
 class Pause:
     """Whether the run should stop for now, because of its time limit or of SIGTERM."""
 

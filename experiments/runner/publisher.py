@@ -12,10 +12,11 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from experiments.backends.cpu_time import run_job
 from experiments.core.files import FileInUse, write_file
 from experiments.core.findings import BASELINE, Findings, Verdict
-from experiments.core.jobs import draw_seed
-from experiments.core.problem import Problem
+from experiments.core.jobs import MakeReplay, draw_seed
+from experiments.core.problem import Problem, Replay
 from experiments.core.progress import Progress
 from experiments.results import Run
 from experiments.store import outputs
@@ -176,8 +177,8 @@ class Publisher:
         role = "the significant winner" if verdict.significant else "the baseline: nothing beat it"
         player = self._write_player("best", replace(findings, verdict=verdict), verdict.best, role)
         seed = draw_seed(self._manifest.seed, "replay", 0)
-        replay = self._problem.replay(findings.players[verdict.best], seed)
-        return outputs.write_replay(self.folder, replay) or player
+        replay = run_job(self._problem, MakeReplay(seed), findings.players[verdict.best])
+        return (isinstance(replay, Replay) and outputs.write_replay(self.folder, replay)) or player
 
     def _write_player(self, stem: str, findings: Findings, name: str, role: str) -> bool:
         about = self._about | {"name": name, "is": role}

@@ -3,21 +3,24 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
 from experiments.backends import Backend, check_options, open_backend
+from experiments.backends.cpu_time import run_job
+from experiments.backends.sandbox import close_sandbox
 from experiments.config import Experiment, load
 from experiments.config.raw import Config, Overrides
+from experiments.core.jobs import Failure, TakeFingerprint
 from experiments.core.problem import Candidate, Problem
 from experiments.core.progress import Observer
 from experiments.results import Run
 from experiments.runner import identity
 from experiments.runner.driver import Driver
 from experiments.runner.inputs import named_outputs, with_kept_inputs
-from experiments.runner.pacing import Clock, Pause
+from experiments.runner.pacing import Clock, Pause, Paused
 from experiments.runner.publisher import Publisher
 from experiments.store import check_ours, holds_work
 from experiments.store.lock import hold_lock
@@ -89,7 +92,8 @@ def run_in(
 ) -> Run:
     """The run proper, on any backend and by any clock. The quickest refusals come first."""
     check_ours(folder)
-    with hold_lock(folder):
+    with hold_lock(folder), ExitStack() as cleanup:
+        cleanup.callback(close_sandbox)
         spared = named_outputs(folder, experiment)
         experiment = with_kept_inputs(folder, experiment)
         if stored := read_manifest(folder) if holds_work(folder) else None:
@@ -99,11 +103,31 @@ def run_in(
         for hint in plan.hints:
             log.warning("%s", hint)
         samples = identity.samples(plan)
-        fingerprints = {key: plan.problem.fingerprint(sample) for key, sample in samples.items()}
+        fingerprints = _take_fingerprints(plan.problem, samples, pause)
         manifest = identity.new_manifest(experiment, fingerprints)
         if stored:
             manifest = identity.continued(folder, stored, manifest)
         publisher = Publisher(folder, plan.problem, manifest, stored, spared)
-        proofs = [(sample, fingerprints[key]) for key, sample in samples.items()]
+        proofs = [(samples[key], fingerprint) for key, fingerprint in fingerprints.items()]
         start = partial(start_backend, plan.problem, proofs)
         return Driver(plan, publisher, start, pause=pause, observer=observer, clock=clock).drive()
+
+
+def _take_fingerprints(
+    problem: Problem, samples: Mapping[str, Candidate], pause: Pause
+) -> dict[str, str]:
+    """A sample that fails has none. Nor have those after a pause, which the driver then finds."""
+
+    def attend() -> None:
+        if pause.is_due(awaiting_first_result=True):
+            raise Paused
+
+    fingerprints = {}
+    with suppress(Paused):
+        for key, sample in samples.items():
+            found = run_job(problem, TakeFingerprint(), sample, attend)
+            if not isinstance(found, Failure):
+                fingerprints[key] = found
+            elif sample.digest == problem.baseline.digest:
+                raise found.of_baseline()
+    return fingerprints

@@ -11,13 +11,22 @@ from numpy.typing import NDArray
 
 from experiments.core.files import short_hash
 from experiments.core.findings import Findings
-from experiments.core.jobs import AdvanceFit, FindSensitivity, PlayBlock, PlayVariant, draw_seed
+from experiments.core.jobs import (
+    AdvanceFit,
+    Failure,
+    FindSensitivity,
+    PlayBlock,
+    PlayVariant,
+    draw_seed,
+)
 from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Sums
 from experiments.runner.dispatcher import Backlog, Dispatcher, Order, kind_of
+from experiments.runner.failures import Failures
 from experiments.store import Store
 from experiments.store.arrays import Checkpoint
 from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Block, Series
 from experiments.study.lab import Fitted, Request
+from tetrisai.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -64,11 +73,12 @@ class StoredLab:
         self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
         # Played ahead. They stay out of the store until asked for, so it never shows the workers.
         self._early: list[tuple[Block, int]] = []
+        self._failures = Failures(store.memory, problem.timeout)
         self._warn_of_other_methods()
 
     def measure(self, requests: Sequence[Request], ahead: Sequence[Request] = ()) -> pd.DataFrame:
         wanted = [(self._series(request), request.numbers) for request in requests]
-        self._take_on(wanted, [request.size for request in requests])
+        self._take_on(self._failures.cut_short(wanted), [request.size for request in requests])
         if self._owed:
             self.tally.stage = requests[0].stage
             # A series has no gaps: to ask for a block is to ask for all before it.
@@ -78,7 +88,28 @@ class StoredLab:
             while self._owed:
                 self._dispatcher.feed(backlog, spare)
                 self._wait()
-        return self._store.blocks.table(wanted)
+        table = self._store.blocks.table(self._failures.cut_short(wanted))
+        return self._failures.added_to(table, wanted)
+
+    def is_repeatable(self, request: Request) -> bool:
+        series = self._series(request)
+
+        def play_again() -> Arrays:
+            again: dict[int, Played | Failure] = {}
+            for number in request.numbers:
+                job, deliver = self._job(request, number), partial(again.__setitem__, number)
+                self._dispatcher.send([Order(job, request.candidate, deliver)])
+            while len(again) < len(request.numbers):
+                self._wait()
+            stored = self._store.blocks.table([(series, request.numbers)]).set_index("number")
+            same = (
+                isinstance(played, Played)
+                and all(stored[column][number] == value for column, value in played.sums.items())
+                for number, played in again.items()
+            )
+            return {"repeatable": np.array(all(same))}
+
+        return bool(self.remember(f"repeat-{short_hash(series)}", play_again)["repeatable"])
 
     def fit(self, fits: Sequence[tuple[Fitter, str]]) -> list[Fitted]:
         keys = [short_hash(fitter.settings, fitter.steps, stage) for fitter, stage in fits]
@@ -95,7 +126,9 @@ class StoredLab:
                 job = AdvanceFit(fitter, reached[key].state, number, seed)
                 self._dispatcher.send([Order(job, self._problem.baseline, partial(keep, key))])
 
-        def keep(key: str, result: tuple[Arrays, Sums]) -> None:
+        def keep(key: str, result: tuple[Arrays, Sums] | Failure) -> None:
+            if isinstance(result, Failure):
+                raise InputError(f"a fit failed: {result.message}")
             state, sums = result
             point = {name: float(value) for name, value in sums.items()}
             reached[key] = Checkpoint(state, [*reached[key].curve, point])
@@ -117,12 +150,12 @@ class StoredLab:
         self, candidate: Candidate, names: Sequence[str], stage: str
     ) -> NDArray[np.float64] | None:
         def find() -> Arrays:
-            found: list[NDArray[np.float64] | None] = []
+            found: list[NDArray[np.float64] | Failure | None] = []
             job = FindSensitivity(tuple(names), draw_seed(self._seed, stage, 0))
             self._dispatcher.send([Order(job, candidate, found.append)])
             while not found:
                 self._wait()
-            return {} if found[0] is None else {"gradients": found[0]}
+            return {"gradients": found[0]} if isinstance(found[0], np.ndarray) else {}
 
         name = f"sensitivity-{short_hash(candidate.digest, list(names), stage)}"
         return self.remember(name, find).get("gradients")
@@ -178,19 +211,45 @@ class StoredLab:
         for request in requests:
             series, candidate = self._series(request), request.candidate
             kind = (request.estimator, request.size.bit_length(), kind_of(candidate))
-            is_variant = request.problem.block_settings != self._problem.block_settings
             for number in self._store.blocks.missing(series, request.numbers):
+                if not self._failures.precedes(series, number):
+                    break
                 if (series, number) not in self._sent:
                     self._sent.add((series, number))
-                    seed = draw_seed(self._seed, request.stage, number)
-                    with_histogram = number < BLOCKS_WITH_HISTOGRAM
-                    block = PlayBlock(request.estimator, seed, request.size, with_histogram)
-                    job = PlayVariant(block, request.problem) if is_variant else block
-                    yield Order(job, candidate, partial(self._receive, series, number, block), kind)
+                    job = self._job(request, number)
+                    deliver = partial(self._receive, series, number, job)
+                    is_wanted = partial(self._failures.precedes, series, number)
+                    yield Order(job, candidate, deliver, kind, is_wanted)
 
-    def _receive(self, series: Series, number: int, job: PlayBlock, played: Played) -> None:
-        self.tally.work_played += job.size
-        self._keep(Block(series, number, job.seed, played), job.size)
+    def _job(self, request: Request, number: int) -> PlayBlock | PlayVariant:
+        seed = draw_seed(self._seed, request.stage, number)
+        block = PlayBlock(request.estimator, seed, request.size, number < BLOCKS_WITH_HISTOGRAM)
+        is_variant = request.problem.block_settings != self._problem.block_settings
+        return PlayVariant(block, request.problem) if is_variant else block
+
+    def _receive(
+        self, series: Series, number: int, job: PlayBlock | PlayVariant, result: Played | Failure
+    ) -> None:
+        block = job.block if isinstance(job, PlayVariant) else job
+        self.tally.work_played += block.size
+        if not self._failures.precedes(series, number):
+            return
+        if isinstance(result, Failure):
+            self._fail(series, number, result)
+        else:
+            self._keep(Block(series, number, block.seed, result), block.size)
+
+    def _fail(self, series: Series, number: int, failure: Failure) -> None:
+        """End a series. The blocks before this one are still owed, and one of them may fail too."""
+        if series.digest == self._problem.baseline.digest:
+            raise failure.of_baseline()
+        self._failures.add(series, number, failure.message)
+        if number < self.asked.get(series, 0):
+            self.asked[series] = number
+            self._owed[series] = number - self._store.blocks.count(series, range(number))
+            if not self._owed[series]:
+                del self._owed[series]
+                self.tally.sets_done += 1
 
     def _keep(self, block: Block, size: int) -> None:
         series = block.series

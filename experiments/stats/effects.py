@@ -8,14 +8,17 @@ from experiments.core.problem import Metric
 from experiments.stats.estimates import TAIL, Floats
 
 _MOST_BINS = 8
+_USUAL_SPREAD = 0.25  # of log scores. Real ones are brought to it, since their scale is arbitrary.
 
 
-def log_scores(sums: pd.DataFrame) -> Floats:
-    """The logarithm of `numerator` / `denominator`, made finite.
+def outcomes_of(sums: pd.DataFrame, metric: Metric) -> Floats:
+    """Scores on the scale on which effects add up: real ones as they are, others as logarithms.
 
     A sum of 0 counts as half the least that was seen. So players that never lose come first, and
     players that never score are still told apart by how often they lose.
     """
+    if metric.paired:
+        return np.asarray(sums["numerator"] / sums["denominator"], float)
     numerator, denominator = (
         np.log(np.maximum(values, values[values > 0].min(initial=1e300) / 2))
         for values in (_some(sums["numerator"]), _some(sums["denominator"]))
@@ -29,8 +32,16 @@ def _some(column: pd.Series) -> Floats:
 
 
 def fitness(sums: pd.DataFrame, metric: Metric) -> Floats:
-    """Log scores, signed so that higher is better. The `disqualified` come last of all."""
-    scores = log_scores(sums) * (1 if metric.higher_is_better else -1)
+    """Outcomes, signed so that higher is better. Last come the `disqualified`, then the failed."""
+    if (failed := sums["numerator"].isna().to_numpy()).any():
+        scores = np.zeros(len(sums))
+        if not failed.all():
+            scores[~failed] = rest = fitness(sums[~failed], metric)
+            scores[failed] = rest.min() - (rest.std() or 1)
+        return scores
+    scores = outcomes_of(sums, metric) * (1 if metric.higher_is_better else -1)
+    if metric.paired and scores.std():
+        scores = (scores - scores.mean()) / scores.std() * _USUAL_SPREAD
     if "disqualified" not in sums or not sums["disqualified"].any():
         return scores
     loss_rates = sums[metric.losses] / (sums["denominator"] + 1)
@@ -44,9 +55,14 @@ def agreement(first: Floats, second: Floats) -> float:
     return float(stats.spearmanr(first, second).statistic)
 
 
-def spread(response: pd.DataFrame) -> float:
-    """The variance of the logarithm of `score`, less the noise that `low` and `high` show."""
+def spread(response: pd.DataFrame, metric: Metric) -> float:
+    """The variance of the logarithm of `score`, less the noise that `low` and `high` show.
+
+    Of real scores it is the plain variance.
+    """
     scores = response["score"].to_numpy(float)
+    if metric.paired:
+        return float(scores.var(ddof=1)) if len(scores) > 1 else 0.0
     seen = scores[np.isfinite(scores) & (scores > 0)]
     if len(scores) < 2 or len(seen) == 0:
         return 0.0
@@ -56,10 +72,10 @@ def spread(response: pd.DataFrame) -> float:
     return max(float(score.var(ddof=1) - noise.mean()), 0.0)
 
 
-def main_effect(values: pd.Series, outcomes: Floats) -> pd.DataFrame:
-    """The geometric mean of scores in bins of a parameter's values, while the others vary too.
+def main_effect(values: pd.Series, outcomes: Floats, metric: Metric) -> pd.DataFrame:
+    """The score of the mean outcome in bins of a parameter's values, while the others vary too.
 
-    `outcomes` are log scores. The columns are `value`, `score`, `low` and `high`.
+    The columns are `value`, `score`, `low` and `high`.
     """
     bins = min(max(int(np.sqrt(len(values))), 2), _MOST_BINS)
     ordered = values.dtype.kind in "fi"  # a switch or a text has a bin for each of its values
@@ -67,7 +83,8 @@ def main_effect(values: pd.Series, outcomes: Floats) -> pd.DataFrame:
     groups = values.to_frame("value").assign(outcome=outcomes).groupby(np.asarray(position))
     mean, error, count = groups["outcome"].agg(["mean", "sem", "size"]).to_numpy(float).T
     margin = np.nan_to_num(stats.t.isf(TAIL, count - 1) * error, nan=np.inf)
+    bounded = np.array([mean, mean - margin, mean + margin])
     with np.errstate(over="ignore"):
-        score, low, high = np.exp([mean, mean - margin, mean + margin])
+        score, low, high = bounded if metric.paired else np.exp(bounded)
     value = groups["value"].agg("median" if ordered else "first").to_numpy()
     return pd.DataFrame({"value": value, "score": score, "low": low, "high": high})

@@ -15,6 +15,7 @@ from scipy import stats
 
 from experiments.core.problem import Metric, Noise
 from experiments.core.trees import UNFINISHED, VARIANCE
+from experiments.stats import samples
 from experiments.stats.tails import heavy_tails
 
 Floats = NDArray[np.float64]
@@ -45,6 +46,8 @@ class Shares:
 
 def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.DataFrame:
     """A row of estimates for each value of `blocks.request`, whose `Noise` is given in order."""
+    if metric.paired:
+        return samples.summarise(blocks, metric)
     noise = np.asarray(noises, dtype=str)
     request = blocks["request"].to_numpy(np.intp)
 
@@ -104,6 +107,8 @@ def intervals(estimates: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """The columns `score`, `low` and `high`, at 95%."""
     if metric.exact:
         return pd.DataFrame(dict.fromkeys(("score", "low", "high"), estimates["score"]))
+    if metric.paired:
+        return samples.intervals(estimates, metric, TAIL)
     bounds, score = shares(estimates), estimates["score"].to_numpy(float)
     low = np.minimum(score_of(bounds.most, metric), score)
     high = np.maximum(score_of(bounds.least, metric), score)

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from experiments.core.problem import Metric
+from experiments.stats import samples
 from experiments.stats.comparisons import gains
 from experiments.stats.estimates import ERROR_RATE, FEWEST_BLOCKS, intervals, shares
 
@@ -26,9 +27,15 @@ def risk(blocks: int, entrants: int) -> float:
 
 
 def outclassed(estimates: pd.DataFrame, metric: Metric, tail: float) -> NDArray[np.bool_]:
-    """Which rows are shown to be worse than the one with the best guaranteed score."""
-    bounds = shares(estimates, tail)
-    champion = np.argmin(bounds.most) if metric.higher_is_better else np.argmax(bounds.least)
+    """Which rows are shown to be worse than the one with the best guaranteed score.
+
+    In pairs it is the best score itself, since most of each one's doubt may be shared by all.
+    """
+    if metric.paired:
+        champion = np.argmax(samples.levelled(estimates) * (1 if metric.higher_is_better else -1))
+    else:
+        bounds = shares(estimates, tail)
+        champion = np.argmin(bounds.most) if metric.higher_is_better else np.argmax(bounds.least)
     return gains(estimates, estimates.iloc[[int(champion)]], metric, tail)["high"].to_numpy() < 0
 
 
@@ -36,13 +43,14 @@ def precise(estimates: pd.DataFrame, metric: Metric, precision: float) -> NDArra
     """Which rows have both ends of their interval within a share `precision` of their score."""
     table = intervals(estimates, metric)
     margin = np.maximum(table["high"] - table["score"], table["score"] - table["low"])
-    return np.asarray(np.isfinite(table["score"]) & (margin <= precision * table["score"]))
+    return np.asarray(np.isfinite(table["score"]) & (margin <= precision * table["score"].abs()))
 
 
 def ranked(estimates: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """Best first. Infinite scores go by their lower bounds, and ties stay in their order."""
-    score = estimates["score"].to_numpy(float)
+    score = samples.levelled(estimates) if metric.paired else estimates["score"].to_numpy(float)
     bound = np.zeros(len(score))
-    bound[np.isinf(score)] = intervals(estimates[np.isinf(score)], metric)["low"]
+    if (unbounded := np.isinf(score)).any():
+        bound[unbounded] = intervals(estimates[unbounded], metric)["low"]
     sign = -1 if metric.higher_is_better else 1
     return estimates.iloc[np.lexsort((sign * bound, sign * score))]

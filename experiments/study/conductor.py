@@ -16,15 +16,24 @@ from tetrisai.errors import InputError
 
 log = logging.getLogger(__name__)
 
+_NOT_REPEATABLE = (
+    "{} is not repeatable: the same seed gave another result. The verdict holds, but candidates "
+    "share less of their luck, so a gain takes longer to prove, and no rerun will match this one."
+)
+
 
 def conduct(plan: Plan, lab: Lab) -> Findings:
     """Run a study from its start. What the lab has stored saves time, and changes nothing."""
     measurer = Measurer(plan, lab)
     standing = _search(measurer, Standing.before(plan))
     while then := standing.plan.then:
-        standing = _search(measurer, _next_stage(then, standing))
+        standing = _search(measurer, _next_stage(then, standing.without(measurer.failures)))
     measurer.publish(standing, 0)
-    return draw_up(replace(_confirm(measurer, standing), finished=True))
+    standing = _confirm(measurer, standing)
+    if not measurer.is_repeatable():
+        note = _NOT_REPEATABLE.format(plan.problem.outside_code(plan.problem.baseline))
+        standing = replace(standing, notes=(*standing.notes, note))
+    return draw_up(replace(standing, finished=True), measurer.failures)
 
 
 def _search(measurer: Measurer, standing: Standing) -> Standing:
@@ -57,6 +66,7 @@ def _learn(measurer: Measurer, standing: Standing) -> Standing:
 
 def _confirm(measurer: Measurer, standing: Standing) -> Standing:
     """Play the leader and the first baseline on seeds that had no part in choosing the leader."""
+    standing = standing.without(measurer.failures)
     whole = standing.whole()
     plan = measurer.plan = whole.plan
     if not (work := plan.confirm_work(standing.needed)):
@@ -68,4 +78,7 @@ def _confirm(measurer: Measurer, standing: Standing) -> Standing:
         name: measurer.request(CONFIRM, estimator, candidate, work)
         for (name, candidate), estimator in zip(finalists.items(), estimators, strict=True)
     }
-    return replace(standing, confirmed=measurer.measure(requests))
+    confirmed = measurer.measure(requests)
+    if confirmed["dropped"].any():  # the leader has failed, and the next takes its place
+        return _confirm(measurer, standing)
+    return replace(standing, confirmed=confirmed)

@@ -68,7 +68,7 @@ class Doubling(Effort):
         return self._plan.problem
 
     def observe(self, blocks: pd.DataFrame, spent: int) -> None:
-        if self._work == (most := self._plan.candidate_budget):
+        if self._work == (most := self._plan.candidate_budget) or blocks.empty:
             return
         even, odd = _halves(blocks, self._plan.problem.metric)
         self._agreements.append(agreement(even, odd))

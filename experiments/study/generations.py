@@ -55,10 +55,14 @@ class Generations:
                 (estimator,) = measurer.estimators([piloted])
             piloted, mean = mean, self._generation(number, mean, estimator)
             measurer.publish(self._standing, effort.after(number) + plan.candidate_budget)
-        self._players[TUNED] = mean
-        finalists = {TUNED: self._ranking(mean), BASELINE: self._baseline}
-        table = measurer.measure(finalists, measurer.confirming(finalists.values()))
-        self._steps[-1]["pieces"] = measurer.pieces
+        self._players[f"mean-{number - 1}"] = mean
+        for earlier in range(number - 1, 0, -1):  # the last mean that does not fail
+            self._players[TUNED] = self._players[f"mean-{earlier}"]
+            finalists = {TUNED: self._ranking(self._players[TUNED]), BASELINE: self._baseline}
+            table = measurer.measure(finalists, measurer.confirming(finalists.values()))
+            if not table["dropped"][TUNED]:
+                break
+        self._steps[-1] |= measurer.so_far
         self._lead(table, TUNED)
         return self._concluded(table) if plan.auto_budget else self._standing
 
@@ -114,7 +118,7 @@ class Generations:
         self._standing = replace(self._standing, generations=generations)
         self._steps.append(
             {"step": number, "stage": stage, "candidates": len(samples)}
-            | {"pieces": measurer.pieces, "blocks": int(generation["blocks"].max())}
+            | {**measurer.so_far, "blocks": int(generation["blocks"].max())}
             | {"median": float(generation["score"].median())}
             | {axis.name: value for axis, value in self._space.values(weights).items()}
         )
@@ -140,6 +144,8 @@ class Generations:
     def _concluded(self, table: pd.DataFrame) -> Standing:
         """`auto` keeps a start that it has made worse, and sizes the confirmation."""
         metric = self._measurer.metric
+        if table["dropped"].any():
+            return self._standing
         worse = gains(table.loc[[TUNED]], table.loc[[BASELINE]], metric)["high"].item() < 0
         needed = share_to_prove(table, metric, _GAIN_TO_PROVE) * self._baseline.work
         return replace(

@@ -42,7 +42,11 @@ class Lab(Protocol):
 
         The columns are `request` (its position in `requests`), `number` and the problem's sums.
         Workers that would otherwise idle may play the blocks of `ahead`, the first ones first.
+        A request in which outside code fails ends there, in a row with the cause under `failure`.
         """
+
+    def is_repeatable(self, request: Request) -> bool:
+        """Whether these blocks, which have been measured, come out the same a second time."""
 
     def fit(self, fits: Sequence[tuple[Fitter, str]]) -> list[Fitted]:
         """Run fits side by side. Each comes with the stage that its seeds are drawn from."""

@@ -37,7 +37,7 @@ def run_design(measurer: Measurer, design: Design, standing: Standing) -> Standi
                 "step": len(standing.history) + 1,
                 "stage": RANK,
                 "candidates": latest.played,
-                "pieces": measurer.pieces,
+                **measurer.so_far,
                 **leader_entry(latest.table, leader, measurer.metric),
             }
             standing = replace(
@@ -86,9 +86,12 @@ def race(measurer: Measurer, entrants: Mapping[str, Candidate]) -> Iterator[Roun
         }
         table = measurer.measure(requests, [wanted for wanted in ahead if wanted.numbers])
 
-        dropped |= table["disqualified"].to_numpy()
+        out = (table["dropped"] | table["disqualified"]).to_numpy()
+        dropped |= out
         playing &= ~dropped
-        if FEWEST_BLOCKS <= blocks < budget:
+        if dropped.all():  # the one that outclassed the rest is out, so they race on
+            dropped, playing = out.copy(), ~out
+        if FEWEST_BLOCKS <= blocks < budget and playing.any():
             if plan.measure.racing:
                 risk = racing.risk(blocks, len(entrants))
                 dropped[~dropped] = racing.outclassed(table[~dropped], metric, risk)

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from experiments.config.plan import Plan
+from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Value
 from experiments.search import settings
 from experiments.search.axes import Axis
-from experiments.stats.effects import log_scores, main_effect, spread
+from experiments.stats.effects import main_effect, outcomes_of, spread
 from experiments.study.standing import Standing
 
 _RESPONSE = ["value", "score", "low", "high"]
@@ -33,6 +34,13 @@ def searched_values(axes: Sequence[Axis], standing: Standing, names: pd.Index) -
 
 def parameter_tables(latest: Standing, table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `parameters` and `responses` of the findings, from the scores of all, best first."""
+    if latest.plan.problem.metric.paired and len(table):
+        # Those that stopped early had the luck of fewer seeds, which their differences are free of.
+        level = (
+            table[["difference", "difference_low", "difference_high"]] + table["score"][BASELINE]
+        )
+        table = table.assign(**dict(zip(_RESPONSE[1:], level.to_numpy().T, strict=True)))
+        table["numerator"] = table["score"] * table["denominator"]
     if latest.earlier is None and latest.plan.then is None:
         return _of_stage(latest, table)
     tables = []
@@ -58,7 +66,9 @@ def _of_stage(standing: Standing, table: pd.DataFrame) -> tuple[pd.DataFrame, pd
     best = {name: values[name].iloc[0] for name in values}
     if isinstance(plan.search, settings.OneAtATime):
         best = {name: effect["value"].iloc[0] for name, effect in effects.items()}
-    spreads = pd.Series({name: spread(effect) for name, effect in effects.items()}, dtype=float)
+    spreads = pd.Series(
+        {name: spread(effect, plan.problem.metric) for name, effect in effects.items()}, dtype=float
+    )
     parameters = pd.DataFrame(
         {
             "name": values.columns,
@@ -90,8 +100,10 @@ def _effects(
     if standing.generations:
         return _within_generations(standing, values)
     if isinstance(plan.search, settings.Sobol):
-        outcomes = log_scores(table)
-        return {str(name): main_effect(values[name], outcomes) for name in values}
+        outcomes = outcomes_of(table, plan.problem.metric)
+        return {
+            str(name): main_effect(values[name], outcomes, plan.problem.metric) for name in values
+        }
     anchors = standing.anchors
     if isinstance(plan.search, settings.Grid):  # a leading baseline may lie off the grid
         on_grid = values.isin({axis.name: axis.values() for axis in plan.axes}).all(axis=1)
@@ -110,12 +122,12 @@ def _in_line(plan: Plan, values: pd.DataFrame, name: str, anchor: Candidate) -> 
 
 def _within_generations(standing: Standing, values: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Main effects with each generation on its own scale, since weights and scores drift."""
-    samples = pd.concat(standing.generations)
+    samples, metric = pd.concat(standing.generations), standing.plan.problem.metric
     sizes = [len(generation) for generation in standing.generations]
     generation = np.repeat(np.arange(len(sizes)), sizes)
-    logs = pd.Series(np.concatenate([log_scores(each) for each in standing.generations]))
+    logs = pd.Series(np.concatenate([outcomes_of(each, metric) for each in standing.generations]))
     outcomes = logs.groupby(generation).rank(pct=True).to_numpy()
     drawn = values.loc[samples.index]
     ranges = [axis.name for axis in standing.plan.axes if not axis.listed]
     drawn[ranges] = drawn[ranges].groupby(generation).rank(pct=True)
-    return {str(name): main_effect(drawn[name], outcomes) for name in drawn}
+    return {str(name): main_effect(drawn[name], outcomes, metric) for name in drawn}

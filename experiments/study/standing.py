@@ -1,6 +1,6 @@
 """The state of a study at one moment. It never changes, so it can be drawn up later."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from experiments.config.plan import Plan
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Metric
 from experiments.stats.estimates import intervals
+from experiments.stats.racing import ranked
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,30 @@ class Standing:
             return self.earlier.name_in_run(self.earlier.leader or BASELINE)
         taken = any(name in stage.players for stage in self.earlier.stages)
         return f"{name} (search {self.number})" if taken else name
+
+    def without(self, failed: Container[str]) -> "Standing":
+        """With no rows for the candidates of these digests, and a new leader if need be."""
+        earlier = self.earlier and self.earlier.without(failed)
+        gone = [name for name, player in self.players.items() if player.digest in failed]
+        if not gone:
+            return replace(self, earlier=earlier)
+
+        def kept(tables: tuple[pd.DataFrame, ...]) -> tuple[pd.DataFrame, ...]:
+            sound = (table[~table.index.isin(gone)] for table in tables)
+            return tuple(table for table in sound if len(table))
+
+        races, leader = kept(self.races), self.leader
+        if leader in gone:
+            last = ranked(races[-1], self.plan.problem.metric) if races else None
+            leader = BASELINE if last is None else str(last["dropped"].idxmin())
+        return replace(
+            self,
+            leader=leader,
+            races=races,
+            generations=kept(self.generations),
+            means=kept(self.means),
+            earlier=earlier,
+        )
 
     def whole(self) -> "Standing":
         """All the stages so far as one, under the run's first plan and its names."""

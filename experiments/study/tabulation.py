@@ -1,5 +1,8 @@
 """Draws up a standing as the tables that are stored and shown."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -15,28 +18,35 @@ from experiments.study.standing import Standing
 from experiments.study.verdict import confirmed_gain, judge
 
 _CONFIRMED = ["confirmed_score", "confirmed_low", "confirmed_high"]
-_CANDIDATES = [
-    *("score", "low", "high", "pieces", "games", "estimator", "status"),
-    *("difference", "difference_low", "difference_high", *_CONFIRMED, "digest"),
-]
+_SCORE = ["score", "low", "high"]
+_STANDING = ["estimator", "status", "difference", "difference_low", "difference_high", *_CONFIRMED]
 _ELO = ["elo", "elo_low", "elo_high"]
-_HISTORY = ["step", "stage", "candidates", "pieces", "leader", "score", "low", "high"]
 
 
-def draw_up(latest: Standing) -> Findings:
+def draw_up(latest: Standing, failures: Mapping[str, Mapping[str, Any]]) -> Findings:
+    """`failures` has, by digest, what is shown of each candidate that has failed."""
+    latest = latest.without(failures)
     standing = latest.whole()
-    plan = standing.plan
+    plan, counts = standing.plan, standing.plan.problem.counts
+    failed = _failed(standing, failures)
     table = _candidates(plan, standing) if standing.races else pd.DataFrame()
     # An axis of the first stage that searches a parameter stands for it in all.
     axes = {axis.name: axis for stage in reversed(latest.stages) for axis in stage.plan.axes}
     order = dict.fromkeys(axis.name for stage in latest.stages for axis in stage.plan.axes)
-    values = searched_values([axes[name] for name in order], standing, table.index)
-    candidates = table.reindex(columns=_CANDIDATES)
+    candidates = table.reindex(columns=[*_SCORE, *counts, *_STANDING, "digest"])
+    if len(failed):
+        candidates = pd.concat([candidates, failed])
+    if len(candidates):
+        candidates[counts[0]] = candidates[counts[0]].fillna(0).round().astype(int)
+    values = searched_values([axes[name] for name in order], standing, candidates.index)
     if plan.problem.metric.elo:
         candidates[_ELO] = candidates[["score", "low", "high"]].map(formatting.elo).to_numpy()
     candidates = candidates.join(values).rename_axis("name").reset_index()
     parameters, responses = parameter_tables(latest, table)
-    history = _led_by(_HISTORY, pd.DataFrame(list(standing.history)))
+    history = _led_by(
+        ["step", "stage", "candidates", counts[0], "leader", *_SCORE],
+        pd.DataFrame(list(standing.history)),
+    )
     if plan.then:
         history["search"] = history.reindex(columns=["search"]).fillna(1).astype(int)
         first_in = {
@@ -50,8 +60,8 @@ def draw_up(latest: Standing) -> Findings:
         parameters=parameters,
         responses=responses,
         curves=_led_by(["name", "step"], curves),
-        players={name: standing.players[name] for name in (BASELINE, *table.index)},
-        verdict=judge(plan, standing, table) if standing.finished else None,
+        players={name: standing.players[name] for name in (BASELINE, *table.index, *failed.index)},
+        verdict=judge(plan, standing, table, failed) if standing.finished else None,
     )
 
 
@@ -67,11 +77,19 @@ def _candidates(plan: Plan, standing: Standing) -> pd.DataFrame:
 
     baseline = raced.loc[[BASELINE]]
     table = pd.concat(_compared(family, baseline, metric) for family in families)
-    table["pieces"] = table["pieces"].round().astype(int)
     if standing.confirmed is not None:
         table[_CONFIRMED] = intervals(standing.confirmed, metric).reindex(table.index).to_numpy()
     table["digest"] = [standing.players[name].digest for name in table.index]
     return table
+
+
+def _failed(standing: Standing, failures: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    rows = {
+        name: {**failures[player.digest], "status": "failed", "digest": player.digest}
+        for name, player in standing.players.items()
+        if player.digest in failures
+    }
+    return pd.DataFrame(list(rows.values()), list(rows))
 
 
 def _compared(family: pd.DataFrame, baseline: pd.DataFrame, metric: Metric) -> pd.DataFrame:

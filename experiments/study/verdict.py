@@ -38,8 +38,8 @@ def confirmed_gain(standing: Standing, metric: Metric) -> Gain | None:
     return Gain(gain, low, high, bool(leader["disqualified"].item()))
 
 
-def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
-    """`table` has the estimates, scores and status of each candidate, best first."""
+def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: pd.DataFrame) -> Verdict:
+    """`table` has the estimates, scores and status of each that has not `failed`, best first."""
     metric, leader = plan.problem.metric, str(table.index[0])
     gain = confirmed_gain(standing, metric)
     significant = gain is not None and gain.proven
@@ -60,6 +60,8 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
     if contenders:
         closeness = "tied with" if metric.exact else "cannot be told from"
         sequel.append(f"{_names(contenders)} {closeness} the leader")
+    if len(failed):
+        sequel.append(f"{_names(tuple(failed.index))} failed")
     if more_work:
         work = formatting.count(float(f"{more_work:.2g}"), plan.problem.unit)
         sequel.append(f"about {work} more would settle it")
@@ -75,7 +77,7 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame) -> Verdict:
         gain_high=gain.high if gain else None,
         contenders=contenders,
         more_work=more_work,
-        notes=(*standing.notes, *_notes(plan, table)),
+        notes=(*standing.notes, *_notes(plan, table), *_causes(failed)),
     )
 
 
@@ -109,12 +111,12 @@ def _more_work(
 ) -> int | None:
     """What would decide between the baseline and its closest rival, where that is open."""
     rivals = table[(table["status"] == "contender") & (table["score"] != table["score"].iloc[0])]
-    if plan.problem.metric.exact:
+    if (metric := plan.problem.metric).exact:
         return None
     if gain and gain.low <= 0 <= gain.high and standing.confirmed is not None:
-        blocks = blocks_to_settle(standing.confirmed.iloc[:1], standing.confirmed.iloc[1:])
+        blocks = blocks_to_settle(standing.confirmed.iloc[:1], standing.confirmed.iloc[1:], metric)
     elif gain is None and len(rivals):
-        blocks = blocks_to_settle(table.iloc[:1], rivals.iloc[:1])
+        blocks = blocks_to_settle(table.iloc[:1], rivals.iloc[:1], metric)
     else:
         return None
     return math.ceil(blocks) * plan.problem.block_size if blocks else None
@@ -122,7 +124,7 @@ def _more_work(
 
 def _survival(table: pd.DataFrame, metric: Metric) -> list[str]:
     """A clause that says so, if survival would count and every candidate survived."""
-    if len(table) == 1 or metric.exact:
+    if len(table) == 1 or metric.exact or metric.paired:
         return []
     if Noise.MEAN not in metric.estimators.values() and not table["denominator"].any():
         return ["no candidate lost a game, so survival cannot separate them"]
@@ -144,6 +146,14 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
     if (raced["freedom"] == 0).any() and not metric.exact:
         notes.append("One block shows nothing of its spread: play more for an interval.")
     return notes
+
+
+def _causes(failed: pd.DataFrame) -> Iterator[str]:
+    """The commonest, by their first lines."""
+    if len(failed):
+        causes = failed["failure"].str.partition("\n")[0].str.removesuffix(":")
+        for cause in causes.value_counts().index[:_MOST_NAMED]:
+            yield f"{_names(tuple(causes.index[causes == cause]))} failed: {cause}"
 
 
 def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:

@@ -132,8 +132,10 @@ def test_the_test_of_a_gain_keeps_its_level_for_any_number_of_losses():
 def test_the_work_to_settle_a_gap_is_that_of_the_usual_power_formula():
     both = estimate(1e6, [[1000] * 4, [1020] * 4], Noise.EVENTS)
     blocks_each = 2 * (1.96 + 0.84) ** 2 * 1010 / 20**2
-    assert blocks_to_settle(both[:1], both[1:]) == pytest.approx(2 * blocks_each - 8, rel=0.02)
-    assert blocks_to_settle(both[:1], both[:1]) is None
+    assert blocks_to_settle(both[:1], both[1:], RATE) == pytest.approx(
+        2 * blocks_each - 8, rel=0.02
+    )
+    assert blocks_to_settle(both[:1], both[:1], RATE) is None
 
 
 def test_rounds_double_whatever_the_budget():
