@@ -5,6 +5,7 @@ run = experiments.load("results/tengstrand")   # the same results, later
 print(run.verdict)
 run.plot.ranking()
 experiments.compare(run, "results/other")
+experiments.tune(simulate, {"holes": (0.0, 5.0)})   # any function of weights and a seed
 """
 
 from importlib import import_module
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
     from experiments.report.comparison import compare
     from experiments.results import Run, load
     from experiments.runner.start import run
+    from experiments.runner.tuning import tune
 
-__all__ = ["Run", "compare", "load", "run"]
+__all__ = ["Run", "compare", "load", "run", "tune"]
 
 # Imported on first use: a worker or a check of a config should not have to wait for pandas.
 _HOMES = {
@@ -23,6 +25,7 @@ _HOMES = {
     "compare": "report.comparison",
     "load": "results",
     "run": "runner.start",
+    "tune": "runner.tuning",
 }
 
 

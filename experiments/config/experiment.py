@@ -19,9 +19,10 @@ from experiments.core.sections import (
     entry,
     match_keys,
 )
-from experiments.problems import GAMES, problem_class
+from experiments.problems import GAMES, OWN, OWN_KEYS, problem_class
 from experiments.search.settings import SEARCHES
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
+from tetrisai.inputs import as_path, function_reference
 
 DEFAULT_GAME = "tetris"
 _FLAGS = ("out", "workers", "backend", "address", "time_limit")
@@ -74,9 +75,8 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
 def _check(raw: RawConfig) -> Experiment:
     with raw.blame():
         with under("problem", "game"):
-            given = entry(entry(raw.data, "problem"), "game") or DEFAULT_GAME
-            game = match_name(as_text(given), GAMES, "game")
-        kind = problem_class(game)
+            game = _game(entry(raw.data, "problem"))
+            kind = problem_class(game, raw.folder)
         homes = {
             "problem": {"game", *kind.Settings.key_names()},
             "measure": {*kind.MeasureSettings.key_names()},
@@ -93,14 +93,25 @@ def _check(raw: RawConfig) -> Experiment:
             root.seed, lambda each: kind(settings, each, raw.folder), measure, root.search
         )
     name = root.name or raw.name
-    resolved = {
+    resolved: dict[str, Any] = {
         "name": name,
         "seed": root.seed,
-        "problem": anchored({"game": game, **settings.plain()}, raw.folder),
+        "problem": {"game": game, **settings.plain()},
         "measure": measure.plain(),
-        **({"search": anchored(_plain_search(plan, measure), raw.folder)} if plan.search else {}),
+        **({"search": _plain_search(plan, measure)} if plan.search else {}),
     }
+    if game == OWN:  # whose paths, even those within a command, all start from its own folder
+        problem = resolved["problem"]
+        problem["folder"] = str(as_path(problem["folder"], raw.folder).resolve())
+    else:
+        resolved = anchored(resolved, raw.folder) | {"name": name}
     return Experiment(name, plan, resolved, _defaults(plan), raw)
+
+
+def _game(problem: object) -> str:
+    is_own = any(entry(problem, key) is not None for key in OWN_KEYS)
+    given = as_text(entry(problem, "game") or (OWN if is_own else DEFAULT_GAME))
+    return given if function_reference(given) else match_name(given, GAMES, "game")
 
 
 def _plain_search(plan: Plan, usual: Measure) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from pydantic_core import core_schema
 
 from experiments.config.experiment import DEFAULT_GAME, Root
 from experiments.core.sections import Section
-from experiments.problems import GAMES, problem_class
+from experiments.problems import GAMES, OWN, OWN_KEYS, problem_class
 from experiments.search.settings import SEARCHES
 
 # YAML readers disagree on whether 4_000_000 and 1e6 are numbers or texts.
@@ -37,16 +37,26 @@ def schema() -> dict[str, Any]:
 
     root = Root.model_json_schema(schema_generator=_Generator)
     root["properties"]["problem"]["properties"] = {
-        "game": {"description": "The game.", "enum": [*games], "default": DEFAULT_GAME}
+        "game": {
+            "description": "The game.",
+            "anyOf": [{"enum": [*games]}, {"pattern": r"\.py(:|$)"}],
+            "default": DEFAULT_GAME,
+        }
     }
     root["properties"]["search"]["properties"] = {
         "method": {"description": "How candidates are made.", "enum": [*SEARCHES]}
     }
     cases = []
+    brought = {"type": "object", "anyOf": [{"required": [key]} for key in OWN_KEYS]}
     for game, kind in games.items():
         definitions[refer(kind.Settings)["$ref"].split("/")[-1]]["properties"]["game"] = {}
         parts = {"problem": refer(kind.Settings), "measure": refer(kind.MeasureSettings)}
-        cases.append(_case("problem", "game", game, parts, is_default=game == DEFAULT_GAME))
+        cases.append(case := _case("problem", "game", game, parts, is_default=game == DEFAULT_GAME))
+        condition = case["if"]["properties"]["problem"]
+        if game == DEFAULT_GAME:
+            condition["not"] = brought
+        elif game == OWN:
+            case["if"]["properties"]["problem"] = {"anyOf": [condition, brought]}
     for method, search in SEARCHES.items():
         cases.append(_case("search", "method", method, {"search": refer(search)}))
     dialect = {"$schema": _Generator.schema_dialect}

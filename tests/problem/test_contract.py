@@ -10,6 +10,11 @@ from experiments.config import load
 from experiments.problems import GAMES
 from tetrisai.inputs import dump_yaml
 
+
+def simulate(weights, seed):
+    return weights["x"] * seed - weights["n"]
+
+
 SMALL = {"board": "10x8", "evaluator": "dellacherie"}
 MODERN = {"game": "guideline", "beam": 2}
 CASES = {
@@ -20,6 +25,7 @@ CASES = {
     "guideline-dig": (MODERN, {"block_pieces": 200, "metric": "dig_pieces"}),
     "guideline-wins": (MODERN, {"block_pieces": 1000, "metric": "wins"}),
     "connect-four": ({"game": "connect-four", "depth": 2}, {"block_games": 20}),
+    "own": ({"game": "own", "function": simulate, "weights": {"x": 1.0, "n": 2}}, {}),
     "ywf": ({"game": "ywf", "depth": 1}, {"block_games": 10}),
 }
 
@@ -103,7 +109,8 @@ def test_a_saved_player_is_the_same_candidate(problem, tmp_path):
 
 
 def test_a_replay_is_a_captioned_picture_for_each_move(problem):
-    replay = problem.replay(problem.baseline, 1)
+    if (replay := problem.replay(problem.baseline, 1)) is None:
+        pytest.skip("it has nothing to show")
     assert len(replay.frames) == len(replay.captions) > 1
     assert len({(len(frame), len(row)) for frame in replay.frames for row in frame}) == 1
     assert replay == problem.replay(problem.baseline, 1)

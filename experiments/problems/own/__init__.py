@@ -1,0 +1,1 @@
+"""What a user brings: a function, a command, or a whole `Problem`."""

@@ -1,0 +1,151 @@
+"""A command with places for values. It is split into words once, and never meets a shell."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from experiments.core.processes import KEPT_OUTPUT, Program, next_chunk
+from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
+from tetrisai.errors import DASHES, InputError, match_name
+from tetrisai.inputs import as_path
+from tetrisai.usercode.errors import end_of
+from tetrisai.usercode.files import Files, name_of
+
+SEED, WEIGHTS_FILE = "seed", "weights_file"
+
+_PLACE = re.compile(r"\{(\{[\w.-]+\})\}|\{([\w.-]+)\}")  # {{name}} stands for {name} itself
+_SHELL = re.compile(r"\|\|?|&&?|;|<|[12]?>>?(&[12]|/dev/null)?")
+_SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".jar", ".rb", ".pl", ".lua", ".r", ".jl", ".ps1")
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_NUMBER = re.compile(
+    r"(?<![\w.])[-+]?(?:(?:\d[\d_]*\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|(?:nan|inf|infinity)\b)",
+    re.ASCII | re.IGNORECASE,
+)
+# A decimal comma, or one between thousands, at the end of a text. It may also part two numbers.
+_DOUBTFUL_COMMA = re.compile(r"(?<![\w.,])(\d+,\d+|\d{1,3}(,\d{3})+(\.\d*)?)$")
+
+
+@dataclass(frozen=True)
+class Command:
+    template: tuple[str, ...]
+    files: Mapping[int, str]  # the user's program and scripts: their names, by position
+
+    @classmethod
+    def parse(cls, given: str | Sequence[str], folder: Path) -> Self:
+        words = _split(given) if isinstance(given, str) else list(given)
+        if not words:
+            raise InputError("expected a program and its arguments")
+        if re.fullmatch(r"\w+=.*", words[0]):
+            raise InputError(f"no shell runs this, so write 'env {words[0]} ...'")
+        program, files = as_path(words[0]), {}
+        if len(program.parts) > 1 or words[0].startswith("."):
+            # A program that is installed, such as /usr/bin/python3, is every machine's own.
+            if not (program.is_absolute() and shutil.which(program.name)):
+                files[0] = name_of(program, folder)
+        elif not shutil.which(program) and os.path.isfile(folder / program):  # noqa: PTH113
+            raise InputError(f"write ./{program} for the program in this folder")
+        for position, word in enumerate(words[1:], 1):
+            if word.lower().endswith(_SCRIPTS) and os.path.isfile(folder / word):  # noqa: PTH113
+                files[position] = name_of(word, folder)
+        return cls(tuple(words), files)
+
+    def places(self, weights: Collection[str]) -> set[str]:
+        """The names that it has places for, each of which must be known."""
+        known, found = [*weights, SEED, WEIGHTS_FILE], set()
+        for place in (place for word in self.template for place in _PLACE.finditer(word)):
+            if (name := place[2]) in known:
+                found.add(name)
+            elif name and not name.isdigit() and not place.string[: place.start()].endswith("$"):
+                proper = match_name(name, known, "place in the command")
+                raise InputError(f"write {{{name}}} as {{{proper}}}")
+        return found
+
+    def words(self, values: Mapping[str, Any], files: Files | None = None) -> list[str]:
+        """With the values in their places, and the paths at which its `files` now are."""
+
+        def filled(place: re.Match[str]) -> str:
+            if place[2] not in values:
+                return place[1] or place[0]
+            value = values[place[2]]
+            return value if isinstance(value, str) else json.dumps(_whole(value))
+
+        words = [_PLACE.sub(filled, word) for word in self.template]
+        for position, name in self.files.items():
+            if files and (position == 0 or Path(words[position]).is_absolute()):
+                words[position] = str(files.path(name))
+        return words
+
+    def call(self, weights: Mapping[str, Any], seed: int, files: Files, timeout: float) -> float:
+        """Run it once, and return the last number that it prints."""
+        values = {**weights, SEED: seed}
+        with ExitStack() as cleanup:
+            if any(f"{{{WEIGHTS_FILE}}}" in word for word in self.template):
+                path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "weights.json")
+                path.write_text(json.dumps({name: _whole(v) for name, v in weights.items()}))
+                values[WEIGHTS_FILE] = str(path)
+            words = self.words(values, files)
+            program = Program(words, files.place(), next_chunk, name=self.template[0])
+            cleanup.callback(program.stop)
+            program.close_input()
+            output = b""
+            for chunk in program.messages(timeout):
+                output = (output + chunk)[-KEPT_OUTPUT:]
+            if program.process.returncode == -signal.SIGTERM:
+                print(program.fault(program.ending), file=sys.stderr, flush=True)
+                signal.raise_signal(signal.SIGTERM)  # for the sandbox, which tries once more
+            if program.process.returncode:
+                raise program.fault(program.ending)
+            try:
+                return last_number(output.decode(errors="replace"))
+            except InputError as error:
+                raise program.fault(str(error)) from None
+
+
+def last_number(output: str) -> float:
+    """Digits within a word, as in x86, are no number."""
+    for line in reversed(output.splitlines()):
+        plain = _COLOUR.sub("", line).translate(DASHES)
+        if numbers := list(_NUMBER.finditer(plain)):
+            last = numbers[-1][0]
+            if doubtful := _DOUBTFUL_COMMA.search(plain[: numbers[-1].end()]):
+                raise InputError(f"printed {doubtful[0]}, in which the comma is ambiguous")
+            score = float(last.lower().replace("_", "").replace("d", "e"))
+            if not abs(score) <= LARGEST_SCORE:
+                raise InputError(f"printed {last}, {NO_SCORE}")
+            return score
+    said = end_of(output).rpartition("\n")[2]
+    raise InputError("printed no number" + (f", but {said[-80:]!r}" if said else ""))
+
+
+def _split(text: str) -> list[str]:
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""  # a backslash is part of a path
+    try:
+        words = list(lexer)
+    except ValueError as error:
+        raise InputError(f"cannot split this into words: {str(error).lower()}") from None
+    for word in filter(_SHELL.fullmatch, words):
+        if f" {word} " in f" {text} ":  # and not in quotes
+            raise InputError(f"no shell runs this, so '{word}' would not work; put it in a script")
+    return words
+
+
+def _whole(value: Any) -> Any:
+    """3 for 3.0, which a program that expects a whole number would refuse."""
+    return (
+        int(value)
+        if isinstance(value, float) and value.is_integer() and abs(value) < 1e16
+        else value
+    )

@@ -1,0 +1,120 @@
+"""The sections of a config that tunes a function or a command."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, PlainSerializer, WithJsonSchema, model_validator
+
+from experiments.core.sections import (
+    Integer,
+    Measure,
+    Section,
+    Text,
+    as_mapping,
+    as_text,
+    choice,
+    read_by,
+)
+from tetrisai.errors import InputError, under
+from tetrisai.inputs import as_duration, as_integer, as_number, describe
+from tetrisai.usercode.functions import name_of_function
+
+MEAN = "mean"
+LARGEST_SCORE = 1e100  # so that the squares of sums of scores are finite
+NO_SCORE = f"where a number between -{LARGEST_SCORE:g} and {LARGEST_SCORE:g} was expected"
+
+Weight = bool | int | float | str
+
+
+def as_weight(value: object) -> Weight:
+    """A switch, a whole number, a number or a word, as it is written: true, 2, 2.0, flat."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if (text := as_text(value)).casefold() in ("true", "false"):
+        return text.casefold() == "true"
+    with suppress(InputError):
+        number = as_number(value)
+        return number if re.search("[.eE]", text) else as_integer(value)
+    if not isinstance(value, str | Path):
+        raise InputError(f"expected a number, true, false or a word, not {describe(value)}")
+    if re.fullmatch(r"[-+]?\d+,\d+", text):
+        as_number(text)  # which explains the comma
+    return str(value)
+
+
+def _as_weights(data: object) -> dict[str, Weight]:
+    weights = {}
+    for name, value in as_mapping(data).items():
+        with under(name):
+            weights[name] = as_weight(value)
+    return weights
+
+
+def _as_texts(data: object) -> list[str]:
+    return [as_text(each) for each in (data if isinstance(data, list | tuple) else [data])]
+
+
+Function = Annotated[
+    str | Callable[..., Any],
+    read_by(lambda given: given if callable(given) else as_text(given)),
+    PlainSerializer(lambda given: name_of_function(given) if callable(given) else given),
+    WithJsonSchema({"type": "string", "examples": ["sim.py:simulate"]}),
+]
+Words = Annotated[
+    str | list[str],
+    read_by(
+        lambda given: [*map(str, given)] if isinstance(given, list | tuple) else as_text(given)
+    ),
+    WithJsonSchema({"type": ["string", "array"]}),
+]
+Paths = Annotated[list[str], read_by(_as_texts), WithJsonSchema({"type": ["array", "string"]})]
+Duration = Annotated[float, read_by(as_duration), WithJsonSchema({"type": ["string", "number"]})]
+
+
+class Weights(Section):
+    """How a candidate differs from the baseline."""
+
+    weights: Annotated[dict[str, Weight], read_by(_as_weights)] = Field(default_factory=dict)
+    """The parameters and their values: numbers, switches (true, false) or words."""
+
+
+class OwnSettings(Weights):
+    """A function or a command that scores weights, and the baseline's weights."""
+
+    function: Function | None = None
+    """file.py:name of a function that takes the weights and a seed, and returns a number."""
+    command: Words | None = None
+    """A program, with {seed}, {weights_file} or {a weight's name}. Its last number is the score."""
+    better: Annotated[str, choice("higher", "lower")] = "higher"
+    """Which scores are the good ones."""
+    files: Paths = Field(default_factory=list)
+    """The files and folders that it reads. They travel to workers, and must not change."""
+    timeout: Duration = 3600.0
+    """How long one call may take: 90s, 10m."""
+    folder: Text = "."
+    """Where it runs, and where its paths start. By default, the config's folder."""
+
+    @model_validator(mode="after")
+    def _check_one(self) -> Self:
+        if (self.function is None) == (self.command is None):
+            raise InputError("give either a function or a command")
+        return self
+
+
+class OwnMeasure(Measure):
+    """How candidates are scored."""
+
+    metric: Annotated[str, choice("score")] = "score"
+    """The mean of what the calls return."""
+    estimator: Annotated[str, choice("auto", MEAN)] = "auto"
+    """How the score is estimated. Calls are simply averaged."""
+    budget: Integer = Field(100, alias="games", ge=1)
+    """The most calls for one candidate."""
+    block_size: Integer | None = Field(None, alias="block_games", ge=1)
+    """The calls in one block of work. By default one, unless a candidate has over 2,000."""
+    confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
+    """The calls that the leader and the baseline each get on fresh seeds, for the verdict."""

@@ -1,0 +1,103 @@
+"""Tunes a Python function without a config."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from experiments.config import load
+from experiments.core.files import short_hash
+from experiments.results import Run
+from experiments.runner.identity import identity
+from experiments.runner.start import run
+from experiments.search.parameters import Span
+from tetrisai.errors import InputError
+from tetrisai.inputs import describe
+from tetrisai.usercode.functions import name_of_function
+
+
+def tune(
+    function: Callable[[dict[str, Any], int], float] | str,
+    parameters: Mapping[str, Any],
+    *,
+    better: str = "higher",
+    budget: int = 1000,
+    seed: int = 1,
+    start: Mapping[str, Any] | None = None,
+    files: Sequence[str | Path] = (),
+    timeout: float | str | None = None,
+    **options: Any,
+) -> Run:
+    """Search for a function's best parameters, and test them against the start on fresh seeds.
+
+    Example:
+        def simulate(weights, seed):
+            return (weights["x"] - weights["n"]) ** 2 + random.Random(seed).gauss(0, 1)
+
+        run = experiments.tune(simulate, {"x": (0.0, 5.0), "n": (1, 6)}, better="lower")
+        print(run.verdict, run.best_weights)
+
+    Args:
+        function: Takes a dict of weights and a seed below 2³¹, and returns a number. It may also be
+            named as "file.py:function".
+        parameters: For each name, a tuple of two floats (a range), a tuple of two ints (whole
+            numbers), a list (a choice), or a dict as in a config's `search.parameters`.
+        better: "higher" or "lower".
+        budget: The calls of the search. The confirmation comes on top.
+        seed: Every random choice of the run follows from it.
+        start: The baseline; by default the middle of each range and the first choice. Names that
+            are not among the `parameters` are passed on as they are.
+        files: Those that the function reads. They travel to the workers.
+        timeout: For one call: seconds, or a text such as "10m". By default an hour.
+        **options: Those of `experiments.run`. Without `out`, each experiment gets a folder of its
+            own under `results/`, so that the same call resumes and any other starts afresh.
+    """
+    if not isinstance(parameters, Mapping):
+        raise InputError(f"expected the parameters as a dict, not {describe(parameters)}")
+    spans, weights = {}, dict(start or {})
+    for name, given in parameters.items():
+        try:
+            spans[name] = _span(given)
+            if name not in weights:
+                weights[name] = _middle(Span.parse(spans[name]), given)
+        except InputError as error:
+            raise InputError(f"the parameter '{name}': {error}") from None
+    named = name_of_function(function) if callable(function) else str(function).split(":")[-1]
+    config = {
+        "name": re.sub(r"\W", "", named)[:80] or "function",
+        "seed": seed,
+        "problem": {"function": function, "weights": weights, "better": better}
+        | {"files": files, "timeout": timeout},
+        "search": {"method": "auto", "parameters": spans, "budget": budget},
+    }
+    experiment = load(config, options.pop("overrides", ()))
+    if options.get("out") is None:
+        mark = short_hash(identity(experiment.plan))[:8]
+        options["out"] = Path("results", f"{experiment.name}-{mark}")
+    return run(experiment, **options)
+
+
+def _span(given: Any) -> Mapping[str, Any]:
+    if isinstance(given, Mapping):
+        return given
+    if isinstance(given, str) or not hasattr(given, "__iter__"):
+        raise InputError("expected (low, high), a list of choices or a dict; `start` fixes a value")
+    if not isinstance(given, tuple) or any(isinstance(end, bool | str) for end in given):
+        return {"choices": list(given)}
+    if len(given) != 2:
+        raise InputError("a tuple is a range, (low, high); write choices as a list")
+    whole = all(isinstance(end, Integral) for end in given)
+    return {"min": given[0], "max": given[1], "type": "int" if whole else "float"}
+
+
+def _middle(span: Span, given: Any) -> Any:
+    if span.choices:  # as it was given, since an int is to stay one
+        return next(iter(given["choices"] if isinstance(given, Mapping) else given))
+    if span.min is None or span.max is None:
+        raise InputError("give it a min and a max, or a value in `start`")
+    middle = (span.min + span.max) / 2
+    if span.scale == "log" and span.min * span.max > 0:
+        middle = math.copysign(math.sqrt(span.min * span.max), middle)
+    return math.floor(middle) if span.type == "int" else float(f"{middle:.15g}")
