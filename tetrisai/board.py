@@ -1,14 +1,15 @@
 """The board as a value, and its forms as text, as an array and as bitmasks."""
 
-import re
-from collections import Counter
+import logging
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tetrisai.errors import InputError
+from tetrisai.inputs.drawings import read_drawing, row_error
 
 WIDTHS = range(4, 25)
 HEIGHTS = range(4, 61)
@@ -20,10 +21,7 @@ _LETTERS = frozenset("OISZLJT" + _FILLED)
 _AS_BITS = str.maketrans({EMPTY: "0"} | dict.fromkeys(_LETTERS, "1"))
 _ROWS_ABOVE = 4  # the tallest piece, on a column that reaches the top
 
-# What clings to a row that was copied from a program, a web page or a file with a byte order mark.
-_PACKAGING = " \t\xa0\ufeff\u200b\"'`“”,[]"
-_SPACED_OUT = re.compile(r"\S([ \t,;]\S)+")
-_MOST_CHARACTERS_QUOTED = 40
+log = logging.getLogger(__name__)
 
 
 class Board:
@@ -51,26 +49,17 @@ class Board:
     def from_text(cls, text: str | Iterable[str], *, least_height: int = 0) -> "Board":
         """Read a string or a list of rows, top row first.
 
-        An empty cell is `-` or `.`, and a filled one is `X` or a piece's letter, in either case.
-        The `#` walls and floor are optional. Indentation, blank lines and quotes are ignored.
+        An empty cell is `-`, and a filled one is `X` or a piece's letter. Digits, dots and hashes,
+        lists and coloured squares are read too, with or without walls and a floor.
         Fewer rows than `least_height` get empty ones on top.
 
         >>> Board.from_text("X---\\nXX-X", least_height=4).rows
         (0, 0, 1, 11)
         """
-        lines = [line for line in map(_unwrapped, _lines(text)) if line]
-        if lines and set(lines[-1]) == {WALL}:
-            lines.pop()
-        if not lines:
-            raise InputError("the board has no rows")
-        letters = [_read_row(y, line) for y, line in enumerate(lines)]
-        # The odd row out is the one to blame, even if it comes first.
-        [(width, _)] = Counter(map(len, letters)).most_common(1)
-        for y, row in enumerate(letters):
-            if len(row) != width:
-                raise _row_error(y, lines[y], f"has {len(row)} cells where others have {width}")
-        letters[:0] = [_read_row(0, "-" * width)] * (least_height - len(letters))
-        return cls._checked(width, letters)
+        letters = read_drawing(text)
+        width = len(letters[0])
+        letters[:0] = [EMPTY * width] * (least_height - len(letters))
+        return cls._checked(width, letters)._warning_if_in_the_air()
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> "Board":
@@ -88,7 +77,8 @@ class Board:
             raise InputError(expected)
         height, width = cells.shape
         check_size(width, height)
-        return cls._checked(width, ["".join(row) for row in np.where(cells, _FILLED, EMPTY)])
+        letters = ["".join(row) for row in np.where(cells, _FILLED, EMPTY)]
+        return cls._checked(width, letters)._warning_if_in_the_air()
 
     @classmethod
     def from_rows(cls, width: int, rows: Iterable[int]) -> "Board":
@@ -102,7 +92,7 @@ class Board:
         letters: list[str] = []
         for y, mask in enumerate(masks):
             if not isinstance(mask, Integral) or not 0 <= int(mask) < (1 << int(width)):
-                raise _row_error(y, str(mask), f"is not a bitmask of {width} columns")
+                raise row_error(y, str(mask), f"is not a bitmask of {width} columns")
             letters.append(
                 "".join(_FILLED if (int(mask) >> x) & 1 else EMPTY for x in range(width))
             )
@@ -169,12 +159,20 @@ class Board:
             return f"Board({self.width}, {self.height})"
         return f"Board.from_text({list(self._letters)})"
 
+    def _warning_if_in_the_air(self) -> "Board":
+        if any(upper and not lower for upper, lower in pairwise(self.rows)):
+            log.warning(
+                "This board has filled cells above an empty row, which no game leads to. "
+                "Is it upside down? Rows go top first."
+            )
+        return self
+
     @classmethod
     def _checked(cls, width: int, letters: Sequence[str]) -> "Board":
         check_size(width, len(letters))
         for y, row in enumerate(letters):
             if EMPTY not in row:
-                raise _row_error(y, row, "is full, so a game would have cleared it")
+                raise row_error(y, row, "is full, so a game would have cleared it")
         return cls._of(letters)
 
     @classmethod
@@ -190,34 +188,3 @@ def check_size(width: object, height: object) -> None:
         if not isinstance(value, Integral) or int(value) not in allowed:
             limits = f"from {allowed[0]} to {allowed[-1]}"
             raise InputError(f"a board's {name} must be a whole number {limits}, not {value!r}")
-
-
-def _lines(text: str | Iterable[str]) -> list[str]:
-    parts = list(text) if isinstance(text, Iterable) and not isinstance(text, str) else [text]
-    if not all(isinstance(part, str) for part in parts):
-        raise InputError("a board as text must be a string or a list of strings")
-    return "\n".join(parts).splitlines()
-
-
-def _unwrapped(line: str) -> str:
-    line = line.strip(_PACKAGING)
-    return line[::2] if _SPACED_OUT.fullmatch(line) else line
-
-
-def _read_row(y: int, line: str) -> str:
-    """The cells of a line, without walls and in their standard spelling."""
-    cells = line[1:-1] if line[0] == line[-1] == WALL else line
-    for cell in cells:
-        if cell == WALL:
-            fault = "has a misplaced '#': walls go on both sides, and a filled cell is 'X'"
-            raise _row_error(y, line, fault)
-        if cell not in "-." and cell.upper() not in _LETTERS:
-            fault = f"has {cell!r}: an empty cell is '-', and a filled one 'X' or a piece's letter"
-            raise _row_error(y, line, fault)
-    return cells.upper().replace(".", EMPTY)
-
-
-def _row_error(y: int, line: str, fault: str) -> InputError:
-    if len(line) > _MOST_CHARACTERS_QUOTED:
-        line = line[:_MOST_CHARACTERS_QUOTED] + "..."
-    return InputError(f"row {y + 1} from the top, {line!r}, {fault}", (y,))

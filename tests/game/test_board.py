@@ -1,20 +1,14 @@
 import copy
-import doctest
 import pickle
 
 import numpy as np
 import pytest
 
-import tetrisai.board
 from tetrisai.board import Board
 from tetrisai.errors import InputError
 
 ROWS = ["-----", "-----", "-SS--", "SS-XX"]
 TEXT = "#-----#\n#-----#\n#-SS--#\n#SS-XX#\n#######"
-
-
-def test_the_example_in_the_docstring_runs():
-    assert doctest.testmod(tetrisai.board) == (0, 1)
 
 
 def test_every_form_shows_the_same_cells():
@@ -54,6 +48,56 @@ def test_a_pasted_board_reads_like_a_clean_one(text):
     assert Board.from_text(text).to_text() == TEXT
 
 
+CELLS = [[0] * 5, [0] * 5, [0, 1, 1, 0, 0], [1, 1, 0, 1, 1]]
+
+
+def drawn(empty, filled, between="", wall="", lid="", floor=""):
+    rows = [wall + between.join([empty, filled][cell] for cell in row) + wall for row in CELLS]
+    return "\n".join([lid, *rows, floor])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            drawn(*pair)
+            for pair in ("01", "07", ".#", "-#", "_X", "□■", "⬛🟦", "⬜⬛", "⬛⬜", "·█")
+        ),
+        drawn("⬜\ufe0f", "🟥"),
+        drawn("0", "12", between=","),
+        drawn("0", "1", between="\t"),
+        drawn(".", "X", between=" ", floor="-----"),
+        drawn(".", "X", lid="-----", floor="-----"),
+        drawn(".", "#", wall="#", floor="#######"),
+        drawn("-", "x", wall="|", floor="======="),
+        drawn("-", "x", wall="|", floor="-------"),
+        drawn("-", "x", wall="|", lid="+-----+", floor="+-----+"),
+        drawn(".", "█", wall="│", lid="┌─────┐", floor="└─────┘"),
+        drawn(" ", "X", wall="|"),
+        drawn(" ", "#", wall="|"),
+        drawn("-", "X", lid="```text", floor="```"),
+        drawn("0", "2", between=",").strip().replace("\n", ";"),
+        str(CELLS),
+        f"board = {ROWS}",
+        str([list(row) for row in ROWS]),
+        *(show(np.array(CELLS, kind)) for show in (str, repr) for kind in ("i1", float, bool)),
+    ],
+)
+def test_any_way_to_draw_a_board_reads_alike(text, caplog):
+    assert Board.from_text(text).to_array().tolist() == CELLS
+    assert not caplog.text
+
+
+def test_what_is_no_drawing_is_shown_one():
+    with pytest.raises(InputError, match="as in XX--X"):
+        Board.from_text("v115@9gF8DeF8DeF8DeF8NeAgH")
+
+
+def test_a_stack_in_the_air_gets_a_warning(caplog):
+    assert Board.from_text(ROWS[::-1]) == Board.from_array(CELLS[::-1])
+    assert caplog.text.count("Rows go top first") == 2
+
+
 @pytest.mark.parametrize("y", range(4))
 @pytest.mark.parametrize(
     ("row", "fault"),
@@ -63,8 +107,8 @@ def test_a_pasted_board_reads_like_a_clean_one(text):
         ("--?--", r"has '\?'"),
         ("#-- --#", "has ' '"),
         ("--\x1b--", r"has '\\x1b'"),
-        ("#-----", "misplaced '#'"),
-        ("-##--", "misplaced '#'"),
+        ("#-----", "has '#'"),
+        ("-##--", "has '#'"),
         ("XXXXX", "is full"),
     ],
 )

@@ -1,0 +1,116 @@
+"""Boards as people and other programs draw them.
+
+All are read by one rule. Take away what is around the cells: quotes, brackets, a frame, separators.
+The blank symbol that most rows have is the empty cell, and the other symbols are filled cells.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from tetrisai.errors import InputError, shorten
+
+_LETTERS = "OISZLJTX"
+_BLANKS = ("-._·", "0", "□◻▢░", "⬜", "⬛")  # those in one group may be mixed
+_WALLS = "|│┃║"
+_RULE = re.compile(r"[-=_+#~|\u2500-\u257f ]+")
+_FORM = "Draw the rows top first, with - for an empty cell and X for a filled one, as in XX--X-XXXX"
+
+# What clings to rows that were copied from a program, a chat or a file with a byte order mark
+_DEBRIS = re.compile(r"```\w*|^\s*\w+ *= *|(np\.)?array\(|dtype=\w+|[\ufeff\u200b\ufe0f]", re.M)
+_PACKAGING = " \t\xa0\"'`“”,;[](){}"
+_ROW_BREAKS = (r"\]\s*,\s*\[", r"[\"']\s*,\s*[\"']", "[;/]")
+_SEPARATOR = re.compile(r"[\s,;\"']+")
+_NUMBER = re.compile(r"\d+(\.0*)?|true|false", re.IGNORECASE)
+_NARROWEST = 4
+
+
+def read_drawing(text: str | Iterable[str]) -> list[str]:
+    """Rows of equal length, with `-` for an empty cell, and a piece's letter or `X` for another."""
+    lines = _without_rules(_lines(text))
+    if not lines:
+        raise InputError("the board has no rows")
+    # A hash is a wall where all rows have it as one, or where other symbols fill the cells.
+    has_letters = any(cell in _LETTERS for line in lines for cell in line.upper())
+    hash_walls = has_letters or all(line[0] == line[-1] == "#" for line in lines)
+    rows = [_inside(line, _WALLS + "#" * hash_walls) for line in lines]
+    if rows != lines and not any(_presence(group, rows)[0] for group in _BLANKS):
+        blanks = " "  # which only walls can show
+    else:
+        rows = [_unseparated(row) for row in rows]
+        blanks = max(_BLANKS, key=lambda group: _presence(group, rows))
+    # The odd row out is the one to blame, even if it comes first.
+    [(width, _)] = Counter(map(len, rows)).most_common(1)
+    for y, row in enumerate(rows):
+        for cell in row:
+            if cell not in blanks and not _fills(cell, has_letters):
+                raise row_error(y, lines[y], f"has {cell!r}. {_FORM}")
+        if len(row) != width:
+            raise row_error(y, lines[y], f"has {len(row)} cells where others have {width}")
+    return ["".join("-" if cell in blanks else _letter(cell) for cell in row) for row in rows]
+
+
+def row_error(y: int, line: str, fault: str) -> InputError:
+    return InputError(f"row {y + 1} from the top, {shorten(line)!r}, {fault}", (y,))
+
+
+def _lines(text: str | Iterable[str]) -> list[str]:
+    parts = list(text) if isinstance(text, Iterable) and not isinstance(text, str) else [text]
+    if not all(isinstance(part, str) for part in parts):
+        raise InputError("a board as text must be a string or a list of strings")
+    lines = _unpacked(_DEBRIS.sub("", "\n".join(parts)).splitlines())
+    for row_break in _ROW_BREAKS if len(lines) == 1 else ():
+        rows = _unpacked(re.split(row_break, lines[0]))
+        if len(rows) > 1 and min(map(len, rows)) >= _NARROWEST:
+            return rows
+    return lines
+
+
+def _unpacked(lines: Iterable[str]) -> list[str]:
+    return [inner for line in lines if (inner := line.strip(_PACKAGING))]
+
+
+def _without_rules(lines: list[str]) -> list[str]:
+    """A floor, and a lid above one, is a ruled line that could not be a row like the others."""
+
+    def is_rule(line: str, others: Sequence[str]) -> bool:
+        if not _RULE.fullmatch(line):
+            return False
+        is_solid = re.fullmatch(r"\|?#+\|?|#( #)+", line) is not None
+        is_foreign = not set(line) <= {"#", " ", *"".join(others)}  # a hash may be a cell
+        lacks_walls = all(other[0] in _WALLS for other in others) and line[0] not in _WALLS
+        return is_solid or (bool(others) and (is_foreign or lacks_walls))
+
+    if lines and is_rule(lines[-1], lines[1:-1] or lines[:-1]):
+        lines = lines[:-1]
+        if lines and is_rule(lines[0], lines[1:]):
+            lines = lines[1:]
+    return lines
+
+
+def _inside(line: str, walls: str) -> str:
+    return line[1:-1] if line[0] == line[-1] and line[0] in walls else line
+
+
+def _presence(symbols: str, rows: Sequence[str]) -> tuple[int, int]:
+    """In how many rows, and how often in the top one. No row is full, so all have a blank."""
+    counts = [sum(map(row.count, symbols)) for row in rows]
+    return sum(map(bool, counts)), counts[0]
+
+
+def _unseparated(row: str) -> str:
+    words = _SEPARATOR.split(row.strip())
+    if len(words) < _NARROWEST or not all(len(w) == 1 or _NUMBER.fullmatch(w) for w in words):
+        return row
+    return "".join(w if len(w) == 1 else "1" if re.search("[1-9tT]", w) else "0" for w in words)
+
+
+def _fills(cell: str, has_letters: bool) -> bool:
+    if cell == "#":
+        return not has_letters  # or else it is a wall that has lost its partner
+    return cell.upper() in _LETTERS + "123456789*@" or unicodedata.category(cell) == "So"
+
+
+def _letter(cell: str) -> str:
+    return cell.upper() if cell.upper() in _LETTERS else "X"
