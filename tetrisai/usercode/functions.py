@@ -5,6 +5,7 @@ import dis
 import hashlib
 import inspect
 import io
+import marshal
 import site
 import sys
 import sysconfig
@@ -57,6 +58,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type(cache(len))):  # which would be pickled by its name
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, CodeType):  # which would lose the name of its file
+            return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 
