@@ -1,7 +1,9 @@
 """The player: ranks moves and plays games."""
 
+import logging
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from tetrisai.board import Board
@@ -13,10 +15,14 @@ from tetrisai.outcomes import Game, Move
 from tetrisai.pieces import piece_numbers
 from tetrisai.player_files import Reference, load_strategy
 from tetrisai.rules import RuleSet
-from tetrisai.strategy import MAX_DEPTH
+from tetrisai.strategy import MAX_DEPTH, Strategy
 
 if TYPE_CHECKING:  # the engine imports numba, which only playing needs
     from tetrisai.engine.core import Engine
+
+log = logging.getLogger(__name__)
+
+_announced: set[tuple[str, str]] = set()  # evaluators in plain Python, and the reasons
 
 
 class Player:
@@ -27,7 +33,8 @@ class Player:
 
     Args:
         evaluator: A preset, the path of a `best.yaml`, `"file.py:function"` or a function. The
-            other arguments change what it comes with.
+            other arguments change what it comes with. A function is taken as it is now, with a copy
+            of all that it refers to.
         rules: A rule set, such as "drop", the literature's, or "analyzer", Tetris Analyzer's.
         sliding: Whether a piece may move and turn on its way down.
         turning: "anticlockwise" or "clockwise".
@@ -35,6 +42,8 @@ class Player:
         depth: How many pieces it searches, 1 to 3. By default, the known ones.
         weights: Changes to the evaluator's weights, by name.
         before_clearing: Whether a linear evaluator scores a board with its full rows still on it.
+        better: "higher" for a function whose higher values are better, or "lower" for linear
+            weights that are costs.
 
     Raises:
         InputError: Here and in every method, for an argument that is wrong.
@@ -51,6 +60,7 @@ class Player:
         depth: int | None = None,
         weights: Mapping[str, float] | None = None,
         before_clearing: bool | None = None,
+        better: str | None = None,
     ) -> None:
         self._strategy = load_strategy(evaluator).changed(
             rules=rules,
@@ -60,8 +70,14 @@ class Player:
             depth=depth,
             weights=weights,
             before_clearing=before_clearing,
+            better=better,
         )
         self._engines = _Engines()
+
+    @property
+    def strategy(self) -> Strategy:
+        """All that decides its moves, as plain values."""
+        return self._strategy
 
     @property
     def evaluator(self) -> Evaluator:
@@ -150,7 +166,22 @@ class Player:
         size, engines = (board.width, board.height), self._engines.by_size
         if size not in engines:
             engines[size] = Engine(self._strategy, *size)
+            _advise(engines[size], *size)
         return engines[size]
+
+
+def _advise(engine: "Engine", width: int, height: int) -> None:
+    from tetrisai.engine.advice import pieces_a_second, speed_remark
+
+    if remark := engine.strategy.remark_on(width, height):
+        log.warning("%s.", remark)
+    name, why_plain = engine.strategy.evaluator.name, engine.scorer.why_plain
+    if why_plain and (name, why_plain) not in _announced:
+        _announced.add((name, why_plain))
+        with suppress(InputError):  # on a move that the caller has not asked for
+            log.warning(
+                speed_remark(name, pieces_a_second(engine.strategy, width, height), why_plain)
+            )
 
 
 class _Engines(threading.local):

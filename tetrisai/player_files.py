@@ -2,9 +2,10 @@
 
 import io
 import os
+import re
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,42 +16,64 @@ from numpy.typing import NDArray
 
 from tetrisai.errors import InputError, match_name, spelling_of
 from tetrisai.evaluators import KINDS, PRESET_FOLDER, PRESETS
-from tetrisai.evaluators.custom import Custom, Source
-from tetrisai.inputs import as_path, describe, function_reference, read_yaml
+from tetrisai.evaluators.custom import Custom
+from tetrisai.evaluators.linear import Linear
+from tetrisai.evaluators.own.code import PICKLE_SUFFIX, Snapshot, Source
+from tetrisai.inputs import Document, as_path, describe, function_reference, read_yaml
 from tetrisai.rules import RuleSet
+from tetrisai.runs import board_of, find_player
 from tetrisai.strategy import Strategy
+from tetrisai.weight_files import HOW_TO_WRITE, is_named_weights, read_table, refuse_analyzer_race
 
 Reference = str | os.PathLike[str] | Callable[..., float]
 
 MOST_ARRAY_BYTES = 256 << 20
 
-_CHANGES = ("rules", "sliding", "turning", "known_pieces", "depth", "weights", "before_clearing")
+_CHANGES = (
+    "rules",
+    "sliding",
+    "turning",
+    "known_pieces",
+    "depth",
+    "weights",
+    "before_clearing",
+    "better",
+)
 _OWNERS = {"edition": "tengstrand", "board": "tables", "arrays": "tables"}
-_KEYS = ("evaluator", *_CHANGES, *_OWNERS, "about")
+_KEYS = ("evaluator", *_CHANGES, *_OWNERS, "files", "order", "about")
 _DROP = RuleSet("drop")
 
 
-def load_strategy(reference: Reference, folder: Path = Path()) -> Strategy:
-    """A preset, a player's YAML file, `file.py:function` or a function. Paths start at `folder`."""
+def load_strategy(
+    reference: Reference, folder: Path = Path(), files: Sequence[str] = ()
+) -> Strategy:
+    """A preset, a player's file, a run's candidate, `file.py:function` or a function.
+
+    Paths start at `folder`. `files` are those that the code in a Python file needs.
+    """
     if callable(reference):
-        name = getattr(reference, "__name__", "function")
-        return Strategy(Custom(name, function=reference), _DROP)
+        code = Snapshot.of(reference)
+        return Strategy(Custom(code.name, code=code), _DROP)
     if not isinstance(reference, str | os.PathLike):
         reason = f"an evaluator is a preset, a file or a function, not {describe(reference)}"
         raise InputError(reason)
     text = os.fspath(reference).strip()
-    if text.lower().endswith((".yaml", ".yml")):
+    if saved := find_player(text, folder):
+        return _read(saved.path, text).changed(weights=saved.weights or None)
+    if text.lower().endswith((".yaml", ".yml", ".json")):
         return _read(as_path(text, folder), text)
-    return _named(text, folder)
+    if text.lower().endswith((".csv", ".tsv")):
+        return _from_weights(read_table(as_path(text, folder)), text)
+    return _named(text, folder, files)
 
 
 def player_files(strategy: Strategy, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
     """What `<stem>.yaml` holds for this player, and the files that go beside it."""
-    data, beside = strategy.settings(), {}
+    data, beside = strategy.settings(), dict[str, bytes]()
     if isinstance(strategy.evaluator, Custom):
-        beside[f"{stem}.py"] = data.pop("source").encode()
-        data["evaluator"] = f"{stem}.py:{data.pop('function')}"
-        del data["file"], data["order"]
+        code = strategy.evaluator.code
+        keys, beside = code.saved(stem)
+        data = {key: data[key] for key in data if key not in code.settings()} | keys
     if arrays := strategy.evaluator.arrays():
         data["arrays"] = f"{stem}.npz"
         buffer = io.BytesIO()
@@ -59,12 +82,19 @@ def player_files(strategy: Strategy, stem: str) -> tuple[dict[str, Any], dict[st
     return data, beside
 
 
-def _named(text: str, folder: Path) -> Strategy:
+def _named(text: str, folder: Path, files: Sequence[str]) -> Strategy:
     if found := function_reference(text):
-        source = Source.read(as_path(found.file, folder), found.name or "evaluate")
-        return Strategy(Custom(text, function=source), _DROP)
-    if "/" in text or "\\" in text:
-        raise InputError(f"{text!r} is no player's file: name a best.yaml, or 'file.py:function'")
+        path = as_path(found.file, folder)
+        beside = [os.path.relpath(as_path(file, folder), path.parent) for file in files]
+        return Strategy(
+            Custom(text, code=Source.read(path, found.name or "evaluate", beside)), _DROP
+        )
+    if files:
+        raise InputError("only an evaluator in a Python file can need `files`")
+    if text.endswith(PICKLE_SUFFIX):
+        return Strategy(Custom(text, code=Snapshot.read(as_path(text, folder))), _DROP)
+    if "/" in text or "\\" in text or re.search(r"\.[A-Za-z]\w*$", text):
+        raise InputError(f"{text!r} is no player's file. {HOW_TO_WRITE}")
     return _preset(match_name(text, PRESETS, "evaluator"))
 
 
@@ -75,9 +105,12 @@ def _preset(name: str) -> Strategy:
 
 def _read(path: Path, name: str) -> Strategy:
     document = read_yaml(path)
+    if is_named_weights(document.data):
+        return _from_weights(document, name)
     with document.blame():
         if not isinstance(document.data, Mapping) or "problem" in document.data:
-            raise InputError("this is no player's file, such as the best.yaml of a run")
+            raise InputError(f"this is no player's file. {HOW_TO_WRITE}")
+        refuse_analyzer_race(document.data)
         entries = _entries(document.data)
         if not isinstance(entries.get("evaluator"), str):
             raise InputError("a player's file needs the name of its 'evaluator'", ("evaluator",))
@@ -93,9 +126,35 @@ def _read(path: Path, name: str) -> Strategy:
             )
             strategy = Strategy(KINDS[kind].from_settings(name, entries, arrays), _DROP)
         else:
-            strategy = _named(entries["evaluator"], path.parent)
+            strategy = _named(entries["evaluator"], path.parent, _names(entries, "files"))
+        if order := _names(entries, "order"):  # it outlasts a tool that sorts the keys
+            strategy = strategy.changed(weights=_in_order(entries.get("weights"), order))
         strategy = strategy.changed(**{key: entries.get(key) for key in _CHANGES})
-    return replace(strategy, evaluator=replace(strategy.evaluator, name=name))
+    evaluator = replace(strategy.evaluator, name=name)
+    return replace(strategy, evaluator=evaluator, tuned_on=board_of(entries.get("about")))
+
+
+def _from_weights(document: Document, name: str) -> Strategy:
+    """A linear player. Whatever else the file holds, such as a fitness, is passed over."""
+    with document.blame():
+        weights = document.data.get("weights", document.data)
+        try:
+            return Strategy(Linear(name).with_weights(weights), _DROP)
+        except InputError as error:
+            raise InputError(str(error), error.key["weights" not in document.data :]) from None
+
+
+def _names(entries: Mapping[str, Any], key: str) -> list[str]:
+    given = entries.get(key, [])
+    return [str(name) for name in (given if isinstance(given, list) else [given])]
+
+
+def _in_order(weights: object, order: Sequence[str]) -> dict[str, Any]:
+    given = weights if isinstance(weights, Mapping) else {}
+    by_spelling = {spelling_of(name): value for name, value in given.items()}
+    if sorted(by_spelling) != sorted(map(spelling_of, order)):
+        raise InputError("this must list each of the weights once", ("order",))
+    return {name: by_spelling[spelling_of(name)] for name in order}
 
 
 def _entries(data: Mapping[str, Any]) -> dict[str, Any]:

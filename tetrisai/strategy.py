@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tetrisai.errors import InputError
+from tetrisai.errors import InputError, match_name
 from tetrisai.evaluators import KINDS
-from tetrisai.evaluators.base import Evaluator
+from tetrisai.evaluators.base import HIGHER, LOWER, Evaluator
 from tetrisai.evaluators.linear import Linear
 from tetrisai.inputs import as_boolean, as_integer
 from tetrisai.rules import RuleSet
@@ -44,6 +44,7 @@ class Strategy:
         depth: object = None,
         weights: object = None,
         before_clearing: object = None,
+        better: object = None,
     ) -> "Strategy":
         """This strategy with changes as a user gives them. None leaves a thing as it is."""
         rule_set = self.rules
@@ -67,6 +68,9 @@ class Strategy:
             elif early:
                 reason = "only a linear evaluator can score a board before its rows are cleared"
                 raise InputError(reason, ("before_clearing",))
+        if better is not None:
+            direction = match_name(better, (LOWER, HIGHER), "direction", ("better",))
+            evaluator = evaluator.with_better(direction)
         return replace(self, evaluator=evaluator, rules=rule_set, known_pieces=known, depth=levels)
 
     def settings(self) -> dict[str, Any]:

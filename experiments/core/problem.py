@@ -36,6 +36,7 @@ class Candidate:
     arrays: Arrays = field(default_factory=dict)
     # Settings as a config names them, where `settings` has them resolved. They are for show.
     labels: Mapping[str, Value] = field(default_factory=dict)
+    code: object = None  # a user's, with all that it uses. `settings` has only the hashes of that.
 
     @property
     def weights(self) -> Mapping[str, float]:

@@ -72,15 +72,15 @@ def test_writing_to_the_rows_changes_no_board():
     ("source", "line", "message"),
     [
         (f"{HEAD}    x = 1\n    return x +\n", 3, "invalid syntax"),
-        (f"\nimport no_such_module\n{HEAD}    return 0\n", 2, "no_such_module.*one file"),
-        ("\n\ndef evaluate(rows):\n    return 0\n", 3, "6 arguments"),
+        (f"\nimport no_such_module\n{HEAD}    return 0\n", 2, "no_such_module"),
+        ("\n\ndef evaluate(board):\n    return 0\n", 3, "argument 'board'.*grid"),
         (f"{HEAD}    x = 1\n    return x + holes\n", 3, "holes"),
-        (f"{HEAD}    x = 1\n    return weights['holes']\n", 3, "cannot compile"),
+        (f"{HEAD}    x = 1\n    return weights['holes']\n", 3, "'holes' has no value"),
         (f"{HEAD}    x = 1\n    return weights[0]\n", 3, "IndexError"),
         (f"def rate(n):\n    return 1 / n\n{HEAD}    return rate(lines)\n", 2, "ZeroDivisionError"),
         (f"{HEAD}    if rows[0]:\n        raise ValueError('high')\n    return 0\n", 3, "high"),
         (f"import math\n{HEAD}    return math.nan\n", 2, "returned nan"),
-        (f"{HEAD}    x = 1\n", 2, "none"),
+        (f"{HEAD}    x = 1\n", 1, "returned None"),
     ],
 )
 def test_an_error_names_the_file_and_line(tmp_path, source, line, message):

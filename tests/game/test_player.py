@@ -36,8 +36,8 @@ def test_ties_go_to_the_first_of_rotation_x_and_y():
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
-@pytest.mark.parametrize(("preference", "x"), [(0.4e-9, 0), (0.6e-9, 4)])
-def test_the_tolerance_of_ties_follows_the_largest_weight(scale, preference, x):
+@pytest.mark.parametrize(("preference", "x"), [(0.4e-15, 0), (0.6e-15, 4), (1e-10, 4)])
+def test_the_tolerance_of_ties_hides_only_a_weight_as_small_as_rounding(scale, preference, x):
     # An O adds 2 to the last column's height, and no move clears a line.
     player = Player("linear", weights={"lines": scale, "column_height_5": preference * scale})
     best = player.rank(BOARD, "O")[0]
@@ -121,7 +121,7 @@ def test_names_may_be_in_any_case():
         (lambda: Player("bcts", known_pieces=4), "from 1 to 3"),
         (lambda: Player("bcts", weights={"hole": 1}), "did you mean 'holes'"),
         (lambda: Player("bcts", weights={"holes": math.nan}), "expected a number"),
-        (lambda: Player("bcts", weights=[1, 2]), "mapping"),
+        (lambda: Player("bcts", weights=[1, 2]), "give each weight its name"),
         (lambda: Player("tengstrand-1.2", weights={"altitude": 1001}), "within ±1,000"),
         (lambda: Player("tengstrand-1.2", before_clearing=True), "only a linear"),
         (lambda: Player("linear", weights={"column_height_6": 1}).play(BOARD), "column_height_6"),

@@ -53,6 +53,7 @@ def add_player_options(parser: argparse.ArgumentParser) -> None:
     add("--known-pieces", type=count, metavar="N", help="pieces seen, the current one included")
     add("--depth", type=count, metavar="N", help="pieces searched, from 1 to 3")
     add("--before-clearing", action=switch, help="score a board with its full rows still on it")
+    add("--better", help="higher, for a function that gives rewards; lower, for linear costs")
     add_weight(group)
 
 
@@ -78,7 +79,7 @@ def add_game_options(parser: argparse.ArgumentParser) -> None:
 
 def player_settings(options: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `Player`."""
-    names = ("rules", "sliding", "turning", "known_pieces", "depth", "before_clearing")
+    names = ("rules", "sliding", "turning", "known_pieces", "depth", "before_clearing", "better")
     return {name: vars(options)[name] for name in names} | {"weights": dict(options.weight)}
 
 

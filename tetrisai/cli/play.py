@@ -51,6 +51,11 @@ def run(options: argparse.Namespace) -> None:
             print(_summary(lines, lost))
     if options.games == 1:
         print(playback.game.board)
+    if lost and sum(lines) < lost * board.height:
+        from tetrisai.engine.advice import sign_remark
+
+        if remark := sign_remark(player.strategy, board.width, board.height):
+            print(remark, file=sys.stderr)
 
 
 def _play_out(playback: Playback[Session], first_seed: int) -> None:

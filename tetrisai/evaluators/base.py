@@ -1,7 +1,7 @@
 """What every kind of evaluator offers. None of it imports numba until a scorer is made."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
@@ -12,6 +12,13 @@ from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_number, describe
 
 TIE_TOLERANCE = 1e-9
+LOWER, HIGHER = "lower", "higher"
+
+
+def tie_tolerance(usual: float, weights: Iterable[float]) -> float:
+    """`usual`, unless it would hide what the least weight adds. It stays above rounding errors."""
+    sizes = [abs(weight) for weight in weights if weight]
+    return min(usual, max(1e-3 * min(sizes), 1e-15 * max(sizes))) if sizes else usual
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Scorer:
     dead: float | None = None  # the value of having no move
     is_log_risk: bool = False  # the equity is the logarithm of the risk of losing
     check: Callable[[], None] = lambda: None  # raises if the kernel has met an error
+    why_plain: str = ""  # why a user's function runs as plain Python, if it does
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,8 @@ class Evaluator(ABC):
     def with_weights(self, changes: object) -> Self:
         """This evaluator with some weights set, given by name."""
         if not isinstance(changes, Mapping):
-            reason = f"weights are a mapping of names to numbers, not {describe(changes)}"
+            example = ", ".join(f"{name}: 1" for name in [*self.weights][:4] or ["holes"])
+            reason = f"give each weight its name, as in {{{example}}}, not {describe(changes)}"
             raise InputError(reason, ("weights",))
         changed: dict[str, float] = {}
         for given, value in changes.items():
@@ -67,6 +76,12 @@ class Evaluator(ABC):
             if abs(changed[name]) > self.limit:
                 raise InputError(f"'{name}' must lie within ±{self.limit:,.0f}, not {value}", key)
         return replace(self, weights={**self.weights, **changed})
+
+    def with_better(self, better: str) -> Self:
+        """This evaluator, told whether the `LOWER` or the `HIGHER` of its own values are better."""
+        if better != LOWER:
+            raise InputError(f"for '{self.name}', lower is always better", ("better",))
+        return self
 
     def proper_name(self, given: object, key: tuple[str, ...] = ()) -> str:
         names = self.weight_names()

@@ -1,14 +1,14 @@
 """Evaluators that are a weighted sum of features. The weights are rewards, as published."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from numpy.typing import NDArray
 
 from tetrisai.board import WIDTHS
 from tetrisai.errors import InputError
-from tetrisai.evaluators.base import TIE_TOLERANCE, Evaluator, Scorer
+from tetrisai.evaluators.base import LOWER, TIE_TOLERANCE, Evaluator, Scorer, tie_tolerance
 from tetrisai.inputs import as_boolean
 
 _BOARD_FEATURES = (
@@ -30,13 +30,13 @@ _BOARD_FEATURES = (
 )
 
 
-def _features(width: int) -> tuple[str, ...]:
+def features_of(width: int) -> tuple[str, ...]:
     heights = (f"column_height_{x}" for x in range(width))
     differences = (f"height_difference_{x}" for x in range(width - 1))
     return (*_BOARD_FEATURES, *heights, *differences)
 
 
-FEATURES = _features(WIDTHS[-1])  # in the kernel's order
+FEATURES = features_of(WIDTHS[-1])  # in the kernel's order
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,10 @@ class Linear(Evaluator):
     kind = "linear"
 
     before_clearing: bool = False  # board features are taken with the full rows still there
+    is_reversed: bool = False  # the weights are costs
+
+    def with_better(self, better: str) -> Self:
+        return replace(self, is_reversed=better == LOWER)
 
     @classmethod
     def of_features(cls, names: Iterable[str], before_clearing: bool = False) -> Self:
@@ -51,24 +55,26 @@ class Linear(Evaluator):
         return cls("features", dict.fromkeys(names, -1.0), before_clearing)
 
     def weight_names(self, size: tuple[int, int] | None = None) -> Sequence[str]:
-        return _features(size[0]) if size else FEATURES
+        return features_of(size[0]) if size else FEATURES
 
     def check_board(self, width: int, height: int) -> None:
-        usable = _features(width)
+        usable = features_of(width)
         for name, weight in self.weights.items():
             if weight and name not in usable:
                 reason = f"a board of {width} columns, counted from 0, has no '{name}'"
                 raise InputError(reason, ("weights", name))
 
     def settings(self) -> dict[str, Any]:
-        return {"before_clearing": self.before_clearing, **super().settings()}
+        better = {"better": LOWER} if self.is_reversed else {}
+        return {"before_clearing": self.before_clearing, **better, **super().settings()}
 
     @classmethod
     def from_settings(
         cls, name: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
     ) -> Self:
         before_clearing = as_boolean(settings.get("before_clearing", False), ("before_clearing",))
-        return cls(name, {}, before_clearing).with_weights(settings.get("weights", {}))
+        evaluator = cls(name, {}, before_clearing, settings.get("better") == LOWER)
+        return evaluator.with_weights(settings.get("weights", {}))
 
     def scorer(self, width: int, height: int) -> Scorer:
         from tetrisai.kernels import layout, linear
@@ -76,7 +82,8 @@ class Linear(Evaluator):
         struct = linear.Linear(layout.word_for(width, height))
         terms = {name: FEATURES.index(name) for name in self.weights}
         for name, weight in self.weights.items():
-            struct.costs[terms[name]] = -weight
+            struct.costs[terms[name]] = weight if self.is_reversed else -weight
         struct.before_clearing = self.before_clearing
         struct.by_column = bool(struct.costs[linear.COLUMN_HEIGHT :].any())
-        return Scorer(linear.score, struct, terms, TIE_TOLERANCE * abs(struct.costs).max())
+        tolerance = tie_tolerance(TIE_TOLERANCE * abs(struct.costs).max(), self.weights.values())
+        return Scorer(linear.score, struct, terms, tolerance)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from tetrisai.errors import InputError
-from tetrisai.guideline.features import LISTS
+from tetrisai.evaluators.linear import FEATURES
+from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
 from tetrisai.inputs import as_boolean, as_integer
 
 _SECTION = "freestyle_weights"
@@ -24,6 +25,13 @@ def config_of(weights: Mapping[str, float]) -> dict[str, Any]:
             section[name] = weight
     section |= {"softdrop": 0.0, **{name: value for name, (value, _) in _FIXED.items()}}
     return {_SECTION: section, "freestyle_exploitation": _EXPLOITATION}
+
+
+def holds_weights(data: object) -> bool:
+    """Whether this is such a config, or has mostly names that the classic game has no use for."""
+    names = set(data) if isinstance(data, Mapping) else set()
+    own = names & {*WEIGHT_NAMES, *LISTS}
+    return _SECTION in names or (2 * len(own) > len(names) and not own <= {*FEATURES, "height"})
 
 
 def weights_in(data: object) -> dict[str, Any]:

@@ -107,10 +107,11 @@ def names_a_player(reference: str) -> bool:
     text = os.fspath(saved.path) if saved else reference.strip()
     if text.lower().endswith((".yaml", ".yml")):
         return _is_player(read_yaml(as_path(text)).data)
+    if text.lower().endswith(".json"):
+        return cold_clear.holds_weights(read_yaml(as_path(text)).data)
     # By its first word, so that a mistyped preset gets the right suggestion.
     families = tuple(spelling_of(preset).partition("_")[0] for preset in PRESETS)
-    is_preset = letters_of(text).startswith(families) and not {".", "/"} & set(text)
-    return is_preset or text.lower().endswith(".json")
+    return letters_of(text).startswith(families) and not {".", "/"} & set(text)
 
 
 def _is_player(data: object) -> bool:

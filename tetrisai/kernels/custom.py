@@ -1,56 +1,109 @@
 """The scorer that calls a user's own function, once for each move."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from tetrisai.jit.decorators import kernel, step
-from tetrisai.jit.structs import WORD, Struct, call, flag, integer, real, table
-from tetrisai.jit.vectors import LANES, lane_numbers, repeat, store, where
-from tetrisai.kernels.layout import MAX_HEIGHT, Ply, Rules, width_of
+from tetrisai.jit.structs import WORD, Struct, call, flag, integer, real, struct_at, table
+from tetrisai.jit.vectors import LANES, bit_length, lane_numbers, repeat, store, where
+from tetrisai.kernels.layout import MAX_HEIGHT, MAX_TERMS, MAX_WIDTH, Ply, Rules, width_of
 from tetrisai.kernels.moves import least_value
 
 MAX_WEIGHTS = 10_000
 
 
 class Custom(Struct):
-    function = integer()  # its address
-    weight_count = integer()
-    weights = table(np.float64, MAX_WEIGHTS)
+    beats = integer()  # it comes first, so that any counter can be reached as this field
+    pulse = integer()  # the address of the counter that tells a watcher that we are not stuck
 
+    function = integer()  # its address: of jitted code that takes this struct and returns a value,
+    in_python = flag()  # or else of a C function that takes nothing and sets `value`
+    value = real()
+    sign = real()
+    failed = flag()  # then it is not called again, so the move stays the one that it failed on
+
+    wants_grid = flag()
+    wants_rows = flag()
+    wants_heights = flag()
+    measure = integer()  # the address of a scorer whose terms are the features, or 0
+    linear = integer()  # the address of its struct
+    feature_terms = table(np.int64, MAX_TERMS)
     rows_upwards = table(WORD, MAX_HEIGHT + LANES)
-    rows = table(np.int64, MAX_HEIGHT)
 
-    # Once the function fails it is not called again, so these stay the arguments that it failed on.
-    failed = flag()
+    # The move, as the function sees it
+    width = integer()
+    height = integer()
     landing_height = real()
     lines = integer()
     eroded_cells = integer()
+    feature_count = integer()
+    weight_count = integer()
+    features = table(np.float64, MAX_TERMS)
+    heights = table(np.int64, MAX_WIDTH)
+    rows = table(np.int64, MAX_HEIGHT)
+    grid = table(np.int64, MAX_HEIGHT * MAX_WIDTH)
+    weights = table(np.float64, MAX_WEIGHTS)
 
 
 @kernel
 def score(scorer: Custom, rules: Rules, ply: Ply) -> float:
-    rows, weights = scorer.rows[: rules.height], scorer.weights[: scorer.weight_count]
+    if scorer.measure:
+        explains, ply.explains = ply.explains, True
+        call(scorer.measure, scorer.linear, rules, ply)
+        ply.explains = explains
+    pulse = struct_at(scorer.pulse, scorer)
     for batch in range(ply.batches):
         for lane in range(LANES):
             if scorer.failed or not (ply.legal[batch] >> lane) & 1:
                 continue
-            _write_rows(scorer, rules, ply, batch, lane)
-            scorer.landing_height = (ply.path_landing + ply.landing[batch, lane]) / 2
-            scorer.lines = ply.path_lines + ply.lines[batch, lane]
-            scorer.eroded_cells = ply.path_eroded + ply.eroded[batch, lane]
-            value = call(
-                scorer.function,
-                rows,
-                width_of(rules),
-                scorer.landing_height,
-                scorer.lines,
-                scorer.eroded_cells,
-                weights,
-            )
-            ply.values[batch, lane] = value
-            if not value > -np.inf:
+            _describe(scorer, rules, ply, batch, lane)
+            if scorer.in_python:
+                scorer.value = np.nan
+                call_c(scorer.function)
+            else:
+                scorer.value = call(scorer.function, scorer)
+            pulse.beats += 1
+            ply.values[batch, lane] = scorer.sign * scorer.value
+            if np.isnan(scorer.value):
                 scorer.failed = True
-                _write_rows(scorer, rules, ply, batch, lane)  # in case the function changed them
+                _describe(scorer, rules, ply, batch, lane)  # in case the function changed it
     return least_value(ply)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call_c(_: Any, address: Any) -> Any:
+    """`call_c(address)`: run a C function that takes nothing and returns nothing."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        builder.call(
+            builder.inttoptr(values[0], ir.FunctionType(ir.VoidType(), []).as_pointer()), []
+        )
+        return context.get_dummy_value()
+
+    return types.none(address), lower
+
+
+@step
+def _describe(scorer: Custom, rules: Rules, ply: Ply, batch: int, lane: int) -> None:
+    width = width_of(rules)
+    scorer.landing_height = (ply.path_landing + ply.landing[batch, lane]) / 2
+    scorer.lines = ply.path_lines + ply.lines[batch, lane]
+    scorer.eroded_cells = ply.path_eroded + ply.eroded[batch, lane]
+    for place in range(scorer.feature_count):
+        scorer.features[place] = ply.terms[batch, scorer.feature_terms[place], lane]
+    if scorer.wants_heights:
+        for x in range(width):
+            scorer.heights[x] = bit_length(ply.columns[batch, x, lane])
+    if scorer.wants_rows or scorer.wants_grid:
+        _write_rows(scorer, rules, ply, batch, lane)
+    if scorer.wants_grid:
+        for y in range(rules.height):
+            for x in range(width):
+                scorer.grid[y * width + x] = (scorer.rows[y] >> x) & 1
 
 
 @step

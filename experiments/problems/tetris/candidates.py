@@ -5,8 +5,9 @@ from tetrisai.strategy import Strategy
 
 
 def candidate_of(strategy: Strategy) -> Candidate:
-    return Candidate(strategy.settings(), strategy.evaluator.arrays())
+    evaluator = strategy.evaluator
+    return Candidate(strategy.settings(), evaluator.arrays(), code=getattr(evaluator, "code", None))
 
 
 def strategy_of(candidate: Candidate) -> Strategy:
-    return Strategy.from_settings(candidate.settings, candidate.arrays)
+    return Strategy.from_settings({**candidate.settings, "code": candidate.code}, candidate.arrays)

@@ -22,6 +22,7 @@ _CLASSIC_OPTIONS = (
     "known_pieces",
     "depth",
     "before_clearing",
+    "better",
     "generator",
     "sequence",
 )

@@ -1,0 +1,194 @@
+"""Functions as people write them: what they may ask for, and when they are compiled."""
+
+import logging
+import math
+import sys
+
+import numpy as np
+import pytest
+
+from tetrisai import Board, InputError, Player
+from tetrisai.engine.advice import sign_remark
+from tetrisai.engine.core import Engine
+
+COSTS = {"aggregate_height": 0.51, "lines": -0.76, "holes": 0.36, "bumpiness": 0.18}
+BOARD = Board(10, 10)
+
+
+def tops_of(grid):
+    columns = ("".join(map(str, column)) for column in zip(*grid, strict=True))
+    return [len(column.lstrip("0")) for column in columns]
+
+
+def from_lists(grid, lines, weights):
+    tops = tops_of(grid)
+    counts = {
+        "aggregate_height": sum(tops),
+        "lines": lines,
+        "holes": sum(tops) - sum(map(sum, grid)),
+        "bumpiness": sum(abs(tops[x] - tops[x + 1]) for x in range(len(tops) - 1)),
+    }
+    return sum(weights[name] * count for name, count in counts.items())
+
+
+def from_bitmasks(r, w, landing, cleared, eroded, costs):
+    return from_lists([[int(row) >> x & 1 for x in range(w)] for row in r], cleared, costs)
+
+
+def from_bitmasks_called_grid(grid, width, landing_height, lines, eroded_cells, weights):
+    return from_bitmasks(grid, width, landing_height, lines, eroded_cells, weights)
+
+
+def from_a_global_dict(*, features):
+    return sum(cost * features[name] for name, cost in COSTS.items())
+
+
+def from_features_and_heights(weights, heights, features):
+    total = weights["lines"] * features.lines + weights.holes * features["holes"]
+    for x in range(len(heights)):
+        total += weights[0] * heights[x] + weights[3] * abs(heights[x] - heights[max(x - 1, 0)])
+    return total
+
+
+def why_plain(player):
+    return Engine(player.strategy, BOARD.width, BOARD.height, sifts=False).scorer.why_plain
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (from_lists, "numba cannot compile"),
+        (from_bitmasks, "numba cannot compile"),
+        (from_bitmasks_called_grid, "numba cannot compile"),
+        (from_a_global_dict, "numba cannot compile"),
+        (from_features_and_heights, ""),
+    ],
+)
+def test_every_way_to_write_an_evaluator_plays_alike(function, reason):
+    player, linear = (
+        Player(function, weights=COSTS),
+        Player("linear", weights=COSTS, better="lower"),
+    )
+    assert why_plain(player)[:20] == reason
+    game = player.play(BOARD, max_pieces=60)
+    assert game == linear.play(BOARD, max_pieces=60)
+    equities = [[move.equity for move in each.rank(game.board, "L")] for each in (player, linear)]
+    assert equities[0] == pytest.approx(equities[1])
+
+
+def test_plain_python_is_announced_once_with_its_speed_and_a_remedy(caplog):
+    def with_a_generator(heights):
+        return sum(height**2 for height in heights)
+
+    with caplog.at_level(logging.WARNING):
+        for _ in range(2):
+            Player(with_a_generator).rank(BOARD, "O")
+    [line] = caplog.messages
+    assert all(part in line for part in ("with_a_generator", "pieces a second", "[brackets]"))
+
+
+def test_python_is_the_truth_where_compiled_code_differs():
+    def on_high_boards(heights):
+        return 2 ** -max(int(heights[0]) - 6, 0)
+
+    player = Player(on_high_boards)
+    assert "where Python gives" in why_plain(player)
+    tower = Board.from_rows(10, [0] * 2 + [1] * 8)
+    assert {move.equity for move in player.rank(tower, "O")} == {2**-2, 2**-4}
+
+
+def test_a_whole_number_can_count_and_a_switch_can_choose():
+    def evaluate(heights, weights):
+        return sum(sorted(heights, reverse=weights["highest"])[: weights["columns"]])
+
+    for highest, equity in ((True, 4), (False, 0)):
+        player = Player(evaluate, weights={"columns": 3, "highest": highest})
+        assert player.rank(BOARD, "O")[0].equity == equity
+
+
+def test_a_new_player_reads_its_globals_afresh_and_an_old_one_keeps_them():
+    costs = np.ones(1)
+
+    def evaluate(landing_height):
+        return costs[0] * landing_height
+
+    players = []
+    for costs[0] in (2, 6):
+        players.append(Player(evaluate))
+    assert [player.rank(BOARD, "O")[0].equity for player in players] == [1, 3]
+    assert players[0].strategy.settings() != players[1].strategy.settings()
+
+
+@pytest.mark.parametrize("path", ["'net.npy'", "Path(__file__).parent / 'net.npy'", "{full!r}"])
+def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path):
+    (tmp_path / "mine.py").write_text(
+        "from pathlib import Path\nimport numpy as np\nimport helper\n"
+        f"NET = {{'bias': np.load({path.format(full=str(tmp_path / 'net.npy'))})}}\n"
+        "def evaluate(lines):\n    return NET['bias'] + helper.MORE\n"
+    )
+    players = []
+    for bias, more in ((1, 10), (2, 10), (2, 20)):
+        np.save(tmp_path / "net.npy", bias)
+        (tmp_path / "helper.py").write_text(f"MORE = {more}\n")
+        players.append(Player(tmp_path / "mine.py"))
+    assert [player.rank(BOARD, "O")[0].equity for player in players] == [11, 12, 22]
+    assert len({repr(player.strategy.settings()) for player in players}) == 3
+
+
+def test_data_with_a_computed_name_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "net7.txt").write_text("7")
+    (tmp_path / "mine.py").write_text(
+        "from pathlib import Path\nNET = {0: Path(__file__).with_name(f'net{7}.txt').read_text()}\n"
+        "def evaluate(lines):\n    return int(NET[0])\n"
+    )
+    assert Player(tmp_path / "mine.py").rank(BOARD, "O")[0].equity == 7
+    assert "net7.txt. List it under `files`" in caplog.text
+
+
+def two_costs(landing_height, features, weights):
+    return weights[0] * landing_height + weights[1] * features.holes
+
+
+@pytest.mark.parametrize("scale", [1e-10, 1e10])
+def test_the_scale_of_the_weights_changes_no_move(scale):
+    def game(evaluator, **weights):
+        return Player(evaluator, weights=weights).play(Board(10, 20))
+
+    assert game(two_costs, a=scale, b=4 * scale) == game(two_costs, a=1, b=4)
+    usual = game("linear", landing_height=-1, holes=-1e3)
+    assert game("linear", landing_height=-min(scale, 1), holes=-max(scale, 1)) == usual
+
+
+def test_a_reversed_sign_gets_a_hint_and_better_turns_it():
+    rewards = {"a": -1, "b": -4}
+    assert "better: higher" in sign_remark(Player(two_costs, weights=rewards).strategy, 10, 10)
+    assert "better: lower" in sign_remark(Player("linear", weights=COSTS).strategy, 10, 10)
+    turned = Player(two_costs, weights=rewards, better="higher")
+    assert sign_remark(turned.strategy, 10, 10) is None
+    assert turned.play(BOARD) == Player(two_costs, weights={"a": 1, "b": 4}).play(BOARD)
+
+
+def test_infinity_of_either_sign_is_a_value():
+    def evaluate(heights):
+        return {2: -math.inf, 0: math.inf}[heights[-1]]
+
+    moves = Player(evaluate).rank(BOARD, "O")
+    assert (moves[0].x, moves[0].equity, moves[1].equity) == (8, -math.inf, math.inf)
+
+
+def endless(x):
+    return endless(x + 1) + 1
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda rows, width, a, b, c, d: rows[0][0], "name the argument `grid`"),
+        (lambda features: features["hole"], "did you mean 'holes'"),
+        (lambda lines: endless(lines), "RecursionError"),
+        (lambda heights: sys.exit(), "SystemExit"),
+    ],
+)
+def test_a_fault_is_explained(function, message):
+    with pytest.raises(InputError, match=rf"test_ordinary_python.py:\d+: .*{message}"):
+        Player(function).rank(BOARD, "O")

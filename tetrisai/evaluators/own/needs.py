@@ -1,0 +1,98 @@
+"""Finds the files that a user's Python file needs, without running it."""
+
+import ast
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tetrisai.evaluators.own.ownership import is_own_file
+from tetrisai.usercode.files import Files, digest_of, name_of
+
+log = logging.getLogger(__name__)
+
+_recordings: list[list[str]] = []  # each collects the names of the files that are opened
+
+
+def files_needed(path: Path, declared: Iterable[str]) -> Files:
+    """The file, the modules that it imports from beside it, and the data files that they name.
+
+    All get names relative to its folder, so that a copy of that is whole. A file that is named from
+    the working directory joins them under that name; one with a full path gets a new name.
+    """
+    found = Files.read(path.parent, [path.name, *declared])
+    contents, folder = dict(found.contents), found.folder
+    for module in [name for name in contents if name.endswith(".py")]:
+        for text, file in _files_named(contents[module], folder):
+            [content] = Files.read(file.parent, [file.name]).contents.values()
+            if Path(text).is_absolute():
+                name = f"{digest_of(content)}-{file.name}"
+                for written in (text, text.replace("\\", "\\\\")):
+                    contents[module] = contents[module].replace(written.encode(), name.encode())
+                text = name
+            contents[name_of(text, folder)] = content
+    return Files(folder, {name: data for name, data in contents.items() if not os.path.isabs(name)})  # noqa: PTH117
+
+
+@contextmanager
+def warning_of_other_files(script: str, known: Files | None) -> Iterator[None]:
+    """Warn if data is read within whose name was computed, so that `files_needed` missed it."""
+    _start_listening()
+    _recordings.append(opened := [])
+    try:
+        yield
+    finally:
+        _recordings.pop()
+    expected = {known.path(name).resolve() for name in known.contents} if known else set()
+    for file in {Path(name).resolve() for name in opened} - expected:
+        if file.suffix not in ("", ".py", ".pyc") and file.is_file() and is_own_file(file):
+            log.warning(
+                "%s reads %s. List it under `files`, or a run will neither notice when it changes "
+                "nor take it along.",
+                *(script, file),
+            )
+
+
+def _files_named(source: bytes, folder: Path) -> Iterator[tuple[str, Path]]:
+    """Each text in the source, or pair of a folder and a text, that is the path of a file."""
+    try:
+        texts = list(dict.fromkeys(_texts(ast.parse(source))))
+    except (SyntaxError, ValueError, RecursionError):
+        return  # running it will say so
+    folders = ["", *(text for text in texts if os.path.isdir(folder / text))]  # noqa: PTH112
+    for text in (text for text in texts if "." in text):
+        for name in dict.fromkeys(os.path.join(inner, text) for inner in folders):  # noqa: PTH118
+            with suppress(OSError, ValueError, StopIteration):
+                file = next(filter(Path.is_file, (folder / name, Path(name).absolute())))
+                yield name, file
+
+
+def _texts(node: ast.AST) -> Iterator[str]:
+    """The strings in code, but for its `if __name__ == "__main__"` and what it opens to write."""
+    match node:
+        case ast.Constant(str(text)) if text.strip("./\\"):
+            yield text
+        case ast.If(test=ast.Compare(left=ast.Name("__name__"))):
+            pass
+        case ast.Call(ast.Name("open"), [_, ast.Constant(str(mode)), *_]) if "r" not in mode:
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _texts(child)
+
+
+@cache
+def _start_listening() -> None:
+    """Python's hooks cannot be removed, so there is one, which is idle outside a recording."""
+
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if _recordings and event == "open":
+            file, mode, _ = arguments
+            if "r" in (mode or "") and not isinstance(file, int):
+                _recordings[-1].append(os.path.abspath(os.fsdecode(file)))  # noqa: PTH100
+
+    sys.addaudithook(hear)

@@ -1,0 +1,21 @@
+"""Tells a user's files from those of Python, of installed packages and of this one."""
+
+import site
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+_LIBRARIES = (
+    sysconfig.get_path("stdlib"),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    Path(__file__).parents[2],
+)
+
+
+@cache
+def is_own_file(file: str | Path) -> bool:
+    """A notebook's cell counts as one, but not code that was made from a string."""
+    if str(file).startswith(("<string>", "<frozen")):
+        return False
+    return not any(Path(file).is_relative_to(folder) for folder in _LIBRARIES)

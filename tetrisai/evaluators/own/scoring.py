@@ -1,0 +1,74 @@
+"""Makes the scorer that runs a user's function, compiled or as plain Python."""
+
+import ctypes
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from tetrisai.errors import InputError
+from tetrisai.evaluators.base import Scorer
+from tetrisai.evaluators.linear import FEATURES, Linear, features_of
+from tetrisai.evaluators.own.code import Code
+from tetrisai.evaluators.own.trial import Trial, struct_for, trial
+from tetrisai.jit.structs import address_of
+from tetrisai.kernels import custom, layout
+from tetrisai.usercode import pulse
+
+
+def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, height: int) -> Scorer:
+    """`sign` times the function's value is the equity."""
+    found = trial(code, tuple(weights.items()), width, height)
+    move, asked = struct_for(weights, width, height), found.plain.asked
+    move.sign = sign
+    move.wants_grid, move.wants_rows = "grid" in asked, "rows" in asked
+    move.wants_heights = "heights" in asked
+    features = found.compiled.features if found.compiled else features_of(width)
+    linear = _measure(move, features) if "features" in asked and features else None
+    beats = pulse.beats
+    move.pulse = np.asarray(beats).ctypes.data if isinstance(beats, memoryview) else move.address
+
+    value = found.plain.bound(move, features)
+    errors: list[BaseException] = []
+    callback = _callback(value, move, errors)
+    if found.compiled:
+        move.function = found.compiled.address(move)
+    else:
+        move.function, move.in_python = ctypes.cast(callback, ctypes.c_void_p).value or 0, True
+
+    def check(_kept_alive: tuple[Trial, object, object] = (found, linear, callback)) -> None:
+        if not move.failed:
+            return
+        move.failed = False
+        if found.compiled:  # compiled code keeps no lines, so Python repeats the move
+            value()
+            raise InputError(f"{code.label} fails when compiled, on a move that Python accepts")
+        # Only a signal can come between the start of the callback and its `try`.
+        raise errors.pop() if errors else KeyboardInterrupt
+
+    return Scorer(custom.score, move, {}, found.tolerance, check=check, why_plain=found.reason)
+
+
+def _callback(
+    value: Callable[[], float], move: custom.Custom, errors: list[BaseException]
+) -> object:
+    """`value`, as a function that the kernel can call. No exception can pass through a kernel."""
+
+    def score() -> None:
+        try:
+            move.value = value()
+        except BaseException as error:
+            errors.append(error)
+
+    return ctypes.CFUNCTYPE(None)(score)
+
+
+def _measure(move: custom.Custom, features: Sequence[str]) -> Scorer:
+    """Have the features measured, as the terms of a linear scorer that gives each a cost of 1."""
+    width, height = move.width, move.height
+    linear = Linear("features", dict.fromkeys(features, -1.0)).scorer(width, height)
+    word = layout.word_for(width, height)
+    move.linear = linear.struct.address
+    move.measure = address_of(linear.kernel, linear.struct, layout.Rules(word), layout.Ply(word))
+    move.feature_count = len(features)
+    move.feature_terms[: len(features)] = [FEATURES.index(name) for name in features]
+    return linear

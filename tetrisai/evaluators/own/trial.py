@@ -1,0 +1,135 @@
+"""Tries a user's function on sample moves, to find what it means and how it can be run."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tetrisai.engine.samples import sample_moves
+from tetrisai.errors import InputError
+from tetrisai.evaluators.base import TIE_TOLERANCE, tie_tolerance
+from tetrisai.evaluators.linear import features_of
+from tetrisai.evaluators.own.arguments import meanings
+from tetrisai.evaluators.own.code import Code
+from tetrisai.evaluators.own.compiling import Compiled, compiled
+from tetrisai.evaluators.own.plain import Plain, uses_numpy
+from tetrisai.kernels.custom import Custom
+from tetrisai.kernels.layout import word_for
+from tetrisai.outcomes import Move
+from tetrisai.usercode.pulse import beat
+
+_ROUNDING = 1e-9  # of a value: numba and Python may add in different orders
+
+
+@dataclass(frozen=True)
+class Trial:
+    plain: Plain
+    compiled: Compiled | None
+    reason: str  # why it is not compiled
+    is_repeatable: bool
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class _Outcomes:
+    values: NDArray[np.float64]  # NaN for an error
+    errors: Sequence[Exception]
+
+    def differences(self, other: "_Outcomes") -> NDArray[np.intp]:
+        finite = abs(self.values[np.isfinite(self.values)])
+        noise = _ROUNDING**1.5 * np.median(finite) if len(finite) else 0  # where terms cancel
+        same = np.isclose(other.values, self.values, _ROUNDING, noise, equal_nan=True)
+        return np.flatnonzero(~same)
+
+
+def struct_for(weights: Mapping[str, float], width: int, height: int) -> Custom:
+    move = Custom(word_for(width, height))
+    move.width, move.height, move.weight_count = width, height, len(weights)
+    move.weights[: len(weights)] = list(weights.values())
+    return move
+
+
+@lru_cache(maxsize=256)
+def trial(code: Code, weights: tuple[tuple[str, float], ...], width: int, height: int) -> Trial:
+    """What Python gives is the truth. Compiled code plays only if it gives the same."""
+    move, features = struct_for(dict(weights), width, height), features_of(width)
+    plain, truth = _interpretation(code, dict(weights), move)
+    again = _outcomes(plain.bound(move, features), move, features)
+    tolerance = _tolerance([weight for _, weight in weights], truth.values)
+    as_python = partial(Trial, plain, None, tolerance=tolerance)
+    if len(truth.differences(again)):
+        return as_python("it gives different values for the same move", False)
+    if any(isinstance(error.__cause__, RecursionError) for error in truth.errors):
+        return as_python("it recurses so deeply that compiled code could crash", True)
+    try:
+        machine = compiled(code.function, plain.asked, [name for name, _ in weights], features)
+        machine.address(move)
+    except InputError as refusal:
+        return as_python(str(refusal), True)
+    fast = _outcomes(partial(machine.call, move), move, machine.features)
+    for sample in truth.differences(fast)[:1]:
+        values = f"{fast.values[sample]:.10g} where Python gives {truth.values[sample]:.10g}"
+        cause = "numba's whole numbers have 64 bits, and its 2 ** -1 is 0"
+        return as_python(f"compiled, it gives {values} ({cause})", True)
+    return Trial(plain, machine, "", True, tolerance)
+
+
+def _interpretation(
+    code: Code, weights: Mapping[str, float], move: Custom
+) -> tuple[Plain, _Outcomes]:
+    """The likeliest way to call the function, of those that fail on the fewest samples."""
+    function, features = code.function, features_of(move.width)
+    try:
+        readings = meanings(function)
+    except (ValueError, TypeError) as error:
+        raise code.blamed(error, function) from None
+    tried = []
+    for asked in readings:
+        arrays_first = "rows" in asked or uses_numpy(function)
+        for as_arrays in (arrays_first, not arrays_first):
+            plain = Plain(code, weights, asked, as_arrays)
+            tried.append(
+                (plain, outcomes := _outcomes(plain.bound(move, features), move, features))
+            )
+            if not outcomes.errors:
+                return plain, outcomes
+    plain, outcomes = min(tried, key=lambda attempt: len(attempt[1].errors))
+    if len(outcomes.errors) == len(outcomes.values):
+        raise outcomes.errors[0] from None
+    return plain, outcomes  # a move that it fails on may never come up
+
+
+def _outcomes(value: Callable[[], float], move: Custom, features: Sequence[str]) -> _Outcomes:
+    values, errors = [], []
+    for sample in sample_moves(move.width, move.height):
+        _describe(sample, move, features)
+        beat()
+        try:
+            values.append(value())
+        except Exception as error:
+            values.append(math.nan)
+            errors.append(error)
+    return _Outcomes(np.array(values), errors)
+
+
+def _describe(sample: Move, move: Custom, features: Sequence[str]) -> None:
+    """Put a move into the struct, as the kernel would."""
+    board, amounts = sample.board, sample.terms
+    move.rows[: board.height], move.lines = board.rows, sample.lines
+    move.grid[: board.height * board.width] = board.to_array().ravel()
+    move.heights[: board.width] = [amounts[f"column_height_{x}"] for x in range(board.width)]
+    move.landing_height, move.eroded_cells = amounts["landing_height"], int(amounts["eroded_cells"])
+    move.feature_count = len(features)
+    move.features[: len(features)] = [amounts[name] for name in features]
+
+
+def _tolerance(weights: Sequence[float], values: NDArray[np.float64]) -> float:
+    """The usual one, unless the weights or the gaps between values are too small for it."""
+    ranked = np.sort(values[np.isfinite(values)])
+    gaps = np.diff(ranked)
+    gaps = gaps[gaps > _ROUNDING * abs(ranked[1:])]
+    typical = [float(np.median(gaps))] if len(gaps) else []
+    return min(tie_tolerance(TIE_TOLERANCE, sizes) for sizes in (weights, typical))
