@@ -83,6 +83,9 @@ class Forest(Struct):
     trees = table(np.int64, MAX_GAMES)
 
     # Of the latest step
+    queues = table(np.int64, MAX_GAMES)
+    lost = table(np.int64, MAX_GAMES)
+    parents = table(np.int64, MAX_GAMES)  # for each game after the branching, its number before
     equities = table(np.float64, MAX_GAMES)
     depths = table(WORD, 2, MAX_GAMES)
     levels = table(np.int64, MAX_GAMES)
@@ -149,6 +152,7 @@ def _play(
     forest.equities[game] = call(policy.decide, rules, policy, ply, queue)
 
     batch, lane = ply.best_batch, ply.best_lane
+    forest.queues[game], forest.lost[game], forest.parents[game] = queue, batch < 0, game
     if batch < 0:
         forest.losses += weight
         forest.tree_losses[tree] += weight
@@ -252,4 +256,4 @@ def _copy(rules: Rules, forest: Forest, game: int, to: int) -> None:
     forest.hands[to, 0], forest.hands[to, 1] = forest.hands[game, 0], forest.hands[game, 1]
     forest.bits[to], forest.weights[to] = forest.bits[game], forest.weights[game]
     forest.floors[to], forest.ages[to] = forest.floors[game], forest.ages[game]
-    forest.trees[to] = forest.trees[game]
+    forest.trees[to], forest.parents[to] = forest.trees[game], forest.parents[game]
