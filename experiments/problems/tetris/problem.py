@@ -42,7 +42,6 @@ _USUAL_EVALUATOR = "tengstrand-1.4.1"
 # With this many lost games in a block, counting is as precise as splitting for the same time.
 _LOSSES_WORTH_COUNTING = 20
 _SMALLEST_COUNTED_BLOCK = 100
-_SAMPLES_WARM_UP = 5 / 16  # of the usual one
 _HISTOGRAM_NOTE = (
     "A safe player's curve falls steeply towards a full board. So may a poor player's, which loses "
     "before its board can fill: read the curves beside the ranking."
@@ -157,14 +156,14 @@ class TetrisProblem(Problem):
         return measure.max_pieces if measure.metric == "points" else _SMALLEST_COUNTED_BLOCK
 
     def for_samples(self, estimator: str) -> Self:
-        if self._arena.measure.warm_up is not None:
+        # An easy start flatters all counted samples alike. Splitting has no care to spare: shorter
+        # blocks rank no better for their time, and most of them meet no trap.
+        if estimator != COUNT or self._arena.measure.warm_up is not None:
             return self
-        # An easy start flatters all samples alike. Splitting needs time for its games to climb.
-        warm_up = 0 if estimator == COUNT else round(_SAMPLES_WARM_UP * self._arena.warm_up)
         problem = copy(self)
-        measure = self._arena.measure.model_copy(update={"warm_up": warm_up})
+        measure = self._arena.measure.model_copy(update={"warm_up": 0})
         problem._arena = replace(self._arena, measure=measure)
-        problem.block_settings = {**self.block_settings, "warm_up": warm_up}
+        problem.block_settings = {**self.block_settings, "warm_up": 0}
         return problem
 
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
