@@ -12,10 +12,12 @@ if TYPE_CHECKING:  # checking a config needs BASELINE, and must be quick
     from experiments.core.problem import Candidate
 
 BASELINE = "baseline"
-FLAG = "†"  # marks a score with a `heavy_tail`
+FLAG_COLUMNS = ["heavy_tail", "confirmed_heavy_tail"]  # of `score`, and of `confirmed_score`
+FLAG = "†"  # marks such a score
+FLAG_LEGEND = f"{FLAG} Heavy tail: the score may be too high."
 HEAVY_TAIL = (
-    "A few games, or unfinished ones, carry much of the loss, so the score may be too high, "
-    "and its interval allows for twice the losses."
+    "A few games, or unfinished ones, carry much of the loss, so such a score may be too high. "
+    "Its interval, and any claim that it is better, allow for twice the losses."
 )
 
 
@@ -44,8 +46,9 @@ class Findings:
 
     `candidates`, best first: name, score, low, high, pieces, games, estimator, status,
     difference, difference_low, difference_high (from the baseline, corrected for the number of
-    comparisons), confirmed_score, confirmed_low, confirmed_high, digest, heavy_tail if the metric
-    can be split, elo, elo_low and elo_high if it has them, and a column for each parameter.
+    comparisons), confirmed_score, confirmed_low, confirmed_high, digest, heavy_tail and
+    confirmed_heavy_tail if the metric can be split, elo, elo_low and elo_high if it has them, and a
+    column for each parameter.
 
     `history`, a row for each round or generation: step, stage, candidates, pieces (so far), leader,
     score, low, high, and for an optimiser a column for each parameter of its mean.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE
+from experiments.core.findings import BASELINE, FLAG, FLAG_COLUMNS, FLAG_LEGEND
 from experiments.core.formatting import elo_text
 from experiments.core.problem import Metric
 from experiments.report.markup import render
@@ -59,7 +59,8 @@ def score_cell(row: Row, prefix: str = "") -> Cell:
     score, low, high = (row[prefix + key] for key in ("score", "low", "high"))
     if math.isnan(score):
         return Cell("")
-    return Cell(formatting.score(score, low, high), formatting.interval(low, high))
+    flag = f" {FLAG}" if row.get(prefix + "heavy_tail") else ""
+    return Cell(formatting.score(score, low, high) + flag, formatting.interval(low, high))
 
 
 def elo_cell(row: Row, metric: Metric, prefix: str = "") -> Cell:
@@ -80,6 +81,8 @@ def candidates_table(run: "Run", top: int) -> Table:
     caption = "Intervals are at 95%; those of differences allow for the number of comparisons."
     if run.metric.exact:
         caption = "The scores are exact."
+    if shown.filter(FLAG_COLUMNS).to_numpy().any():
+        caption += f" {FLAG_LEGEND}"
     if len(shown) < len(run.candidates):
         caption += f" summary.csv has all {len(run.candidates):,} candidates."
     return Table(candidate_rows(run, shown), caption)

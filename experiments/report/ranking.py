@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE
+from experiments.core.findings import BASELINE, FLAG, FLAG_LEGEND
 from experiments.core.formatting import elo, elo_text
 from experiments.core.problem import Metric
 from experiments.report.scores import (
@@ -81,8 +81,11 @@ def ranking(run: "Run", top: int = TOP) -> Chart | None:
         note += " Losing far more often than the baseline counts as worse, whatever the score."
     if top < len(leading(run.candidates, len(run.candidates))) > len(rows):
         note = f"The best of {formatting.count(len(run.candidates), 'candidates')}. {note}"
-    rows = rows.assign(group=outcomes(rows, run.metric))
-    return forest("Ranking", note, rows, OUTCOMES, run.metric, baseline_of(rows))
+    rows, baseline = rows.assign(group=outcomes(rows, run.metric)), baseline_of(rows)
+    if "heavy_tail" in rows and rows["heavy_tail"].any():
+        rows["name"] = rows["name"].mask(rows["heavy_tail"], rows["name"] + f" {FLAG}")
+        note += f" {FLAG_LEGEND}"
+    return forest("Ranking", note, rows, OUTCOMES, run.metric, baseline)
 
 
 def field(run: "Run") -> Chart | None:

@@ -16,6 +16,7 @@ from tetrisai.inputs import as_boolean, as_integer, as_number
 TAKEN_NAMES = frozenset(
     {"name", "score", "low", "high", "pieces", "games", "estimator", "status", "digest"}
     | {"difference", "difference_low", "difference_high"}
+    | {"heavy_tail", "confirmed_heavy_tail"}
     | {"confirmed_score", "confirmed_low", "confirmed_high", "elo", "elo_low", "elo_high"}
     | {"step", "stage", "candidates", "leader", "blocks", "median", "calls", "failure"}
 )

@@ -8,8 +8,8 @@ import pandas as pd
 
 from experiments.config.plan import Plan
 from experiments.core import formatting
-from experiments.core.findings import BASELINE, Findings
-from experiments.core.problem import Metric
+from experiments.core.findings import BASELINE, FLAG_COLUMNS, Findings
+from experiments.core.problem import Metric, Noise
 from experiments.stats.comparisons import differences, gains
 from experiments.stats.estimates import ERROR_RATE, TAIL, intervals
 from experiments.stats.racing import ranked
@@ -39,6 +39,8 @@ def draw_up(latest: Standing, failures: Mapping[str, Mapping[str, Any]]) -> Find
     if len(candidates):
         candidates[counts[0]] = candidates[counts[0]].fillna(0).round().astype(int)
     values = searched_values([axes[name] for name in order], standing, candidates.index)
+    if Noise.FLOW in plan.problem.metric.estimators.values():
+        candidates[FLAG_COLUMNS] = table.reindex(candidates.index, columns=FLAG_COLUMNS).eq(True)
     if plan.problem.metric.elo:
         candidates[_ELO] = candidates[["score", "low", "high"]].map(formatting.elo).to_numpy()
     candidates = candidates.join(values).rename_axis("name").reset_index()
@@ -79,6 +81,7 @@ def _candidates(plan: Plan, standing: Standing) -> pd.DataFrame:
     table = pd.concat(_compared(family, baseline, metric) for family in families)
     if standing.confirmed is not None:
         table[_CONFIRMED] = intervals(standing.confirmed, metric).reindex(table.index).to_numpy()
+        table["confirmed_heavy_tail"] = standing.confirmed["heavy_tail"]
     table["digest"] = [standing.players[name].digest for name in table.index]
     return table
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from experiments.config.plan import Plan
 from experiments.core import formatting
-from experiments.core.findings import BASELINE, Verdict
+from experiments.core.findings import BASELINE, FLAG_COLUMNS, HEAVY_TAIL, Verdict
 from experiments.core.problem import Metric, Noise
 from experiments.stats.comparisons import blocks_to_settle, gains, loses_far_more
 from experiments.stats.estimates import FEWEST_BLOCKS
@@ -57,6 +57,8 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: pd.DataFr
         text = _comparison(table, leader, gain, metric)
 
     sequel = _survival(table, metric)
+    if heavy := _heavy_finalists(table, leader):
+        sequel.append(f"a heavy tail may flatter {_names(heavy)}")
     if contenders:
         closeness = "tied with" if metric.exact else "cannot be told from"
         sequel.append(f"{_names(contenders)} {closeness} the leader")
@@ -133,6 +135,12 @@ def _survival(table: pd.DataFrame, metric: Metric) -> list[str]:
     return []
 
 
+def _heavy_finalists(table: pd.DataFrame, leader: str) -> tuple[str, ...]:
+    """Those that are flagged in the blocks that the verdict's figures come from."""
+    flags = table.get("confirmed_heavy_tail", table["heavy_tail"])
+    return tuple(name for name in dict.fromkeys((leader, BASELINE)) if flags[name])
+
+
 def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
     raced, metric = table[table["status"] != "sample"], plan.problem.metric
     notes = [*plan.problem.remarks, *(_of_losing(raced, metric) if metric.losing_pays else ())]
@@ -140,6 +148,9 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
         chosen = raced["estimator"].value_counts().items()
         choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
         notes.append(f"Pilot blocks chose the estimator: {', '.join(choices)}.")
+    flagged = raced.filter(FLAG_COLUMNS).eq(True).any(axis=1)
+    if flagged.any():
+        notes.append(f"Heavy tail: {_names(tuple(raced.index[flagged]))}. {HEAVY_TAIL}")
     twins = raced.index[raced["signature"] == raced["signature"][BASELINE]].drop(BASELINE)
     if len(twins) and raced["blocks"][BASELINE] >= FEWEST_BLOCKS:  # fewer may tie by chance
         notes.append(f"{_names(tuple(twins))} tied with the baseline in every block.")

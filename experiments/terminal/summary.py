@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE, FLAG, HEAVY_TAIL
+from experiments.core.findings import BASELINE, FLAG, FLAG_LEGEND
 from experiments.terminal.answer import answer_of, baseline_name
 from experiments.terminal.console import output, say, table
 from experiments.terminal.observers import describe_progress
@@ -42,7 +42,7 @@ def print_summary(run: Run, console: Console | None = None) -> None:
         if drawn.row_count < len(run.candidates):
             say(console, f"summary.csv has all {len(run.candidates):,} candidates.", "dim")
         if any(str(cell).endswith(FLAG) for cell in drawn.columns[2].cells):
-            say(console, f"{FLAG} Heavy tail. {HEAVY_TAIL}", "yellow")
+            say(console, FLAG_LEGEND, "yellow")
     _print_failures(run, console)
     if rows := stage_rows(run):
         say(console)

@@ -73,3 +73,17 @@ def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch
             columns = ["name", "digest", "score", "low", "high", "confirmed_score"]
             pd.testing.assert_frame_equal(after.candidates[columns], before.candidates[columns])
             assert (jobs, after.verdict.best) == ([], before.verdict.best)
+
+
+def test_the_first_releases_splitting_is_doubted_until_it_is_played_anew(tmp_path, caplog):
+    caplog.set_level("INFO")
+    folder = shutil.copytree(FORMATS / "1" / "splitting", tmp_path / "run")
+    before = experiments.load(folder)
+    assert "may be too high" in before.notes[-1]
+    assert "may be too high" in render_report(before)
+    assert "may be too high" not in str(experiments.load(FORMATS / "1" / "design").notes)
+
+    after = resume(folder)
+    assert "an earlier method of splitting" in caplog.text
+    assert after.blocks["method"].all()
+    assert "first release" not in str(after.notes)

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.core.problem import Metric, Noise
+from experiments.core.problem import Metric, Noise, Played
 from experiments.core.trees import tree_sums
 from experiments.stats.comparisons import gains
 from experiments.stats.estimates import intervals, summarise
+from experiments.terminal.summary import print_summary
+from tests.toy import Toy
 
 RATE = Metric("rate", "rate", True, "lines", "losses", {})
 TREES = 400  # in a block
@@ -73,3 +75,26 @@ def test_unfinished_games_widen_both_ends_and_are_flagged():
     whole, cut = intervals(found, RATE).to_dict("records")
     assert found["heavy_tail"].tolist() == [False, True]
     assert cut["low"] < whole["low"] / 3 and cut["high"] > 1.9 * whole["high"]
+
+
+@pytest.mark.parametrize(("a", "wins"), [(1.3, False), (2, True)])
+def test_a_run_shows_its_flags_everywhere(run_toy, monkeypatch, capsys, a, wins):
+    def play(toy, candidate, estimator, seed, size):
+        """Tame trees, of which all but the baseline leave some unfinished."""
+        losses = np.random.default_rng(seed).exponential(1 / toy.truth(candidate), TREES)
+        unfinished = 0.1 * losses.sum() * (candidate.digest != toy.baseline.digest)
+        return Played({"pieces": size, "games": losses.sum(), **block(losses, unfinished)})
+
+    monkeypatch.setattr(Toy, "play", play)
+    run = run_toy({"parameters": {"a": [a]}}, measure={"estimator": "splitting"})
+
+    flags = run.candidates.set_index("name")[["heavy_tail", "confirmed_heavy_tail"]]
+    assert flags.T.to_dict("list") == {f"a={a}": [True, True], "baseline": [False, False]}
+    assert run.verdict.gain > 20 and run.verdict.significant == wins
+    assert f"heavy tail may flatter 'a={a}'" in run.verdict.text
+    (note,) = run.notes
+    assert note.startswith(f"Heavy tail: 'a={a}'.")
+    print_summary(run)
+    assert capsys.readouterr().out.count("†") == 2  # the score and the legend
+    page = (run.path / "report.html").read_text(encoding="utf-8")
+    assert "†</" in page and "† Heavy tail" in page
