@@ -52,6 +52,7 @@ def summarise(blocks: pd.DataFrame, metric: Metric) -> pd.DataFrame:
             "floor": known[0] if known else floor,
             "ceiling": known[1] if known else ceiling,
             "bounded": known is not None,
+            "heavy_tail": False,  # the floor and the ceiling allow for one
         }
     )
 
