@@ -19,7 +19,7 @@ from experiments.core.sections import (
     entry,
     match_keys,
 )
-from experiments.problems import GAMES, OWN, OWN_KEYS, problem_class
+from experiments.problems import CODE_KEYS, GAMES, OWN, OWN_KEYS, problem_class
 from experiments.search.settings import SEARCHES
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
 from tetrisai.inputs import as_path, function_reference
@@ -100,9 +100,9 @@ def _check(raw: RawConfig) -> Experiment:
         "measure": measure.plain(),
         **({"search": _plain_search(plan, measure)} if plan.search else {}),
     }
-    if game == OWN:  # whose paths, even those within a command, all start from its own folder
-        problem = resolved["problem"]
-        problem["folder"] = str(as_path(problem["folder"], raw.folder).resolve())
+    problem = resolved["problem"]
+    if game in GAMES and problem.keys() & CODE_KEYS:  # paths within a command need a folder
+        problem["folder"] = str(as_path(problem.get("folder", "."), raw.folder).resolve())
     else:
         resolved = anchored(resolved, raw.folder) | {"name": name}
     return Experiment(name, plan, resolved, _defaults(plan), raw)

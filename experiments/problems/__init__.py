@@ -9,6 +9,7 @@ from tetrisai.inputs import function_reference
 
 OWN = "own"
 OWN_KEYS = ("function", "command")  # either says that the game is a user's own
+CODE_KEYS = (*OWN_KEYS, "bot")  # a problem with any of these runs in its `folder`
 
 # By path, so that a run imports only the game that it plays.
 GAMES = {

@@ -11,6 +11,7 @@ from tetrisai.board import Board
 from tetrisai.errors import InputError
 from tetrisai.guideline.features import WEIGHT_NAMES
 from tetrisai.guideline.placement import Placement
+from tetrisai.guideline.rules import HEIGHT, WIDTH
 from tetrisai.guideline.session import Game, Session
 from tetrisai.guideline.state import Move, State, bag_after
 from tetrisai.guideline.strategy import USUAL_PRESET, Strategy, load_strategy
@@ -156,6 +157,15 @@ class Player:
 
             self._local.searcher = Searcher(self.weights, self.strategy.beam)
         return self._local.searcher
+
+
+def warm_up(*, searching: bool = True) -> None:
+    """Compile now, for low stacks and for high ones, and not in the middle of a game."""
+    for height in (0, HEIGHT):
+        tower = State(Board.from_rows(WIDTH, [0] * (HEIGHT - height) + [1] * height), "T")
+        tower.moves()
+        if searching:
+            Player(beam=1).choose(tower)
 
 
 class _Local(threading.local):

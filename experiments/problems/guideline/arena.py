@@ -1,6 +1,7 @@
 """The games that a block plays for each metric, and the one that a report shows."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -27,12 +28,10 @@ class Arena:
     metric: Metric
     max_pieces: int
     garbage_rate: float
-    opponent: Strategy | None
 
-    def play(self, bot: Bot, seed: int, size: int) -> dict[str, float]:
+    def play(self, bot: Bot, opponent: Bot | None, seed: int, size: int) -> dict[str, float]:
         """Whole games, until `size` turns are used. Those that a loss forfeits count as used."""
         sums = Counter[Any]()
-        opponent = self.opponent and Player(self.opponent)
         chance = Random(seed)
         while sums["turns"] < size:
             seeds = [int(chance.random() * 2**53) for _ in range(2)]
@@ -42,11 +41,11 @@ class Arena:
                 sums.update(self._game(bot, seeds[0], size - sums["turns"]))
         return dict(sums)
 
-    def replay(self, bot: Bot, seed: int, previews: int) -> Replay:
+    def replay(self, bot: Bot, opponent: Bot | None, seed: int, previews: int) -> Replay:
         side = self._start(bot, seed)
         game: Session | Duel = side
-        if self.opponent:
-            game = Duel(side, self._start(Player(self.opponent), seed + 1))
+        if opponent:
+            game = Duel(side, self._start(opponent, seed + 1))
         sides = game.sides if isinstance(game, Duel) else (side,)
         frames, captions = [], []
         for _ in range(1 + _REPLAY_PIECES * len(sides)):
@@ -59,14 +58,12 @@ class Arena:
             if game.finished:
                 break
             game.step()
-        has_garbage = self.garbage_rate or self.opponent or self.metric == DIG
+        has_garbage = self.garbage_rate or opponent or self.metric == DIG
         return Replay(frames, captions, _COLOURS, key={GARBAGE: "garbage"} if has_garbage else {})
 
-    def probe(self, strategy: Strategy) -> list[object]:
+    def probe(self, strategies: Iterable[Strategy]) -> list[object]:
         """The ends of a short game of this kind, and of one under heavy garbage."""
-        players = [
-            Player(each, beam=min(each.beam, 32)) for each in (strategy, self.opponent) if each
-        ]
+        players = [Player(each, beam=min(each.beam, 32)) for each in strategies]
         seen: list[object] = []
         for player in players:
             for session in self._start(player, 0), Session(player, 1, garbage_rate=0.6):

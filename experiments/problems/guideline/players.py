@@ -1,4 +1,4 @@
-"""The two kinds of candidate: our beam search, and an outside bot."""
+"""What the problem needs of its candidates, and our own beam search as one kind of them."""
 
 import json
 import math
@@ -33,16 +33,17 @@ class Players(ABC):
 
     name: str  # of the baseline's evaluator
     baseline: Candidate
+    timeout: float | None = None  # for an answer
 
     @abstractmethod
     def changed(self, candidate: Candidate, changes: BeamPlayerSettings) -> Candidate: ...
 
     @abstractmethod
-    def playing(self, candidate: Candidate) -> AbstractContextManager[Bot]: ...
+    def playing(self, candidate: Candidate, seed: int) -> AbstractContextManager[Bot]: ...
 
     @abstractmethod
-    def config(self, weights: Mapping[str, float]) -> Any:
-        """The weights as the JSON data that a bot reads."""
+    def config_text(self, weights: Mapping[str, float]) -> str:
+        """The weights as the JSON that a bot reads."""
 
     def described(self) -> dict[str, Any]:
         """What else decides how the candidates play, and is the same for all."""
@@ -50,9 +51,6 @@ class Players(ABC):
 
     def check_heard(self, names: list[str]) -> None:  # noqa: B027
         """Refuse weights that would not reach the player."""
-
-    def config_text(self, weights: Mapping[str, float]) -> bytes:
-        return json.dumps(self.config(weights), indent=2).encode() + b"\n"
 
 
 class BeamPlayers(Players):
@@ -64,11 +62,11 @@ class BeamPlayers(Players):
     def changed(self, candidate: Candidate, changes: BeamPlayerSettings) -> Candidate:
         return Candidate(resolve(Strategy(**candidate.settings), changes, self._folder).settings())
 
-    def playing(self, candidate: Candidate) -> AbstractContextManager[Bot]:
+    def playing(self, candidate: Candidate, seed: int) -> AbstractContextManager[Bot]:
         return nullcontext(Player(Strategy(**candidate.settings)))
 
-    def config(self, weights: Mapping[str, float]) -> Any:
-        return cold_clear.config_of(weights)
+    def config_text(self, weights: Mapping[str, float]) -> str:
+        return json.dumps(cold_clear.config_of(weights), indent=2) + "\n"
 
 
 def resolve(start: Strategy, settings: BeamPlayerSettings, folder: Path) -> Strategy:

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 
 from experiments.core.problem import Metric, Noise
 from experiments.core.sections import Boolean, Integer, Measure, Number, Section, Text, choice
+from experiments.problems.own.settings import Duration, Paths, Words
 from tetrisai.guideline.rules import PREVIEWS
 from tetrisai.guideline.session import ROWS_IN_A_VOLLEY
 from tetrisai.guideline.strategy import WIDEST_BEAM
@@ -46,6 +47,16 @@ class GuidelineSettings(BeamPlayerSettings):
     """The rows that are sent to a player for each piece, four at a time."""
     opponent: BeamPlayerSettings | None = None
     """For wins: a preset, a best.yaml, or changes to the baseline. By default the baseline."""
+    bot: Words | None = None
+    """The command of a bot that speaks the Tetris Bot Protocol. {weights_file} names its JSON."""
+    nodes: Integer | None = Field(None, ge=0)
+    """How many nodes the bot is given time to search for a move. By default 4,000."""
+    timeout: Duration | None = None
+    """How long the bot may take to start, or over a move. By default 2m."""
+    files: Paths | None = None
+    """The files and folders that the bot reads. They travel to workers, and must not change."""
+    folder: Text | None = None
+    """Where the bot runs, and where paths start. By default, the config's folder."""
 
     @field_validator(
         "opponent", mode="before", json_schema_input_type=BeamPlayerSettings | str | None

@@ -8,13 +8,14 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 from typing import Any, Self
 
-from experiments.core.processes import KEPT_OUTPUT, Program, next_chunk
+from experiments.core.processes import KEPT_OUTPUT, Program, next_chunk, next_line
 from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
 from tetrisai.errors import DASHES, InputError, match_name
 from tetrisai.inputs import as_path
@@ -77,7 +78,7 @@ class Command:
             if place[2] not in values:
                 return place[1] or place[0]
             value = values[place[2]]
-            return value if isinstance(value, str) else json.dumps(_whole(value))
+            return value if isinstance(value, str) else json.dumps(whole(value))
 
         words = [_PLACE.sub(filled, word) for word in self.template]
         for position, name in self.files.items():
@@ -85,24 +86,37 @@ class Command:
                 words[position] = str(files.path(name))
         return words
 
-    def call(self, weights: Mapping[str, Any], seed: int, files: Files, timeout: float) -> float:
-        """Run it once, and return the last number that it prints."""
-        values = {**weights, SEED: seed}
+    @contextmanager
+    def running(
+        self,
+        values: Mapping[str, Any],
+        weights_json: str,
+        files: Files,
+        read: Callable[[BufferedReader], bytes] = next_line,
+    ) -> Iterator[Program]:
+        """The program, which is stopped afterwards with all that it started."""
         with ExitStack() as cleanup:
             if any(f"{{{WEIGHTS_FILE}}}" in word for word in self.template):
                 path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "weights.json")
-                path.write_text(json.dumps({name: _whole(v) for name, v in weights.items()}))
-                values[WEIGHTS_FILE] = str(path)
-            words = self.words(values, files)
-            program = Program(words, files.place(), next_chunk, name=self.template[0])
+                path.write_text(weights_json)
+                values = {**values, WEIGHTS_FILE: str(path)}
+            program = Program(self.words(values, files), files.place(), read, self.template[0])
             cleanup.callback(program.stop)
+            try:
+                yield program
+            finally:
+                if program.process.returncode == -signal.SIGTERM:
+                    print(program.fault(program.ending), file=sys.stderr, flush=True)
+                    signal.raise_signal(signal.SIGTERM)  # for the sandbox, which tries once more
+
+    def call(self, weights: Mapping[str, Any], seed: int, files: Files, timeout: float) -> float:
+        """Run it once, and return the last number that it prints."""
+        text = json.dumps({name: whole(value) for name, value in weights.items()})
+        with self.running({**weights, SEED: seed}, text, files, next_chunk) as program:
             program.close_input()
             output = b""
             for chunk in program.messages(timeout):
                 output = (output + chunk)[-KEPT_OUTPUT:]
-            if program.process.returncode == -signal.SIGTERM:
-                print(program.fault(program.ending), file=sys.stderr, flush=True)
-                signal.raise_signal(signal.SIGTERM)  # for the sandbox, which tries once more
             if program.process.returncode:
                 raise program.fault(program.ending)
             try:
@@ -142,7 +156,7 @@ def _split(text: str) -> list[str]:
     return words
 
 
-def _whole(value: Any) -> Any:
+def whole(value: Any) -> Any:
     """3 for 3.0, which a program that expects a whole number would refuse."""
     return (
         int(value)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from tetrisai.errors import InputError
+from tetrisai.guideline.rules import FIELD
 from tetrisai.guideline.state import Move, State
 from tetrisai.guideline.tbp.messages import (
     SEVEN_BAG,
@@ -16,7 +17,7 @@ from tetrisai.guideline.tbp.messages import (
     write_start,
 )
 
-_PAUSE_SECONDS = 0.0005  # between two requests for one move
+_PAUSE_SECONDS = 0.0005  # between two requests for one move, while its nodes are growing
 _STALL_SECONDS = 1.0  # a bot whose nodes stand still for so long has finished thinking
 
 
@@ -33,12 +34,8 @@ class Client:
     """The front end. A bot thinks until it is asked, so this asks until it has searched `nodes`."""
 
     def __init__(self, program: Program, previews: int, nodes: int, timeout: float) -> None:
-        self._program, self._previews, self._nodes, self._timeout = (
-            program,
-            previews,
-            nodes,
-            timeout,
-        )
+        self._program, self._previews = program, previews
+        self._nodes, self._timeout = nodes, timeout
         self._known: State | None = None  # to the bot
         self._thinks_on: bool | None = None  # whether its nodes grow while we wait, once we know
         self._receive("info")
@@ -46,7 +43,7 @@ class Client:
         self._receive("ready")
 
     def choose(self, state: State) -> Move | None:
-        """The first legal move that it suggests. With no suggestion it has lost."""
+        """The first legal move that it suggests. With none, or with a lock-out, it has lost."""
         seen = state.seen(self._previews)
         # Of two moves with one placement, the protocol means the one without hold.
         legal = {move.placement: move for move in reversed(seen.moves())}
@@ -61,6 +58,8 @@ class Client:
                 self._send({"type": "play", "move": write_move(move.placement)})
                 self._known = move.state
                 return state.move(move.placement, move.holds)
+        if any(map(_locks_out, suggested)):
+            return None
         first = encode({"move": suggested[0]}).decode()[:200].strip()
         raise self._program.fault(f"suggested an illegal move, {first}, at {seen!r}")
 
@@ -81,7 +80,7 @@ class Client:
         while nodes is not None:
             if moves and (nodes >= self._nodes or self._thinks_on is False):
                 break
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(max(_PAUSE_SECONDS, (time.monotonic() - changed) / 4))
             now, before, (moves, nodes) = time.monotonic(), nodes, self._ask()
             if nodes != before:
                 changed, self._thinks_on = now, True
@@ -119,3 +118,9 @@ class Client:
             if message["type"] == "error":
                 raise self._program.fault(f"refused to play: {message.get('reason')}")
         raise self._program.fault(f"sent no '{kind}' within the timeout of {self._timeout:g} s")
+
+
+def _locks_out(move: object) -> bool:
+    with suppress(InputError):
+        return all(y >= FIELD for _, y in read_move(move).cells)
+    return False

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from tetrisai.board import Board
 from tetrisai.errors import InputError
 from tetrisai.guideline.placement import Placement
-from tetrisai.guideline.player import Player
+from tetrisai.guideline.player import Player, warm_up
 from tetrisai.guideline.rules import HEIGHT, WIDTH
 from tetrisai.guideline.state import State
 from tetrisai.guideline.tbp.messages import Message, decode, read_move, read_start, write_move
@@ -43,10 +43,7 @@ class _Bot:
     def answer(self, message: Message) -> Message | None:
         match message["type"]:
             case "rules":
-                # Compile now, for low stacks and for high ones, and not in the middle of a game.
-                for height in (0, HEIGHT):
-                    tower = Board.from_rows(WIDTH, [0] * (HEIGHT - height) + [1] * height)
-                    self._greedy.rank(State(tower, "T"))
+                warm_up()
                 return {"type": "ready"}
             case "start":
                 self._state = read_start(message)

@@ -1,0 +1,86 @@
+"""A bot's JSON, whose numbers are the weights, whatever its shape."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from experiments.problems.own.command import whole
+from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.inputs import as_number
+
+_Place = tuple[str | int, ...]  # the keys and indices that lead to a value
+
+_DEEPEST = 32
+
+
+class Layout:
+    """A number is named by its key and its indices, as `holes` and `tslot_2` are.
+
+    Where two would share that name, each takes all of its keys, as `attack_holes` does.
+    """
+
+    def __init__(self, data: object) -> None:
+        numbers = {place: v for place, v in _leaves(data) if type(v) in (int, float)}
+        shared = Counter(spelling_of(_short_name(place)) for place in numbers)
+        self._data = data
+        self._names = {
+            place: (_short_name if shared[spelling_of(_short_name(place))] == 1 else _name)(place)
+            for place in numbers
+        }
+        for name, count in Counter(map(spelling_of, self._names.values())).items():
+            if count > 1:
+                raise InputError(f"{count} of these weights would have the name '{name}'")
+        self.weights = {
+            name: as_number(numbers[place], place) + 0.0 for place, name in self._names.items()
+        }
+
+    @property
+    def shape(self) -> Any:
+        """All that it holds besides the weights."""
+        return self._filled(self._data, (), dict.fromkeys(self.weights))
+
+    def named(self, changes: Mapping[str, Any]) -> dict[str, float]:
+        """Changes that go by name, or are nested as the JSON is."""
+        known = {_name(place): name for place, name in self._names.items()}
+        known |= {name: name for name in self.weights}
+        weights: dict[str, float] = {}
+        for place, value in _leaves(changes):
+            key, given = ("weights", *place), _name(place)
+            name = known[
+                given if given in known else match_name(given, self.weights, "weight", key)
+            ]
+            if name in weights:
+                raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
+            weights[name] = as_number(value, key) + 0.0  # no -0.0
+        return weights
+
+    def text(self, weights: Mapping[str, float]) -> str:
+        return json.dumps(self._filled(self._data, (), weights), indent=2) + "\n"
+
+    def _filled(self, data: object, place: _Place, weights: Mapping[str, Any]) -> Any:
+        if isinstance(data, Mapping):
+            return {key: self._filled(v, (*place, key), weights) for key, v in data.items()}
+        if isinstance(data, list | tuple):
+            return [self._filled(v, (*place, index), weights) for index, v in enumerate(data)]
+        return whole(weights[self._names[place]]) if place in self._names else data
+
+
+def _leaves(data: object, place: _Place = ()) -> Iterator[tuple[_Place, Any]]:
+    if len(place) > _DEEPEST:
+        raise InputError(f"these weights are nested more than {_DEEPEST} deep")
+    if isinstance(data, Mapping | list | tuple):
+        for key, value in data.items() if isinstance(data, Mapping) else enumerate(data):
+            yield from _leaves(value, (*place, key))
+    else:
+        yield place, data
+
+
+def _name(place: _Place) -> str:
+    keyed = place if place and isinstance(place[0], str) else ("weight", *place)
+    return "_".join(map(str, keyed))
+
+
+def _short_name(place: _Place) -> str:
+    last_key = max((at for at, part in enumerate(place) if isinstance(part, str)), default=0)
+    return _name(place[last_key:])

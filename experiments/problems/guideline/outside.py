@@ -1,0 +1,125 @@
+"""An outside bot as the candidates: its command, and the JSON that it reads its weights from."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from experiments.core.problem import Candidate
+from experiments.problems.guideline.layout import Layout
+from experiments.problems.guideline.players import Players
+from experiments.problems.guideline.settings import BeamPlayerSettings, GuidelineSettings
+from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
+from experiments.problems.own.settings import as_weight
+from tetrisai.errors import InputError, under
+from tetrisai.guideline import cold_clear
+from tetrisai.guideline.rules import PREVIEWS
+from tetrisai.guideline.session import Bot
+from tetrisai.guideline.strategy import USUAL_PRESET, load_strategy
+from tetrisai.guideline.tbp.client import Client
+from tetrisai.inputs import as_path, read_text, read_yaml
+from tetrisai.runs import find_player
+from tetrisai.usercode.files import Files
+
+_USUAL_NODES = 4000  # about what a beam of 16 visits
+_USUAL_TIMEOUT = 120.0  # in which `tetrisai tbp` can compile
+
+
+class OutsideBots(Players):
+    def __init__(self, settings: GuidelineSettings, folder: Path) -> None:
+        self._folder = folder
+        self._nodes = _USUAL_NODES if settings.nodes is None else settings.nodes
+        self.timeout: float = settings.timeout or _USUAL_TIMEOUT
+        self._layout = _first_layout(settings, folder)
+        with under("files"):
+            self._files = Files.read(folder, settings.files or ())
+        with under("bot"):
+            self._command = Command.parse(settings.bot or "", folder)
+            self._files |= Files.read(folder, self._command.files.values())
+            self._places = self._command.places(self._layout.weights)
+        self.name = self._command.template[0]
+        start = Candidate({"weights": self._layout.weights, "previews": PREVIEWS})
+        changes = settings if settings.evaluator else settings.model_copy(update={"weights": {}})
+        self.baseline = self._changed(start, changes)
+        if settings.evaluator and not self._places - {SEED}:
+            raise InputError(f"the bot's command has no {{{WEIGHTS_FILE}}}", ("evaluator",))
+
+    def changed(self, candidate: Candidate, changes: BeamPlayerSettings) -> Candidate:
+        weights = candidate.weights
+        if changes.evaluator:
+            with under("evaluator"):
+                layout = _load_layout(changes.evaluator, self._folder)
+                if layout.shape != self._layout.shape:
+                    raise InputError("this JSON differs from the baseline's in more than numbers")
+                self.check_heard([n for n in weights if layout.weights[n] != weights[n]])
+            candidate = Candidate({**candidate.settings, "weights": layout.weights})
+        return self._changed(candidate, changes)
+
+    @contextmanager
+    def playing(self, candidate: Candidate, seed: int) -> Iterator[Bot]:
+        weights, previews = candidate.weights, candidate.settings["previews"]
+        values = {**weights, SEED: seed % 2**31}
+        with self._command.running(values, self.config_text(weights), self._files) as program:
+            yield Client(program, previews, self._nodes, self.timeout)
+
+    def config_text(self, weights: Mapping[str, float]) -> str:
+        return self._layout.text(weights)
+
+    def described(self) -> dict[str, Any]:
+        bot = {"bot": list(self._command.template), "files": self._files.digests}
+        return bot | {"nodes": self._nodes, "json": self._layout.shape}
+
+    def check_heard(self, names: list[str]) -> None:
+        for name in names:
+            if not {name, WEIGHTS_FILE} & self._places:
+                raise InputError(f"the bot's command has neither {{{name}}} nor {{{WEIGHTS_FILE}}}")
+
+    def _changed(self, candidate: Candidate, changes: BeamPlayerSettings) -> Candidate:
+        for key in {"beam", "hold"} & changes.model_fields_set:
+            raise InputError(f"the protocol cannot tell a bot its {key}; its command may", (key,))
+        weights = self._layout.named(changes.weights)
+        with under("weights"):
+            self.check_heard(list(weights))
+        previews = candidate.settings["previews"] if changes.previews is None else changes.previews
+        return Candidate({"weights": {**candidate.weights, **weights}, "previews": previews})
+
+
+def _first_layout(settings: GuidelineSettings, folder: Path) -> Layout:
+    """Without an evaluator, the weights are not changes but all that the bot reads."""
+    if settings.weights and not settings.evaluator:
+        with under("weights"):
+            return Layout(_typed(settings.weights))
+    with under("evaluator"):
+        return _load_layout(settings.evaluator or USUAL_PRESET, folder)
+
+
+def _typed(data: object) -> Any:
+    if isinstance(data, Mapping):
+        return {str(key): _typed(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [*map(_typed, data)]
+    return None if data is None else as_weight(data)
+
+
+def _load_layout(reference: str, folder: Path) -> Layout:
+    """Of a JSON file, or of a bot that a run saved. Our own players take Cold Clear 2's."""
+    saved = find_player(reference, folder)
+    path = saved.path if saved else as_path(reference, folder)
+    if path.suffix.lower() in (".yaml", ".yml"):
+        if isinstance(data := read_yaml(path).data, Mapping) and "bot" in data:
+            layout = _read_layout(path.with_suffix(".json"))
+            layout.weights |= layout.named(data.get("weights") or {})
+            layout.weights |= layout.named(saved.weights if saved else {})
+            return layout
+    elif path.suffix.lower() == ".json":
+        return _read_layout(path)
+    return Layout(cold_clear.config_of(load_strategy(reference, folder).weights))
+
+
+def _read_layout(path: Path) -> Layout:
+    text = read_text(path)
+    try:
+        return Layout(json.loads(text))
+    except (ValueError, RecursionError, InputError) as error:
+        raise InputError(f"cannot read the JSON in {path}: {error}") from None
