@@ -9,6 +9,7 @@ import experiments
 from experiments import config
 from experiments.backends import check_options, usable_cores
 from experiments.config import ready
+from experiments.runner.advice import advise, suited
 from experiments.runner.forecast import cpu_seconds
 from experiments.terminal import print_summary
 from experiments.terminal.preview import print_forecast, print_plan, print_ready_configs
@@ -54,6 +55,7 @@ def _sweep(options: argparse.Namespace) -> int:
     if options.dry_run:
         print_plan(experiment)
         print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
+        experiment = suited(experiment, advise(experiment.plan))
         workers = 1 if backend == "inline" else options.workers or usable_cores()[0]
         print_forecast(experiment.plan, cpu_seconds(experiment.plan), workers)
         return 0

@@ -51,6 +51,8 @@ def load_strategy(
 
     Paths start at `folder`. `files` are those that the code in a Python file needs.
     """
+    if isinstance(strategy := getattr(reference, "strategy", None), Strategy):  # of a `Player`
+        return strategy
     if callable(reference):
         code = Snapshot.of(reference)
         return Strategy(Custom(code.name, code=code), _DROP)
@@ -130,8 +132,7 @@ def _read(path: Path, name: str) -> Strategy:
         if order := _names(entries, "order"):  # it outlasts a tool that sorts the keys
             strategy = strategy.changed(weights=_in_order(entries.get("weights"), order))
         strategy = strategy.changed(**{key: entries.get(key) for key in _CHANGES})
-    evaluator = replace(strategy.evaluator, name=name)
-    return replace(strategy, evaluator=evaluator, tuned_on=board_of(entries.get("about")))
+    return replace(strategy.renamed(name), tuned_on=board_of(entries.get("about")))
 
 
 def _from_weights(document: Document, name: str) -> Strategy:

@@ -34,6 +34,9 @@ class Strategy:
             f"and may not be the best on this one of {width}x{height}"
         )
 
+    def renamed(self, name: str) -> "Strategy":
+        return replace(self, evaluator=replace(self.evaluator, name=name))
+
     def changed(
         self,
         *,

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from experiments.config.objects import with_names
 from experiments.config.plan import Plan
 from experiments.config.raw import Config, Overrides, RawConfig, anchored, leaves
 from experiments.config.stages import plan_stages
@@ -63,6 +64,11 @@ class Experiment:
         """This experiment, as if its config had other values under some keys."""
         return _check(self.raw.changed(changes)) if changes else self
 
+    def slowed(self, slowness: int) -> "Experiment":
+        """This experiment with defaults for players so slow, unless its config says how slow."""
+        is_open = slowness > 1 and "slowness" not in self.config["measure"]
+        return self.changed({("measure", "slowness"): slowness} if is_open else {})
+
 
 def load(config: Config, overrides: Overrides = ()) -> Experiment:
     """Check a config, given as a path, the name of a ready config, or a mapping.
@@ -73,24 +79,26 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
 
 
 def _check(raw: RawConfig) -> Experiment:
+    data, objects = with_names(raw.data)
     with raw.blame():
         with under("problem", "game"):
-            game = _game(entry(raw.data, "problem"))
+            game = _game(entry(data, "problem"))
             kind = problem_class(game, raw.folder)
         homes = {
             "problem": {"game", *kind.Settings.key_names()},
             "measure": {*kind.MeasureSettings.key_names()},
             "search": {name for method in SEARCHES.values() for name in method.key_names()},
         }
-        _refuse_misplaced(raw.data, homes)
-        root = Root.parse(raw.data)
+        _refuse_misplaced(data, homes)
+        root = Root.parse(data)
         with under("problem"):
             entries = match_keys(root.problem, ["game", *kind.Settings.key_names()])
             entries.pop("game", None)
             settings = kind.Settings.parse(entries)
         measure = kind.MeasureSettings.parse(root.measure, ("measure",))
+        make = kind.knowing(objects)
         plan = plan_stages(
-            root.seed, lambda each: kind(settings, each, raw.folder), measure, root.search
+            root.seed, lambda each: make(settings, each, raw.folder), measure, root.search
         )
     name = root.name or raw.name
     resolved: dict[str, Any] = {

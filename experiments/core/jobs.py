@@ -7,7 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Replay, Sums
+from experiments.core.problem import (
+    Advice,
+    Arrays,
+    Candidate,
+    Fitter,
+    Played,
+    Problem,
+    Replay,
+    Sums,
+)
 from tetrisai.errors import InputError
 
 
@@ -65,6 +74,11 @@ class FindSensitivity(NamedTuple):
 
     def run(self, problem: Problem, candidate: Candidate) -> NDArray[np.float64] | None:
         return problem.sensitivity(candidate, self.names, self.seed)
+
+
+class TakeAdvice(NamedTuple):
+    def run(self, problem: Problem, candidate: Candidate) -> Advice:
+        return problem.advice(candidate)
 
 
 class TakeFingerprint(NamedTuple):

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -21,6 +21,8 @@ from tetrisai.errors import InputError
 Arrays = Mapping[str, NDArray[Any]]
 Sums = Mapping[str, float]
 Value = float | int | bool | str  # of a parameter
+
+FROM_PYTHON = "python:"  # begins the name of an evaluator that a config holds as an object
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +138,14 @@ class Replay:
     marks: Sequence[tuple[int, int] | None] = ()  # each frame's last move, as a row and a column
 
 
+@dataclass(frozen=True)
+class Advice:
+    """What a short look at a player's play shows."""
+
+    remarks: Sequence[str] = ()
+    slowness: int = 1  # the `measure.slowness` that suits it, for a problem that has that key
+
+
 class Fitter(ABC):
     """Finds a candidate's arrays by a chain of pure steps, from (state, seed) to state.
 
@@ -215,6 +225,13 @@ class Problem(ABC):
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
 
+    @classmethod
+    def knowing(cls, objects: Mapping[str, object]) -> Callable[[Any, Any, Path], Self]:
+        """The constructor, for a config that names these Python objects as evaluators."""
+        if objects:
+            raise InputError("in this game an evaluator is a name or a file, not a Python object")
+        return cls
+
     @property
     def counts(self) -> tuple[str, ...]:
         """The sums that tables show as work, `unit` among them. The history follows the first."""
@@ -223,6 +240,10 @@ class Problem(ABC):
     def replay(self, candidate: Candidate, seed: int) -> Replay | None:
         """A short game to look at."""
         return None
+
+    def advice(self, candidate: Candidate) -> Advice:
+        """It is asked before a run, and may compile."""
+        return Advice()
 
     def outside_code(self, candidate: Candidate) -> str | None:
         """The name of the user's code that a candidate runs, if it runs any.

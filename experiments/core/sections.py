@@ -14,12 +14,13 @@ from pydantic import (
     GetPydanticSchema,
     ValidationError,
     ValidationInfo,
+    WithJsonSchema,
     model_validator,
 )
 from pydantic_core import ErrorDetails, core_schema
 
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
-from tetrisai.inputs import as_boolean, as_integer, as_number, describe
+from tetrisai.inputs import as_boolean, as_duration, as_integer, as_number, describe
 
 _EXPECTED = {
     "dict_type": "a mapping of 'key: value' entries",
@@ -46,6 +47,10 @@ def as_text(value: object) -> str:
     return str(value).strip()
 
 
+def _as_texts(data: object) -> list[str]:
+    return [as_text(each) for each in (data if isinstance(data, list | tuple) else [data])]
+
+
 def _as_share(value: object) -> float:
     if isinstance(value, str) and value.rstrip().endswith("%"):
         return as_number(value.rstrip().removesuffix("%")) / 100
@@ -57,6 +62,8 @@ Integer = Annotated[int, read_by(as_integer)]
 Boolean = Annotated[bool, read_by(as_boolean)]
 Text = Annotated[str, read_by(as_text)]
 Share = Annotated[float, Field(gt=0, lt=1), read_by(_as_share)]  # 0.05 or 5%
+Paths = Annotated[list[str], read_by(_as_texts), WithJsonSchema({"type": ["array", "string"]})]
+Duration = Annotated[float, read_by(as_duration), WithJsonSchema({"type": ["string", "number"]})]
 
 
 def choice(*names: str) -> GetPydanticSchema:

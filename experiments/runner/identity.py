@@ -35,6 +35,7 @@ _MOST_DIFFERENCES = 12
 def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experiment:
     """The experiment as it goes on in a folder: a key left open keeps its stored value."""
     before = leaves(stored.identity) | leaves(stored.config)
+    experiment = experiment.slowed(before.get(("measure", "slowness"), 1))  # it sets defaults
     defaults = experiment.defaults
     if stored.format == 1:  # where a design's `step` did not space its values
         stepped = (key[:-1] for key in before if key[1:2] == ("parameters",) and key[-1] == "step")

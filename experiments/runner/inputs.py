@@ -1,6 +1,7 @@
 """Keeps the players that a config takes from its own run's folder, which the run will replace."""
 
 import logging
+import shutil
 from pathlib import Path
 
 from experiments.config import Experiment
@@ -30,7 +31,10 @@ def with_kept_inputs(folder: Path, experiment: Experiment) -> Experiment:
             if not copy.exists():
                 # Its code or tables first, so that a kill cannot leave the player without them.
                 for file in sorted(path.parent.glob(f"{path.stem}.*"), key=path.__eq__):
-                    write_file(copy.with_name(file.name), file.read_bytes())
+                    if file.is_dir():
+                        shutil.copytree(file, copy.with_name(file.name), dirs_exist_ok=True)
+                    else:
+                        write_file(copy.with_name(file.name), file.read_bytes())
             log.info("This run replaces %s, so it plays the copy in %s.", path.name, copy)
             changes[key] = value.replace(str(named), str(copy))
     return experiment.changed(changes)

@@ -18,6 +18,7 @@ from experiments.core.problem import Candidate, Problem
 from experiments.core.progress import Observer
 from experiments.results import Run
 from experiments.runner import identity
+from experiments.runner.advice import advise, suited
 from experiments.runner.driver import Driver
 from experiments.runner.inputs import named_outputs, with_kept_inputs
 from experiments.runner.pacing import Clock, Pause, Paused
@@ -98,10 +99,13 @@ def run_in(
         experiment = with_kept_inputs(folder, experiment)
         if stored := read_manifest(folder) if holds_work(folder) else None:
             experiment = identity.resumed(folder, stored, experiment)
-        plan = experiment.plan
-        log.info("%s: %s", experiment.name, plan.description)
-        for hint in plan.hints:
+        log.info("%s: %s", experiment.name, experiment.plan.description)
+        for hint in experiment.plan.hints:
             log.warning("%s", hint)
+        with suppress(Paused):  # which the driver then finds
+            slowness = advise(experiment.plan, partial(_attend, pause))
+            experiment = experiment if stored else suited(experiment, slowness)
+        plan = experiment.plan
         samples = identity.samples(plan)
         fingerprints = _take_fingerprints(plan.problem, samples, pause)
         manifest = identity.new_manifest(experiment, fingerprints)
@@ -117,17 +121,17 @@ def _take_fingerprints(
     problem: Problem, samples: Mapping[str, Candidate], pause: Pause
 ) -> dict[str, str]:
     """A sample that fails has none. Nor have those after a pause, which the driver then finds."""
-
-    def attend() -> None:
-        if pause.is_due(awaiting_first_result=True):
-            raise Paused
-
     fingerprints = {}
     with suppress(Paused):
         for key, sample in samples.items():
-            found = run_job(problem, TakeFingerprint(), sample, attend)
+            found = run_job(problem, TakeFingerprint(), sample, partial(_attend, pause))
             if not isinstance(found, Failure):
                 fingerprints[key] = found
             elif sample.digest == problem.baseline.digest:
                 raise found.of_baseline()
     return fingerprints
+
+
+def _attend(pause: Pause) -> None:
+    if pause.is_due(awaiting_first_result=True):
+        raise Paused

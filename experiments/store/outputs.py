@@ -122,6 +122,8 @@ def write_player(
 ) -> bool:
     settings, beside = problem.player_files(candidate, stem)
     files = {**beside, f"{stem}.yaml": dump_yaml({"about": about, **settings}).encode()}
+    for name in beside:  # a user's code brings its own folders
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
     changed = [write_file(folder / name, content) for name, content in files.items()]
     return any(changed)
 

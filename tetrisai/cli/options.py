@@ -12,6 +12,7 @@ from tetrisai.inputs import (
     as_board_size,
     as_integer,
     as_number,
+    as_number_or_switch,
     as_path,
     describe,
     printable,
@@ -22,7 +23,7 @@ from tetrisai.rules import RULE_SETS, TURNINGS
 from tetrisai.strategy import Strategy
 
 DEFAULT_EVALUATOR = "tengstrand-1.4.1"
-EVALUATOR_HELP = "a preset, the best.yaml of a run, or FILE.py:FUNCTION"
+EVALUATOR_HELP = "a preset, the best.yaml of a run, a file of weights, or FILE.py:FUNCTION"
 STANDARD_INPUT = "-"
 
 
@@ -157,4 +158,4 @@ def _weight(text: str) -> tuple[str, float]:
     name, equals, value = text.partition("=")
     if not equals:
         raise InputError(f"expected NAME=VALUE, such as holes=-4, not {describe(text)}")
-    return name, as_number(value)
+    return name, as_number_or_switch(value)

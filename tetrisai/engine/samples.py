@@ -1,14 +1,17 @@
 """A fixed set of moves of all sorts, to try a user's function on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine
 from tetrisai.engine.ranking import rank
 from tetrisai.evaluators.linear import Linear, features_of
-from tetrisai.outcomes import Move
 from tetrisai.pieces import LETTERS
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
@@ -16,19 +19,27 @@ from tetrisai.strategy import Strategy
 _BOARDS = 28
 
 
+class Sample(NamedTuple):
+    """The board that a move leaves, and its linear features."""
+
+    rows: Sequence[int]
+    cells: NDArray[np.int8]  # row after row
+    features: Mapping[str, float]
+
+
 @lru_cache(maxsize=8)
-def sample_moves(width: int, height: int) -> Sequence[Move]:
-    """Moves on boards from empty to nearly full. Their `terms` are the linear features."""
+def sample_moves(width: int, height: int) -> Sequence[Sample]:
+    """Two moves on each of some boards, from empty to nearly full."""
     features = Linear("features", dict.fromkeys(features_of(width), -1.0))
-    engine = Engine(Strategy(features, RuleSet("drop")), width, height)
-    chance, samples = Random(0), []
+    engine = Engine(Strategy(features, RuleSet("drop")), width, height, sifts=False)
+    chance, chosen = Random(0), []
     for number in range(_BOARDS):
         stack, is_tidy = round(number * (height - 1) / (_BOARDS - 1)), number % 3 == 1
         board = _board(width, height, stack, 0.0 if is_tidy else 0.3 * chance.random(), chance)
         piece = LETTERS.index("I") if is_tidy else number % len(LETTERS)
         if moves := rank(engine, board, bytes([piece])):
-            samples += [max(moves, key=lambda move: move.lines), chance.choice(moves)]
-    return samples
+            chosen += [max(moves, key=lambda move: move.lines), chance.choice(moves)]
+    return [Sample(move.board.rows, move.board.to_array().ravel(), move.terms) for move in chosen]
 
 
 def _board(width: int, height: int, stack: int, holes: float, chance: Random) -> Board:

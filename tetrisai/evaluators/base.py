@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_number, describe
+from tetrisai.usercode.pulse import beat
 
 TIE_TOLERANCE = 1e-9
 LOWER, HIGHER = "lower", "higher"
@@ -31,8 +32,9 @@ class Scorer:
     tolerance: float = TIE_TOLERANCE
     dead: float | None = None  # the value of having no move
     is_log_risk: bool = False  # the equity is the logarithm of the risk of losing
-    check: Callable[[], None] = lambda: None  # raises if the kernel has met an error
+    check: Callable[[], None] = beat  # between calls of the kernel; raises if that met an error
     why_plain: str = ""  # why a user's function runs as plain Python, if it does
+    is_repeatable: bool = True  # the same move always gets the same value
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Evaluator(ABC):
 
     kind: ClassVar[str]
     limit: ClassVar[float] = 1e12
+    read_weight = staticmethod(as_number)
 
     name: str
     weights: Mapping[str, float] = field(default_factory=dict)
@@ -72,7 +75,7 @@ class Evaluator(ABC):
             name = self.proper_name(given, key)
             if name in changed:
                 raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
-            changed[name] = as_number(value, key)
+            changed[name] = float(self.read_weight(value, key))
             if abs(changed[name]) > self.limit:
                 raise InputError(f"'{name}' must lie within ±{self.limit:,.0f}, not {value}", key)
         return replace(self, weights={**self.weights, **changed})

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tetrisai.errors import InputError, spelling_of
 from tetrisai.evaluators.base import HIGHER, Evaluator, Scorer
 from tetrisai.evaluators.own.code import Code
-from tetrisai.inputs import as_boolean
+from tetrisai.inputs import as_number_or_switch
 
 MOST_WEIGHTS = 10_000
 
@@ -19,6 +19,7 @@ class Custom(Evaluator):
     """Its weights have any names. Their order is that in which they were first given."""
 
     kind = "custom"
+    read_weight = staticmethod(as_number_or_switch)
 
     code: Code = field(kw_only=True)
     is_reversed: bool = field(default=False, kw_only=True)  # its higher values are better
@@ -27,8 +28,6 @@ class Custom(Evaluator):
         return _rebuilt, (self.name, dict(self.weights), self.code, self.is_reversed)
 
     def with_weights(self, changes: object) -> Self:
-        if isinstance(changes, Mapping):
-            changes = {name: _switch_as_number(value) for name, value in changes.items()}
         changed = super().with_weights(changes)
         if len(changed.weights) > MOST_WEIGHTS:
             raise InputError(f"an evaluator takes at most {MOST_WEIGHTS:,} weights", ("weights",))
@@ -61,10 +60,3 @@ class Custom(Evaluator):
 
 def _rebuilt(name: str, weights: Mapping[str, float], code: Code, is_reversed: bool) -> Custom:
     return Custom(name, weights, code=code, is_reversed=is_reversed)
-
-
-def _switch_as_number(value: object) -> object:
-    try:
-        return float(as_boolean(value))
-    except InputError:
-        return value

@@ -9,6 +9,7 @@ from tetrisai.inputs.values import (
     as_duration,
     as_integer,
     as_number,
+    as_number_or_switch,
     describe,
 )
 
@@ -19,6 +20,7 @@ __all__ = [
     "as_duration",
     "as_integer",
     "as_number",
+    "as_number_or_switch",
     "as_path",
     "describe",
     "dump_yaml",

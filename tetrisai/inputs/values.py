@@ -50,6 +50,12 @@ def as_boolean(value: object, key: KeyPath = ()) -> bool:
     raise InputError(f"expected true or false, not {describe(value)}", key)
 
 
+def as_number_or_switch(value: object, key: KeyPath = ()) -> float | bool:
+    """As it is written: `1` is a number, and `on` is a switch."""
+    word = _plain(value)
+    return _BOOLEANS[word] if word in _BOOLEANS and word.isalpha() else as_number(value, key)
+
+
 def as_board_size(value: object, key: KeyPath = ()) -> tuple[int, int]:
     """Width and height, from `10x20`, `10 X 20`, `10×20`, `[10, 20]` or a mapping of the two."""
     sides: list[object] = []

@@ -10,8 +10,10 @@ import numpy as np
 from pydantic import Field, PlainSerializer, WithJsonSchema, model_validator
 
 from experiments.core.sections import (
+    Duration,
     Integer,
     Measure,
+    Paths,
     Section,
     Text,
     as_mapping,
@@ -20,7 +22,7 @@ from experiments.core.sections import (
     read_by,
 )
 from tetrisai.errors import InputError, under
-from tetrisai.inputs import as_duration, as_integer, as_number, describe
+from tetrisai.inputs import as_integer, as_number, describe
 from tetrisai.usercode.functions import name_of_function
 
 MEAN = "mean"
@@ -54,10 +56,6 @@ def _as_weights(data: object) -> dict[str, Weight]:
     return weights
 
 
-def _as_texts(data: object) -> list[str]:
-    return [as_text(each) for each in (data if isinstance(data, list | tuple) else [data])]
-
-
 Function = Annotated[
     str | Callable[..., Any],
     read_by(lambda given: given if callable(given) else as_text(given)),
@@ -71,8 +69,6 @@ Words = Annotated[
     ),
     WithJsonSchema({"type": ["string", "array"]}),
 ]
-Paths = Annotated[list[str], read_by(_as_texts), WithJsonSchema({"type": ["array", "string"]})]
-Duration = Annotated[float, read_by(as_duration), WithJsonSchema({"type": ["string", "number"]})]
 
 
 class Weights(Section):

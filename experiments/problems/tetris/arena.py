@@ -20,6 +20,7 @@ _BLOCK_FOR_MEANS = 50_000
 _SMALLEST_BLOCK = 500
 _WARM_UPS_TO_SPLIT = 64  # a shorter block would end before its trees had grown
 _MOVES_A_PIECE, _PIECES = 23, 7
+_SLOWEST_TO_SPLIT = 10  # of `measure.slowness`; beyond it the least block takes a minute
 _SLOWEST = 200  # times the cost of depth 1; beyond it a block takes minutes
 
 
@@ -55,6 +56,15 @@ class Arena:
     def threshold(self) -> int:
         given = self.measure.threshold
         return 3 * self.start.width if given is None else given
+
+    @property
+    def slowness(self) -> int:
+        return self.measure.slowness or 1
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether an ensemble of games is more than its players can afford."""
+        return self.slowness > _SLOWEST_TO_SPLIT
 
     @property
     def smallest_split_block(self) -> int:
@@ -101,8 +111,9 @@ class Arena:
         rare = self.measure.metric == "lines_per_game"
         cost = search_cost(baseline)
         size = (_BLOCK_A_ROW * self._rows_to_settle if rare else _BLOCK_FOR_MEANS) // cost
+        size //= self.slowness
         insists = self.measure.estimator == SPLITTING
-        if self._wants_splitting() and (insists or cost <= _SLOWEST):
+        if self._wants_splitting() and (insists or (cost <= _SLOWEST and not self.is_slow)):
             size = max(size, self.smallest_split_block)
         return max(size, _SMALLEST_BLOCK)
 

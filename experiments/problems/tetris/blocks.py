@@ -13,12 +13,24 @@ from tetrisai.engine.core import Engine
 from tetrisai.engine.ensemble import WeightedEnsemble
 from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.splitting import Splitting
+from tetrisai.errors import InputError
 from tetrisai.strategy import Strategy
+
+
+def engine_for(arena: Arena, strategy: Strategy) -> Engine:
+    engine = Engine(strategy, *arena.size)
+    if not engine.scorer.is_repeatable:
+        raise InputError(
+            f"{strategy.evaluator.name} gives different values for the same move, so no run could "
+            "be repeated or resumed. Leave out its random numbers, or draw them from a generator "
+            "that it seeds from the board; ties are broken in a fixed order anyway"
+        )
+    return engine
 
 
 def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     """Play on through lost games. The last game counts as survived so far."""
-    engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
+    engine, supply = engine_for(arena, strategy), replace(arena.supply, seed=seed)
     length = arena.measure.max_pieces if arena.measure.metric == "points" else 0
     if supply.sequence:  # every game would be the same
         length = min(length or len(supply.sequence), len(supply.sequence))
@@ -43,7 +55,7 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
 
 def split(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     """The sums are what counting would find, on average, in as many moves as the roots made."""
-    engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
+    engine, supply = engine_for(arena, strategy), replace(arena.supply, seed=seed)
     splitting = Splitting(engine, arena.start, supply, arena.measure.danger == "auto")
     splitting.play(size, arena.warm_up)
     forest = splitting.forest
@@ -76,7 +88,7 @@ def ensemble(arena: Arena, strategy: Strategy, seed: int, games: int, steps: int
 
 
 def warmed_up(arena: Arena, strategy: Strategy, seed: int, games: int) -> WeightedEnsemble:
-    engine, supply = Engine(strategy, *arena.size), replace(arena.supply, seed=seed)
+    engine, supply = engine_for(arena, strategy), replace(arena.supply, seed=seed)
     warm = WeightedEnsemble(engine, arena.start, supply, games, arena.measure.danger == "auto")
     warm.play(arena.warm_up)
     return warm

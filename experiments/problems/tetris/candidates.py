@@ -10,4 +10,7 @@ def candidate_of(strategy: Strategy) -> Candidate:
 
 
 def strategy_of(candidate: Candidate) -> Strategy:
-    return Strategy.from_settings({**candidate.settings, "code": candidate.code}, candidate.arrays)
+    strategy = Strategy.from_settings(
+        {**candidate.settings, "code": candidate.code}, candidate.arrays
+    )
+    return strategy.renamed(str(candidate.labels.get("evaluator", strategy.evaluator.name)))

@@ -1,19 +1,22 @@
 """Short looks at how a player behaves. Importing this imports numba."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Replay
+from experiments.core.problem import Advice, Replay
 from experiments.problems.tetris import blocks
 from experiments.problems.tetris.arena import Arena, search_cost
 from tetrisai import Board, Session
+from tetrisai.engine.advice import pieces_a_second, sign_remark, speed_remark
 from tetrisai.engine.core import Engine
 from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.ranking import slot_values
+from tetrisai.evaluators.custom import Custom
 from tetrisai.generators import Supply
 from tetrisai.pieces import COLOURS, LETTERS
 from tetrisai.strategy import Strategy
@@ -21,22 +24,37 @@ from tetrisai.strategy import Strategy
 _FINGERPRINT_PIECES = 2000
 # Fixed, so that a new sum does not make stored runs look as if the engine had changed.
 _FINGERPRINT_SUMS = ("pieces", "games", "losses", "lines", "points", "moves", "cells", "tail")
+_QUICK = 30_000  # pieces a second, at which the usual budget of a candidate takes two minutes
 _REPLAY_PIECES = 120
 _PROBED_GAMES, _PROBES, _PIECES_BETWEEN_PROBES = 128, 16, 10
 _CLOSE_CALLS = 0.4  # the share of the decisions that count as close
 _NUDGE = 1e-4  # of a weight's step
 
 
+def advice(arena: Arena, strategy: Strategy) -> Advice:
+    """Slowness goes by powers of ten, so that most machines agree on it."""
+    remarks, slowness = [], 1
+    if isinstance(strategy.evaluator, Custom):
+        why_plain = blocks.engine_for(arena, strategy).scorer.why_plain
+        rate = pieces_a_second(strategy, *arena.size)
+        slowness = 10 ** max(math.ceil(math.log10(_QUICK / rate)), 0)
+        if why_plain or slowness > 1:
+            remarks.append(speed_remark(strategy.evaluator.name, rate, why_plain))
+    if remark := sign_remark(strategy, *arena.size):
+        remarks.append(remark)
+    return Advice(remarks, slowness)
+
+
 def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
     """A hash of games on a low and on a high board, and of a small ensemble."""
     width, height = arena.size
-    engine, seen = Engine(strategy, width, height), []
+    engine, seen = blocks.engine_for(arena, strategy), []
     ragged = [
         ((1 << width) - 1) & ~(0b101 << (3 * y % (width - 2))) for y in range(height * 2 // 3)
     ]
     for start in (arena.start, Board.from_rows(width, [0] * (height - len(ragged)) + ragged)):
         loop = GameLoop(engine, start, arena.supply, game_length=100)
-        loop.play(max(_FINGERPRINT_PIECES // search_cost(strategy), 4))
+        loop.play(max(_FINGERPRINT_PIECES // search_cost(strategy) // arena.slowness, 4))
         seen += [loop.match.fillings.tolist(), loop.match.board.tolist()]
     if splits:
         brief = replace(arena, measure=arena.measure.model_copy(update={"warm_up": 8 * height}))

@@ -1,6 +1,6 @@
 """Turns Tetris into parameters and blocks. The modules that play are imported only to play."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiments.core.problem import (
+    Advice,
     Candidate,
     Fitter,
     Parameter,
@@ -24,6 +25,7 @@ from experiments.core.problem import (
 )
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of, strategy_of
+from experiments.problems.tetris.evaluators import Evaluators
 from experiments.problems.tetris.fitter import FitSettings, TablesFitter
 from experiments.problems.tetris.settings import (
     COUNT,
@@ -34,11 +36,14 @@ from experiments.problems.tetris.settings import (
     TetrisSettings,
 )
 from tetrisai.errors import InputError, spelling_of, under
+from tetrisai.evaluators.custom import Custom
+from tetrisai.evaluators.own.code import Code
 from tetrisai.evaluators.tables import Tables
-from tetrisai.player_files import load_strategy, player_files
+from tetrisai.player_files import player_files
 from tetrisai.strategy import MAX_DEPTH, Strategy
+from tetrisai.usercode.pulse import beat_while_compiling
 
-_USUAL_EVALUATOR = "tengstrand-1.4.1"
+_USUAL_TIMEOUT = 20.0
 # With this many lost games in a block, counting is as precise as splitting for the same time.
 _LOSSES_WORTH_COUNTING = 20
 _SMALLEST_COUNTED_BLOCK = 100
@@ -57,15 +62,21 @@ class TetrisProblem(Problem):
     unit = "pieces"
     histogram_label = "filled cells"
 
-    def __init__(self, settings: TetrisSettings, measure: TetrisMeasure, folder: Path) -> None:
-        self._folder = folder
+    def __init__(
+        self,
+        settings: TetrisSettings,
+        measure: TetrisMeasure,
+        folder: Path,
+        objects: Mapping[str, object] = {},
+    ) -> None:
         with under("problem"):
-            with under("evaluator"):
-                named = load_strategy(settings.evaluator or _USUAL_EVALUATOR, folder)
-            ruled = named.changed(
+            self._evaluators = Evaluators(folder, objects)
+            named = self._evaluators.named_in(settings)
+            self._strategy = self._evaluators.baseline(settings).changed(
                 rules=settings.rules, sliding=settings.sliding, turning=settings.turning
             )
-            self._strategy = _changed(ruled, settings)
+        self._switches = {spelling_of(k) for k, v in settings.weights.items() if type(v) is bool}
+        self.timeout = settings.timeout or _USUAL_TIMEOUT
         self._arena = arena = Arena.of(settings, measure, self._strategy, folder)
         with under("problem"):
             self.baseline = self._checked(self._strategy)
@@ -81,6 +92,8 @@ class TetrisProblem(Problem):
             **arena.described(),
         }
         self.block_settings = {"warm_up": arena.warm_up, "danger": measure.danger}
+        if arena.slowness > 1:  # the fingerprints follow it
+            self.block_settings["slowness"] = arena.slowness
         self.title = f"Tetris on {arena.start.width}×{arena.start.height}, {rules.name} rules"
         looks = settings.model_dump(include={"known_pieces", "depth"}, exclude_none=True)
         baseline = describe_baseline(named.evaluator.name, settings.weights | looks)
@@ -89,15 +102,12 @@ class TetrisProblem(Problem):
         if remark := named.remark_on(*arena.size):
             self.remarks.append(f"The baseline {remark}.")
 
+    @classmethod
+    def knowing(cls, objects: Mapping[str, object]) -> Callable[[Any, Any, Path], Self]:
+        return partial(cls, objects=objects)
+
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:
-        settings, strategy = PlayerSettings.parse(changes), self._strategy
-        if settings.evaluator:
-            with under("evaluator"):
-                named = load_strategy(settings.evaluator, self._folder)
-            if named.known_pieces == named.depth == 1:  # it says nothing of looking ahead
-                named = replace(strategy, evaluator=named.evaluator)
-            strategy = replace(named, rules=strategy.rules)
-        strategy = _changed(strategy, settings)
+        strategy = self._evaluators.rival(PlayerSettings.parse(changes), self._strategy)
         self._arena.check_pace(strategy, self._strategy)
         return self._checked(strategy)
 
@@ -126,13 +136,7 @@ class TetrisProblem(Problem):
                 raise InputError(
                     "a board of {}x{} makes no use of '{}'".format(*self._arena.size, *names)
                 )
-        ranges = {name: evaluator.range_of(name) for name in names}
-        return [
-            Parameter(
-                name, evaluator.weight(name), -span.limit, span.limit, span.step, span.by_ratios
-            )
-            for name, span in ranges.items()
-        ]
+        return [self._parameter(name) for name in names]
 
     def player_settings(self) -> list[Parameter]:
         strategy, setting = self._strategy, partial(Parameter, setting=True)
@@ -144,9 +148,8 @@ class TetrisProblem(Problem):
         ]
 
     def starting_from(self, candidate: Candidate) -> Self:
-        problem, strategy = super().starting_from(candidate), strategy_of(candidate)
-        name = str(candidate.labels.get("evaluator", strategy.evaluator.name))
-        problem._strategy = replace(strategy, evaluator=replace(strategy.evaluator, name=name))
+        problem = super().starting_from(candidate)
+        problem._strategy = strategy_of(candidate)
         return problem
 
     def smallest_block(self, estimator: str) -> int:
@@ -172,6 +175,19 @@ class TetrisProblem(Problem):
         play = blocks.split if estimator == SPLITTING else blocks.count
         return play(self._arena, strategy_of(candidate), seed, size)
 
+    def outside_code(self, candidate: Candidate) -> str | None:
+        return candidate.code.label if isinstance(candidate.code, Code) else None
+
+    def load(self) -> None:
+        beat_while_compiling()
+        if isinstance(evaluator := self._strategy.evaluator, Custom):
+            _ = evaluator.code.function  # its imports may take longer than the timeout
+
+    def advice(self, candidate: Candidate) -> Advice:
+        from experiments.problems.tetris import probes
+
+        return probes.advice(self._arena, strategy_of(candidate))
+
     def fingerprint(self, candidate: Candidate) -> str:
         from experiments.problems.tetris import probes
 
@@ -186,9 +202,11 @@ class TetrisProblem(Problem):
 
     def sensitivity(
         self, candidate: Candidate, names: Sequence[str], seed: int
-    ) -> NDArray[np.float64]:
+    ) -> NDArray[np.float64] | None:
         from experiments.problems.tetris import probes
 
+        if self._arena.is_slow:
+            return None
         return probes.sensitivity(self._arena, strategy_of(candidate), names, seed)
 
     def player_files(
@@ -211,18 +229,18 @@ class TetrisProblem(Problem):
     def fitter(self, settings: Mapping[str, Any]) -> Fitter:
         return TablesFitter(FitSettings.parse(settings), self._arena, self._strategy)
 
+    def _parameter(self, name: str) -> Parameter:
+        weight, span = (
+            self._strategy.evaluator.weight(name),
+            self._strategy.evaluator.range_of(name),
+        )
+        if name in self._switches:
+            return Parameter(name, bool(weight))
+        return Parameter(name, weight, -span.limit, span.limit, span.step, span.by_ratios)
+
     def _checked(self, strategy: Strategy) -> Candidate:
         try:
             strategy.evaluator.check_board(*self._arena.size)
         except InputError as error:
             raise InputError(str(error), error.key or ("evaluator",)) from None
         return replace(candidate_of(strategy), labels={"evaluator": strategy.evaluator.name})
-
-
-def _changed(strategy: Strategy, settings: PlayerSettings) -> Strategy:
-    return strategy.changed(
-        weights=settings.weights,
-        before_clearing=settings.before_clearing,
-        known_pieces=settings.known_pieces,
-        depth=settings.depth,
-    )

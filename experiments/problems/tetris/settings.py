@@ -1,22 +1,25 @@
 """The sections of a config that belong to Tetris."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PlainSerializer, WithJsonSchema, field_validator
+from pydantic import Field, PlainSerializer, WithJsonSchema, field_validator, model_validator
 
 from experiments.core.problem import Metric, Noise
 from experiments.core.sections import (
     Boolean,
+    Duration,
     Integer,
     Measure,
     Number,
+    Paths,
     Section,
     Text,
     choice,
     read_by,
 )
-from tetrisai.inputs import as_board_size
+from tetrisai.evaluators.base import HIGHER, LOWER
+from tetrisai.inputs import as_board_size, as_number_or_switch
 from tetrisai.rules import RULE_SETS
 
 COUNT, SPLITTING = "count", "splitting"
@@ -47,8 +50,14 @@ class PlayerSettings(Section):
 
     evaluator: Text | None = None
     """A preset, the best.yaml of an earlier run, or my_file.py:evaluate."""
-    weights: dict[str, Number] = Field(default_factory=dict)
+    weights: dict[str, Annotated[bool | float, read_by(as_number_or_switch)]] = Field(
+        default_factory=dict
+    )
     """Changes to the evaluator's weights. For `linear` and your own, they also name them."""
+    better: Annotated[str, choice(HIGHER, LOWER)] | None = None
+    """higher, for a function that gives rewards; lower, for linear weights that are costs."""
+    files: Paths | None = None
+    """The files and folders that your function reads, unless its code spells out their names."""
     before_clearing: Boolean | None = None
     """Whether a linear evaluator scores a board with its full rows still on it."""
     known_pieces: Integer | None = None
@@ -74,6 +83,8 @@ class TetrisSettings(PlayerSettings):
     """The letters of a fixed sequence of pieces, in place of a generator."""
     start_board: Text | None = None
     """The rows that every game starts with, top first, or the name of a .txt file with them."""
+    timeout: Duration | None = None
+    """How long one call of your function may take before it counts as hung. By default 20s."""
 
     @field_validator("start_board", "sequence", mode="before", json_schema_input_type=Any)
     @classmethod
@@ -102,3 +113,13 @@ class TetrisMeasure(Measure):
     """The pieces that a block's games play before they count: 40 a row, or 160 on a start_board."""
     danger: Annotated[str, choice("auto", "board")] = "auto"
     """What guides splitting: `board` is a fixed score; `auto` adds the risk that tables give."""
+    slowness: Integer | None = Field(None, ge=1)
+    """Divides the default `pieces` and `block_pieces`. By default, your own function is timed."""
+
+    @model_validator(mode="after")
+    def _suit_the_speed(self) -> Self:
+        if self.slowness and "budget" not in self.model_fields_set:  # and it stays left open
+            vars(self)["budget"] = max(
+                type(self).model_fields["budget"].default // self.slowness, 1
+            )
+        return self

@@ -95,7 +95,7 @@ class Source(Code):
     def settings(self) -> dict[str, Any]:
         file = Path(self.file).name
         others = {k: v for k, v in self.files.digests.items() if k != file} if self.files else {}
-        uses = {"uses": others} if others else {}
+        uses = {"files": others} if others else {}
         return {"file": file, "function": self.name, "source": self.text, **uses}
 
     def saved(self, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
@@ -154,7 +154,7 @@ class Snapshot(Code):
         return cls.of(function)
 
     def settings(self) -> dict[str, Any]:
-        return {"function": self.name, "refers_to": dict(self.digests)}
+        return {"function": self.name, "files": dict(self.digests)}
 
     def saved(self, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
         return {"evaluator": stem + PICKLE_SUFFIX}, {stem + PICKLE_SUFFIX: self.packed}

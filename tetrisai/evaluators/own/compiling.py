@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
@@ -42,6 +43,7 @@ _REFUSALS = {
 _MOST_KEPT = 64
 
 _kept: dict[str, "Compiled"] = {}
+_digests = lru_cache(_MOST_KEPT)(digests_of)  # each reading of some code is a new function
 
 
 class Compiled:
@@ -77,12 +79,12 @@ class Compiled:
         raise InputError(self._refusal)
 
 
-def compiled(function: Callable[..., Any], *names: Sequence[str]) -> Compiled:
+def compiled(function: Callable[..., Any], *names: tuple[str, ...]) -> Compiled:
     """The `Compiled` of these arguments. It is reused while all that the function uses is equal."""
     if not isinstance(function, FunctionType):
         raise InputError("only a plain function can be compiled")
     try:
-        key = repr((function.__code__.co_filename, digests_of(function), names))
+        key = repr((function.__code__.co_filename, _digests(function), names))
     except InputError:
         return Compiled(function, *names)
     _kept[key] = _kept.pop(key, None) or Compiled(function, *names)

@@ -45,7 +45,15 @@ def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, heig
         # Only a signal can come between the start of the callback and its `try`.
         raise errors.pop() if errors else KeyboardInterrupt
 
-    return Scorer(custom.score, move, {}, found.tolerance, check=check, why_plain=found.reason)
+    return Scorer(
+        custom.score,
+        move,
+        {},
+        found.tolerance,
+        check=check,
+        why_plain=found.reason,
+        is_repeatable=found.is_repeatable,
+    )
 
 
 def _callback(

@@ -1,6 +1,8 @@
 """Tries a user's function on sample moves, to find what it means and how it can be run."""
 
 import math
+import pickle
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -8,7 +10,7 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.engine.samples import sample_moves
+from tetrisai.engine.samples import Sample, sample_moves
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import TIE_TOLERANCE, tie_tolerance
 from tetrisai.evaluators.linear import features_of
@@ -18,7 +20,6 @@ from tetrisai.evaluators.own.compiling import Compiled, compiled
 from tetrisai.evaluators.own.plain import Plain, uses_numpy
 from tetrisai.kernels.custom import Custom
 from tetrisai.kernels.layout import word_for
-from tetrisai.outcomes import Move
 from tetrisai.usercode.pulse import beat
 
 _ROUNDING = 1e-9  # of a value: numba and Python may add in different orders
@@ -57,15 +58,16 @@ def trial(code: Code, weights: tuple[tuple[str, float], ...], width: int, height
     """What Python gives is the truth. Compiled code plays only if it gives the same."""
     move, features = struct_for(dict(weights), width, height), features_of(width)
     plain, truth = _interpretation(code, dict(weights), move)
+    state = _random_state()
     again = _outcomes(plain.bound(move, features), move, features)
     tolerance = _tolerance([weight for _, weight in weights], truth.values)
     as_python = partial(Trial, plain, None, tolerance=tolerance)
-    if len(truth.differences(again)):
+    if len(truth.differences(again)) or _random_state() != state:
         return as_python("it gives different values for the same move", False)
     if any(isinstance(error.__cause__, RecursionError) for error in truth.errors):
         return as_python("it recurses so deeply that compiled code could crash", True)
     try:
-        machine = compiled(code.function, plain.asked, [name for name, _ in weights], features)
+        machine = compiled(code.function, plain.asked, tuple(dict(weights)), features)
         machine.address(move)
     except InputError as refusal:
         return as_python(str(refusal), True)
@@ -115,15 +117,20 @@ def _outcomes(value: Callable[[], float], move: Custom, features: Sequence[str])
     return _Outcomes(np.array(values), errors)
 
 
-def _describe(sample: Move, move: Custom, features: Sequence[str]) -> None:
+def _describe(sample: Sample, move: Custom, features: Sequence[str]) -> None:
     """Put a move into the struct, as the kernel would."""
-    board, amounts = sample.board, sample.terms
-    move.rows[: board.height], move.lines = board.rows, sample.lines
-    move.grid[: board.height * board.width] = board.to_array().ravel()
-    move.heights[: board.width] = [amounts[f"column_height_{x}"] for x in range(board.width)]
-    move.landing_height, move.eroded_cells = amounts["landing_height"], int(amounts["eroded_cells"])
+    amounts, width = sample.features, move.width
+    move.rows[: len(sample.rows)], move.grid[: len(sample.cells)] = sample.rows, sample.cells
+    move.heights[:width] = [amounts[f"column_height_{x}"] for x in range(width)]
+    move.landing_height = amounts["landing_height"]
+    move.lines, move.eroded_cells = int(amounts["lines"]), int(amounts["eroded_cells"])
     move.feature_count = len(features)
     move.features[: len(features)] = [amounts[name] for name in features]
+
+
+def _random_state() -> object:
+    """That of Python's and numpy's own generators, which shows even a draw that rarely matters."""
+    return random.getstate(), pickle.dumps(np.random.get_state())
 
 
 def _tolerance(weights: Sequence[float], values: NDArray[np.float64]) -> float:
