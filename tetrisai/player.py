@@ -51,7 +51,7 @@ class Player:
 
     def __init__(
         self,
-        evaluator: Reference,
+        evaluator: Reference | Strategy,
         *,
         rules: str | None = None,
         sliding: bool | None = None,

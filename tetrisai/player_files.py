@@ -45,13 +45,13 @@ _DROP = RuleSet("drop")
 
 
 def load_strategy(
-    reference: Reference, folder: Path = Path(), files: Sequence[str] = ()
+    reference: Reference | Strategy, folder: Path = Path(), files: Sequence[str] = ()
 ) -> Strategy:
     """A preset, a player's file, a run's candidate, `file.py:function` or a function.
 
     Paths start at `folder`. `files` are those that the code in a Python file needs.
     """
-    if isinstance(strategy := getattr(reference, "strategy", None), Strategy):  # of a `Player`
+    if isinstance(strategy := getattr(reference, "strategy", reference), Strategy):  # or a Player
         return strategy
     if callable(reference):
         code = Snapshot.of(reference)

@@ -38,7 +38,7 @@ def run_reference(text: str, folder: Path = Path()) -> tuple[Path, str] | None:
 def find_player(text: str, folder: Path = Path()) -> SavedPlayer | None:
     """The candidate that `RUN:NAME` names. None if `text` names no run."""
     found = run_reference(text, folder)
-    return _candidate(*found) if found else None
+    return saved_candidate(*found) if found else None
 
 
 def board_of(about: object) -> tuple[int, int] | None:
@@ -48,7 +48,7 @@ def board_of(about: object) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
-def _candidate(run: Path, name: str) -> SavedPlayer:
+def saved_candidate(run: Path, name: str) -> SavedPlayer:
     path = run / INDEX
     remedy = "Run its experiment again, which writes them and repeats no play."
     if not path.exists():

@@ -13,7 +13,7 @@ from typing import Any
 from experiments.core.formatting import count
 from experiments.duels import saves
 from experiments.duels.games import GAMES, BoardGame, find_game
-from experiments.duels.history import HUMAN, Duel, Seat
+from experiments.duels.history import HUMAN, Duel, Seat, read_name, usual_name
 from experiments.duels.players import DEFAULT_LEVEL, Computer, load_computer, names_file
 from experiments.duels.terminal import display
 from experiments.duels.terminal.dialogue import Dialogue
@@ -22,7 +22,6 @@ from tetrisai.cli.command import execute
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_path
 
-LONGEST_NAME = 40
 _FIRST_MOVERS = ("1", "2", "random")
 
 
@@ -64,7 +63,7 @@ def _play(options: argparse.Namespace) -> None:
     dialogue, chance, path = Dialogue(), Random(options.seed), options.save
     # Faults in the options come out before any question is asked.
     game = find_game(options.game) if options.game else None
-    names = [_read_name(name) for name in options.names or ()]
+    names = [read_name(name) for name in options.names or ()]
     if game:
         for player in options.players or ():
             _read_player(game, player)
@@ -117,11 +116,11 @@ def _seats(
             level, computer = dialogue.ask(f"Player {number}", partial(_read_player, game), usual)
         else:
             level, computer = _read_player(game, options.players[number - 1])
-        name = f"{'Computer' if computer else 'Player'} {number}"
+        name = usual_name(number, computer)
         if names:
             name = names[number - 1]
         elif asking:
-            name = dialogue.ask("Name", _read_name, name)
+            name = dialogue.ask("Name", read_name, name)
         seats.append(Seat(name, level, computer))
     first = options.first or "1"
     if asking and not options.first:
@@ -135,12 +134,6 @@ def _read_player(game: BoardGame[Any], text: str) -> tuple[str, Computer | None]
     if not names_file(text):
         text = match_name(text, (HUMAN, *game.levels), "player")
     return text, None if text == HUMAN else load_computer(game, text)
-
-
-def _read_name(text: str) -> str:
-    if not 1 <= len(name := text.strip()) <= LONGEST_NAME:
-        raise InputError(f"a name has 1 to {LONGEST_NAME} characters")
-    return name
 
 
 main = partial(execute, "experiments.duels.__main__")

@@ -55,6 +55,10 @@ class BoardGame(ABC, Generic[P]):
     def ending(self, position: P) -> str:
         """What decided a finished game."""
 
+    def move_at(self, position: P, square: int) -> int:
+        """The legal move that pointing at a square means, or 0."""
+        return position.moves() & square
+
     def score_lines(self, position: P, side: int) -> list[str]:
         """What players must know that the board does not show, with `side` to move."""
         return []
@@ -110,6 +114,9 @@ class ConnectFourGame(BoardGame[connect_four.ConnectFour]):
         if move := position.moves() & connect_four.COLUMNS[int(words)]:
             return move
         raise InputError(f"column {words} is full")
+
+    def move_at(self, position: connect_four.ConnectFour, square: int) -> int:
+        return position.moves() & next(each for each in connect_four.COLUMNS if each & square)
 
     def ending(self, position: connect_four.ConnectFour) -> str:
         return "four in a row" if position.outcome() else "the board is full"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from experiments.duels.engines.position import Position
+from experiments.duels.engines.position import Position, legal_moves
 from experiments.duels.games import BoardGame
 from experiments.duels.players import Computer
 from tetrisai.errors import InputError
@@ -11,6 +11,7 @@ from tetrisai.inputs import printable
 
 HUMAN = "human"
 RESIGN = "resign"
+LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class Duel:
         return self.resigned or not self.position.moves()
 
     @property
+    def must_pass(self) -> bool:
+        """In a game that is not over: whether the side to move has no choice but to pass."""
+        return self.game.write_move(self.position, next(legal_moves(self.position))) == "pass"
+
+    @property
     def winner(self) -> int | None:
         """The side that won a finished game, or None for a draw."""
         outcome = -1 if self.resigned else self.position.outcome()
@@ -88,6 +94,16 @@ class Duel:
     def rematch(self) -> "Duel":
         first, second = (replace(self.seats[side], points=self.points(side)) for side in (1, 0))
         return Duel(self.game, (first, second))
+
+
+def usual_name(number: int, computer: Computer | None) -> str:
+    return f"{'Computer' if computer else 'Player'} {number}"
+
+
+def read_name(text: str) -> str:
+    if not 1 <= len(name := text.strip()) <= LONGEST_NAME:
+        raise InputError(f"a name has 1 to {LONGEST_NAME} characters")
+    return name
 
 
 def result(duel: Duel) -> str:

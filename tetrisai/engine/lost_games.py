@@ -4,7 +4,7 @@ Splitting finds losses, each with a weight. Drawn by weight, they are those of p
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -16,14 +16,16 @@ from numpy.typing import NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine
-from tetrisai.engine.geometry import board_of
+from tetrisai.engine.game_loop import GameLoop
+from tetrisai.engine.geometry import board_of, placement
 from tetrisai.engine.splitting import Splitting
 from tetrisai.generators import Supply
 from tetrisai.kernels.layout import QUEUE_BITS, UNKNOWN
+from tetrisai.kernels.play import TRAIL
 from tetrisai.pieces import LETTERS
 
-LAST_PIECES = 100  # from a calm board to a loss usually takes fewer
-
+# An ending goes back to the last calm board, within these numbers of pieces.
+_SHORTEST, _LONGEST = 20, 300
 _BLOCK_A_ROW, _WARM_UP_A_ROW = 20_000, 40
 _ENOUGH_A_GAME = 20  # trees with a loss, for each game that is drawn from them
 
@@ -37,6 +39,7 @@ class _Step(NamedTuple):
     """Each game's part in one step of the forest."""
 
     boards: NDArray[np.signedinteger]  # before its move
+    ages: NDArray[np.int64]  # the pieces since it was calm
     queues: NDArray[np.int64]
     lost: NDArray[np.int64]
     parents: NDArray[np.int64]  # of the games in the next step
@@ -54,6 +57,21 @@ def lost_games(
         tracing = _Tracing(engine, start, dealt, draw, has_time)
         tracing.play(_BLOCK_A_ROW * start.height, _WARM_UP_A_ROW * start.height)
     return draw.endings()
+
+
+def replay(engine: Engine, ending: Ending) -> Iterator[tuple[Board, Sequence[tuple[int, int]]]]:
+    """Each board of an ending, and the cells of the move that is made on it. The last has none."""
+    loop = GameLoop(engine, ending.board, Supply.given(sequence=ending.pieces))
+    for number in range(len(ending.pieces)):
+        board = loop.board()
+        loop.play(1, games=1)
+        if loop.games:
+            yield board, ()
+            return
+        *_, cells = placement(
+            engine.strategy.rules, board, *loop.match.trail[number % TRAIL].tolist()
+        )
+        yield board, cells
 
 
 class _Draw:
@@ -99,21 +117,21 @@ class _Tracing(Splitting):
     ) -> None:
         super().__init__(engine, start, supply)
         self._start, self._seed, self._draw, self._has_time = start, supply.seed, draw, has_time
-        self._steps: deque[_Step] = deque(maxlen=LAST_PIECES)
+        self._steps: deque[_Step] = deque(maxlen=_LONGEST)
         self.forest.boards[: self.forest.games] = self.forest.start_board
 
     def _grow(self, pieces: int) -> None:
         forest, width = self.forest, self._start.width
-        boards, weights, trees = forest.boards[:, :width], forest.weights, forest.trees
+        before = forest.weights, forest.trees, forest.boards[:, :width], forest.ages
         queues, lost, parents = forest.queues, forest.lost, forest.parents
         while (games := forest.games) and (played := forest.pieces) < pieces:
-            before, weighed, planted = (each[:games].copy() for each in (boards, weights, trees))
+            weights, trees, boards, ages = (each[:games].copy() for each in before)
             super()._grow(played + 1)
             after = queues[:games].copy(), lost[:games].copy(), parents[: forest.games].copy()
-            self._steps.append(step := _Step(before, *after))
-            for game in np.flatnonzero(step.lost * weighed).tolist():
-                tree = self._seed, int(planted[game])
-                self._draw.offer(tree, weighed[game], partial(self._ending, game))
+            self._steps.append(step := _Step(boards, ages, *after))
+            for game in (step.lost * weights).nonzero()[0].tolist():
+                tree = self._seed, int(trees[game])
+                self._draw.offer(tree, weights[game], partial(self._ending, game))
             if not self._has_time():
                 forest.games = 0
 
@@ -127,11 +145,13 @@ class _Tracing(Splitting):
         return Ending(board, "".join(LETTERS[piece & UNKNOWN] for piece in pieces))
 
     def _ancestry(self, game: int) -> Iterator[tuple[_Step, int]]:
-        """A game of the latest step and its forebears, back to their start at the most."""
+        """A game of the latest step and its forebears, latest first."""
         latest, *earlier = reversed(self._steps)
         yield latest, game
-        for step in earlier:
+        for pieces, step in enumerate(earlier, 2):
             game = int(step.parents[game])
-            if step.lost[game]:
+            if step.lost[game]:  # that was another game, and this one started afresh
                 return
             yield step, game
+            if pieces >= _SHORTEST and not step.ages[game]:
+                return

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -87,13 +87,18 @@ class Player:
 
     def features(self, state: State, move: Move) -> dict[str, int]:
         """What each weight is multiplied by, in the reward of a move and the value after it."""
+        return self.features_of(state, [move])[0]
+
+    def features_of(self, state: State, moves: Sequence[Move]) -> list[dict[str, int]]:
+        """`features` for several moves at once, which is far quicker."""
         from tetrisai.guideline.engine import Searcher
 
-        searcher, features = Searcher(self.weights, width=1), {}
+        searcher, features = Searcher(self.weights, width=1), [dict[str, int]() for _ in moves]
         for name in WEIGHT_NAMES:  # a score is linear in the weights
             searcher.set_weights({other: float(other == name) for other in WEIGHT_NAMES})
-            self._search(searcher, _checked(state), move.placement, depth=1)
-            features[name] = round(searcher.beam.worth)
+            for move, counts in zip(moves, features, strict=True):
+                self._search(searcher, _checked(state), move.placement, depth=1)
+                counts[name] = round(searcher.beam.worth)
         return features
 
     def play(

@@ -6,7 +6,6 @@ from random import Random
 
 from experiments.core.formatting import count
 from experiments.duels import saves
-from experiments.duels.engines.position import legal_moves
 from experiments.duels.history import RESIGN, Duel, result
 from experiments.duels.players import level
 from experiments.duels.terminal import display
@@ -63,7 +62,7 @@ class Match:
         duel = self._duel
         seat = duel.seats[duel.side]
         mover = f"{seat.name} ({duel.game.sides[duel.side]})"
-        if duel.game.write_move(duel.position, next(legal_moves(duel.position))) == "pass":
+        if duel.must_pass:
             self._dialogue.say(f"{mover} has no move, and must pass.", "bold")
             duel.act("pass")
         elif seat.computer:

@@ -108,10 +108,15 @@ def read_board(argument: str | None) -> Board:
     is_fumen = _FUMEN.search(unquote(argument))
     source, text = ("--board", argument) if is_fumen else shared.read_board_text(argument)
     try:
-        fumen = _FUMEN.search(unquote(text))
-        return _from_fumen(fumen[0]) if fumen else Board.from_text(text, least_height=HEIGHT)
+        return stack_from_text(text, HEIGHT)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def stack_from_text(text: str, least_height: int) -> Board:
+    """A fumen, or rows that lie on the floor."""
+    fumen = _FUMEN.search(unquote(text))
+    return _from_fumen(fumen[0]) if fumen else Board.from_text(text, least_height=least_height)
 
 
 def _from_fumen(text: str) -> Board:

@@ -1,0 +1,1 @@
+"""The workbench: runs, the analyser and the duels, as one local site."""

@@ -1,0 +1,105 @@
+"""Open the workbench: runs, the analyser and the duels, in a browser on this machine."""
+
+import argparse
+import os
+import socket
+import sys
+import webbrowser
+from functools import partial
+from pathlib import Path
+
+from experiments.duels import saves
+from experiments.web.folder import Folder
+from experiments.web.shelf import Shelf
+from experiments.web.site import Site
+from tetrisai.cli.command import argument_type, execute
+from tetrisai.cli.options import amount
+from tetrisai.errors import InputError
+from tetrisai.inputs import as_integer, as_path, printable
+
+_LOOPBACK, _USUAL_PORT = "127.0.0.1", 8347
+_USUAL_FOLDER = Path("results")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", nargs="?", type=as_path, metavar="FOLDER", help="of runs (default: results)")
+    add(
+        "--port",
+        type=_port,
+        default=_USUAL_PORT,
+        metavar="N",
+        help="0 takes any that is free (default: %(default)s)",
+    )
+    add(
+        "--evaluator",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="your own FILE.py:FUNCTION or player's file: offer it in the analyser, and let the "
+        "candidates that use this code play; may be repeated",
+    )
+    add(
+        "--patience",
+        type=amount,
+        default=20,
+        metavar="SECONDS",
+        help="how long a player may think (default: %(default)s)",
+    )
+    add(
+        "--save",
+        type=as_path,
+        default=saves.default_path(),
+        metavar="FILE",
+        help="where the duel is kept (default: %(default)s)",
+    )
+    add("--no-browser", action="store_true", help="only print the address")
+
+
+def run(options: argparse.Namespace) -> None:
+    root = options.folder or _USUAL_FOLDER  # which the first run will make
+    if options.folder and not root.is_dir():
+        raise InputError(f"{root} is not a folder")
+    site = Site(Shelf.of(Folder(root.resolve()), options.evaluator), options.save, options.patience)
+    with _listen(options.port) as listener:
+        import uvicorn  # like the pages, it would keep --help and errors waiting
+
+        from experiments.web.app import make_app
+
+        config = uvicorn.Config(
+            make_app(site), log_level="warning", ws="none", timeout_graceful_shutdown=1
+        )
+        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
+        print(f"The workbench for {printable(root)} is at {address} (Ctrl-C stops it)", flush=True)
+        if not options.no_browser and sys.stdout.isatty() and _has_desktop():
+            webbrowser.open(address)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise InputError(f"cannot use port {port}: {reason}; choose another with --port") from None
+    # Or each answer's body would wait 40 ms for its head to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would take over the terminal with a text browser."""
+    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
+
+
+@argument_type
+def _port(text: str) -> int:
+    if not 0 <= (port := as_integer(text)) <= 65535:
+        raise InputError(f"a port is from 0 to 65535, not {port}")
+    return port
+
+
+main = partial(execute, "experiments.web.__main__")
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,126 @@
+"""Answers the analyser's questions with plain data. All of this runs in a worker process."""
+
+from collections import deque
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+from typing import Any, NamedTuple
+
+from experiments.core.sections import match_keys
+from experiments.web.analyser import classic, modern
+from experiments.web.analyser.position import Analyst, Contender, Question, rows_of
+from experiments.web.shelf import MODERN, Shelf
+from experiments.web.thinking import has_time
+from tetrisai.cli.guideline.options import stack_from_text
+from tetrisai.errors import InputError
+from tetrisai.evaluators.tables import Tables
+from tetrisai.guideline.picture import SHOWN_ROWS
+from tetrisai.player_files import load_strategy
+from tetrisai.rules import RuleSet
+from tetrisai.strategy import Strategy
+
+_Pairs = tuple[tuple[str, float], ...]
+
+_LOST_GAMES = 6
+_STEPS_KEPT = 30  # before a disagreement, to step back through
+
+
+def rank(shelf: Shelf, question: Question) -> dict[str, Any]:
+    """Each player's view of the position. One that cannot play says why, and spares the other."""
+    position = question.position.model_copy(update={"rows": rows_of(question.position.board)})
+    views = []
+    for contender in question.players:
+        try:
+            analyst = _analyst(shelf, question, contender)
+            options, own = analyst.rank(position), analyst.play(position)
+        except InputError as error:
+            views.append({"message": str(error)})
+            continue
+        plays = next((place for place, each in enumerate(options) if each.after == own), None)
+        moves = [option._asdict() for option in options]
+        views.append({**analyst.describe(position), "moves": moves, "plays": plays})
+    return {"position": position, "views": views, "rules": _rules(shelf, question)}
+
+
+def disagreement(shelf: Shelf, question: Question) -> dict[str, Any]:
+    """Make the first player's move, and play on until the two differ, lose or run out of time."""
+    analysts = [_analyst(shelf, question, contender) for contender in question.players]
+    trail = deque([question.position], _STEPS_KEPT)
+    for played in count():
+        ours, theirs = (analyst.play(trail[-1]) for analyst in (analysts[0], analysts[-1]))
+        if ours is None or (played and (ours != theirs or not has_time())):
+            break
+        trail.append(ours)
+    end = "lost" if ours is None else "differ" if ours != theirs else "agree"
+    return {"end": end, "played": played, "trail": list(trail)[-played:] if played else []}
+
+
+def losses(shelf: Shelf, question: Question) -> dict[str, Any]:
+    """Those of the last player. The first may set the rules."""
+    games = _analyst(shelf, question, question.players[-1]).lost_games(question, _LOST_GAMES)
+    if not games:
+        remedy = "more garbage" if question.game == MODERN else "a lower board, a shallower search"
+        raise InputError(f"no lost game was found in the time allowed; try {remedy} or --patience")
+    return {"games": [[frame._asdict() for frame in game] for game in games]}
+
+
+def pasted(shelf: Shelf, question: Question) -> dict[str, Any]:
+    """Text that has fewer rows than the board is a stack, which lies on its floor."""
+    height = SHOWN_ROWS if question.game == MODERN else len(question.position.rows)
+    return {"rows": rows_of(stack_from_text(question.text, height))}
+
+
+def home(shelf: Shelf, question: Question) -> dict[str, Any]:
+    """The size of board that a classic player was made for, if it was made for one."""
+    strategy = _classic(_source(shelf, question.players[0]))
+    is_fixed = isinstance(strategy.evaluator, Tables)
+    return {"size": strategy.evaluator.usual_size if is_fixed else strategy.tuned_on}
+
+
+ANSWERS = {answer.__name__: answer for answer in (rank, disagreement, losses, pasted, home)}
+
+
+class _Source(NamedTuple):
+    """Loading and compiling are slow, so a player is kept by this key until its files change."""
+
+    shelf: Shelf
+    run: str | None
+    name: str
+    changed: tuple[int, ...]
+
+
+def _source(shelf: Shelf, contender: Contender) -> _Source:
+    return _Source(shelf, contender.run, contender.name, shelf.changed(contender.run))
+
+
+def _rules(shelf: Shelf, question: Question) -> RuleSet | None:
+    """Both play by the same, or they could not be compared. The modern game has no choice."""
+    if question.game == MODERN:
+        return None
+    try:
+        first = _classic(_source(shelf, question.players[0]))
+    except InputError:  # its own view says why
+        first = load_strategy("linear")
+    return first.changed(rules=question.rules, sliding=question.sliding).rules
+
+
+def _analyst(shelf: Shelf, question: Question, contender: Contender) -> Analyst:
+    changes = tuple(contender.weights.items()), tuple(contender.search.items())
+    return _changed(_source(shelf, contender), _rules(shelf, question), *changes)
+
+
+@lru_cache(maxsize=8)
+def _changed(source: _Source, rules: RuleSet | None, weights: _Pairs, search: _Pairs) -> Analyst:
+    if rules is None:
+        named = source.shelf.modern(source.run, source.name)
+        return modern.Modern(
+            named.changed(dict(weights), **match_keys(dict(search), modern.SEARCH))
+        )
+    changes = match_keys(dict(search), classic.SEARCH)
+    strategy = _classic(source).changed(weights=dict(weights) or None, **changes)
+    return classic.Classic(replace(strategy, rules=rules))
+
+
+@lru_cache(maxsize=8)
+def _classic(source: _Source) -> Strategy:
+    return source.shelf.classic(source.run, source.name)

@@ -1,0 +1,114 @@
+"""What the two games have in common: a position, a player's view of it, and the question."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Annotated, Any, NamedTuple, Protocol, Self
+
+from pydantic import AfterValidator, Field
+
+from experiments.core.sections import Boolean, Integer, Number, Section, choice, read_by
+from experiments.web.shelf import ANALYSED_GAMES
+from tetrisai.board import WALL, Board
+from tetrisai.guideline.rules import PIECES, PREVIEWS
+from tetrisai.guideline.state import bag_after
+from tetrisai.pieces import LETTERS, piece_numbers
+
+Cells = Sequence[tuple[int, int]]  # (x, y) from the top left, in both games
+
+_LONGEST_QUEUE = 1000
+
+
+def _letters(given: object) -> str:
+    return "".join(LETTERS[piece] for piece in piece_numbers(given))
+
+
+_Pieces = Annotated[str, Field(max_length=_LONGEST_QUEUE), read_by(_letters)]
+
+
+class Position(Section):
+    rows: list[str]  # top first
+    pieces: _Pieces = ""
+    # Later pieces follow from these, so a game that is stepped back gets the same ones again.
+    generator: Annotated[str, choice("uniform", "bag", "sz")] = "uniform"
+    bag: _Pieces = PIECES  # what it had left before `pieces` were drawn
+    seed: Integer = 0
+    placed: Integer = 0
+    # The modern game's
+    held: _Pieces = ""
+    combo: Integer = 0
+    back_to_back: Boolean = False
+
+    @property
+    def board(self) -> Board:
+        return Board.from_text(self.rows)
+
+    def after(self, rows: list[str], drawn: int = 1, **changes: Any) -> Self:
+        """The position once so many pieces have left the queue, which is topped up."""
+        pieces, bag = self.pieces[drawn:], bag_after(self.bag, self.pieces[:drawn])
+        placed = self.placed + drawn
+        while len(pieces) <= PREVIEWS:
+            possible = {"bag": bag_after(bag, pieces), "sz": "SZ"}.get(self.generator, PIECES)
+            chance = Random(f"{self.seed} {placed + len(pieces)}")
+            pieces += possible[int(chance.random() * len(possible))]
+        changes |= {"rows": rows, "pieces": pieces, "bag": bag, "placed": placed}
+        return self.model_copy(update=changes)
+
+
+def rows_of(board: Board) -> list[str]:
+    return [row.strip(WALL) for row in board.to_text().split()[:-1]]
+
+
+def _with_pieces(position: Position) -> Position:
+    return position if position.pieces else position.after(position.rows, drawn=0)
+
+
+class Contender(Section):
+    run: str | None = None
+    name: str = ""  # of a preset, or of the run's candidate
+    weights: dict[str, Number] = Field(default_factory=dict)  # changes
+    search: dict[str, Integer] = Field(default_factory=dict)  # changes, such as to its depth
+
+
+class Question(Section):
+    game: Annotated[str, choice(*ANALYSED_GAMES)]
+    position: Annotated[Position, AfterValidator(_with_pieces)]
+    players: list[Contender] = Field(min_length=1, max_length=2)
+    rules: str | None = None  # of the classic game: by default, the first player's
+    sliding: Boolean | None = None
+    garbage_rate: Number = 0.6  # under which the modern game is lost
+    text: str = ""  # a board that was pasted
+
+
+class Option(NamedTuple):
+    """A move as a player sees it."""
+
+    piece: str
+    cells: Cells
+    remark: str
+    value: float
+    terms: Mapping[str, float]  # they add up to the value
+    after: Position
+
+
+class Frame(NamedTuple):
+    """A moment of a lost game."""
+
+    position: Position
+    piece: str
+    cells: Cells  # of the move that is made; none at the end
+
+
+class Analyst(Protocol):
+    """A player of either game."""
+
+    def describe(self, position: Position) -> dict[str, Any]:
+        """Its `weights`, its `search`, how many pieces it `sees`, and what its values mean."""
+
+    def rank(self, position: Position) -> list[Option]:
+        """Every move, best first."""
+
+    def play(self, position: Position) -> Position | None:
+        """Where its own move leads. None if it has lost."""
+
+    def lost_games(self, question: Question, count: int) -> list[list[Frame]]:
+        """The ends of some typical games that begin on an empty board."""

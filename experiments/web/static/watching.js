@@ -1,0 +1,46 @@
+// Keeps a page true to its address and to the folder. The address holds the reader's choices.
+
+import { $, request, sleep, toast, update } from "./page.js";
+
+const SHORTEST_PAUSE = 2000;
+// Watching takes no more of one core than this from the run, however slow an update is.
+const BUSY_SHARE = 0.03;
+
+// `afterUpdate` does whatever more an update needs. The page is live while it has a [data-live].
+export async function watch(afterUpdate) {
+  let latest = 0;
+  let isPressed = false;
+
+  async function refresh() {
+    const number = ++latest;
+    const html = await (await request(location.href)).text();
+    while (isPressed) await sleep(100); // a zoom may be under way
+    if (number !== latest) return;
+    update(html);
+    await afterUpdate();
+  }
+
+  function choose({ name, value }) {
+    const address = new URL(location);
+    address.searchParams.delete("page");
+    if (value) address.searchParams.set(name, value);
+    else address.searchParams.delete(name);
+    history.replaceState(null, "", address);
+    refresh().catch((error) => toast(error.message));
+  }
+
+  addEventListener("input", ({ target }) => target.matches("input[data-view]") && choose(target));
+  addEventListener("click", ({ target }) => target.matches("button[data-view]") && choose(target));
+  for (const event of ["pointerdown", "pointermove", "pointerup", "pointercancel"]) {
+    addEventListener(event, ({ buttons }) => (isPressed = buttons > 0), { capture: true });
+  }
+
+  await afterUpdate();
+  for (let pause = SHORTEST_PAUSE; $("[data-live]");) {
+    await sleep(pause);
+    if (document.hidden || isPressed) continue;
+    const started = performance.now();
+    await refresh().catch((error) => toast(error.message));
+    pause = Math.max(SHORTEST_PAUSE, (performance.now() - started) / BUSY_SHARE);
+  }
+}
