@@ -4,16 +4,19 @@ import logging
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Evaluator
+from tetrisai.evaluators.custom import Custom
+from tetrisai.evaluators.own.code import Live, Snapshot
 from tetrisai.generators import Supply
 from tetrisai.inputs import as_integer, describe
 from tetrisai.outcomes import Game, Move
 from tetrisai.pieces import piece_numbers
-from tetrisai.player_files import Reference, load_strategy
+from tetrisai.player_files import Features, Reference, batched, load_strategy
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import MAX_DEPTH, Strategy
 
@@ -44,6 +47,10 @@ class Player:
         before_clearing: Whether a linear evaluator scores a board with its full rows still on it.
         better: "higher" for a function whose higher values are better, or "lower" for linear
             weights that are costs.
+        batch: Whether the function, such as a network's, takes an array with a row of features for
+            each of many moves, and returns their equities. Such a function is not copied: each
+            game, and each run as it starts, takes it as it is then.
+        features: Those of a batch: a linear preset, in the order of its weights, or their names.
 
     Raises:
         InputError: Here and in every method, for an argument that is wrong.
@@ -61,8 +68,14 @@ class Player:
         weights: Mapping[str, float] | None = None,
         before_clearing: bool | None = None,
         better: str | None = None,
+        batch: bool | None = None,
+        features: Features | None = None,
     ) -> None:
-        self._strategy = load_strategy(evaluator).changed(
+        strategy = batched(load_strategy(evaluator), features, batch)
+        if callable(evaluator) and isinstance(own := strategy.evaluator, Custom) and own.batch:
+            # A network is trained in place, and a copy would go on playing as the old one.
+            strategy = replace(strategy, evaluator=replace(own, code=Live.of(evaluator)))
+        self._strategy = strategy.changed(
             rules=rules,
             sliding=sliding,
             turning=turning,
@@ -76,7 +89,11 @@ class Player:
 
     @property
     def strategy(self) -> Strategy:
-        """All that decides its moves, as plain values."""
+        """All that decides its moves, as plain values that do not change."""
+        own = self._strategy.evaluator
+        if isinstance(own, Custom) and isinstance(own.code, Live):
+            code = Snapshot.of(own.code.original)
+            return replace(self._strategy, evaluator=replace(own, code=code))
         return self._strategy
 
     @property

@@ -5,7 +5,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,18 +14,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.errors import InputError, match_name, spelling_of
+from tetrisai.errors import InputError, match_name, spelling_of, under
 from tetrisai.evaluators import KINDS, PRESET_FOLDER, PRESETS
 from tetrisai.evaluators.custom import Custom
-from tetrisai.evaluators.linear import Linear
+from tetrisai.evaluators.linear import FEATURES, Linear, feature_names
 from tetrisai.evaluators.own.code import PICKLE_SUFFIX, Snapshot, Source
-from tetrisai.inputs import Document, as_path, describe, function_reference, read_yaml
+from tetrisai.inputs import Document, as_boolean, as_path, describe, function_reference, read_yaml
 from tetrisai.rules import RuleSet
 from tetrisai.runs import board_of, find_player
 from tetrisai.strategy import Strategy
 from tetrisai.weight_files import HOW_TO_WRITE, is_named_weights, read_table, refuse_analyzer_race
 
-Reference = str | os.PathLike[str] | Callable[..., float]
+Reference = str | os.PathLike[str] | Callable[..., Any]
+Features = str | os.PathLike[str] | Iterable[str]
 
 MOST_ARRAY_BYTES = 256 << 20
 
@@ -40,7 +41,7 @@ _CHANGES = (
     "better",
 )
 _OWNERS = {"edition": "tengstrand", "board": "tables", "arrays": "tables"}
-_KEYS = ("evaluator", *_CHANGES, *_OWNERS, "files", "order", "about")
+_KEYS = ("evaluator", *_CHANGES, *_OWNERS, "files", "features", "batch", "order", "about")
 _DROP = RuleSet("drop")
 
 
@@ -67,6 +68,40 @@ def load_strategy(
     if text.lower().endswith((".csv", ".tsv")):
         return _from_weights(read_table(as_path(text, folder)), text)
     return _named(text, folder, files)
+
+
+def load_features(given: object, folder: Path = Path()) -> Linear:
+    """The evaluator whose terms are the features of a linear player, or those that are named."""
+    with under("features"):
+        if isinstance(given, str) and ("," in given or spelling_of(given) in FEATURES):
+            given = given.split(",")
+        if not isinstance(given, str | os.PathLike):
+            return Linear.of_features(feature_names(given))
+        player = load_strategy(given, folder).evaluator
+        if not isinstance(player, Linear):
+            raise InputError(f"'{player.name}' has no linear features, as 'dt10' and 'bcts' do")
+        return Linear.of_features(player.weights, player.before_clearing)
+
+
+def batched(strategy: Strategy, features: object, batch: object, folder: Path = Path()) -> Strategy:
+    """The strategy, told whether its function takes the `features` of many moves in one call."""
+    evaluator = strategy.evaluator
+    terms = evaluator.batch if isinstance(evaluator, Custom) else None
+    if not (terms if batch is None else as_boolean(batch, ("batch",))):
+        if features is not None:
+            reason = "`features` go with `batch`, for a function of an array of many moves"
+            raise InputError(reason, ("features",))
+        terms = None
+    elif not isinstance(evaluator, Custom):
+        raise InputError(f"only a function can take a batch, not '{evaluator.name}'", ("batch",))
+    else:
+        terms = terms if features is None else load_features(features, folder)
+        if not (terms and terms.weights):
+            reason = "a batch needs `features`: a linear preset, such as dt10, or a list of names"
+            raise InputError(reason, ("batch",))
+    if not isinstance(evaluator, Custom):
+        return strategy
+    return replace(strategy, evaluator=replace(evaluator, batch=terms))
 
 
 def player_files(strategy: Strategy, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
@@ -129,6 +164,7 @@ def _read(path: Path, name: str) -> Strategy:
             strategy = Strategy(KINDS[kind].from_settings(name, entries, arrays), _DROP)
         else:
             strategy = _named(entries["evaluator"], path.parent, _names(entries, "files"))
+        strategy = batched(strategy, entries.get("features"), entries.get("batch"), path.parent)
         if order := _names(entries, "order"):  # it outlasts a tool that sorts the keys
             strategy = strategy.changed(weights=_in_order(entries.get("weights"), order))
         strategy = strategy.changed(**{key: entries.get(key) for key in _CHANGES})

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tetrisai.errors import InputError, match_name
 from tetrisai.evaluators import KINDS
 from tetrisai.evaluators.base import HIGHER, LOWER, Evaluator
+from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear
 from tetrisai.inputs import as_boolean, as_integer
 from tetrisai.rules import RuleSet
@@ -68,6 +69,9 @@ class Strategy:
             early = as_boolean(before_clearing, ("before_clearing",))
             if isinstance(evaluator, Linear):
                 evaluator = replace(evaluator, before_clearing=early)
+            elif isinstance(evaluator, Custom) and evaluator.batch:
+                features = replace(evaluator.batch, before_clearing=early)
+                evaluator = replace(evaluator, batch=features)
             elif early:
                 reason = "only a linear evaluator can score a board before its rows are cleared"
                 raise InputError(reason, ("before_clearing",))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine
 from tetrisai.engine.game_loop import GameLoop
+from tetrisai.engine.game_loops import GameLoops, loop_for
 from tetrisai.evaluators.base import HIGHER, LOWER
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear
@@ -14,13 +15,16 @@ from tetrisai.kernels.layout import PIECE_CELLS
 from tetrisai.strategy import Strategy
 
 _TIMED_SECONDS = 0.1
+_TIMED_BOARDS = 16  # for a batch evaluator: about as many as splitting has in play
 _BOARDFULS = 6  # of pieces, played to judge the sign
 _HOPELESS, _PROMISING = 0.05, 0.25  # shares of the cells placed that get cleared
 
 
 def pieces_a_second(strategy: Strategy, width: int, height: int) -> float:
     """Roughly, on one core and without looking ahead."""
-    loop, turns, started = _loop(strategy, width, height), 1, time.thread_time()
+    loop = _loop(strategy, width, height, _TIMED_BOARDS)
+    loop.play(1)  # compiles
+    turns, started = 1, time.thread_time()
     while (seconds := time.thread_time() - started) < _TIMED_SECONDS:
         loop.play(turns)
         turns *= 2
@@ -57,6 +61,6 @@ def _cleared(strategy: Strategy, width: int, height: int) -> float:
     return loop.lines * width / (pieces * PIECE_CELLS)
 
 
-def _loop(strategy: Strategy, width: int, height: int) -> GameLoop:
+def _loop(strategy: Strategy, width: int, height: int, boards: int = 1) -> GameLoop | GameLoops:
     engine = Engine(replace(strategy, known_pieces=1, depth=1), width, height)
-    return GameLoop(engine, Board(width, height), Supply())
+    return loop_for(engine, Board(width, height), Supply(), 0, boards)

@@ -10,6 +10,7 @@ from tetrisai.engine.shapes import shapes_struct
 from tetrisai.engine.sieves import sieve_for
 from tetrisai.generators import GENERATORS, Supply
 from tetrisai.jit.structs import address_of
+from tetrisai.kernels.batch import Batch
 from tetrisai.kernels.dealer import SEQUENCE, Dealer
 from tetrisai.kernels.layout import Ply, Policy, word_for
 from tetrisai.kernels.search import decide
@@ -44,6 +45,11 @@ class Engine:
             self._shapes = shapes_struct(strategy.rules, height)
             policy.sift = address_of(kernel, struct, self._shapes, self.rules, ply)
             policy.sieve, policy.shapes = struct.address, self._shapes.address
+
+    @property
+    def takes_batches(self) -> bool:
+        """Whether it is quicker on many boards at once, by the loops of `kernels.batch`."""
+        return isinstance(self.scorer.struct, Batch)
 
     def ply(
         self, depth: int | None = None, explains: bool = False, margin: float | None = None

@@ -19,9 +19,11 @@ _SECONDS_A_CALL = 0.02  # Python hears of Ctrl-C only between calls of a kernel
 class GameLoop:
     """A game ends when it is lost or has `game_length` pieces, and the next starts afresh."""
 
+    boards = 1
+
     def __init__(self, engine: Engine, start: Board, supply: Supply, game_length: int = 0) -> None:
         self.engine = engine  # only scratch space: an equal one may take its place between calls
-        self._dealer, self._sequence = dealer_for(supply, engine.strategy.known_pieces)
+        self.dealer, self.sequence = dealer_for(supply, engine.strategy.known_pieces)
         self.match = Match(engine.word)
         self.match.start_board[: start.width] = columns_of(start)
         self.match.game_length = game_length
@@ -56,9 +58,7 @@ class GameLoop:
     @property
     def upcoming(self) -> str:
         """The letters of the known pieces, the next one first."""
-        known = (
-            (self.match.queue >> (QUEUE_BITS * n)) & UNKNOWN for n in range(self._dealer.known)
-        )
+        known = ((self.match.queue >> (QUEUE_BITS * n)) & UNKNOWN for n in range(self.dealer.known))
         return "".join(LETTERS[piece] for piece in known if piece != UNKNOWN)
 
     def board(self) -> Board:
@@ -80,8 +80,8 @@ class GameLoop:
             engine.rules,
             engine.policy,
             engine.ply(),
-            self._dealer,
-            self._sequence,
+            self.dealer,
+            self.sequence,
             self.match,
             turns,
             games,

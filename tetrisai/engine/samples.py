@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 @lru_cache(maxsize=8)
 def sample_moves(width: int, height: int) -> Sequence[Sample]:
     """Two moves on each of some boards, from empty to nearly full."""
-    features = Linear("features", dict.fromkeys(features_of(width), -1.0))
+    features = Linear.of_features(features_of(width))
     engine = Engine(Strategy(features, RuleSet("drop")), width, height, sifts=False)
     chance, chosen = Random(0), []
     for number in range(_BOARDS):

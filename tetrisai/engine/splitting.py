@@ -11,6 +11,8 @@ from tetrisai.engine.core import Engine, dealer_for
 from tetrisai.engine.danger import FLOOR_DECAY, GAP_FLOORS, HOLE_FLOORS, danger_engine
 from tetrisai.engine.geometry import columns_of
 from tetrisai.generators import Supply
+from tetrisai.jit.structs import address_of
+from tetrisai.kernels.batch import grow_together
 from tetrisai.kernels.splitting import LEVELS, Forest, grow
 
 _ROOTS = 4
@@ -95,5 +97,9 @@ class Splitting:
         player = (engine.rules, engine.policy, engine.ply(), self._dealer)
         while forest.games and forest.pieces < pieces:
             stop = min(forest.pieces + _LONGEST_CALL, pieces)
-            grow(*player, danger.policy, danger.ply(), forest, stop)
+            arguments = (*player, danger.policy, danger.ply(), forest, stop)
+            if engine.takes_batches:
+                grow_together(address_of(grow, *arguments), engine.scorer.struct, *arguments)
+            else:
+                grow(*arguments)
             engine.scorer.check()

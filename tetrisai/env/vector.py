@@ -14,11 +14,11 @@ from tetrisai.engine.stepping import Stepper
 from tetrisai.env.pictures import RENDERERS
 from tetrisai.env.spaces import Placement, Placements, observation_space
 from tetrisai.errors import InputError, match_name, under
-from tetrisai.features import Features, load_features
 from tetrisai.generators import Supply
 from tetrisai.inputs import as_board_size, as_boolean, as_integer, describe
 from tetrisai.kernels.stepping import RESTART, WAIT
 from tetrisai.pieces import LETTERS
+from tetrisai.player_files import Features, load_features
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 

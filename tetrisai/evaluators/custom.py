@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tetrisai.errors import InputError, spelling_of
 from tetrisai.evaluators.base import HIGHER, Evaluator, Scorer
+from tetrisai.evaluators.linear import Linear
 from tetrisai.evaluators.own.code import Code
 from tetrisai.inputs import as_number_or_switch
 
@@ -23,9 +24,11 @@ class Custom(Evaluator):
 
     code: Code = field(kw_only=True)
     is_reversed: bool = field(default=False, kw_only=True)  # its higher values are better
+    # If it takes many moves in a call: the evaluator whose terms are the features that it gets
+    batch: Linear | None = field(default=None, kw_only=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self.name, dict(self.weights), self.code, self.is_reversed)
+        return _rebuilt, (self.name, dict(self.weights), self.code, self.is_reversed, self.batch)
 
     def with_weights(self, changes: object) -> Self:
         changed = super().with_weights(changes)
@@ -40,9 +43,21 @@ class Custom(Evaluator):
         # The first weights declare the names. Any other after that is a slip.
         return super().proper_name(given, key) if self.weights else spelling_of(str(given))
 
+    def check_board(self, width: int, height: int) -> None:
+        if self.batch:
+            try:
+                self.batch.check_board(width, height)
+            except InputError as error:
+                raise InputError(str(error), ("features",)) from None
+
     def settings(self) -> dict[str, Any]:
-        better = {"better": HIGHER} if self.is_reversed else {}
-        return {**self.code.settings(), **better, "order": list(self.weights), **super().settings()}
+        settings = self.code.settings()
+        if self.is_reversed:
+            settings["better"] = HIGHER
+        if self.batch:
+            settings |= {"batch": True, "features": list(self.batch.weights)}
+            settings["before_clearing"] = self.batch.before_clearing
+        return {**settings, "order": list(self.weights), **super().settings()}
 
     @classmethod
     def from_settings(
@@ -50,13 +65,22 @@ class Custom(Evaluator):
     ) -> Self:
         """Settings only identify what the code uses, so they must come with the `code` itself."""
         weights = {weight: settings["weights"][weight] for weight in settings["order"]}
-        return cls(name, weights, code=settings["code"], is_reversed="better" in settings)
+        batch = None
+        if "batch" in settings:
+            batch = Linear.of_features(settings["features"], settings["before_clearing"])
+        code, is_reversed = settings["code"], "better" in settings
+        return cls(name, weights, code=code, is_reversed=is_reversed, batch=batch)
 
     def scorer(self, width: int, height: int) -> Scorer:
-        from tetrisai.evaluators.own.scoring import scorer
+        from tetrisai.evaluators.own import batch, scoring
 
-        return scorer(self.code, self.weights, -1 if self.is_reversed else 1, width, height)
+        sign = -1 if self.is_reversed else 1
+        if self.batch:
+            return batch.scorer(self.code, self.weights, sign, self.batch, width, height)
+        return scoring.scorer(self.code, self.weights, sign, width, height)
 
 
-def _rebuilt(name: str, weights: Mapping[str, float], code: Code, is_reversed: bool) -> Custom:
-    return Custom(name, weights, code=code, is_reversed=is_reversed)
+def _rebuilt(
+    name: str, weights: Mapping[str, float], code: Code, is_reversed: bool, batch: Linear | None
+) -> Custom:
+    return Custom(name, weights, code=code, is_reversed=is_reversed, batch=batch)

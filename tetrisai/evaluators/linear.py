@@ -7,9 +7,9 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from tetrisai.board import WIDTHS
-from tetrisai.errors import InputError
+from tetrisai.errors import InputError, match_name
 from tetrisai.evaluators.base import LOWER, TIE_TOLERANCE, Evaluator, Scorer, tie_tolerance
-from tetrisai.inputs import as_boolean
+from tetrisai.inputs import as_boolean, describe
 
 _BOARD_FEATURES = (
     "landing_height",
@@ -37,6 +37,16 @@ def features_of(width: int) -> tuple[str, ...]:
 
 
 FEATURES = features_of(WIDTHS[-1])  # in the kernel's order
+
+
+def feature_names(given: object) -> list[str]:
+    """Check a user's list of features."""
+    if not isinstance(given, Iterable) or isinstance(given, set | frozenset):
+        raise InputError(f"features are a linear preset or a list of names, not {describe(given)}")
+    names = [match_name(name, FEATURES, "feature") for name in given]
+    if repeated := [name for name in FEATURES if names.count(name) > 1]:
+        raise InputError(f"the feature '{repeated[0]}' is repeated")
+    return names
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,15 @@ from experiments.core.trees import total, tree_sums
 from experiments.problems.tetris.arena import Arena
 from tetrisai.engine.core import Engine
 from tetrisai.engine.ensemble import WeightedEnsemble
-from tetrisai.engine.game_loop import GameLoop
+from tetrisai.engine.game_loops import loop_for
 from tetrisai.engine.splitting import Splitting
 from tetrisai.errors import InputError
 from tetrisai.strategy import Strategy
+
+# A batch evaluator counts on many boards at once. Each warms up, and then plays this much longer.
+_WARM_UPS_A_BOARD = 8
+_SHORT_WARM_UP = 100  # with less, or none, a board must still leave its easy start behind
+_MOST_BOARDS = 256
 
 
 def engine_for(arena: Arena, strategy: Strategy) -> Engine:
@@ -34,11 +39,13 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     length = arena.measure.max_pieces if arena.measure.metric == "points" else 0
     if supply.sequence:  # every game would be the same
         length = min(length or len(supply.sequence), len(supply.sequence))
-    loop = GameLoop(engine, arena.start, supply, length)
+    games = math.ceil(size / length) if length else 0
+    boards = games or size // (_WARM_UPS_A_BOARD * max(arena.warm_up, _SHORT_WARM_UP))
+    loop = loop_for(engine, arena.start, supply, length, min(boards, _MOST_BOARDS))
     if length:
-        loop.play(games=1 if supply.sequence else math.ceil(size / length))
+        loop.play(games=1 if supply.sequence else games)
     else:
-        loop.play(arena.warm_up)
+        loop.play(arena.warm_up * loop.boards)
         loop.forget()
         loop.play(size)
     match = loop.match

@@ -137,11 +137,11 @@ class Snapshot(Code):
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> Code:
-        function, name = getattr(function, "py_func", function), name_of_function(function)
+        live = Live.of(getattr(function, "py_func", function))
         try:
-            return cls("", name, pack(function), digests_of(function))
-        except InputError as error:
-            return _Live("", name, function, error)
+            return live.snapshot()
+        except InputError:  # it cannot be copied, so it plays in this process, but in no run
+            return live
 
     @classmethod
     def read(cls, path: Path) -> Code:
@@ -165,17 +165,27 @@ class Snapshot(Code):
 
 
 @dataclass(frozen=True, eq=False)
-class _Live(Code):
-    """A function that cannot be copied. It plays in this process, but in no run."""
+class Live(Code):
+    """A function object itself, which may change. A run takes a snapshot of it, or refuses it."""
 
     original: Callable[..., Any]
-    refusal: InputError
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> "Live":
+        return cls("", name_of_function(function), function)
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return self.original
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot("", self.name, pack(self.original), digests_of(self.original))
 
     def settings(self) -> dict[str, Any]:
-        raise self.refusal
+        return self.snapshot().settings()
 
     def saved(self, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
-        raise self.refusal
+        return self.snapshot().saved(stem)
 
     def load(self) -> Callable[..., Any]:
         return self.original

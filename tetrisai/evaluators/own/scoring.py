@@ -1,17 +1,18 @@
 """Makes the scorer that runs a user's function, compiled or as plain Python."""
 
 import ctypes
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Scorer
-from tetrisai.evaluators.linear import FEATURES, Linear, features_of
+from tetrisai.evaluators.linear import Linear, features_of
 from tetrisai.evaluators.own.code import Code
 from tetrisai.evaluators.own.trial import Trial, struct_for, trial
 from tetrisai.jit.structs import address_of
 from tetrisai.kernels import custom, layout
+from tetrisai.kernels.batch import Batch
 from tetrisai.usercode import pulse
 
 
@@ -23,7 +24,9 @@ def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, heig
     move.wants_grid, move.wants_rows = "grid" in asked, "rows" in asked
     move.wants_heights = "heights" in asked
     features = found.compiled.features if found.compiled else features_of(width)
-    linear = _measure(move, features) if "features" in asked and features else None
+    linear = None
+    if "features" in asked and features:
+        linear = measure(move, Linear.of_features(features), width, height)
     beats = pulse.beats
     move.pulse = np.asarray(beats).ctypes.data if isinstance(beats, memoryview) else move.address
 
@@ -70,13 +73,11 @@ def _callback(
     return ctypes.CFUNCTYPE(None)(score)
 
 
-def _measure(move: custom.Custom, features: Sequence[str]) -> Scorer:
-    """Have the features measured, as the terms of a linear scorer that gives each a cost of 1."""
-    width, height = move.width, move.height
-    linear = Linear("features", dict.fromkeys(features, -1.0)).scorer(width, height)
-    word = layout.word_for(width, height)
-    move.linear = linear.struct.address
-    move.measure = address_of(linear.kernel, linear.struct, layout.Rules(word), layout.Ply(word))
-    move.feature_count = len(features)
-    move.feature_terms[: len(features)] = [FEATURES.index(name) for name in features]
+def measure(struct: custom.Custom | Batch, features: Linear, width: int, height: int) -> Scorer:
+    """Have the struct's kernel measure the features, by the scorer that is returned."""
+    linear, word = features.scorer(width, height), layout.word_for(width, height)
+    struct.linear = linear.struct.address
+    struct.measure = address_of(linear.kernel, linear.struct, layout.Rules(word), layout.Ply(word))
+    struct.feature_count = len(linear.terms)
+    struct.feature_terms[: len(linear.terms)] = list(linear.terms.values())
     return linear

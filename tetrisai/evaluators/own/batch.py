@@ -1,0 +1,110 @@
+"""Makes the scorer for a user's function of the features of many moves, such as a network."""
+
+import ctypes
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tetrisai.engine.samples import sample_moves
+from tetrisai.errors import InputError, shorten
+from tetrisai.evaluators.base import Scorer
+from tetrisai.evaluators.linear import Linear
+from tetrisai.evaluators.own.arguments import named_weights
+from tetrisai.evaluators.own.code import Code
+from tetrisai.evaluators.own.scoring import measure
+from tetrisai.kernels import batch
+from tetrisai.usercode.pulse import beat
+
+Values = NDArray[np.float64]
+
+_ROUNDING = 1e-12  # of a value in double precision
+_NOISE = 0.01  # of the values' spread. Half precision rounds otherwise in a batch of another size.
+
+
+def scorer(
+    code: Code, weights: Mapping[str, float], sign: int, features: Linear, width: int, height: int
+) -> Scorer:
+    """`sign` times the function's values are the equities."""
+    names = list(features.weights)
+    predict = partial(_predict, code, [named_weights(weights, True)] if weights else [], names)
+    tolerance = _tried(code, predict, names, width, height)
+    moves = batch.Batch()
+    linear = measure(moves, features, width, height)
+    values = moves.values
+    rows = moves.features[: len(values) * len(names)].reshape(len(values), len(names))
+    errors: list[BaseException] = []
+
+    @ctypes.CFUNCTYPE(None)
+    def callback() -> None:
+        try:
+            count = moves.gathered
+            np.multiply(predict(rows[:count]), sign, out=values[:count])
+            moves.answered = True
+        except BaseException as error:  # none can pass through a kernel
+            errors.append(error)
+
+    moves.function = ctypes.cast(callback, ctypes.c_void_p).value or 0
+
+    def check(_kept_alive: object = (linear, callback)) -> None:
+        failed, is_in_step = moves.failed, moves.used == moves.gathered
+        moves.failed, moves.used = False, moves.gathered
+        if failed:  # only a signal can come between the start of the callback and its `try`
+            raise errors.pop() if errors else KeyboardInterrupt
+        if not is_in_step:
+            raise RuntimeError("the moves that were played are not those that were rehearsed")
+
+    return Scorer(batch.score, moves, {}, tolerance, check=check)
+
+
+def _predict(code: Code, extras: Sequence[Any], names: Sequence[str], rows: NDArray[Any]) -> Values:
+    function = code.function
+    beat()
+    try:
+        with code.at_home():
+            returned = function(rows.copy(), *extras)
+        return _as_values(returned, rows, names)
+    except (Exception, SystemExit) as error:
+        given = f"float32 features of shape {rows.shape}" + ", and the weights" * len(extras)
+        fault = str(code.blamed(error, function)).rstrip(".")
+        raise InputError(f"{fault}. It was given {given}") from error
+
+
+def _as_values(returned: Any, rows: NDArray[Any], names: Sequence[str]) -> Values:
+    if hasattr(returned, "detach"):  # a tensor, which may have a gradient or be on another device
+        returned = returned.detach().cpu().double().numpy()
+    values = np.asarray(returned, np.float64)
+    if values.shape not in ((len(rows),), (len(rows), 1)):
+        found = f"an array of shape {values.shape}" if values.ndim else shorten(str(returned))
+        raise InputError(f"the evaluator must return one value for each row, not {found}")
+    if np.isnan(values).any():
+        row = rows[np.isnan(values).argmax()]
+        move = ", ".join(f"{name}={amount:g}" for name, amount in zip(names, row, strict=True))
+        raise InputError(f"the evaluator returned nan, which is not a number, for {move}")
+    return values.reshape(-1)
+
+
+def _tried(
+    code: Code,
+    predict: Callable[[NDArray[Any]], Values],
+    names: Sequence[str],
+    width: int,
+    height: int,
+) -> float:
+    """The tolerance for ties, once samples have shown that a move's value is its own."""
+    samples = sample_moves(width, height)
+    rows = np.array([[move.features[name] for name in names] for move in samples], np.float32)
+    values = predict(rows)
+    half = len(rows) // 2
+    apart = np.concatenate([predict(rows[:half]), predict(rows[half:])])
+    finite = values[np.isfinite(values)]
+    noise = _NOISE * np.ptp(finite) if len(finite) else 0
+    if not np.allclose(values, apart, atol=noise):
+        raise InputError(
+            f"{code.label} gives the same move different values, by chance or by the other rows "
+            "of its batch; switch off dropout and batch statistics, as torch's eval() does"
+        )
+    # The least, since a chance of losing may tell safe moves apart by very little.
+    return _ROUNDING * float(min(abs(finite), default=0))
