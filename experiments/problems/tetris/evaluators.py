@@ -10,7 +10,7 @@ from experiments.core.problem import FROM_PYTHON
 from experiments.problems.tetris.settings import PlayerSettings
 from tetrisai.errors import InputError, spelling_of, under
 from tetrisai.evaluators.custom import Custom
-from tetrisai.player_files import load_strategy
+from tetrisai.player_files import batched, load_strategy
 from tetrisai.strategy import Strategy
 
 _USUAL_EVALUATOR = "tengstrand-1.4.1"
@@ -42,22 +42,31 @@ class Evaluators:
         return strategy
 
     def baseline(self, settings: PlayerSettings) -> Strategy:
-        return self._in_known_order(_changed(self.named_in(settings), settings))
+        return self._in_known_order(self._changed(self.named_in(settings), settings))
 
     def rival(self, settings: PlayerSettings, baseline: Strategy) -> Strategy:
         """The baseline with these changes. It keeps its rules, whatever the evaluator's are."""
         if not settings.evaluator and not settings.files:
-            return _changed(baseline, settings)
+            return self._changed(baseline, settings)
         named = self.named_in(settings)
         if named.known_pieces == named.depth == 1:  # it says nothing of looking ahead
             named = replace(baseline, evaluator=named.evaluator)
         named = replace(named, rules=baseline.rules)
         own, first = named.evaluator, baseline.evaluator
-        if not isinstance(own, Custom) or own.weights:
-            return _changed(named, settings)
-        if isinstance(first, Custom):
+        if not isinstance(own, Custom) or own.weights or own.batch:
+            return self._changed(named, settings)
+        if isinstance(first, Custom) and bool(first.batch) == bool(settings.batch):
             named = replace(named, evaluator=_following(own, first, settings))
-        return self._in_known_order(_changed(named, settings))
+        return self._in_known_order(self._changed(named, settings))
+
+    def _changed(self, strategy: Strategy, settings: PlayerSettings) -> Strategy:
+        return batched(strategy, settings.features, settings.batch, self._folder).changed(
+            weights=settings.weights,
+            better=settings.better,
+            before_clearing=settings.before_clearing,
+            known_pieces=settings.known_pieces,
+            depth=settings.depth,
+        )
 
     def _in_known_order(self, strategy: Strategy) -> Strategy:
         """A function may take its weights by position, so it gets them as they first came."""
@@ -77,13 +86,3 @@ def _following(function: Custom, baseline: Custom, settings: PlayerSettings) -> 
     shares = not given or (is_same and given <= baseline.weights.keys())
     is_reversed = function.is_reversed or baseline.is_reversed
     return replace(function, weights=baseline.weights if shares else {}, is_reversed=is_reversed)
-
-
-def _changed(strategy: Strategy, settings: PlayerSettings) -> Strategy:
-    return strategy.changed(
-        weights=settings.weights,
-        better=settings.better,
-        before_clearing=settings.before_clearing,
-        known_pieces=settings.known_pieces,
-        depth=settings.depth,
-    )

@@ -58,6 +58,10 @@ class PlayerSettings(Section):
     """higher, for a function that gives rewards; lower, for linear weights that are costs."""
     files: Paths | None = None
     """The files and folders that your function reads, unless its code spells out their names."""
+    batch: Boolean | None = None
+    """Whether your function, such as a network's, takes the `features` of many moves at once."""
+    features: Text | list[Text] | None = None
+    """For a batch: a linear preset, whose features come in the order of its weights, or names."""
     before_clearing: Boolean | None = None
     """Whether a linear evaluator scores a board with its full rows still on it."""
     known_pieces: Integer | None = None

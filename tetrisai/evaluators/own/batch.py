@@ -1,27 +1,24 @@
 """Makes the scorer for a user's function of the features of many moves, such as a network."""
 
 import ctypes
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.engine.samples import sample_moves
 from tetrisai.errors import InputError, shorten
 from tetrisai.evaluators.base import Scorer
 from tetrisai.evaluators.linear import Linear
 from tetrisai.evaluators.own.arguments import named_weights
 from tetrisai.evaluators.own.code import Code
 from tetrisai.evaluators.own.scoring import measure
+from tetrisai.evaluators.own.trial import batch_trial
 from tetrisai.kernels import batch
 from tetrisai.usercode.pulse import beat
 
 Values = NDArray[np.float64]
-
-_ROUNDING = 1e-12  # of a value in double precision
-_NOISE = 0.01  # of the values' spread. Half precision rounds otherwise in a batch of another size.
 
 
 def scorer(
@@ -30,7 +27,7 @@ def scorer(
     """`sign` times the function's values are the equities."""
     names = list(features.weights)
     predict = partial(_predict, code, [named_weights(weights, True)] if weights else [], names)
-    tolerance = _tried(code, predict, names, width, height)
+    tolerance = batch_trial(code, predict, names, width, height)
     moves = batch.Batch()
     linear = measure(moves, features, width, height)
     values = moves.values
@@ -84,27 +81,3 @@ def _as_values(returned: Any, rows: NDArray[Any], names: Sequence[str]) -> Value
         move = ", ".join(f"{name}={amount:g}" for name, amount in zip(names, row, strict=True))
         raise InputError(f"the evaluator returned nan, which is not a number, for {move}")
     return values.reshape(-1)
-
-
-def _tried(
-    code: Code,
-    predict: Callable[[NDArray[Any]], Values],
-    names: Sequence[str],
-    width: int,
-    height: int,
-) -> float:
-    """The tolerance for ties, once samples have shown that a move's value is its own."""
-    samples = sample_moves(width, height)
-    rows = np.array([[move.features[name] for name in names] for move in samples], np.float32)
-    values = predict(rows)
-    half = len(rows) // 2
-    apart = np.concatenate([predict(rows[:half]), predict(rows[half:])])
-    finite = values[np.isfinite(values)]
-    noise = _NOISE * np.ptp(finite) if len(finite) else 0
-    if not np.allclose(values, apart, atol=noise):
-        raise InputError(
-            f"{code.label} gives the same move different values, by chance or by the other rows "
-            "of its batch; switch off dropout and batch statistics, as torch's eval() does"
-        )
-    # The least, since a chance of losing may tell safe moves apart by very little.
-    return _ROUNDING * float(min(abs(finite), default=0))

@@ -23,6 +23,8 @@ from tetrisai.kernels.layout import word_for
 from tetrisai.usercode.pulse import beat
 
 _ROUNDING = 1e-9  # of a value: numba and Python may add in different orders
+_BATCH_TIES = 1e-12  # of a value: what double precision may lose in a sum
+_BATCH_NOISE = 0.01  # of the values' spread: half precision rounds otherwise in another batch
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,30 @@ def trial(code: Code, weights: tuple[tuple[str, float], ...], width: int, height
         cause = "numba's whole numbers have 64 bits, and its 2 ** -1 is 0"
         return as_python(f"compiled, it gives {values} ({cause})", True)
     return Trial(plain, machine, "", True, tolerance)
+
+
+def batch_trial(
+    code: Code,
+    predict: Callable[[NDArray[np.float32]], NDArray[np.float64]],
+    names: Sequence[str],
+    width: int,
+    height: int,
+) -> float:
+    """The tolerance for ties, once samples have shown that a move's value is its own."""
+    samples = sample_moves(width, height)
+    rows = np.array([[move.features[name] for name in names] for move in samples], np.float32)
+    values = predict(rows)
+    half = len(rows) // 2
+    apart = np.concatenate([predict(rows[:half]), predict(rows[half:])])
+    finite = values[np.isfinite(values)]
+    noise = _BATCH_NOISE * np.ptp(finite) if len(finite) else 0
+    if not np.allclose(values, apart, atol=noise):
+        raise InputError(
+            f"{code.label} gives the same move different values, by chance or by the other rows "
+            "of its batch; switch off dropout and batch statistics, as torch's eval() does"
+        )
+    # The least, since a chance of losing may tell safe moves apart by very little.
+    return _BATCH_TIES * float(min(abs(finite), default=0))
 
 
 def _interpretation(
