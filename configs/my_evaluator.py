@@ -1,6 +1,7 @@
 """An evaluator of your own, to copy and change: Pierre Dellacherie's six features.
 
-numba compiles it, so keep to numbers, loops, NumPy arrays and plain helper functions.
+It keeps to numbers, loops, NumPy arrays and plain helper functions, so numba compiles it. Any other
+Python plays too, more slowly. docs/evaluators.md lists what else a function may ask for.
 """
 
 import numpy as np

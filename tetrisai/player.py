@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # the engine imports numba, which only playing needs
 
 log = logging.getLogger(__name__)
 
-_announced: set[tuple[str, str]] = set()  # evaluators in plain Python, and the reasons
+_said: set[str] = set()
 
 
 class Player:
@@ -188,17 +188,24 @@ class Player:
 
 
 def _advise(engine: "Engine", width: int, height: int) -> None:
-    from tetrisai.engine.advice import pieces_a_second, speed_remark
+    from tetrisai.engine.advice import code_remarks, pieces_a_second, speed_remark
 
-    if remark := engine.strategy.remark_on(width, height):
+    strategy, why_plain = engine.strategy, engine.scorer.why_plain
+    if remark := strategy.remark_on(width, height):
         log.warning("%s.", remark)
-    name, why_plain = engine.strategy.evaluator.name, engine.scorer.why_plain
-    if why_plain and (name, why_plain) not in _announced:
-        _announced.add((name, why_plain))
+    for remark in filter(_is_news, code_remarks(engine)):
+        log.warning("%s", remark)
+    if why_plain and _is_news((name := strategy.evaluator.name) + why_plain):
         with suppress(InputError):  # on a move that the caller has not asked for
-            log.warning(
-                speed_remark(name, pieces_a_second(engine.strategy, width, height), why_plain)
-            )
+            rate = pieces_a_second(strategy, width, height)
+            log.warning("%s", speed_remark(name, rate, why_plain))
+
+
+def _is_news(remark: str) -> bool:
+    """A search of the user's own may make thousands of players of one function."""
+    is_new = remark not in _said
+    _said.add(remark)
+    return is_new
 
 
 class _Engines(threading.local):

@@ -43,6 +43,10 @@ def from_a_global_dict(*, features):
     return sum(cost * features[name] for name, cost in COSTS.items())
 
 
+def from_the_weights_names(features, weights):
+    return sum(weights[name] * features[name] for name in weights)
+
+
 def from_features_and_heights(weights, heights, features):
     total = weights["lines"] * features.lines + weights.holes * features["holes"]
     for x in range(len(heights)):
@@ -61,6 +65,7 @@ def why_plain(player):
         (from_bitmasks, "numba cannot compile"),
         (from_bitmasks_called_grid, "numba cannot compile"),
         (from_a_global_dict, "numba cannot compile"),
+        (from_the_weights_names, "numba cannot compile"),
         (from_features_and_heights, ""),
     ],
 )
@@ -120,7 +125,7 @@ def test_a_new_player_reads_its_globals_afresh_and_an_old_one_keeps_them():
 
 
 @pytest.mark.parametrize("path", ["'net.npy'", "Path(__file__).parent / 'net.npy'", "{full!r}"])
-def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path):
+def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path, caplog):
     (tmp_path / "mine.py").write_text(
         "from pathlib import Path\nimport numpy as np\nimport helper\n"
         f"NET = {{'bias': np.load({path.format(full=str(tmp_path / 'net.npy'))})}}\n"
@@ -132,6 +137,7 @@ def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path):
         (tmp_path / "helper.py").write_text(f"MORE = {more}\n")
         players.append(Player(tmp_path / "mine.py"))
     assert [player.rank(BOARD, "O")[0].equity for player in players] == [11, 12, 22]
+    assert "will neither notice" not in caplog.text
     assert len({repr(player.strategy.settings()) for player in players}) == 3
 
 
@@ -142,7 +148,21 @@ def test_data_with_a_computed_name_gets_a_warning(tmp_path, caplog):
         "def evaluate(lines):\n    return int(NET[0])\n"
     )
     assert Player(tmp_path / "mine.py").rank(BOARD, "O")[0].equity == 7
-    assert "net7.txt. List it under `files`" in caplog.text
+    assert "net7.txt. A run will neither notice" in caplog.text
+
+    def lazy(lines):
+        return int((tmp_path / "net7.txt").read_text())
+
+    Player(lazy).rank(BOARD, "O")
+    assert f"lazy reads {tmp_path / 'net7.txt'}" in caplog.text
+
+
+def test_a_function_that_means_two_things_is_told_which_it_gets(caplog):
+    def walled(heights):
+        return sum(height for height in [99] + heights)  # noqa: RUF005
+
+    assert Player(walled).rank(BOARD, "O")[0].equity == 99 + 4
+    assert "gets `heights` as a list" in caplog.text
 
 
 def two_costs(landing_height, features, weights):

@@ -35,6 +35,8 @@ class Scorer:
     check: Callable[[], None] = beat  # between calls of the kernel; raises if that met an error
     why_plain: str = ""  # why a user's function runs as plain Python, if it does
     is_repeatable: bool = True  # the same move always gets the same value
+    remark: Callable[[], str] = str  # what else its author should know, if anything
+    referents: object = None  # what the struct has the addresses of, and so must not be freed
 
 
 @dataclass(frozen=True)

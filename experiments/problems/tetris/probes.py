@@ -12,7 +12,7 @@ from experiments.core.problem import Advice, Replay
 from experiments.problems.tetris import blocks
 from experiments.problems.tetris.arena import Arena, search_cost
 from tetrisai import Board, Session
-from tetrisai.engine.advice import pieces_a_second, sign_remark, speed_remark
+from tetrisai.engine.advice import code_remarks, pieces_a_second, sign_remark, speed_remark
 from tetrisai.engine.core import Engine
 from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.ranking import slot_values
@@ -33,9 +33,10 @@ _NUDGE = 1e-4  # of a weight's step
 
 def advice(arena: Arena, strategy: Strategy) -> Advice:
     """Slowness goes by powers of ten, so that most machines agree on it."""
-    remarks, slowness = [], 1
+    remarks, slowness = list[str](), 1
     if isinstance(strategy.evaluator, Custom):
-        why_plain = blocks.engine_for(arena, strategy).scorer.why_plain
+        engine = blocks.engine_for(arena, strategy)
+        remarks, why_plain = code_remarks(engine), engine.scorer.why_plain
         rate = pieces_a_second(strategy, *arena.size)
         slowness = 10 ** max(math.ceil(math.log10(_QUICK / rate)), 0)
         if why_plain or slowness > 1:

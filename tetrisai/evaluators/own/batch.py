@@ -45,7 +45,7 @@ def scorer(
 
     moves.function = ctypes.cast(callback, ctypes.c_void_p).value or 0
 
-    def check(_kept_alive: object = (linear, callback)) -> None:
+    def check() -> None:
         failed, is_in_step = moves.failed, moves.used == moves.gathered
         moves.failed, moves.used = False, moves.gathered
         if failed:  # only a signal can come between the start of the callback and its `try`
@@ -53,7 +53,7 @@ def scorer(
         if not is_in_step:
             raise RuntimeError("the moves that were played are not those that were rehearsed")
 
-    return Scorer(batch.score, moves, {}, tolerance, check=check)
+    return Scorer(batch.score, moves, {}, tolerance, check=check, referents=(linear, callback))
 
 
 def _predict(code: Code, extras: Sequence[Any], names: Sequence[str], rows: NDArray[Any]) -> Values:

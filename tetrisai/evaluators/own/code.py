@@ -19,13 +19,15 @@ from typing import Any
 from uuid import uuid4
 
 from tetrisai.errors import InputError, match_name
-from tetrisai.evaluators.own.needs import files_needed, warning_of_other_files
-from tetrisai.evaluators.own.ownership import is_own_file
+from tetrisai.evaluators.own.needs import files_needed, recording
 from tetrisai.inputs import read_text
 from tetrisai.usercode.files import Files, digest_of
 from tetrisai.usercode.functions import digests_of, name_of_function, pack
+from tetrisai.usercode.ownership import is_own_file
 
 PICKLE_SUFFIX = ".cloudpickle"
+
+_MOST_LOADED = 16
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,13 @@ class Code(ABC):
     def at_home(self) -> AbstractContextManager[None]:
         """Within this, the function finds its data files by their relative paths."""
         return nullcontext()
+
+    def watched(self) -> AbstractContextManager[None]:
+        """The files that are read within this are `unlisted`, unless they are part of the code."""
+        return recording(_opened(self))
+
+    def unlisted(self) -> set[Path]:
+        return _opened(self)
 
     def blamed(self, error: BaseException, function: object = None) -> InputError:
         """`error`, with the last line of the user's code that it passed, or else `function`'s."""
@@ -111,7 +120,7 @@ class Source(Code):
     def load(self) -> Callable[..., Any]:
         from tetrisai.evaluators.own.compiling import without_disk_cache
 
-        with self.at_home(), without_disk_cache(), warning_of_other_files(self.file, self.files):
+        with self.at_home(), without_disk_cache():
             if self.files:
                 module = self.files.load(Path(self.file).name)
             else:
@@ -126,6 +135,10 @@ class Source(Code):
         if not self.files or all(name.endswith(".py") for name in self.files.contents):
             return nullcontext()
         return chdir(self.files.place())
+
+    def unlisted(self) -> set[Path]:
+        listed = map(self.files.path, self.files.contents) if self.files else ()
+        return super().unlisted() - set(map(Path.resolve, listed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,10 +204,16 @@ class Live(Code):
         return self.original
 
 
-@lru_cache(maxsize=16)
+@lru_cache(_MOST_LOADED)
+def _opened(code: Code) -> set[Path]:
+    return set()
+
+
+@lru_cache(_MOST_LOADED)
 def _loaded(code: Code) -> Callable[..., Any]:
     try:
-        function = code.load()
+        with code.watched():
+            function = code.load()
     except (Exception, SystemExit) as error:
         raise code.blamed(error) from None
     if not callable(function):

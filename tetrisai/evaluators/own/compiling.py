@@ -15,10 +15,10 @@ from numba.core.dispatcher import Dispatcher
 from tetrisai.errors import InputError
 from tetrisai.evaluators.own.arguments import call_text
 from tetrisai.evaluators.own.named_arrays import naming
-from tetrisai.evaluators.own.ownership import is_own_file
 from tetrisai.jit.structs import entry_point
 from tetrisai.kernels.custom import Custom
 from tetrisai.usercode.functions import digests_of
+from tetrisai.usercode.ownership import is_own_file
 
 # Each argument, as jitted code takes it from the struct `move`
 _ARGUMENTS = {

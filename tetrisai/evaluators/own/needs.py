@@ -1,7 +1,6 @@
 """Finds the files that a user's Python file needs, without running it."""
 
 import ast
-import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,12 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tetrisai.evaluators.own.ownership import is_own_file
 from tetrisai.usercode.files import Files, digest_of, name_of
+from tetrisai.usercode.ownership import is_own_file
 
-log = logging.getLogger(__name__)
+_CODE = (".py", ".pyc", ".nbi", ".nbc")
+_SYSTEM = ("/proc", "/sys", "/etc", "/usr")
 
-_recordings: list[list[str]] = []  # each collects the names of the files that are opened
+_recordings: list[set[Path]] = []  # each collects the files that are opened
 
 
 def files_needed(path: Path, declared: Iterable[str]) -> Files:
@@ -35,26 +35,27 @@ def files_needed(path: Path, declared: Iterable[str]) -> Files:
                     contents[module] = contents[module].replace(written.encode(), name.encode())
                 text = name
             contents[name_of(text, folder)] = content
-    return Files(folder, {name: data for name, data in contents.items() if not os.path.isabs(name)})  # noqa: PTH117
+    relative = {name: data for name, data in contents.items() if not Path(name).is_absolute()}
+    return Files(folder, relative)
 
 
 @contextmanager
-def warning_of_other_files(script: str, known: Files | None) -> Iterator[None]:
-    """Warn if data is read within whose name was computed, so that `files_needed` missed it."""
+def recording(opened: set[Path]) -> Iterator[None]:
+    """Note the data that is read within: `files_needed` misses a file whose name is computed."""
     _start_listening()
-    _recordings.append(opened := [])
+    _recordings.append(names := set())
     try:
         yield
     finally:
         _recordings.pop()
-    expected = {known.path(name).resolve() for name in known.contents} if known else set()
-    for file in {Path(name).resolve() for name in opened} - expected:
-        if file.suffix not in ("", ".py", ".pyc") and file.is_file() and is_own_file(file):
-            log.warning(
-                "%s reads %s. List it under `files`, or a run will neither notice when it changes "
-                "nor take it along.",
-                *(script, file),
-            )
+        opened.update(filter(_is_data, map(Path.resolve, names)))
+
+
+def _is_data(file: Path) -> bool:
+    """Not code, nor what a library reads of the system or of its own settings and caches."""
+    is_hidden = any(part.startswith(".") for part in file.parts)
+    is_code, is_system = file.suffix in _CODE, any(map(file.is_relative_to, _SYSTEM))
+    return is_own_file(file) and file.is_file() and not (is_hidden or is_code or is_system)
 
 
 def _files_named(source: bytes, folder: Path) -> Iterator[tuple[str, Path]]:
@@ -93,6 +94,6 @@ def _start_listening() -> None:
         if _recordings and event == "open":
             file, mode, _ = arguments
             if "r" in (mode or "") and not isinstance(file, int):
-                _recordings[-1].append(os.path.abspath(os.fsdecode(file)))  # noqa: PTH100
+                _recordings[-1].add(Path(os.fsdecode(file)).absolute())
 
     sys.addaudithook(hear)

@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from tetrisai.errors import InputError, shorten
-from tetrisai.evaluators.own.arguments import Features, call_text, named_weights
+from tetrisai.evaluators.own.arguments import Features, call_text, meanings, named_weights
 from tetrisai.evaluators.own.code import Code
 from tetrisai.kernels.custom import Custom
 
@@ -23,6 +23,7 @@ class Plain:
     weights: Mapping[str, float]
     asked: tuple[str, ...]
     as_arrays: bool
+    weights_as_dict: bool = False  # so that `for name in weights` gives their names
 
     def bound(self, move: Custom, features: Sequence[str]) -> Callable[[], float]:
         """Gives the value of whatever move is in the struct, or raises `InputError`."""
@@ -30,6 +31,7 @@ class Plain:
         fresh = "copy" if self.as_arrays else "tolist"
         grid, amounts = move.grid[: height * width].reshape(height, width), move.features
         weights = named_weights(self.weights, self.as_arrays)
+        weights = dict(weights) if self.weights_as_dict else weights
         sources = {
             "grid": getattr(grid, fresh),
             "rows": getattr(move.rows[:height], fresh),
@@ -55,16 +57,28 @@ class Plain:
         return value
 
     def _hint(self, error: BaseException) -> str:
-        if "rows" in self.asked and any(
-            w in str(error) for w in ("scalar var", "'int' object", "int64")
-        ):
+        if "rows" in self.asked and re.search("scalar variable|'int' object|int64", str(error)):
             return ". Each of `rows` is a bitmask; for rows of 0 and 1, name the argument `grid`"
         if isinstance(error, IndexError) and "weights" in self.asked and not self.weights:
             return ". No weights were given; list them under `weights`, or use --weight"
         return ""
 
 
-def uses_numpy(function: Callable[..., Any]) -> bool:
+def ways_to_call(code: Code, weights: Mapping[str, float]) -> list[Plain]:
+    """The likeliest comes first."""
+    try:
+        readings = meanings(code.function)
+    except (ValueError, TypeError) as error:
+        raise code.blamed(error, code.function) from None
+    ways = []
+    for asked in readings:
+        arrays = "rows" in asked or _uses_numpy(code.function)
+        ways += [Plain(code, weights, asked, arrays), Plain(code, weights, asked, not arrays)]
+    as_dict = [replace(way, weights_as_dict=True) for way in ways if "weights" in way.asked]
+    return ways + as_dict
+
+
+def _uses_numpy(function: Callable[..., Any]) -> bool:
     scope = getattr(function, "__globals__", {})
     modules = [value.__name__ for value in scope.values() if isinstance(value, ModuleType)]
     return "numpy" in modules or any(isinstance(value, np.ndarray) for value in scope.values())

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Scorer
 from tetrisai.evaluators.linear import Linear, features_of
 from tetrisai.evaluators.own.code import Code
-from tetrisai.evaluators.own.trial import Trial, struct_for, trial
+from tetrisai.evaluators.own.trial import ambiguity, struct_for, trial
 from tetrisai.jit.structs import address_of
 from tetrisai.kernels import custom, layout
 from tetrisai.kernels.batch import Batch
@@ -38,7 +39,7 @@ def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, heig
     else:
         move.function, move.in_python = ctypes.cast(callback, ctypes.c_void_p).value or 0, True
 
-    def check(_kept_alive: tuple[Trial, object, object] = (found, linear, callback)) -> None:
+    def check() -> None:
         if not move.failed:
             return
         move.failed = False
@@ -56,6 +57,8 @@ def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, heig
         check=check,
         why_plain=found.reason,
         is_repeatable=found.is_repeatable,
+        remark=partial(ambiguity, found.plain, width, height),
+        referents=(found, linear, callback),
     )
 
 

@@ -4,7 +4,7 @@ import math
 import pickle
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -14,10 +14,9 @@ from tetrisai.engine.samples import Sample, sample_moves
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import TIE_TOLERANCE, tie_tolerance
 from tetrisai.evaluators.linear import features_of
-from tetrisai.evaluators.own.arguments import meanings
 from tetrisai.evaluators.own.code import Code
 from tetrisai.evaluators.own.compiling import Compiled, compiled
-from tetrisai.evaluators.own.plain import Plain, uses_numpy
+from tetrisai.evaluators.own.plain import Plain, ways_to_call
 from tetrisai.kernels.custom import Custom
 from tetrisai.kernels.layout import word_for
 from tetrisai.usercode.pulse import beat
@@ -61,7 +60,7 @@ def trial(code: Code, weights: tuple[tuple[str, float], ...], width: int, height
     move, features = struct_for(dict(weights), width, height), features_of(width)
     plain, truth = _interpretation(code, dict(weights), move)
     state = _random_state()
-    again = _outcomes(plain.bound(move, features), move, features)
+    again = _in_python(plain, move)
     tolerance = _tolerance([weight for _, weight in weights], truth.values)
     as_python = partial(Trial, plain, None, tolerance=tolerance)
     if len(truth.differences(again)) or _random_state() != state:
@@ -76,7 +75,7 @@ def trial(code: Code, weights: tuple[tuple[str, float], ...], width: int, height
     fast = _outcomes(partial(machine.call, move), move, machine.features)
     for sample in truth.differences(fast)[:1]:
         values = f"{fast.values[sample]:.10g} where Python gives {truth.values[sample]:.10g}"
-        cause = "numba's whole numbers have 64 bits, and its 2 ** -1 is 0"
+        cause = "in numba, 2 ** -1 is 0, whole numbers have 64 bits, and it gets arrays for lists"
         return as_python(f"compiled, it gives {values} ({cause})", True)
     return Trial(plain, machine, "", True, tolerance)
 
@@ -105,29 +104,43 @@ def batch_trial(
     return _BATCH_TIES * float(min(abs(finite), default=0))
 
 
+def ambiguity(plain: Plain, width: int, height: int) -> str:
+    """A remark, if the function works with lists and with arrays, but gives other values."""
+    if not (sequences := [name for name in ("grid", "heights") if name in plain.asked]):
+        return ""
+    move = struct_for(plain.weights, width, height)
+    chosen, other = (
+        _in_python(replace(plain, as_arrays=form), move)
+        for form in (plain.as_arrays, not plain.as_arrays)
+    )
+    if other.errors or not len(chosen.differences(other)):
+        return ""
+    given, remedy = ("an array", "{}.tolist()") if plain.as_arrays else ("a list", "np.array({})")
+    return (
+        f"{plain.code.label} gets `{sequences[0]}` as {given}, and would give other values "
+        f"otherwise, as + and == differ for the two. If need be, use {remedy.format(sequences[0])}."
+    )
+
+
 def _interpretation(
     code: Code, weights: Mapping[str, float], move: Custom
 ) -> tuple[Plain, _Outcomes]:
     """The likeliest way to call the function, of those that fail on the fewest samples."""
-    function, features = code.function, features_of(move.width)
-    try:
-        readings = meanings(function)
-    except (ValueError, TypeError) as error:
-        raise code.blamed(error, function) from None
     tried = []
-    for asked in readings:
-        arrays_first = "rows" in asked or uses_numpy(function)
-        for as_arrays in (arrays_first, not arrays_first):
-            plain = Plain(code, weights, asked, as_arrays)
-            tried.append(
-                (plain, outcomes := _outcomes(plain.bound(move, features), move, features))
-            )
-            if not outcomes.errors:
-                return plain, outcomes
+    for plain in ways_to_call(code, weights):
+        if not (outcomes := _in_python(plain, move)).errors:
+            return plain, outcomes
+        tried.append((plain, outcomes))
     plain, outcomes = min(tried, key=lambda attempt: len(attempt[1].errors))
     if len(outcomes.errors) == len(outcomes.values):
         raise outcomes.errors[0] from None
     return plain, outcomes  # a move that it fails on may never come up
+
+
+def _in_python(plain: Plain, move: Custom) -> _Outcomes:
+    features = features_of(move.width)
+    with plain.code.watched():
+        return _outcomes(plain.bound(move, features), move, features)
 
 
 def _outcomes(value: Callable[[], float], move: Custom, features: Sequence[str]) -> _Outcomes:

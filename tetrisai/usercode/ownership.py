@@ -9,7 +9,7 @@ _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
-    Path(__file__).parents[2],
+    Path(__file__).parents[1],
 )
 
 
