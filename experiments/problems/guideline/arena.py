@@ -20,6 +20,7 @@ _PROBED_PIECES = 60
 # A game of survival that outlasts its block goes on to its end, since to cut it short would favour
 # the safe start of a game. One that lasts this many pieces has left that start far behind.
 _LONG_GAME = 4000
+_DUEL_CAPTION = "Left, the candidate. {}\nRight, the opponent. {}"
 _COLOURS = {**COLOURS, "|": "#182033"}  # the second is the gap between two boards
 
 
@@ -54,7 +55,7 @@ class Arena:
                 ["|".join(rows).replace(EMPTY, ".") for rows in zip(*boards, strict=True)]
             )
             texts = [_caption(each, previews) for each in sides]
-            captions.append("Candidate: {}. Opponent: {}".format(*texts) if texts[1:] else texts[0])
+            captions.append(_DUEL_CAPTION.format(*texts) if opponent else texts[0])
             if game.finished:
                 break
             game.step()
@@ -103,7 +104,7 @@ def _totals(game: Session) -> dict[str, float]:
 
 def _caption(side: Session, previews: int) -> str:
     parts = [
-        f"pieces: {side.pieces}, attack: {side.attack}",
+        f"Pieces: {side.pieces}, attack: {side.attack}",
         "lost" if side.over else pieces_in_words(side.state, previews),
         f"garbage waiting: {side.waiting}" if side.waiting else "",
         f"rows to dig: {side.left}" if isinstance(side, Dig) else "",
