@@ -10,11 +10,8 @@ problem:
 
 measure:
   metric: attack_per_piece
-  block_pieces: 1000            # one game
-  pieces: 1000
   confirm_pieces: 30_000
 
 search:
-  method: cma_es                # of every weight
-  population: 20
-  generations: 20
+  method: auto                  # of every weight
+  budget: 500_000               # pieces

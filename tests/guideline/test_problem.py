@@ -82,6 +82,14 @@ def test_bad_settings_are_named(settings, measure, message):
         problem_of(measure, **settings)
 
 
+def test_the_settings_of_the_search_are_parameters_too():
+    search = {"method": "grid", "parameters": {"beam": [1, 4], "hold": [False], "previews": [2]}}
+    plan = load({"problem": {"game": "guideline"}, "search": search}).plan
+    tried = [c.settings for c in plan.candidates.values()]
+    expected = [(16, True, 5), (1, False, 2), (4, False, 2)]
+    assert [(each["beam"], each["hold"], each["previews"]) for each in tried] == expected
+
+
 def test_checking_a_config_imports_no_numba():
     code = (
         "import sys; from experiments.config import load;"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,16 @@ from experiments.problems.guideline.settings import (
 )
 from tetrisai.errors import InputError, match_name, spelling_of, under
 from tetrisai.guideline.player import Player, warm_up
+from tetrisai.guideline.rules import PREVIEWS
 from tetrisai.guideline.session import Bot
-from tetrisai.guideline.strategy import GAME, LARGEST_WEIGHT, USUAL_PRESET, Strategy, load_strategy
+from tetrisai.guideline.strategy import (
+    GAME,
+    LARGEST_WEIGHT,
+    USUAL_PRESET,
+    WIDEST_BEAM,
+    Strategy,
+    load_strategy,
+)
 from tetrisai.inputs import as_path
 
 _BLOCK_PIECES = 2000  # half a second at the usual beam
@@ -126,6 +135,14 @@ class GuidelineProblem(Problem):
         self._players.check_heard(names)
         limits = -LARGEST_WEIGHT, LARGEST_WEIGHT
         return [Parameter(name, weights[name], *limits, step_of(name, weights)) for name in names]
+
+    def player_settings(self) -> list[Parameter]:
+        now, setting = self.baseline.settings, partial(Parameter, setting=True)
+        previews = setting("previews", now["previews"], 0, PREVIEWS, whole=True)
+        if self._is_outside:
+            return [previews]
+        beam = setting("beam", now["beam"], 1, WIDEST_BEAM, step=now["beam"] / 4, whole=True)
+        return [beam, previews, setting("hold", now["hold"])]
 
     def smallest_block(self, estimator: str) -> int:
         """One whole game. Those of the other metrics have no set length, and a block runs over."""
