@@ -160,9 +160,11 @@ class Plan:
         return max(self._in_whole_blocks(work), FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
 
     def smallest_block(self, problem: Problem, estimator: str) -> int:
-        """Only `auto` plays blocks of other sizes than the usual, and not if the config sets one."""
-        free = self.auto_budget and self.measure.block_size is None
-        return problem.smallest_block(estimator) if free else self.problem.block_size
+        """Only `auto` plays blocks of other than the usual size, and not if the config sets one."""
+        if not self.auto_budget or self.measure.block_size is not None:
+            return self.problem.block_size
+        least = problem.smallest_block(estimator)
+        return least * max(math.ceil(self.auto_budget / least / problem.most_blocks), 1)
 
     def _summary(self) -> str:
         assert self.search is not None

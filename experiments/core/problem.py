@@ -193,6 +193,7 @@ class Problem(ABC):
     remarks: Sequence[str] = ()  # what a reader of the verdict should know of this game
     block_size: int  # the config's, or else a default that takes a fraction of a second
     timeout: float | None = None  # the seconds that outside code may go without a sign of life
+    most_blocks: ClassVar[float] = math.inf  # into which `auto` may cut its budget
     start_up_seconds: ClassVar[float] = math.inf  # after which no result is no sign of a slow start
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Packs jobs into tasks of a good length, and hands each result to whoever ordered it."""
 
 import json
+import math
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,9 @@ from experiments.backends.base import Backend, Job
 from experiments.core.problem import Candidate
 
 _TASKS_PER_WORKER = 2  # one running and one waiting, which hides the driver's own delays
+_QUEUED_SECONDS = 0.25  # for each worker, at least: the driver may be away for so long, to save
 _TASK_SECONDS = 0.5
+_SHORTEST_TASK_SECONDS = 0.04  # a task costs its worker some milliseconds on Ray
 # A task costs the driver a millisecond or two on Ray, so more workers need longer tasks.
 _SHORTEST_TASK_PER_WORKER = 0.002
 _LONGEST_TASK_PER_WORKER = 0.008
@@ -48,6 +51,7 @@ class Dispatcher:
         self._backend: Backend | None = None
         self._tickets = count()
         self._tasks: dict[int, Sequence[Order]] = {}
+        self._task_seconds: dict[int, float] = {}  # estimates, by ticket
         self._returned: deque[Order] = deque()  # those that a task stopped short of
         self._job_seconds: dict[Hashable, float] = {}
         self.jobs_done = 0
@@ -65,21 +69,24 @@ class Dispatcher:
         ticket = next(self._tickets)
         self.backend.submit(ticket, [(order.job, order.candidate) for order in orders])
         self._tasks[ticket] = orders
+        self._task_seconds[ticket] = sum(self._job_seconds.get(o.kind, math.inf) for o in orders)
 
     def feed(self, wanted: Backlog, ahead: Backlog) -> None:
         """Queue `wanted` for every worker, and give `ahead` to those that would be left idle."""
         # With no workers, a waiting task is what makes an autoscaling cluster add some.
         workers = max(self.backend.workers, 1)
         returned = Backlog(self._still_wanted(), len(self._returned))
-        queued = _TASKS_PER_WORKER * workers
-        for backlog, most_tasks in ((returned, queued), (wanted, queued), (ahead, workers)):
-            while len(self._tasks) < most_tasks and (orders := self._pack(backlog, workers)):
+        for backlog in (returned, wanted):
+            while self._has_room(workers) and (orders := self._pack(backlog, workers)):
                 self.send(orders)
+        while len(self._tasks) < workers and (orders := self._pack(ahead, workers)):
+            self.send(orders)
 
     def collect(self) -> None:
         """Deliver the results that have come, after a short wait if none has."""
         for done in self.backend.collect(_WAIT_SECONDS):
             orders = self._tasks.pop(done.ticket)
+            del self._task_seconds[done.ticket]
             self._returned.extend(orders[len(done.results) :])
             for order, result, seconds in zip(orders, done.results, done.seconds, strict=False):
                 order.deliver(result)
@@ -88,6 +95,11 @@ class Dispatcher:
             self.jobs_done += len(done.results)
             self.cpu_seconds += sum(done.seconds)
 
+    def _has_room(self, workers: int) -> bool:
+        if len(self._tasks) < _TASKS_PER_WORKER * workers:
+            return True
+        return sum(self._task_seconds.values()) < _QUEUED_SECONDS * workers
+
     def _still_wanted(self) -> Iterator[Order]:
         while self._returned:
             if (order := self._returned.popleft()).is_wanted():
@@ -95,7 +107,7 @@ class Dispatcher:
 
     def _pack(self, backlog: Backlog, workers: int) -> list[Order]:
         """The next task. Tasks shrink with the backlog, so that the workers finish together."""
-        shortest = _SHORTEST_TASK_PER_WORKER * workers
+        shortest = max(_SHORTEST_TASK_SECONDS, _SHORTEST_TASK_PER_WORKER * workers)
         longest = max(_TASK_SECONDS, _LONGEST_TASK_PER_WORKER * workers)
         share = backlog.size / (_TASKS_PER_WORKER * workers)
         orders: list[Order] = []

@@ -75,7 +75,8 @@ class BlockStore:
         present = self._present(series, numbers)
         gaps = (np.flatnonzero(~present) + numbers.start).tolist()
         for number in chain(gaps, numbers[len(present) :]):
-            if not self._present(series, range(number, number + 1)).any():
+            stored = self._sums.get(series, _NO_BLOCKS)
+            if number >= len(stored) or np.isnan(stored[number]).all():
                 yield number
 
     def table(self, wanted: Sequence[tuple[Series, range]]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from experiments.study.tabulation import draw_up
 
 PILOT, RANK, CONFIRM = "pilot", "rank", "confirm"
 
-_REPEATED_BLOCKS = 4  # a win or a loss comes out the same by chance every other time
+REPEATED_BLOCKS = 4  # a win or a loss comes out the same by chance every other time
 
 
 class Measurer:
@@ -61,7 +61,7 @@ class Measurer:
         wanted = FEWEST_CONFIRMING_BLOCKS if problem is None else 1
         problem = problem or self.plan.problem
         least = self.plan.smallest_block(problem, estimator)
-        blocks = max(math.ceil(work / problem.block_size), min(wanted, work // least))
+        blocks = max(math.ceil(work / max(problem.block_size, least)), min(wanted, work // least))
         size = math.ceil(work / blocks / least) * least
         return Request(candidate, stage, estimator, range(blocks), size, problem)
 
@@ -158,7 +158,7 @@ class Measurer:
         request = self._of_baseline
         if request is None or not request.problem.outside_code(request.candidate):
             return True
-        return self.lab.is_repeatable(replace(request, numbers=request.numbers[:_REPEATED_BLOCKS]))
+        return self.lab.is_repeatable(replace(request, numbers=request.numbers[:REPEATED_BLOCKS]))
 
     def _failed(self, request: Request) -> bool:
         return request.candidate.digest in self.failures

@@ -16,7 +16,6 @@ from experiments.core.problem import (
     Played,
     Problem,
     Wording,
-    describe_baseline,
 )
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
 from experiments.problems.own.function import Function
@@ -28,7 +27,8 @@ from tetrisai.usercode.pulse import beat
 
 _SEEDS = 2**31  # so that a seed fits the `int` of any language
 _SEED_STRIDE = 1_327_217_885  # odd, so no seed comes twice in a block; 2³¹ over the golden ratio
-_USUAL_MOST_BLOCKS = 2000  # only quick calls come in greater numbers, and a block has its costs
+# Only quick calls come in greater numbers, and a block costs the driver some 50 microseconds.
+_MOST_RACING_BLOCKS, _MOST_AUTO_BLOCKS = 1000, 5000  # for one candidate, and in a whole search
 
 
 class OwnProblem(Problem):
@@ -37,6 +37,7 @@ class OwnProblem(Problem):
     unit = "calls"
     counts = ("calls", "games")
     start_up_seconds = 10.0
+    most_blocks = _MOST_AUTO_BLOCKS
 
     def __init__(self, settings: OwnSettings, measure: OwnMeasure, folder: Path) -> None:
         folder = folder / as_path(settings.folder)
@@ -67,10 +68,11 @@ class OwnProblem(Problem):
             code = {"command": list(command.template), "files": self._files.digests}
 
         self.game = {"game": "own", **code, "better": settings.better}
-        self.wording = Wording(baseline=describe_baseline(self.title, settings.weights))
+        start = ", ".join(f"{name}={value}" for name, value in settings.weights.items())
+        self.wording = Wording(baseline=shorten(start) or self.title)
         self.timeout: float = settings.timeout
         self.baseline = Candidate({"weights": settings.weights})
-        self.block_size = measure.block_size or math.ceil(measure.budget / _USUAL_MOST_BLOCKS)
+        self.block_size = measure.block_size or math.ceil(measure.budget / _MOST_RACING_BLOCKS)
         self.metric = score_metric(settings.better)
 
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:

@@ -111,6 +111,6 @@ class OwnMeasure(Measure):
     budget: Integer = Field(100, alias="games", ge=1)
     """The most calls for one candidate."""
     block_size: Integer | None = Field(None, alias="block_games", ge=1)
-    """The calls in one block of work. By default one, unless a candidate has over 2,000."""
+    """The calls in one block of work. By default one, unless a candidate has over 1,000."""
     confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
     """The calls that the leader and the baseline each get on fresh seeds, for the verdict."""
