@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from experiments import config
-from experiments.benchmark import costs, tuners
+from experiments.benchmark import costs, function_race, tuners
 from experiments.benchmark.simulation import Recording
 from experiments.core.formatting import count, duration, number
 from tetrisai.cli.command import execute
@@ -30,10 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder: what does a million blocks cost? tuners: does method: auto beat its peers?",
     )
     add = parser.add_argument_group("tuners").add_argument
-    add("--tasks", nargs="+", choices=tuners.TASKS, default=list(tuners.TASKS))
+    tasks = [*tuners.TASKS, *function_race.TASKS]
+    add("--tasks", nargs="+", choices=tasks, default=tasks)
     add("--tuners", nargs="+", choices=tuners.TUNERS, default=list(tuners.TUNERS))
     add("--seeds", type=int, default=5, help="runs of each tuner on each task")
-    add("--pieces", type=int, default=tuners.PIECES, help="for each run")
+    add("--pieces", type=int, default=tuners.PIECES, help="for each run of Tetris")
+    add("--calls", type=int, nargs="+", default=function_race.CALLS, help="of a test function")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -48,11 +50,15 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _tuners(options: argparse.Namespace) -> None:
-    results = []
-    for result in tuners.race(options.tasks, options.tuners, options.seeds, options.pieces):
-        print(*result.values(), file=sys.stderr)
-        results.append(result)
-    print(tuners.summarise(pd.DataFrame(results)).to_string(index=False))
+    for race, budget in ((tuners, options.pieces), (function_race, options.calls)):
+        tasks = [task for task in options.tasks if task in race.TASKS]
+        entrants = [tuner for tuner in options.tuners if tuner in race.TUNERS]
+        results = []
+        for result in race.race(tasks, entrants, options.seeds, budget):
+            print(*result.values(), file=sys.stderr)
+            results.append(result)
+        if results:
+            print(race.summarise(pd.DataFrame(results)).to_string(index=False))
 
 
 def _cluster(experiment: config.Experiment, recording: Recording, scratch: Path) -> None:

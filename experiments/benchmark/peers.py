@@ -1,6 +1,6 @@
 """Other tuners, with their default settings. Each maximises within a box, from its centre."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -11,11 +11,18 @@ from tetrisai.errors import InputError
 
 Objective = Callable[[Floats], float]
 Peer = Callable[[Objective, int, float, int, int], Floats]
+Weights = Mapping[str, Any]
+Score = Callable[[Weights, int], float]  # of weights and the number of their trial
 
 
 def optuna_tpe(objective: Objective, size: int, reach: float, trials: int, seed: int) -> Floats:
     sampler = load("optuna").samplers.TPESampler(seed=seed)
     return _optuna(sampler, objective, size, reach, trials)
+
+
+def optuna_default(score: Score, space: Weights, start: Weights, trials: int, seed: int) -> Weights:
+    """TPE, in a space as `experiments.tune` takes it."""
+    return _best_trial(load("optuna").samplers.TPESampler(seed=seed), score, space, start, trials)
 
 
 def optuna_cma(objective: Objective, size: int, reach: float, trials: int, seed: int) -> Floats:
@@ -39,13 +46,27 @@ def load(name: str) -> Any:
 
 
 def _optuna(sampler: Any, objective: Objective, size: int, reach: float, trials: int) -> Floats:
-    optuna, names = load("optuna"), list(map(str, range(size)))
+    def score(weights: Weights, _: int) -> float:
+        return objective(np.array([weights[name] for name in box]))
+
+    box = {str(axis): (-float(reach), float(reach)) for axis in range(size)}
+    best = _best_trial(sampler, score, box, dict.fromkeys(box, 0.0), trials)
+    return np.array([best[name] for name in box])
+
+
+def _best_trial(sampler: Any, score: Score, space: Weights, start: Weights, trials: int) -> Weights:
+    def objective(trial: Any) -> float:
+        return score({name: _suggest(trial, name, space[name]) for name in space}, trial.number)
+
+    optuna = load("optuna")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=sampler, direction="maximize")
-    study.enqueue_trial(dict.fromkeys(names, 0.0))
+    study.enqueue_trial(dict(start))
+    study.optimize(objective, n_trials=trials)
+    return dict(study.best_params)
 
-    def score(trial: Any) -> float:
-        return objective(np.array([trial.suggest_float(name, -reach, reach) for name in names]))
 
-    study.optimize(score, n_trials=trials)
-    return np.array([study.best_params[name] for name in names])
+def _suggest(trial: Any, name: str, values: Any) -> Any:
+    if isinstance(values, list):
+        return trial.suggest_categorical(name, values)
+    return (trial.suggest_int if isinstance(values[0], int) else trial.suggest_float)(name, *values)

@@ -6,14 +6,16 @@ it has been told, so a run is resumed by telling it the stored generations again
 
 import math
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 from cmaes import CMA
 
 from experiments.search.axes import Floats
-from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, Optimisation
+from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, ModelledCmaEs, Optimisation
 from experiments.search.space import Space
+from experiments.search.surrogate import Surrogate
 
 # From a point and a generation to rows of gradients by the weights, where the problem has them.
 Sensitivity = Callable[[Floats, int], Floats | None]
@@ -43,6 +45,8 @@ def make_optimiser(
 ) -> Optimiser:
     random = np.random.default_rng(seed)
     match settings:
+        case ModelledCmaEs():
+            return ModelledCmaOptimiser(settings, space, random)
         case CmaEs():
             return CmaOptimiser(settings, space, random)
         case CrossEntropy():
@@ -70,6 +74,33 @@ class CmaOptimiser(Optimiser):
     def tell(self, points: Floats, fitness: Floats) -> None:
         self._cma.tell(list(zip(points, -fitness, strict=True)))
         self._means.append(np.array(self._cma.mean))
+
+
+class ModelledCmaOptimiser(CmaOptimiser):
+    """Draws more points than it plays. A model of the latest samples picks those worth playing, and
+    then ranks them all, so that CMA-ES learns as from a larger population with less noise."""
+
+    _DRAWN = 4  # points, for each that is played
+    _REMEMBERED = 160  # samples: the model's cost grows with the cube of this
+
+    def __init__(self, settings: CmaEs, space: Space, random: np.random.Generator) -> None:
+        self._space, self._played = space, settings.population
+        larger = settings.model_copy(update={"population": self._DRAWN * self._played})
+        super().__init__(larger, space, random)
+        remembered = math.ceil(self._REMEMBERED / self._played)
+        self._generations: deque[tuple[Floats, Floats]] = deque(maxlen=remembered)
+        self._model: Surrogate | None = None
+
+    def ask(self) -> Floats:
+        points = self._drawn = super().ask()
+        if self._model:
+            points = points[np.argsort(-self._model.predict(self._space.features(points)))]
+        return points[: self._played]
+
+    def tell(self, points: Floats, fitness: Floats) -> None:
+        self._generations.append((self._space.features(points), fitness))
+        self._model = Surrogate(self._generations)
+        super().tell(self._drawn, self._model.predict(self._space.features(self._drawn)))
 
 
 class CrossEntropyOptimiser(Optimiser):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from experiments.search.settings import Auto, CmaEs, Mirrored, Optimisation
+from experiments.core.problem import Noise
+from experiments.search.settings import Auto, CmaEs, Mirrored, ModelledCmaEs, Optimisation
 from experiments.search.space import Space
 
 _POPULATION, _FEWEST_SAMPLES = 48, 8
@@ -13,6 +14,7 @@ _CMA_GENERATIONS = 30
 _CMA_GROWTH = 4.0  # of the effort, from the first generation to the last, as the differences shrink
 _MIRRORED_GENERATIONS = 100
 _MOST_FOR_CMA = 16  # parameters, where the score is as noisy as that of rare losses
+_MOST_FOR_A_MODEL = 1500  # calls
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,14 @@ class Recipe:
     mean_plays: int  # times as much as a sample
 
 
-def recipe_for(search: Auto, space: Space, budget: int, least: int, *, rare: bool) -> Recipe:
+def recipe_for(search: Auto, space: Space, budget: int, least: int, noise: Noise) -> Recipe:
     """Share out a budget among samples whose work is a multiple of `least`.
 
-    Where losses are too `rare` to count and the parameters are many, noise makes CMA-ES shrink its
-    steps and stall, and mirrored steps of a fixed size do far better.
+    Where losses are too rare to count and the parameters are many, noise makes CMA-ES shrink its
+    steps and stall, and mirrored steps of a fixed size do far better. Where a function has few
+    calls, a model gets more out of each; with many it forgets too much, and does worse than none.
     """
-    mirrored = rare and space.is_smooth and space.dimensions > _MOST_FOR_CMA
+    mirrored = noise is Noise.FLOW and space.is_smooth and space.dimensions > _MOST_FOR_CMA
     generations = _MIRRORED_GENERATIONS if mirrored else max(_CMA_GENERATIONS, 2 * space.dimensions)
     samples = budget // least
     pairs = min(max(samples // (2 * _CMA_GENERATIONS), _FEWEST_SAMPLES // 2), _POPULATION // 2)
@@ -45,4 +48,6 @@ def recipe_for(search: Auto, space: Space, budget: int, least: int, *, rare: boo
     keys = {"parameters": search.parameters, "population": 2 * pairs, "generations": generations}
     if mirrored:
         return Recipe(Mirrored.parse(keys), efforts, mean_plays)
-    return Recipe(CmaEs.parse(keys | {"step": 1.5, "averaging": 0.3}), efforts, mean_plays)
+    modelled = noise is Noise.SAMPLE and budget <= _MOST_FOR_A_MODEL
+    kind, averaging = (ModelledCmaEs, 0.2) if modelled else (CmaEs, 0.3)
+    return Recipe(kind.parse(keys | {"step": 1.5, "averaging": averaging}), efforts, mean_plays)

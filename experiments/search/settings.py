@@ -136,6 +136,10 @@ class CmaEs(Optimisation):
     method: Annotated[str, choice("cma_es")] = "cma_es"
 
 
+class ModelledCmaEs(CmaEs):
+    """CMA-ES with a surrogate model. Only `auto` chooses it."""
+
+
 class CrossEntropy(Optimisation):
     """The noisy cross-entropy method."""
 

@@ -1,8 +1,9 @@
 """An optimiser's view of its axes: the start is the origin, and a first step has length 1."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from experiments.core.problem import Value
 from experiments.search.axes import Axis, Floats
@@ -36,12 +37,23 @@ class Space:
 
     def weights(self, points: Floats) -> Floats:
         """A row for each point, with a number for each axis: for a choice, its place in line."""
-        positions = np.split((self._start + np.atleast_2d(points) * self._steps).T, self._splits)
         columns = [
-            np.pad(rows, ((1, 0), (0, 0))).argmax(axis=0) if axis.listed else axis.at(rows[0])
-            for axis, rows in zip(self.axes, positions, strict=True)
+            _chosen(rows) if axis.listed else axis.at(rows[0])
+            for axis, rows in self._positions(points)
         ]
         return np.array(columns, float).T
+
+    def features(self, points: Floats) -> Floats:
+        """Coordinates in which two points are as far apart as their candidates, in steps."""
+        columns = []
+        for axis, rows in self._positions(points):
+            if axis.listed:  # each choice lies one step from every other
+                columns += list(np.eye(len(axis.listed))[:, _chosen(rows)] / np.sqrt(2))
+            elif axis.whole:
+                columns.append([axis.position(value) / axis.step for value in axis.at(rows[0])])
+            else:
+                columns.append(rows[0] / axis.step)
+        return np.array(columns).T
 
     def values(self, weights: Floats) -> dict[Axis, Value]:
         """What a row of `weights` stands for."""
@@ -51,6 +63,15 @@ class Space:
         """How fast each weight of a smooth space changes with its coordinate."""
         logs = [axis.log for axis in self.axes]
         return np.asarray(self._steps * np.where(logs, np.abs(self.weights(point)[0]), 1.0))
+
+    def _positions(self, points: Floats) -> Iterator[tuple[Axis, Floats]]:
+        """Each axis with a row for each of its coordinates, and a column for each point."""
+        positions = (self._start + np.atleast_2d(points) * self._steps).T
+        return zip(self.axes, np.split(positions, self._splits), strict=True)
+
+
+def _chosen(appeals: Floats) -> NDArray[np.intp]:
+    return np.asarray(np.pad(appeals, ((1, 0), (0, 0))).argmax(axis=0))
 
 
 def _value(axis: Axis, number: float) -> Value:

@@ -8,7 +8,6 @@ from experiments.core.problem import Metric
 from experiments.stats.estimates import TAIL, Floats
 
 _MOST_BINS = 8
-_USUAL_SPREAD = 0.25  # of log scores. Real ones are brought to it, since their scale is arbitrary.
 
 
 def outcomes_of(sums: pd.DataFrame, metric: Metric) -> Floats:
@@ -40,8 +39,6 @@ def fitness(sums: pd.DataFrame, metric: Metric) -> Floats:
             scores[failed] = rest.min() - (rest.std() or 1)
         return scores
     scores = outcomes_of(sums, metric) * (1 if metric.higher_is_better else -1)
-    if metric.paired and scores.std():
-        scores = (scores - scores.mean()) / scores.std() * _USUAL_SPREAD
     if "disqualified" not in sums or not sums["disqualified"].any():
         return scores
     loss_rates = sums[metric.losses] / (sums["denominator"] + 1)

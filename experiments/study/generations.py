@@ -10,7 +10,7 @@ import pandas as pd
 
 from experiments.core.files import short_hash
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Arrays, Candidate, Noise
+from experiments.core.problem import Arrays, Candidate
 from experiments.search.axes import Floats, candidate_at
 from experiments.search.optimisers import make_optimiser
 from experiments.search.recipe import recipe_for
@@ -74,9 +74,9 @@ class Generations:
         # The result will need a pilot and a ranking, as the start does.
         apart = self._measurer.work - self._work_before + self._baseline.work
         least = plan.smallest_block(plan.problem.for_samples(estimator), estimator)
-        rare = plan.problem.metric.estimators[estimator] not in (Noise.EVENTS, Noise.MEAN)
+        noise = plan.problem.metric.estimators[estimator]
         recipe = recipe_for(
-            plan.search, Space(plan.axes, 1), plan.auto_budget - 2 * apart, least, rare=rare
+            plan.search, Space(plan.axes, 1), plan.auto_budget - 2 * apart, least, noise
         )
         settings, efforts = recipe.settings, (recipe.efforts[0], recipe.efforts[-1])
         choice = (
