@@ -11,7 +11,7 @@ from typing import Any
 
 import experiments
 from experiments import config
-from experiments.calibrate import resampling
+from experiments.calibrate import real_scores, resampling
 from experiments.calibrate.pools import COUNTED, HARD, PAIRED, POOLS, Pool
 from experiments.core import formatting
 from experiments.core.problem import Noise
@@ -113,6 +113,14 @@ class Calibration:
                 "best": run.verdict.best,
             }
 
+    def means(self) -> Iterator[Row]:
+        """How often a 95% interval holds the true mean of real scores."""
+        return real_scores.coverage(self.size)
+
+    def equals(self) -> Iterator[Row]:
+        """How often real scores crown one of 12 equals, or drop a given one within 32 calls."""
+        return real_scores.equals(self.size)
+
     def _coverage(self, pool: Pool, run: Run, source: str, reference: Run) -> Row:
         truth, low, high = reference.candidates[["score", "low", "high"]].iloc[0]
         row = {"pool": pool.title, "truth": f"{source} (±{(high - low) / 2 / truth:.0%})"}
@@ -141,6 +149,8 @@ CHECKS: Mapping[str, Callable[[Calibration], Iterator[Row]]] = {
     "decisions": Calibration.decisions,
     "pairing": Calibration.pairing,
     "racing": Calibration.racing,
+    "means": Calibration.means,
+    "equals": Calibration.equals,
 }
 
 

@@ -1,5 +1,6 @@
 """The calibration of real scores, on distributions whose means are known."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -65,7 +66,7 @@ def equals(size: float) -> Iterator[Row]:
     studies = max(round(_STUDIES * size), 1)
     for name, draw in EQUALS.items():
         claimed = {f"claimed, {n} calls": f"{winner_claimed(draw, n, studies):.1%}" for n in _CALLS}
-        dropped = f"{baseline_dropped(draw, _CALLS[1], studies):.1%}"
+        dropped = f"{baseline_dropped(draw, _CALLS[1], math.ceil(studies / 2)):.1%}"
         yield {"equal candidates": name, **claimed, "baseline dropped": dropped}
 
 

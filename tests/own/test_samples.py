@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from experiments.core.problem import Metric, Noise
+from experiments.calibrate import real_scores
+from experiments.problems.own.problem import score_metric
 from experiments.stats import samples
 
-METRIC = Metric("score", "score", True, "total", "calls", {"mean": Noise.MEAN}, (-np.inf, np.inf))
+METRIC = score_metric("higher")
 SHAPES = {
     "normal": stats.norm(-1e6, 3),
     "skewed": stats.lognorm(1, loc=-5),
@@ -74,3 +75,8 @@ def test_a_few_whole_numbers_that_keep_their_distance_prove_nothing():
 def test_those_that_stopped_early_are_ranked_without_the_luck_of_their_seeds():
     luck = np.array([9.0, 7, 0, 1, 2, 1, 0, 4])
     assert samples.levelled(estimates([luck, luck[:2] - 1])) == pytest.approx([3, 2])
+
+
+@pytest.mark.parametrize("case", ["shared seeds, skewed", "seed ignored, exponential"])
+def test_equals_are_seldom_crowned(case):
+    assert real_scores.winner_claimed(real_scores.EQUALS[case], 32, 100) <= 0.025
