@@ -1,6 +1,7 @@
 """Charts that set candidates' scores against each other."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -76,6 +77,12 @@ def ranking(run: "Run", top: int = TOP) -> Chart | None:
     if rows.empty:
         return None
     note = "Exact scores." if run.metric.exact else "Scores in the search, with 95% intervals."
+    metric = run.metric
+    if metric.paired and len(rows) > 1:  # the scores' own doubts are mostly shared
+        note = "Differences from the baseline on the same seeds, with 95% intervals."
+        metric = replace(metric, label=f"difference in {metric.label}")
+        gaps = rows[["difference", "difference_low", "difference_high"]].fillna(0)
+        rows = rows.assign(**dict(zip(("score", "low", "high"), gaps.to_numpy().T, strict=True)))
     note += " The dashed line is the baseline's."
     if (rows["status"] == "disqualified").any():
         note += " Losing far more often than the baseline counts as worse, whatever the score."
@@ -85,7 +92,7 @@ def ranking(run: "Run", top: int = TOP) -> Chart | None:
     if "heavy_tail" in rows and rows["heavy_tail"].any():
         rows["name"] = rows["name"].mask(rows["heavy_tail"], rows["name"] + f" {FLAG}")
         note += f" {FLAG_LEGEND}"
-    return forest("Ranking", note, rows, OUTCOMES, run.metric, baseline)
+    return forest("Ranking", note, rows, OUTCOMES, metric, baseline)
 
 
 def field(run: "Run") -> Chart | None:

@@ -63,7 +63,7 @@ def draw_up(latest: Standing, failures: Mapping[str, Mapping[str, Any]]) -> Find
         responses=responses,
         curves=_led_by(["name", "step"], curves),
         players={name: standing.players[name] for name in (BASELINE, *table.index, *failed.index)},
-        verdict=judge(plan, standing, table, failed) if standing.finished else None,
+        verdict=judge(plan, standing, table, tuple(failed.index)) if standing.finished else None,
     )
 
 

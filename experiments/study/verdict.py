@@ -38,7 +38,7 @@ def confirmed_gain(standing: Standing, metric: Metric) -> Gain | None:
     return Gain(gain, low, high, bool(leader["disqualified"].item()))
 
 
-def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: pd.DataFrame) -> Verdict:
+def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> Verdict:
     """`table` has the estimates, scores and status of each that has not `failed`, best first."""
     metric, leader = plan.problem.metric, str(table.index[0])
     gain = confirmed_gain(standing, metric)
@@ -62,8 +62,8 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: pd.DataFr
     if contenders:
         closeness = "tied with" if metric.exact else "cannot be told from"
         sequel.append(f"{_names(contenders)} {closeness} the leader")
-    if len(failed):
-        sequel.append(f"{_names(tuple(failed.index))} failed")
+    if failed:
+        sequel.append(f"{_names(failed)} failed")
     if more_work:
         work = formatting.count(float(f"{more_work:.2g}"), plan.problem.unit)
         sequel.append(f"about {work} more would settle it")
@@ -79,7 +79,7 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: pd.DataFr
         gain_high=gain.high if gain else None,
         contenders=contenders,
         more_work=more_work,
-        notes=(*standing.notes, *_notes(plan, table), *_causes(failed)),
+        notes=(*standing.notes, *_notes(plan, table)),
     )
 
 
@@ -151,20 +151,14 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
     flagged = raced.filter(FLAG_COLUMNS).eq(True).any(axis=1)
     if flagged.any():
         notes.append(f"Heavy tail: {_names(tuple(raced.index[flagged]))}. {HEAVY_TAIL}")
+    if metric.paired and raced["blocks"].nunique() > 1:
+        notes.append("Scores from more or fewer seeds had other luck: go by the differences.")
     twins = raced.index[raced["signature"] == raced["signature"][BASELINE]].drop(BASELINE)
     if len(twins) and raced["blocks"][BASELINE] >= FEWEST_BLOCKS:  # fewer may tie by chance
         notes.append(f"{_names(tuple(twins))} tied with the baseline in every block.")
     if (raced["freedom"] == 0).any() and not metric.exact:
         notes.append("One block shows nothing of its spread: play more for an interval.")
     return notes
-
-
-def _causes(failed: pd.DataFrame) -> Iterator[str]:
-    """The commonest, by their first lines."""
-    if len(failed):
-        causes = failed["failure"].str.partition("\n")[0].str.removesuffix(":")
-        for cause in causes.value_counts().index[:_MOST_NAMED]:
-            yield f"{_names(tuple(causes.index[causes == cause]))} failed: {cause}"
 
 
 def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:

@@ -9,6 +9,8 @@ from tetrisai.usercode.files import OUR_PACKAGES
 
 _SHOWN_LINES, _SHOWN_CHARACTERS = 12, 1500
 _OURS = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in OUR_PACKAGES)
+# Python's account of a crash ends with these lines, which would push the user's own out of sight.
+_CLUTTER = (*(f'  File "{folder}' for folder in _OURS), '  File "<string>"', "Extension modules:")
 
 
 def explained(error: BaseException) -> str:
@@ -25,4 +27,5 @@ def explained(error: BaseException) -> str:
 
 def end_of(output: str) -> str:
     """As much of some output as a message should show."""
-    return "\n".join(output.strip().splitlines()[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
+    lines = [line for line in output.strip().splitlines() if not line.startswith(_CLUTTER)]
+    return "\n".join(lines[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
