@@ -60,6 +60,8 @@ def test_rank_reads_a_fumen_as_it_reads_the_rows(command, tmp_path):
         command(f"rank cold-clear-2 --pieces O --held T --board '{b}'") for b in boards
     }
     assert code == 0 and re.search(r"T +yes +1,1 2,0 2,1 3,1 +full +2 +4", output)
+    assert command(f"rank --pieces O --held T --board {FUMEN}") == (code, output)
+    assert "only for the guideline game" in command(f"rank lee --pieces T --board {FUMEN}")[1]
     assert "damaged" in command("rank cold-clear-2 --pieces T --board v115@Hh")[1]
 
 

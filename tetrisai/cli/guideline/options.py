@@ -59,9 +59,16 @@ def add_options(parser: argparse.ArgumentParser, *, position: bool = False) -> N
 
 def is_meant(options: argparse.Namespace) -> bool:
     """Whether the command is about this game. The other game's options are refused."""
-    meant = options.game == GAME if options.game else names_a_player(options.evaluator)
+    is_fumen = bool(_FUMEN.search(unquote(options.board or "")))
+    is_open = options.evaluator == shared.DEFAULT_EVALUATOR
+    if options.game:
+        meant: bool = options.game == GAME
+    else:
+        meant = is_fumen if is_open else names_a_player(options.evaluator)
     _refuse_the_other_game(options, meant)
-    if meant and options.evaluator == shared.DEFAULT_EVALUATOR:
+    if is_fumen and not meant:
+        options.refuse(f"a fumen is only for the {GAME} game, and a player such as {USUAL_PRESET}")
+    if meant and is_open:
         options.evaluator = USUAL_PRESET
     return meant
 
