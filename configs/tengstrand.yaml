@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
-# Tengstrand's sweep: vary one parameter of his evaluator at a time.
-# Each set plays millions of pieces on the real 10x20 board. The ranking is by lines per game, and
-# the leader then meets the unchanged preset on fresh seeds.
+# Find better weights for Tengstrand's evaluator, on the real 10x20 board.
+# First his own sweep varies one parameter at a time, and each set plays millions of pieces. Then
+# all parameters are tuned from its leader, and the result meets the preset on fresh seeds.
 
 seed: 1
 
@@ -14,7 +14,7 @@ problem:
 measure:
   metric: lines_per_game
   estimator: splitting          # this player loses once in ten million pieces: too rarely to count
-  pieces: 25_600_000            # the most that one set plays; sets shown to be worse stop early
+  pieces: 4_000_000             # the most that one set plays; the second search gets 50 times that
 
 search:
   method: one_at_a_time
@@ -23,3 +23,13 @@ search:
     area_width_1: [2.5, 3.5, 4.978, 7, 10]        # the cost of a shaft that is one column wide
     hollow_1: {min: 0.1, max: 0.82, count: 5}     # the discount for a cover that is nearly full
     height_decay: [0.6, 0.7, 0.81, 0.9]           # how quickly the cost of height fades downwards
+  then:
+    method: auto
+    confirm_share: 0.25
+    parameters:                 # a pattern names every entry that the preset lists
+      height_*:
+      hollow_*:
+      area_*:
+      level_height_*:
+      altitude:
+      dead_factor: {min: 4}     # being dead must stay worse than any board, as equities grow

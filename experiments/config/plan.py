@@ -41,9 +41,7 @@ class Plan:
         key = ("measure", "estimator")
         self.estimator = match_name(measure.estimator, estimators, "estimator", key)
         self.pilot = problem.pilot_estimator() if self.estimator == "auto" else None
-        self.candidate_budget = self._in_whole_blocks(
-            measure.budget
-        )  # the most that one candidate plays
+        self.candidate_budget = self._in_whole_blocks(measure.budget)  # the most that one plays
         self.auto_budget = 0  # all that `auto` may play
         self.axes: list[Axis] = []
         self.fits: dict[str, tuple[Fitter, str]] = {}

@@ -134,7 +134,8 @@ def _scope(plan: Plan) -> str:
         sorted(candidate.digest for candidate in plan.candidates.values()),
         [(axis.name, axis.low, axis.high, axis.count, axis.listed) for axis in plan.axes],
         [(fitter.settings, fitter.steps) for fitter, _ in plan.fits.values()],
-        *([_scope(plan.then)] if plan.then else ()),
+        # A later stage is no part of the identity: changed, it is played anew.
+        *([_scope(plan.then), identity(plan.then)] if plan.then else ()),
     )
 
 

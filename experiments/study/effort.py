@@ -41,8 +41,10 @@ class Effort(ABC):
 
     def after(self, generation: int) -> int:
         """An estimate of the work of all later generations."""
-        later = range(generation + 1, self.settings.generations + 1)
-        return sum(self.settings.population * self.of_sample(n) + self.of_mean(n) for n in later)
+        return sum(map(self._of_generation, range(generation + 1, self.settings.generations + 1)))
+
+    def _of_generation(self, generation: int) -> int:
+        return self.settings.population * self.of_sample(generation) + self.of_mean(generation)
 
 
 class Doubling(Effort):
@@ -81,15 +83,11 @@ class Doubling(Effort):
 class Budgeted(Effort):
     """A recipe's efforts, for as long as its budget lasts."""
 
-    _PILOTS = 0.01  # their most, as a share of the work
+    PILOTS = 0.01  # their most, as a share of the work
 
     def __init__(self, plan: Plan, recipe: Recipe, budget: int) -> None:
-        self.settings, self._plan, self._recipe, self._budget = (
-            recipe.settings,
-            plan,
-            recipe,
-            budget,
-        )
+        self.settings = recipe.settings
+        self._plan, self._recipe, self._budget = plan, recipe, budget
         self._spent = self._spent_at_pilot = 0
 
     def of_sample(self, generation: int) -> int:
@@ -105,11 +103,13 @@ class Budgeted(Effort):
         self._spent = spent
 
     def affords(self, generation: int) -> bool:
+        if not super().affords(generation):
+            return False
         # Samples play more than was planned if a later pilot calls for a costlier estimator.
-        return super().affords(generation) and self._spent < self._budget
+        return generation == 1 or self._spent + self._of_generation(generation) <= self._budget
 
     def affords_pilot(self) -> bool:
-        if self._PILOTS * (self._spent - self._spent_at_pilot) < self._plan.problem.block_size:
+        if self.PILOTS * (self._spent - self._spent_at_pilot) < self._plan.problem.block_size:
             return False
         self._spent_at_pilot = self._spent
         return True

@@ -75,9 +75,9 @@ class Generations:
         apart = self._measurer.work - self._work_before + self._baseline.work
         least = plan.smallest_block(plan.problem.for_samples(estimator), estimator)
         noise = plan.problem.metric.estimators[estimator]
-        recipe = recipe_for(
-            plan.search, Space(plan.axes, 1), plan.auto_budget - 2 * apart, least, noise
-        )
+        pilots = round(Budgeted.PILOTS * plan.auto_budget) if plan.pilot else 0
+        for_samples = plan.auto_budget - 2 * apart - pilots
+        recipe = recipe_for(plan.search, Space(plan.axes, 1), for_samples, least, noise)
         settings, efforts = recipe.settings, (recipe.efforts[0], recipe.efforts[-1])
         choice = (
             f"auto chose {settings.method}: {settings.generations} generations of "

@@ -1,0 +1,53 @@
+"""Runs of several stages, and parameters that are no real numbers."""
+
+import pytest
+
+from experiments.report.plots import charts_of
+from experiments.report.svg import as_svg
+from experiments.report.values import ValueAxis
+from tests.report.gallery import play
+from tests.report.test_answer import printed
+
+FIRST = {"a": {"min": 0, "max": 3, "type": "int"}, "b": [False, True]}
+THEN = {"method": "cma_es", "population": 8, "generations": 4, "parameters": ["table_*"]}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    problem = {"weights": {"b": 0.0, "table_1": 1.7}, "peak": 1000}
+    config = {"problem": problem, "search": {"parameters": FIRST, "then": THEN}}
+    return play(config, tmp_path_factory.mktemp("stages"))
+
+
+def test_each_stage_has_its_own_figures(run):
+    charts = charts_of(run)
+    assert [charts[name].title[:7] for name in ("responses", "importance", "importance_2")] == [
+        "Stage 1",
+        "Stage 1",
+        "Stage 2",
+    ]
+    assert set(run.plot("importance_2").layout.yaxis.ticktext) == {"table_1", "table_2"}
+    assert all(as_svg(chart).count("<text") > 4 for chart in charts.values())
+
+
+def test_a_later_stage_is_set_against_its_start(run):
+    start = run.history.query("search == 1")["leader"].iloc[-1]
+    _, line = run.plot.progress().layout.shapes
+    assert line.y0 == pytest.approx(run.candidates.set_index("name")["score"][start])
+    assert ["2", "cma_es", start] in [row.split()[:3] for row in printed(run).splitlines()]
+
+
+def test_the_evidence_of_each_stage_is_of_its_own_candidates(run):
+    assert run.parameters["candidate"].tolist() == ["a=2", "b=true", "tuned", "tuned"]
+    assert run.parameters["evidence"].tolist() == ["unproven", "unproven", "proven", "proven"]
+    scores = run.candidates.set_index("name")["score"]
+    assert run.difference("tuned", "a=2").estimate == pytest.approx(scores["tuned"] - scores["a=2"])
+
+
+def test_switches_and_choices_stand_side_by_side(run):
+    figure = run.plot.responses("b")
+    assert figure.layout.xaxis.ticktext == ("false", "true")
+    assert figure.data[1].mode == "markers"
+    axis = ValueAxis(["tall", "<flat>", "tall"], log=False)
+    assert axis.spec["ticktext"] == ["tall", "&lt;flat&gt;"]
+    assert axis.places(["<flat>", "tall"]).tolist() == [1, 0]
