@@ -33,7 +33,7 @@ def test_the_tutorial_from_start_to_end(tmp_path, monkeypatch):
             exec(text, {})
         elif language == "sh":
             for _, *arguments in map(shlex.split, text.splitlines()):
-                command = [sys.executable, *arguments]
+                command = [sys.executable, "-m", "experiments", *arguments]
                 output = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
         else:
             assert text.strip() in output
