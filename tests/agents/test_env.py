@@ -3,6 +3,7 @@
 import copy
 import doctest
 import pickle
+import re
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import tetrisai.env
 from tetrisai import InputError
+from tetrisai.cli import main
 from tetrisai.env import Env, VectorEnv
 
 NAME = "tetrisai.env:tetrisai/Tetris-v0"
@@ -190,6 +192,12 @@ def test_a_game_must_be_reset_before_it_starts_and_after_it_ends():
     assert env.step(39)[2]
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(0)
+
+
+def test_bench_times_it(capsys):
+    assert main(["bench", "dt10", "--env", "16", "--seconds", "0.01"]) == 0
+    assert re.search(r"[1-9][\d,]+  the same in a VectorEnv of 16", capsys.readouterr().out)
+    assert main(["bench", "tengstrand-1.2", "--env", "16"]) == 2
 
 
 def test_without_gymnasium_the_error_says_what_to_install():

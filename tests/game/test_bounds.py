@@ -9,8 +9,12 @@ from pathlib import Path
 import pytest
 
 from experiments import config
-from tests.game.cases import random_board
+from tests.game.cases import feature_names, random_board
 from tetrisai import Board, Player
+from tetrisai.engine.core import Engine
+from tetrisai.engine.game_loops import GameLoops
+from tetrisai.env import VectorEnv
+from tetrisai.generators import Supply
 from tetrisai.jit.decorators import kernel
 from tetrisai.jit.structs import Struct, address_of, call, table
 
@@ -43,6 +47,14 @@ def go_to_the_limits():
                     board = Board.from_text(random_board(rng, *size))
                     player.rank(board, "I")
                     player.play(board, seed=seed, max_pieces=200 // depth**3)
+    for size in (24, 60), (4, 4):
+        names = feature_names(size[0])
+        env = VectorEnv(2, size, rules="basic", features=names, afterstates=True, known_pieces=3)
+        env.reset(seed=0)
+        for _ in range(30):
+            env.step(env.action_space.sample())
+    network = Player(lambda x: x.sum(axis=1), features=feature_names(24), batch=True, depth=2)
+    GameLoops(Engine(network.strategy, 24, 60), Board(24, 60), Supply(), 0, 3).play(4)  # overflows
     problem = config.load({"problem": {"board": "16x60", "evaluator": "dt20"}}).plan.problem
     problem.fingerprint(problem.baseline)  # it splits
     problem.fingerprint(problem.fitter({}).sample())  # it fits tables, and plays them

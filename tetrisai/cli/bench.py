@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tetrisai.board import Board
 from tetrisai.cli import guideline
 from tetrisai.cli import options as shared
+from tetrisai.errors import InputError
+from tetrisai.evaluators.linear import Linear
 from tetrisai.generators import Supply
 from tetrisai.player_files import load_strategy
 from tetrisai.strategy import Strategy
@@ -61,6 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=2,
         help="CPU seconds for each case (default: %(default)s)",
     )
+    parser.add_argument(
+        "--env",
+        type=shared.count,
+        metavar="BOARDS",
+        help="also time the steps of a VectorEnv of that many boards, played by a linear evaluator",
+    )
     shared.add_board(parser)
     shared.add_player_options(parser)
     guideline.add_player_options(parser.add_argument_group("the modern game"))
@@ -79,10 +89,15 @@ def run(options: argparse.Namespace) -> None:
             given_board = shared.read_board(options.board, strategy)
         board = case.board or given_board
         strategy.evaluator.check_board(board.width, board.height)
+        if options.env and not _suits_env(strategy):
+            raise InputError(f"--env needs linear weights, at depth 1, not {case.evaluator}")
         contenders.append((shared.heading(case.evaluator, strategy, board), strategy, board))
     print(f"{'pieces/CPU s':>12}  player", flush=True)
     for heading, strategy, board in contenders:
         print(f"{_rate(strategy, board, options.seconds):12,.0f}  {heading}", flush=True)
+        if options.env:
+            rate = _env_rate(strategy, board, options.env, options.seconds)
+            print(f"{rate:12,.0f}  the same in a VectorEnv of {options.env:,}", flush=True)
 
 
 def _rate(strategy: Strategy, board: Board, seconds: float) -> float:
@@ -107,6 +122,30 @@ def _rate(strategy: Strategy, board: Board, seconds: float) -> float:
     while spent < seconds:
         spent += timed(turns)
     return loop.match.pieces / spent
+
+
+def _suits_env(strategy: Strategy) -> bool:
+    evaluator = strategy.evaluator
+    return isinstance(evaluator, Linear) and bool(evaluator.weights) and strategy.depth == 1
+
+
+def _env_rate(strategy: Strategy, board: Board, boards: int, seconds: float) -> float:
+    """Pieces per CPU second of `step`. The choice of actions is the agent's work, and left out."""
+    try:
+        from tetrisai.env import VectorEnv
+    except ModuleNotFoundError as error:
+        raise InputError(str(error)) from None
+
+    rules, weights = strategy.rules, strategy.evaluator.weights
+    rewards = np.array(list(weights.values()))
+    env = VectorEnv(boards, board, rules=rules.name, sliding=rules.sliding, features=weights)
+    (seen, _), steps, spent = env.reset(seed=0), 0, 0.0
+    while spent < seconds:
+        actions = np.where(seen["action_mask"], seen["features"] @ rewards, -np.inf).argmax(axis=1)
+        started = time.process_time()
+        seen, *_ = env.step(actions)
+        steps, spent = steps + 1, spent + time.process_time() - started
+    return steps * boards / spent
 
 
 def _home() -> Path:
