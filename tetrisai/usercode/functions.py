@@ -116,6 +116,10 @@ class _Survey:
             yield from self._definition(value)
         elif isinstance(value, staticmethod | classmethod | property):
             yield getattr(value, "fget", None) or getattr(value, "__func__", None)
+        elif (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+            # Its pickle holds an address in memory, which would make every copy another network.
+            data = value.detach().cpu().to_dense().contiguous().flatten().view(torch.uint8)
+            yield from (str(value.dtype), tuple(value.shape), data.numpy())
         elif inner := getattr(value, "py_func", None) or getattr(value, "__wrapped__", None):
             yield inner  # numba's and functools' wrappers hold caches, which are not the function
         else:
@@ -164,7 +168,9 @@ def _globals_read(code: CodeType) -> Iterator[str]:
 @cache
 def _is_installed(file: str) -> bool:
     places = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return not file.endswith(".py") or any(Path(file).is_relative_to(place) for place in places)
+    if not file.endswith(".py") or "site-packages" in Path(file).parts:  # of any environment
+        return True
+    return any(Path(file).is_relative_to(place) for place in places)
 
 
 def _hash(*parts: bytes) -> bytes:
