@@ -1,6 +1,8 @@
 """A run measures a network beside the presets, and knows it by its weights."""
 
+import re
 import runpy
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -78,6 +80,16 @@ def test_a_batch_player_takes_neither_the_direction_nor_the_weights_of_the_basel
     candidate = config.load({"problem": problem, "search": search}).plan.candidates["net"]
     assert candidate.settings == player.strategy.settings()
     assert candidate.settings["before_clearing"]
+
+
+def test_the_examples_in_the_manual_run(monkeypatch, capsys):
+    small = {"problem.board": "10x6", "measure.pieces": 20_000, "measure.block_pieces": 10_000}
+    monkeypatch.setattr(
+        experiments, "run", partial(experiments.run, backend="inline", overrides=small)
+    )
+    page = (ROOT / "docs/agents.md").read_text("utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert re.search(r"mine +\d\d", capsys.readouterr().out)
 
 
 def test_the_example_learns_to_play_and_is_ranked():
