@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 
 import numpy as np
@@ -77,6 +78,17 @@ def drawn(empty, filled, between="", wall="", lid="", floor=""):
         drawn(" ", "#", wall="|"),
         drawn("-", "X", lid="```text", floor="```"),
         drawn("0", "2", between=",").strip().replace("\n", ";"),
+        drawn("–", "G"),
+        drawn("⚪", "🔴"),
+        drawn(".", "\x1b[31m#\x1b[0m"),
+        drawn("None", "'T'", between=", "),
+        drawn("0.000e+00", "1.000e+00", between=" "),
+        "\n".join(f"{3 - y} |{row}|" for y, row in enumerate(ROWS)),
+        "\\n".join(ROWS),
+        json.dumps(CELLS, indent=2),
+        f"tensor({CELLS})",
+        "int board[4][5] = " + str(CELLS).replace("[", "{").replace("]", "}") + ";",
+        str([list(row.replace("-", " ")) for row in ROWS]),
         str(CELLS),
         f"board = {ROWS}",
         str([list(row) for row in ROWS]),
@@ -86,6 +98,14 @@ def drawn(empty, filled, between="", wall="", lid="", floor=""):
 def test_any_way_to_draw_a_board_reads_alike(text, caplog):
     assert Board.from_text(text).to_array().tolist() == CELLS
     assert not caplog.text
+
+
+def test_cells_that_a_terminal_draws_twice_as_wide_count_once():
+    rows = ["-" * 10] * 3 + ["XX--X---XX"]
+    doubled = ["".join(2 * cell for cell in row) for row in rows]
+    drawing = "\n".join(f"|{row}|" for row in doubled).replace("X", "█").replace("-", " ")
+    assert Board.from_text(drawing) == Board.from_text(rows)
+    assert Board.from_text(doubled).width == 20
 
 
 def test_what_is_no_drawing_is_shown_one():

@@ -9,21 +9,28 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from tetrisai.errors import InputError, shorten
+from tetrisai.errors import DASHES, InputError, shorten
 
 _LETTERS = "OISZLJTX"
-_BLANKS = ("-._·", "0", "□◻▢░", "⬜", "⬛")  # those in one group may be mixed
+_BLANKS = ("-._·", "0", "□◻▢░○", "⬜⚪", "⬛⚫")  # those in one group may be mixed
 _WALLS = "|│┃║"
 _RULE = re.compile(r"[-=_+#~|\u2500-\u257f ]+")
 _FORM = "Draw the rows top first, with - for an empty cell and X for a filled one, as in XX--X-XXXX"
 
 # What clings to rows that were copied from a program, a chat or a file with a byte order mark
-_DEBRIS = re.compile(r"```\w*|^\s*\w+ *= *|(np\.)?array\(|dtype=\w+|[\ufeff\u200b\ufe0f]", re.M)
+_DEBRIS = re.compile(
+    r"```\w*|^[ \t]*\w+ *= *|^> |^ *\d+ *(?=[|│])|\x1b\[[\d;]*m|[\ufeff\u200b\ufe0f]", re.MULTILINE
+)
 _PACKAGING = " \t\xa0\"'`“”,;[](){}"
-_ROW_BREAKS = (r"\]\s*,\s*\[", r"[\"']\s*,\s*[\"']", "[;/]")
+_QUOTED_BLANK = re.compile(r"(?<=[\[,])\s*(['\"]) ?\1(?=\s*[\],])")
+_NESTING = re.compile(r"[\[{(]\s*[\[{(]")
+_INNER_LIST = re.compile(r"[\[{(]([^\[\]{}()]+)[\]})]")
+_ROW_BREAKS = (r"[\"']\s*,\s*[\"']", "[;/]", r"\\n")
 _SEPARATOR = re.compile(r"[\s,;\"']+")
-_NUMBER = re.compile(r"\d+(\.0*)?|true|false", re.IGNORECASE)
+_NOTHING = re.compile(r"0+(\.0*)?(e\+00)?|false|none|null", re.IGNORECASE)
+_SOMETHING = re.compile(r"\d+(\.0*)?(e\+00)?|true", re.IGNORECASE)
 _NARROWEST = 4
+_NARROWEST_DOUBLED = 16
 
 
 def read_drawing(text: str | Iterable[str]) -> list[str]:
@@ -40,6 +47,7 @@ def read_drawing(text: str | Iterable[str]) -> list[str]:
     else:
         rows = [_unseparated(row) for row in rows]
         blanks = max(_BLANKS, key=lambda group: _presence(group, rows))
+    rows = _undoubled(rows)
     # The odd row out is the one to blame, even if it comes first.
     [(width, _)] = Counter(map(len, rows)).most_common(1)
     for y, row in enumerate(rows):
@@ -59,7 +67,11 @@ def _lines(text: str | Iterable[str]) -> list[str]:
     parts = list(text) if isinstance(text, Iterable) and not isinstance(text, str) else [text]
     if not all(isinstance(part, str) for part in parts):
         raise InputError("a board as text must be a string or a list of strings")
-    lines = _unpacked(_DEBRIS.sub("", "\n".join(parts)).splitlines())
+    whole = _DEBRIS.sub("", "\n".join(parts)).translate(DASHES)
+    whole = _QUOTED_BLANK.sub("0", whole)
+    # Of nested lists the innermost are the rows, wherever their lines break.
+    lists = [each for each in _INNER_LIST.findall(whole) if len(each) >= _NARROWEST]
+    lines = _unpacked(lists if len(lists) > 1 and _NESTING.search(whole) else whole.splitlines())
     for row_break in _ROW_BREAKS if len(lines) == 1 else ():
         rows = _unpacked(re.split(row_break, lines[0]))
         if len(rows) > 1 and min(map(len, rows)) >= _NARROWEST:
@@ -101,15 +113,22 @@ def _presence(symbols: str, rows: Sequence[str]) -> tuple[int, int]:
 
 def _unseparated(row: str) -> str:
     words = _SEPARATOR.split(row.strip())
-    if len(words) < _NARROWEST or not all(len(w) == 1 or _NUMBER.fullmatch(w) for w in words):
-        return row
-    return "".join(w if len(w) == 1 else "1" if re.search("[1-9tT]", w) else "0" for w in words)
+    cells = ["0" if _NOTHING.fullmatch(w) else "1" if _SOMETHING.fullmatch(w) else w for w in words]
+    return "".join(cells) if len("".join(cells)) == len(cells) >= _NARROWEST else row
+
+
+def _undoubled(rows: list[str]) -> list[str]:
+    """A terminal draws a cell two symbols wide, to make it square. None does so with letters."""
+    is_doubled = all(row[::2] == row[1::2] and len(row) >= _NARROWEST_DOUBLED for row in rows)
+    symbols = set("".join(rows))
+    is_drawn = not symbols <= set(_BLANKS[0]) and not any(map(str.isalnum, symbols))
+    return [row[::2] for row in rows] if is_doubled and is_drawn else rows
 
 
 def _fills(cell: str, has_letters: bool) -> bool:
     if cell == "#":
         return not has_letters  # or else it is a wall that has lost its partner
-    return cell.upper() in _LETTERS + "123456789*@" or unicodedata.category(cell) == "So"
+    return cell.upper() in _LETTERS + "G123456789*@" or unicodedata.category(cell) == "So"
 
 
 def _letter(cell: str) -> str:
