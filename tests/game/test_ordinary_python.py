@@ -1,8 +1,10 @@
 """Functions as people write them: what they may ask for, and when they are compiled."""
 
+import inspect
 import logging
 import math
 import sys
+from types import FunctionType
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.advice import sign_remark
 from tetrisai.engine.core import Engine
+from tetrisai.evaluators.own.rewriting import _within, rewritten
 
 COSTS = {"aggregate_height": 0.51, "lines": -0.76, "holes": 0.36, "bumpiness": 0.18}
 BOARD = Board(10, 10)
@@ -47,6 +50,12 @@ def from_the_weights_names(features, weights):
     return sum(weights[name] * features[name] for name in weights)
 
 
+def from_generators(features, heights, weights):
+    steps = sum(abs(heights[x] - heights[x + 1]) for x in range(len(heights) - 1))
+    others = ("aggregate_height", "lines", "holes")
+    return weights.bumpiness * steps + sum(weights[name] * features[name] for name in others)
+
+
 def from_features_and_heights(weights, heights, features):
     total = weights["lines"] * features.lines + weights.holes * features["holes"]
     for x in range(len(heights)):
@@ -66,6 +75,7 @@ def why_plain(player):
         (from_bitmasks_called_grid, "numba cannot compile"),
         (from_a_global_dict, "numba cannot compile"),
         (from_the_weights_names, "numba cannot compile"),
+        (from_generators, ""),
         (from_features_and_heights, ""),
     ],
 )
@@ -82,14 +92,41 @@ def test_every_way_to_write_an_evaluator_plays_alike(function, reason):
 
 
 def test_plain_python_is_announced_once_with_its_speed_and_a_remedy(caplog):
-    def with_a_generator(heights):
-        return sum(height**2 for height in heights)
+    def with_a_global_dict(heights):
+        return COSTS["aggregate_height"] * sum(heights)
 
     with caplog.at_level(logging.WARNING):
         for _ in range(2):
-            Player(with_a_generator).rank(BOARD, "O")
+            Player(with_a_global_dict).rank(BOARD, "O")
     [line] = caplog.messages
-    assert all(part in line for part in ("with_a_generator", "pieces a second", "[brackets]"))
+    assert all(
+        part in line for part in ("with_a_global_dict", "pieces a second", "COSTS must be a")
+    )
+
+
+def folding(numbers, limit):
+    total = max(n for n in numbers) - min([2 * n for n in numbers if n >= 0])
+    while any(n > total for n in numbers) and not all(n > limit for n in numbers):
+        total += 1 + sum(a * b for a in numbers if a for b in range(a) if b != limit)
+    nested = sum(total * max(n + m for m in numbers) for n in numbers)
+    return nested, [sum(n * m for m in numbers) for n in numbers], sorted(-n for n in numbers)
+
+
+def test_rewritten_comprehensions_mean_the_same():
+    code = rewritten(folding.__code__)
+    assert not any(inner.co_flags & inspect.CO_GENERATOR for inner in _within(code))
+    twin, rng = FunctionType(code, globals()), np.random.default_rng(0)
+    for limit, *numbers in rng.integers(0, 9, (200, 5)).tolist():
+        assert twin(numbers, limit) == folding(numbers, limit)
+    with pytest.raises(ValueError, match=r"^$"):
+        twin([], 0)
+
+
+def test_a_function_whose_file_has_been_edited_is_not_rewritten(tmp_path):
+    scope, path = {}, tmp_path / "mine.py"
+    exec(compile("def f(xs):\n    return sum(x for x in xs)\n", path, "exec"), scope)
+    path.write_text("def f(xs):\n    return sum(2 * x for x in xs)\n")
+    assert rewritten(scope["f"].__code__) is scope["f"].__code__
 
 
 def test_python_is_the_truth_where_compiled_code_differs():

@@ -25,7 +25,7 @@ def evaluate(heights):
     return NET["scale"] * sum(height**2 for height in heights)
 """
 UNRULY = """
-import random
+import itertools, random
 
 def evaluate(heights, weights):
     while weights.fault == 1:
@@ -34,7 +34,7 @@ def evaluate(heights, weights):
         return 1 / 0
     if weights.fault == 3 and random.random() < 1e-9:
         return 0
-    return sum(height**2 for height in heights)
+    return sum(map(pow, heights, itertools.repeat(2)))
 """
 WEIGHTS = {"height": 1, "holes": 4}
 

@@ -6,9 +6,7 @@ import hashlib
 import inspect
 import io
 import marshal
-import site
 import sys
-import sysconfig
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -19,6 +17,7 @@ import cloudpickle
 
 from tetrisai.errors import InputError
 from tetrisai.usercode.files import OUR_PACKAGES, Files
+from tetrisai.usercode.ownership import is_own_file
 
 _PLAIN = (str, int, float, complex, bool, type(None), type(Ellipsis))
 _GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
@@ -165,12 +164,8 @@ def _globals_read(code: CodeType) -> Iterator[str]:
             yield from _globals_read(constant)
 
 
-@cache
 def _is_installed(file: str) -> bool:
-    places = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    if not file.endswith(".py") or "site-packages" in Path(file).parts:  # of any environment
-        return True
-    return any(Path(file).is_relative_to(place) for place in places)
+    return not (file.endswith(".py") and is_own_file(file))
 
 
 def _hash(*parts: bytes) -> bytes:

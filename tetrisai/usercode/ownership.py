@@ -9,13 +9,13 @@ _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
-    Path(__file__).parents[1],
+    str(Path(__file__).parents[1]),
 )
 
 
 @cache
 def is_own_file(file: str | Path) -> bool:
     """A notebook's cell counts as one, but not code that was made from a string."""
-    if str(file).startswith(("<string>", "<frozen")):
+    if str(file).startswith(("<string>", "<frozen")) or "site-packages" in Path(file).parts:
         return False
-    return not any(Path(file).is_relative_to(folder) for folder in _LIBRARIES)
+    return not any(Path(file).absolute().is_relative_to(folder) for folder in _LIBRARIES)

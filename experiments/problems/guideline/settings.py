@@ -6,8 +6,18 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from experiments.core.problem import Metric, Noise
-from experiments.core.sections import Boolean, Integer, Measure, Number, Section, Text, choice
-from experiments.problems.own.settings import Duration, Paths, Words
+from experiments.core.sections import (
+    Boolean,
+    Duration,
+    Integer,
+    Measure,
+    Number,
+    Paths,
+    Section,
+    Text,
+    choice,
+)
+from experiments.problems.own.settings import Words
 from tetrisai.guideline.rules import PREVIEWS
 from tetrisai.guideline.session import ROWS_IN_A_VOLLEY
 from tetrisai.guideline.strategy import WIDEST_BEAM

@@ -98,7 +98,7 @@ class _WeightTuple(_ByName, tuple[float, ...]):
     pass
 
 
-class _WeightArray(_ByName, np.ndarray):  # type: ignore[misc]
+class _WeightArray(_ByName, np.ndarray):
     def __array_wrap__(self, array: Any, context: Any = None, scalar: bool = False) -> Any:
         return array[()] if scalar else array  # what is computed from weights has no names
 

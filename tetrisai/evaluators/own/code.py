@@ -4,6 +4,7 @@ Each reading is an object of its own, so nothing that an earlier one loaded is e
 """
 
 import ast
+import linecache
 import pickle
 import posixpath
 import sys
@@ -127,6 +128,7 @@ class Source(Code):
                 module = ModuleType(f"tetrisai_evaluator_{digest_of(self.text.encode())}")
                 module.__file__ = self.file
                 sys.modules[module.__name__] = module  # where numba and dataclasses look for it
+                _keep_lines(self.file, self.text)
                 exec(compile(self.text, self.file, "exec"), vars(module))
         function: Callable[..., Any] = getattr(module, self.name)
         return function
@@ -219,6 +221,13 @@ def _loaded(code: Code) -> Callable[..., Any]:
     if not callable(function):
         raise InputError(f"{code.label} is not a function, but {type(function).__name__}")
     return getattr(function, "py_func", function)  # the user may have jitted it already
+
+
+def _keep_lines(file: str, text: str) -> None:
+    """For whoever looks for the source, if the file is missing here or has been edited."""
+    linecache.cache.pop(file, None)
+    if "".join(linecache.getlines(file)).split() != text.split():
+        linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
 
 
 def _names_in(tree: ast.Module) -> Iterator[str]:

@@ -2,37 +2,43 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 from numba import types
 from numba.core.dispatcher import Dispatcher
 
 from tetrisai.errors import InputError
+from tetrisai.evaluators.linear import features_of
 from tetrisai.evaluators.own.arguments import call_text
 from tetrisai.evaluators.own.named_arrays import naming
+from tetrisai.evaluators.own.rewriting import rewritten
 from tetrisai.jit.structs import entry_point
 from tetrisai.kernels.custom import Custom
+from tetrisai.kernels.layout import word_for
 from tetrisai.usercode.functions import digests_of
 from tetrisai.usercode.ownership import is_own_file
 
-# Each argument, as jitted code takes it from the struct `move`
+# Each argument, as jitted code takes it from the struct `move`. The capitals are constants, so
+# that the compiler can unroll the function's loops and drop its checks of indices.
 _ARGUMENTS = {
-    "grid": "move.grid[: move.height * move.width].reshape(move.height, move.width)",
-    "rows": "move.rows[: move.height]",
-    "heights": "move.heights[: move.width]",
-    "features": "as_features(move.features[: move.feature_count])",
-    "weights": "as_weights(move.weights[: move.weight_count])",
-    **{name: f"move.{name}" for name in ("width", "landing_height", "lines", "eroded_cells")},
+    "grid": "move.grid[:HEIGHT * WIDTH].reshape(HEIGHT, WIDTH)",
+    "rows": "move.rows[:HEIGHT]",
+    "heights": "move.heights[:WIDTH]",
+    "features": "as_features(move.features[:FEATURES])",
+    "weights": "as_weights(move.weights[:WEIGHTS])",
+    "width": "WIDTH",
+    **{name: f"move.{name}" for name in ("landing_height", "lines", "eroded_cells")},
 }
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 # numba's commonest refusals, and what each means to someone who has never used it
 _REFUSALS = {
-    r"yield": "a generator expression needs [brackets] around it",
+    r"yield": "it takes no generator there; a list in [brackets] may do",
     r"global name '(\w+)'.*'(dict|list|set)'": r"the global \2 \1 must be a tuple or an array",
     r"global name '(\w+)'": r"it does not know \1",
     r"\*args in function call": "it cannot spread a list with *",
@@ -42,55 +48,77 @@ _REFUSALS = {
 }
 _MOST_KEPT = 64
 
-_kept: dict[str, "Compiled"] = {}
-_digests = lru_cache(_MOST_KEPT)(digests_of)  # each reading of some code is a new function
+_Rewrite = Callable[[CodeType], CodeType]
+
+
+class Request(NamedTuple):
+    """All that machine code depends on, but for the function."""
+
+    asked: tuple[str, ...]
+    weights: tuple[str, ...]  # their names
+    width: int
+    height: int
 
 
 class Compiled:
     """A function's machine code. An index out of range or a division by zero is an error."""
 
-    def __init__(
-        self,
-        function: FunctionType,
-        asked: Sequence[str],
-        weights: Sequence[str],
-        features: Sequence[str],
-    ) -> None:
+    def __init__(self, function: FunctionType, request: Request, rewrite: _Rewrite) -> None:
+        asked, weights, width, height = request
         jitted: dict[FunctionType, Any] = {}
-        scope = {"function": _jitted(function, jitted)}
+        scope = {"function": _jitted(function, rewrite, jitted), "WIDTH": width, "HEIGHT": height}
         # Only the features that its text mentions are computed. It can reach no others.
         words = {word for each in jitted for word in _words(each)}
-        self.features = [name for name in features if name in words]
-        scope |= {"as_features": naming(self.features), "as_weights": naming(weights)}
+        self.features = [name for name in features_of(width) if name in words]
+        scope |= {"as_features": naming(self.features), "FEATURES": len(self.features)}
+        scope |= {"as_weights": naming(weights), "WEIGHTS": len(weights)}
         call = f"lambda move: function({call_text(function, asked, _ARGUMENTS)})"
         self.call = numba.njit(eval(call, scope))
-        self._refusal = ""
-
-    def address(self, move: Custom) -> int:
-        """Where the code for this kind of struct starts. Raises `InputError` if there is none."""
-        arguments = (numba.typeof(move),)
-        if not self._refusal:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    self.call.compile(types.float64(*arguments))
-                return entry_point(self.call.overloads[arguments])
-            except Exception as error:  # numba gives up with errors of all kinds
-                self._refusal = _reason(error)
-        raise InputError(self._refusal)
+        arguments = (numba.typeof(Custom(word_for(width, height))),)
+        with warnings.catch_warnings(action="ignore"):
+            self.call.compile(types.float64(*arguments))
+        self.address = entry_point(self.call.overloads[arguments])
 
 
-def compiled(function: Callable[..., Any], *names: tuple[str, ...]) -> Compiled:
-    """The `Compiled` of these arguments. It is reused while all that the function uses is equal."""
+@dataclass(frozen=True)
+class _Known:
+    """Functions are equal while all that they use is, so a new `Player` need not compile anew."""
+
+    function: FunctionType = field(compare=False)
+    identity: object
+
+
+def compiled(function: Callable[..., Any], request: Request) -> Compiled | str:
+    """The machine code, or the reason that there is none."""
     if not isinstance(function, FunctionType):
-        raise InputError("only a plain function can be compiled")
+        return "only a plain function can be compiled"
+    return _compiled(_known(function), request)
+
+
+@lru_cache(_MOST_KEPT)
+def _known(function: FunctionType) -> _Known:
     try:
-        key = repr((function.__code__.co_filename, _digests(function), names))
+        return _Known(function, (function.__code__, *digests_of(function).items()))
     except InputError:
-        return Compiled(function, *names)
-    _kept[key] = _kept.pop(key, None) or Compiled(function, *names)
-    if len(_kept) > _MOST_KEPT:
-        del _kept[next(iter(_kept))]
-    return _kept[key]
+        return _Known(function, function)
+
+
+@lru_cache(_MOST_KEPT)
+def _compiled(known: _Known, request: Request) -> Compiled | str:
+    changed = False
+
+    def rewrite(code: CodeType) -> CodeType:
+        nonlocal changed
+        changed |= (new := rewritten(code)) != code
+        return new
+
+    try:
+        return Compiled(known.function, request, rewrite)
+    except Exception as error:  # numba gives up with errors of all kinds
+        with suppress(Exception):
+            if changed:
+                return Compiled(known.function, request, lambda code: code)
+        return _reason(error)
 
 
 @contextmanager
@@ -104,7 +132,7 @@ def without_disk_cache() -> Iterator[None]:
         dispatcher.enable_caching = enable_caching
 
 
-def _jitted(function: FunctionType, done: dict[FunctionType, Any]) -> Any:
+def _jitted(function: FunctionType, rewrite: _Rewrite, done: dict[FunctionType, Any]) -> Any:
     """A jitted copy of `function`, which calls jitted copies of the user's other functions."""
     if function in done:
         return done[function]
@@ -113,12 +141,13 @@ def _jitted(function: FunctionType, done: dict[FunctionType, Any]) -> Any:
         is_helper = isinstance(value, FunctionType) and (
             value.__globals__ is function.__globals__ or is_own_file(value.__code__.co_filename)
         )
-        return _jitted(value, done) if is_helper else value
+        return _jitted(value, rewrite, done) if is_helper else value
 
     names = dict(function.__globals__)
     cells = [CellType() for _ in function.__closure__ or ()]
-    copy = FunctionType(function.__code__, names, None, function.__defaults__, tuple(cells))
-    done[function] = numba.njit(boundscheck=True)(copy)
+    code = rewrite(function.__code__)
+    copy = FunctionType(code, names, None, function.__defaults__, tuple(cells))
+    done[function] = numba.njit(boundscheck=True, forceinline=True)(copy)
     for name in set(_texts(function.__code__)) & names.keys():
         names[name] = converted(names[name])
     for cell, original in zip(cells, function.__closure__ or (), strict=True):

@@ -64,7 +64,10 @@ def _item_by_name(array: Any, key: Any) -> Any:
         return array[place]
 
     def looked_up(array: Any, key: Any) -> Any:
-        return array[names.index(key)]
+        for index, name in enumerate(names):
+            if name == key:
+                return array[index]
+        raise KeyError
 
     if place is not None:
         return at_known_place

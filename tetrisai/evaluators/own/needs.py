@@ -43,7 +43,7 @@ def files_needed(path: Path, declared: Iterable[str]) -> Files:
 def recording(opened: set[Path]) -> Iterator[None]:
     """Note the data that is read within: `files_needed` misses a file whose name is computed."""
     _start_listening()
-    _recordings.append(names := set())
+    _recordings.append(names := set[Path]())
     try:
         yield
     finally:

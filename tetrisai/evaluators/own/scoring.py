@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, heig
     errors: list[BaseException] = []
     callback = _callback(value, move, errors)
     if found.compiled:
-        move.function = found.compiled.address(move)
+        move.function = found.compiled.address
     else:
         move.function, move.in_python = ctypes.cast(callback, ctypes.c_void_p).value or 0, True
 
@@ -62,9 +63,7 @@ def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, heig
     )
 
 
-def _callback(
-    value: Callable[[], float], move: custom.Custom, errors: list[BaseException]
-) -> object:
+def _callback(value: Callable[[], float], move: custom.Custom, errors: list[BaseException]) -> Any:
     """`value`, as a function that the kernel can call. No exception can pass through a kernel."""
 
     def score() -> None:

@@ -15,7 +15,7 @@ from tetrisai.errors import InputError
 from tetrisai.evaluators.base import TIE_TOLERANCE, tie_tolerance
 from tetrisai.evaluators.linear import features_of
 from tetrisai.evaluators.own.code import Code
-from tetrisai.evaluators.own.compiling import Compiled, compiled
+from tetrisai.evaluators.own.compiling import Compiled, Request, compiled
 from tetrisai.evaluators.own.plain import Plain, ways_to_call
 from tetrisai.kernels.custom import Custom
 from tetrisai.kernels.layout import word_for
@@ -57,7 +57,7 @@ def struct_for(weights: Mapping[str, float], width: int, height: int) -> Custom:
 @lru_cache(maxsize=256)
 def trial(code: Code, weights: tuple[tuple[str, float], ...], width: int, height: int) -> Trial:
     """What Python gives is the truth. Compiled code plays only if it gives the same."""
-    move, features = struct_for(dict(weights), width, height), features_of(width)
+    move = struct_for(dict(weights), width, height)
     plain, truth = _interpretation(code, dict(weights), move)
     state = _random_state()
     again = _in_python(plain, move)
@@ -67,11 +67,9 @@ def trial(code: Code, weights: tuple[tuple[str, float], ...], width: int, height
         return as_python("it gives different values for the same move", False)
     if any(isinstance(error.__cause__, RecursionError) for error in truth.errors):
         return as_python("it recurses so deeply that compiled code could crash", True)
-    try:
-        machine = compiled(code.function, plain.asked, tuple(dict(weights)), features)
-        machine.address(move)
-    except InputError as refusal:
-        return as_python(str(refusal), True)
+    machine = compiled(code.function, Request(plain.asked, tuple(plain.weights), width, height))
+    if isinstance(machine, str):
+        return as_python(machine, True)
     fast = _outcomes(partial(machine.call, move), move, machine.features)
     for sample in truth.differences(fast)[:1]:
         values = f"{fast.values[sample]:.10g} where Python gives {truth.values[sample]:.10g}"
