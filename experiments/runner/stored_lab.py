@@ -73,6 +73,8 @@ class StoredLab:
         self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
         # Played ahead. They stay out of the store until asked for, so it never shows the workers.
         self._early: list[tuple[Block, int]] = []
+        # But a user's call may take minutes, which a kill must not undo.
+        self._keeps_early = bool(problem.outside_code(problem.baseline))
         self._failures = Failures(store.memory, problem.timeout)
         self._warn_of_other_methods()
 
@@ -253,11 +255,14 @@ class StoredLab:
 
     def _keep(self, block: Block, size: int) -> None:
         series = block.series
-        if block.number >= self.asked.get(series, 0):
+        is_early = block.number >= self.asked.get(series, 0)
+        if is_early and not self._keeps_early:
             self._early.append((block, size))
             return
         self._store.blocks.add(block)
         self._sent.remove((series, block.number))
+        if is_early:
+            return
         self.tally.work_done += size
         self._owed[series] -= 1
         if not self._owed[series]:
