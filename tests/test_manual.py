@@ -40,7 +40,7 @@ def test_the_tutorial_from_start_to_end(tmp_path, monkeypatch):
     assert all(experiments.load(run).verdict.significant for run in Path("results").iterdir())
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/report.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/own.md", "docs/report.md"])
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "results").mkdir()

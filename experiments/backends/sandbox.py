@@ -112,13 +112,8 @@ class _Child:
             imports = [str(Path(entry).absolute()) for entry in sys.path]
             words = [sys.executable, "-c", _ENTRY, str(folder), *imports]
             self.program = Program(words, read=sandboxed.read_message, name="")
-            words = [
-                sys.executable,
-                "-P",
-                guard.__file__,
-                str(self.program.process.pid),
-                str(folder),
-            ]
+            pid = self.program.process.pid
+            words = [sys.executable, "-P", guard.__file__, str(pid), str(folder)]
             watcher = cleanup.enter_context(subprocess.Popen(words, stdin=subprocess.PIPE, **APART))
             cleanup.callback(watcher.kill)
             cleanup.callback(self.program.stop)

@@ -175,7 +175,11 @@ def _check_comparable(first: Run, second: Run) -> None:
     differences = [
         f"{key} is {describe(ours.get(key))} in one and {describe(theirs.get(key))} in the other"
         for key in {**ours, **theirs}
-        if ours.get(key) != theirs.get(key)
+        if ours.get(key) != theirs.get(key) and key != "files"
+    ]
+    files, others = ours.get("files", {}), theirs.get("files", {})
+    differences += [
+        f"{name} differs" for name in files | others if files.get(name) != others.get(name)
     ]
     if differences:
         raise InputError(

@@ -70,6 +70,8 @@ def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     parameters, tried = by_importance(run), set(points["parameter"])
     names, left_out = chosen([name for name in parameters.index if name in tried], wanted)
     points, baseline = points[points["parameter"].isin(names)], baseline_of(run.candidates)
+    if run.metric.paired:  # the curves are differences from it, so its own doubt is not theirs
+        baseline = baseline.assign(low=baseline["score"], high=baseline["score"])
     method = method_of(run)
     samples = thinned(measured(run.candidates)) if method == "sobol" else points[:0]
     scale, panels = Scale.fit(run.metric, points, baseline, exact(samples)), Panels(len(names))

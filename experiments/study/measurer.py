@@ -134,9 +134,8 @@ class Measurer:
         table["signature"] = np.bincount(blocks["request"], marks, len(requests))
         table = table.set_axis(list(requests))
         table["disqualified"] = False
-        if (
-            self.metric.losing_pays and requests
-        ):  # a race without the baseline is led by the one to beat
+        if self.metric.losing_pays and requests:
+            # A race without the baseline is led by the one to beat.
             rival = table.loc[[BASELINE]] if BASELINE in requests else table.iloc[:1]
             table["disqualified"] = loses_far_more(table, rival, self.metric)
         return table

@@ -13,8 +13,11 @@ import yaml
 
 import experiments
 from experiments import config
+from experiments.runner.pacing import Pause
+from experiments.runner.start import run_in
+from experiments.study.measurer import REPEATED_BLOCKS
 from tests.own.test_command import is_gone
-from tests.runner.helpers import assert_same_tables
+from tests.runner.helpers import ShuffledBackend, assert_same_tables
 from tetrisai.errors import InputError
 
 UNRULY = """
@@ -67,6 +70,7 @@ def test_failures_are_named_and_stored_and_the_rest_are_ranked(sweep, problem, h
     assert set(table.index[table["status"] == "failed"]) == CAUSES.keys()
     for how, cause in CAUSES.items():
         assert cause in table["failure"][how]
+    assert table["failure"]["crashes"].endswith('sim.py", line 10 in simulate')
     assert table["score"][3:].isna().all()
     assert not any("repeatable" in note for note in run.verdict.notes)
 
@@ -77,6 +81,8 @@ def test_failures_are_named_and_stored_and_the_rest_are_ranked(sweep, problem, h
     (here / "helper.py").write_text("GAINS = {}")
     with pytest.raises(InputError, match=r"helper\.py has changed"):
         sweep(problem, search, games=32)
+    with pytest.raises(InputError, match=r"different games: helper\.py differs$"):
+        experiments.compare(run, sweep(problem, out="changed"))
 
 
 def test_a_failing_baseline_stops_the_run_with_the_cause(sweep, problem, here):
@@ -186,3 +192,25 @@ def test_a_signal_ends_stuck_code_and_its_children(here, name, code):
         driver.send_signal(signal.Signals[name])
         assert driver.wait(60) == code
     assert all(is_gone(int(pid)) for pid in (here / "pids").read_text().split())
+
+
+def test_a_pause_loses_no_finished_call_though_it_was_made_ahead(sweep, here):
+    def simulate(weights, seed):
+        with (here / "calls").open("a") as calls:
+            print(weights, seed, file=calls)
+        return weights["x"] + seed / 2**31
+
+    problem, search = {"function": simulate, "weights": {"x": 1}}, {"parameters": {"x": [2, 3]}}
+    experiment = config.load({"problem": problem, "measure": {"games": 8}, "search": search})
+
+    def run(time_limit):
+        backend = ShuffledBackend(experiment.plan.problem, workers=16, job_seconds=60)
+        options = {"observer": None, "clock": lambda: backend.now}
+        pause = Pause(options["clock"], time_limit)
+        return run_in(here / "out", experiment, lambda *_: backend, pause=pause, **options)
+
+    assert run(time_limit=8).state == "paused"
+    resumed = run(time_limit=None)
+    calls = (here / "calls").read_text().splitlines()
+    assert len(calls) == len(set(calls)) + REPEATED_BLOCKS
+    assert_same_tables(resumed, sweep(problem, search, out="alone"))

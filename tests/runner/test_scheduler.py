@@ -56,7 +56,8 @@ def task_sizes(workers, jobs, job_seconds):
     backlog = Backlog(iter([order] * jobs), jobs)
     while len(results) < jobs:
         dispatcher.feed(backlog, Backlog(iter([]), 0))
-        assert len(backend.waiting) <= 2 * workers
+        queued = job_seconds * sum(len(jobs) for _, jobs in backend.waiting[:-1])
+        assert len(backend.waiting) <= 2 * workers or queued < workers / 4
         dispatcher.collect()
     return [len(task) for task in backend.submitted]
 

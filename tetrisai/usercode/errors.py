@@ -28,4 +28,4 @@ def explained(error: BaseException) -> str:
 def end_of(output: str) -> str:
     """As much of some output as a message should show."""
     lines = [line for line in output.strip().splitlines() if not line.startswith(_CLUTTER)]
-    return "\n".join(lines[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
+    return "\n".join(lines[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:].rstrip()

@@ -158,8 +158,5 @@ def _split(text: str) -> list[str]:
 
 def whole(value: Any) -> Any:
     """3 for 3.0, which a program that expects a whole number would refuse."""
-    return (
-        int(value)
-        if isinstance(value, float) and value.is_integer() and abs(value) < 1e16
-        else value
-    )
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e16
+    return int(value) if is_whole else value

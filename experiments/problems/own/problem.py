@@ -44,28 +44,13 @@ class OwnProblem(Problem):
         if not folder.is_dir():
             raise InputError(f"there is no folder {folder}", ("problem", "folder"))
         self._code: Function | Command
-        self._unused: set[str] = set()
+        self._unused: set[str] = set()  # the weights that a command has no place for
         with under("problem", "files"):
             self._files = Files.read(folder, settings.files)
         if settings.function is not None:
-            with under("problem", "function"):
-                self._code = function = Function(settings.function, folder)
-                self._files |= Files.read(folder, function.files)
-                function.check(self._files)
-            self.title = function.name
-            code = {"function": function.name, "files": function.digests | self._files.digests}
+            code = self._take_function(settings.function, folder)
         else:
-            for name in settings.weights.keys() & {SEED, WEIGHTS_FILE}:
-                raise InputError(
-                    "a command has another use for this name", ("problem", "weights", name)
-                )
-            with under("problem", "command"):
-                self._code = command = Command.parse(settings.command or "", folder)
-                self._files |= Files.read(folder, command.files.values())
-                if WEIGHTS_FILE not in (places := command.places(settings.weights)):
-                    self._unused = settings.weights.keys() - places
-            self.title = shorten(" ".join(command.template))
-            code = {"command": list(command.template), "files": self._files.digests}
+            code = self._take_command(settings.command or "", settings.weights, folder)
 
         self.game = {"game": "own", **code, "better": settings.better}
         start = ", ".join(f"{name}={value}" for name, value in settings.weights.items())
@@ -119,6 +104,30 @@ class OwnProblem(Problem):
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         return {"weights": dict(candidate.weights)}, {}
+
+    def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:
+        """Returns what tells it from any other function."""
+        with under("problem", "function"):
+            self._code = function = Function(given, folder)
+            self._files |= Files.read(folder, function.files)
+            function.check(self._files)
+        self.title = function.name
+        return {"function": function.name, "files": function.digests | self._files.digests}
+
+    def _take_command(
+        self, given: str | list[str], weights: Mapping[str, Weight], folder: Path
+    ) -> dict[str, Any]:
+        """Returns what tells it from any other command."""
+        if taken := weights.keys() & {SEED, WEIGHTS_FILE}:
+            key = ("problem", "weights", min(taken))
+            raise InputError("a command has another use for this name", key)
+        with under("problem", "command"):
+            self._code = command = Command.parse(given, folder)
+            self._files |= Files.read(folder, command.files.values())
+            if WEIGHTS_FILE not in (places := command.places(weights)):
+                self._unused = weights.keys() - places
+        self.title = shorten(" ".join(command.template))
+        return {"command": list(command.template), "files": self._files.digests}
 
     @cached_property
     def _call(self) -> Callable[[Mapping[str, Any], int], float]:
