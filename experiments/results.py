@@ -47,7 +47,10 @@ def load(folder: str | os.PathLike[str]) -> "Run":
 class Run:
     """A run as it was when loaded. Get one from `experiments.run` or `experiments.load`."""
 
-    def __init__(self, path: Path, manifest: Manifest, status: Status) -> None:
+    def __init__(
+        self, path: Path, manifest: Manifest, status: Status, *, lazy: bool = False
+    ) -> None:
+        """If `lazy`, its blocks are read only when they are needed, as they are by then."""
         self.path = path.absolute()
         self.manifest = manifest
         self.state: State = status.state
@@ -80,12 +83,12 @@ class Run:
         # A folder may also hold blocks that only an earlier config of the run asked for.
         asked = table("asked") if self.verdict else pd.DataFrame()
         self._asked = None if asked.empty else asked
-        self._ordered_blocks = read_blocks(path, self._asked)
+        self._ordered_blocks = None if lazy else read_blocks(path, self._asked)
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
         """A row for each block. The table is made on first use, from what was loaded."""
-        blocks = self._ordered_blocks()
+        blocks = (self._ordered_blocks or read_blocks(self.path, self._asked))()
         blocks.insert(0, "name", blocks["digest"].map(self._names_by_digest()))
         if "pieces" in blocks:
             blocks["pieces"] = blocks["pieces"].round().astype(np.int64)

@@ -52,7 +52,7 @@ def render_report(run: "Run") -> str:
     return render("report.html", **contents, plotly=_plotly() if contents["charts"] else "")
 
 
-def contents_of(run: "Run") -> dict[str, Any]:
+def contents_of(run: "Run", *, brief: bool = False) -> dict[str, Any]:
     """What the page's template shows of a run."""
     return {
         "run": run,
@@ -60,7 +60,7 @@ def contents_of(run: "Run") -> dict[str, Any]:
         "answer": run.verdict and answer_of(run, run.verdict),
         "progress": _progress(run.state, run.progress),
         "tiles": listings.tiles(run),
-        "charts": charts_of(run),
+        "charts": charts_of(run, brief=brief),
         "dark": DARK,
         "candidates": listings.candidates_table(run, _MOST_ROWS),
         "failures": listings.failures_table(run, _MOST_ROWS),

@@ -39,9 +39,14 @@ _CLOSING: dict[str, Draw] = {
 }
 
 
-def charts_of(run: "Run") -> dict[str, Chart]:
-    """The charts that fit a run, by name. One that an earlier stage has too is as "paths_2"."""
+def charts_of(run: "Run", *, brief: bool = False) -> dict[str, Chart]:
+    """The charts that fit a run, by name. One that an earlier stage has too is as "paths_2".
+
+    If `brief`, only the opening ones, which are quick however large the run is.
+    """
     charts = {name: chart for name, draw in _OPENING.items() if (chart := draw(run))}
+    if brief:
+        return charts
     for stage in stages_of(run):
         for name, draw in _OF_EACH_STAGE.items():
             if chart := _of_stage(draw, stage):

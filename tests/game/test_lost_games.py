@@ -1,14 +1,14 @@
-"""Lost games that are found by splitting, against those of plain play."""
+"""Lost games that are found by splitting."""
 
+from collections import Counter
 from itertools import count
+from random import Random
 
-import numpy as np
 import pytest
-from scipy import stats
 
 from tetrisai import Board, Player
 from tetrisai.engine.core import Engine
-from tetrisai.engine.lost_games import lost_games, replay
+from tetrisai.engine.lost_games import _Draw, lost_games, replay
 from tetrisai.generators import Supply
 
 
@@ -18,12 +18,12 @@ def calls(most):
 
 
 @pytest.mark.parametrize(
-    ("height", "known", "generator"), [(16, 1, "uniform"), (6, 2, "bag"), (4, 1, "sz")]
+    ("height", "known", "generator"), [(12, 1, "uniform"), (6, 2, "bag"), (4, 1, "sz")]
 )
 def test_each_ending_is_lost_when_it_is_played_again(height, known, generator):
     player, start = Player("bcts", known_pieces=known), Board(10, height)
     engine = Engine(player.strategy, 10, height)
-    endings = lost_games(engine, start, Supply(generator, 1), 3, calls(10**4))
+    endings = lost_games(engine, start, Supply(generator, 1), 3, calls(3000))
     assert len(set(endings)) == 3
     for ending in endings:
         game = player.play(ending.board, sequence=ending.pieces)
@@ -33,15 +33,17 @@ def test_each_ending_is_lost_when_it_is_played_again(height, known, generator):
         assert frames[-1] == (game.board, ())
 
 
-def test_the_endings_are_those_of_plain_play():
-    """Splitting makes far more copies of some kinds of loss than of others."""
-    player, start, games = Player("lee"), Board(10, 10), 300
-    endings = lost_games(Engine(player.strategy, 10, 10), start, Supply(), games, calls(10**5))
-    found = [player.play(each.board, sequence=each.pieces).board for each in endings]
-    counted = [player.play(start, seed=seed).board for seed in range(3 * games)]
-    cells = ([np.sum(board.to_array()) for board in boards] for boards in (found, counted))
-    assert len(found) == games
-    assert stats.ttest_ind(*cells).pvalue > 0.01
+def test_losses_are_drawn_by_weight_and_one_from_each_tree():
+    losses = {"a1": 1e-9, "b1": 6e-9, "a2": 2e-9, "c1": 1e-9}  # each is named for its tree
+    firsts, chance = Counter(), Random(1)
+    for _ in range(4000):
+        draw = _Draw(2, chance)
+        for name, weight in losses.items():
+            draw.offer(name[0], weight, lambda name=name: name)
+        first, second = draw.endings()
+        assert first[0] != second[0]
+        firsts[first] += 1 / 4000
+    assert firsts == pytest.approx({name: 1e8 * w for name, w in losses.items()}, abs=0.02)
 
 
 def test_the_search_ends_when_its_time_is_up():

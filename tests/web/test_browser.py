@@ -51,6 +51,7 @@ def test_from_the_list_to_a_comparison_and_a_run_names_stay_text(page):
     fits_a_phone(page)
     page.get_by_role("button", name="Compare 2 runs").click()
     page.get_by_role("link", name=HOSTILE_FOLDER).click()
+    page.wait_for_selector("body[data-drawn]")
     page.get_by_label(f"{HOSTILE[1]} as A").check()
     expect(page.locator("#pair h3")).to_contain_text(HOSTILE[1])
     fits_a_phone(page)

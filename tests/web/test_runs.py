@@ -59,6 +59,14 @@ def test_a_run_shows_the_very_figures_of_its_report(client, originals):
     assert ours == theirs != []
 
 
+def test_a_large_run_comes_first_with_its_opening_figures(client, monkeypatch):
+    monkeypatch.setattr("experiments.web.runs.showing._MANY_BLOCKS", 10)
+    brief, whole = (get(client, "/run", run="sweep", **query) for query in ({}, {"whole": ""}))
+    assert [bool(brief.select(part)) for part in ("#ranking", "#spending")] == [True, False]
+    assert [bool(whole.select(part)) for part in ("#ranking", "#spending")] == [True, True]
+    assert [bool(page.select("[data-brief]")) for page in (brief, whole)] == [True, False]
+
+
 def test_candidates_are_sorted_and_filtered(client, root):
     rows = experiments.load(root / "sweep").candidates
     assert names(client) == names(client, sort="nonsense", page="x") == list(rows["name"])

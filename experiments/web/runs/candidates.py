@@ -68,7 +68,7 @@ def table_of(run: Run, wanted: str, order: str, page: str | None) -> Excerpt:
     return Excerpt(Table(cells, caption), list(shown["name"]), sort_keys, number, pages)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1)
 def pair_of(run: Run, first: str | None, second: str | None) -> Pair | None:
     """One that is not named is the baseline."""
     if not (first or second) or run.candidates.empty:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from experiments.results import Run, load
+from experiments.results import Run
+from experiments.store.manifest import read_manifest
 from experiments.store.outputs import State, current_status
 from experiments.web.folder import RunFolder
 from tetrisai.errors import InputError
@@ -28,7 +29,7 @@ def blaming(*names: str) -> Iterator[None]:
         ) from None
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)  # a large run takes most of a gigabyte
 def _load(folder: RunFolder, state: State) -> Run:
     """The state is part of the key, because a run that is killed changes no file."""
-    return load(folder.path)
+    return Run(folder.path, read_manifest(folder.path), current_status(folder.path), lazy=True)

@@ -13,7 +13,10 @@ from experiments.web.shelf import ANALYSED_GAMES
 from experiments.web.site import page, site_of
 from tetrisai.runs import INDEX
 
-_contents = lru_cache(maxsize=4)(contents_of)
+# A run with more is first sent with its opening figures alone. The page then asks for the whole.
+_MANY_BLOCKS = 50_000
+
+_contents = lru_cache(maxsize=1)(contents_of)
 
 
 def show(request: Request) -> Response:
@@ -22,9 +25,12 @@ def show(request: Request) -> Response:
     with blaming(folder.name):
         run = open_run(folder)
         game = run.manifest.game.get("game")
+        is_large = run.progress.work_done > _MANY_BLOCKS * run.manifest.block_size
+        brief = is_large and "whole" not in query
         return page(
             "one_run.html",
-            **_contents(run),
+            **_contents(run, brief=brief),
+            brief=brief,
             folder=folder.name,
             query=query,
             analysed_game=game if game in ANALYSED_GAMES else None,

@@ -1,7 +1,7 @@
 // A page of the report's figures. Only those in view are drawn, and only if they have changed.
 
 import { draw } from "./charts.js";
-import { $, $$, sleep } from "./page.js";
+import { $, $$, element, sleep } from "./page.js";
 import { startReplay } from "./replay.js";
 import { watch } from "./watching.js";
 
@@ -10,7 +10,11 @@ const drawnFrom = new WeakMap(); // each chart's JSON
 const approaching = new IntersectionObserver(drawNear, { rootMargin: `${NEAR}px` });
 let replay = null;
 
+// The tables must not wait for this library, which is large.
+const library = new Promise((onload) => document.head.append(element("script", { src: "/plotly.js", onload })));
+
 async function drawNear() {
+  await library;
   for (const holder of $$(".chart")) {
     const { top, bottom } = holder.getBoundingClientRect();
     const figure = holder.nextElementSibling.textContent;

@@ -6,6 +6,8 @@ const SHORTEST_PAUSE = 2000;
 // Watching takes no more of one core than this from the run, however slow an update is.
 const BUSY_SHARE = 0.03;
 
+const complain = (error) => toast(error.message);
+
 // `afterUpdate` does whatever more an update needs. The page is live while it has a [data-live].
 export async function watch(afterUpdate) {
   let latest = 0;
@@ -13,7 +15,9 @@ export async function watch(afterUpdate) {
 
   async function refresh() {
     const number = ++latest;
-    const html = await (await request(location.href)).text();
+    const address = new URL(location);
+    address.searchParams.set("whole", "");
+    const html = await (await request(address)).text();
     while (isPressed) await sleep(100); // a zoom may be under way
     if (number !== latest) return;
     update(html);
@@ -26,7 +30,7 @@ export async function watch(afterUpdate) {
     if (value) address.searchParams.set(name, value);
     else address.searchParams.delete(name);
     history.replaceState(null, "", address);
-    refresh().catch((error) => toast(error.message));
+    refresh().catch(complain);
   }
 
   addEventListener("input", ({ target }) => target.matches("input[data-view]") && choose(target));
@@ -36,11 +40,12 @@ export async function watch(afterUpdate) {
   }
 
   await afterUpdate();
+  if ($("[data-brief]")) await refresh().catch(complain);
   for (let pause = SHORTEST_PAUSE; $("[data-live]");) {
     await sleep(pause);
     if (document.hidden || isPressed) continue;
     const started = performance.now();
-    await refresh().catch((error) => toast(error.message));
+    await refresh().catch(complain);
     pause = Math.max(SHORTEST_PAUSE, (performance.now() - started) / BUSY_SHARE);
   }
 }
