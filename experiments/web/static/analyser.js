@@ -26,7 +26,7 @@ const { hasSize, position: start, ...setup } = fromLink(location.search); // gam
 let line = [start];
 let now = 0;
 let fault = ""; // why the position cannot be analysed
-let running = null; // the panel whose player is playing on
+let running = null; // it has the `panel` of the player that is playing on
 
 const position = () => line[now];
 const question = () => ({ ...setup, position: position() });
@@ -39,7 +39,7 @@ const panels = SIDES.map((side, number) => {
     look: drawPosition,
     move: (after) => isAnalysed() && goTo([after]),
   });
-  panel.part(".run").onclick = () => (running === panel ? stop() : run(panel));
+  panel.part(".run").onclick = () => (running?.panel === panel ? stop() : run(panel));
   panel.part(".loses").onclick = () => {
     stop();
     const { run, name } = setup.players[number];
@@ -206,16 +206,18 @@ function step(by) {
 
 async function run(panel) {
   stop();
-  running = panel;
+  const thisRun = (running = { panel });
   panel.part(".run").textContent = "Pause";
   await analyse();
-  while (running === panel && panel.played)
+  while (running === thisRun && panel.played) {
     await Promise.all([goTo([panel.played.after]), sleep(RUNNING_PAUSE)]);
-  if (running === panel) stop();
+    await analyse(); // a weight may have been edited during the pause
+  }
+  if (running === thisRun) stop();
 }
 
 function stop() {
-  if (running) running.part(".run").textContent = "Let it run";
+  if (running) running.panel.part(".run").textContent = "Let it run";
   running = null;
   saveLink();
 }

@@ -11,7 +11,9 @@ const approaching = new IntersectionObserver(drawNear, { rootMargin: `${NEAR}px`
 let replay = null;
 
 // The tables must not wait for this library, which is large.
-const library = new Promise((onload) => document.head.append(element("script", { src: "/plotly.js", onload })));
+const library = new Promise((onload) =>
+  document.head.append(element("script", { src: "/plotly.js", onload })),
+);
 
 async function drawNear() {
   await library;

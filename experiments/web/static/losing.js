@@ -29,11 +29,12 @@ export function showLosses({ game, position }, name, ask, take) {
     part(".games button").click();
   }
 
+  const dealing = $("#generator").selectedOptions[0]?.text;
   part("h2").textContent = `How ${name} loses`;
   part(".note").textContent =
     game === MODERN
       ? "The last pieces of some games that it lost under garbage."
-      : `The last pieces of some typical lost games on ${sizeOf(position).join("×")}. Each starts from the last calm board.`;
+      : `The last pieces of some typical lost games on ${sizeOf(position).join("×")}, with pieces ${dealing}.`;
   part(".again").onclick = () => search(newSeed());
   dialog.showModal();
   search(position.seed);

@@ -175,7 +175,9 @@ export class Panel {
       const bar = element("span", { className: harm(values) > 0 ? "worse" : "better" });
       bar.style.width = `${(50 * Math.abs(harm(values))) / largest}%`;
       const cells = values.map((value) => cell("td", figure(value)));
-      return element("tr", {}, cell("td", name, "words"), ...cells, element("td", { className: "bar" }, bar));
+      const className = values.every((value) => value === 0) ? "idle" : "";
+      const barCell = element("td", { className: "bar" }, bar);
+      return element("tr", { className }, cell("td", name, "words"), ...cells, barCell);
     });
     const other = places.length > 1 ? `#${places[1] + 1}` : "";
     const legend = Object.assign(cell("th", other && "better · worse", "bar"), {

@@ -9,7 +9,7 @@ export const SIDES = ["a", "b"];
 const EMPTY = "-";
 const USUAL_PLAYERS = {
   [CLASSIC]: [{ name: "tengstrand-1.4.1" }, { name: "dt20" }],
-  [MODERN]: [{ name: "cold-clear-2" }, { name: "cold-clear-2", search: { previews: 1 } }],
+  [MODERN]: [{ name: "cold-clear-2" }, { name: "cold-clear-2", search: { previews: 2 } }],
 };
 const FIELDS = ["pieces", "generator", "bag", "seed", "placed", "held", "combo", "back_to_back"];
 const DEFAULTS = { bag: "IOTLJSZ", placed: 0, held: "", combo: 0, back_to_back: false };
