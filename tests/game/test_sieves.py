@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(not processor.SHUFFLES_BYTES, reason="no byte sh
 
 @pytest.fixture(autouse=True)
 def sifts_with_any_lanes(monkeypatch):
-    monkeypatch.setattr(sieves, "SIFTS", True)
+    monkeypatch.setattr(sieves, "WIDE_LANES", False)
 
 
 def linear(rng, height):

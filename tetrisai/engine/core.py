@@ -39,7 +39,8 @@ class Engine:
         policy.tolerance = self.scorer.tolerance
         policy.has_dead, policy.dead = self.scorer.dead is not None, self.scorer.dead or 0.0
 
-        self.sieve = sieve_for(self.scorer, self.rules) if sifts else None
+        has_ceiling = 1 < strategy.depth <= strategy.known_pieces  # see `search._look_ahead`
+        self.sieve = sieve_for(self.scorer, self.rules, has_ceiling) if sifts else None
         if self.sieve:
             kernel, struct = self.sieve
             self._shapes = shapes_struct(strategy.rules, height)

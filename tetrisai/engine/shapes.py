@@ -3,8 +3,10 @@
 from collections import defaultdict
 from functools import lru_cache
 
+import numpy as np
+
 from tetrisai.engine.geometry import rules_struct
-from tetrisai.kernels.drops import HALF, LEFT, NOWHERE, RIGHT, WALL, Shapes
+from tetrisai.kernels.drops import HALF, LEFT, NOWHERE, RELIEF, RIGHT, WALL, Shapes
 from tetrisai.kernels.layout import PIECES, USUAL_WIDTH, Rules
 from tetrisai.rules import RuleSet
 
@@ -17,6 +19,8 @@ _LAST_CELLS_START = USUAL_WIDTH - 8
 @lru_cache(maxsize=32)
 def shapes_struct(rule_set: RuleSet, height: int) -> Shapes:
     rules, shapes = rules_struct(rule_set, USUAL_WIDTH, height), Shapes()
+    shapes.unpacked = (np.arange(1 << RELIEF)[:, np.newaxis] >> np.arange(16)) & 1
+    shapes.zeros_below[:, 1:] = np.cumsum(1 - shapes.unpacked[:, :-1], axis=1)
     shapes.tops.fill(-_FAR)
     shapes.column.fill(NOWHERE)
     shapes.completes.fill(_FAR)

@@ -12,8 +12,8 @@ from tetrisai.jit.structs import Struct
 from tetrisai.kernels import linear, linear_sieve, tengstrand, tengstrand_sieve
 from tetrisai.kernels.layout import PIECE_CELLS, PIECES, Rules, word_for
 
-# With the 16 lanes of AVX-512, scoring every move is much quicker, and no gain has been measured.
-SIFTS = processor.SHUFFLES_BYTES and processor.LANES == 8
+# With the 16 lanes of AVX-512, Tengstrand's sieve pays only under a ceiling.
+WIDE_LANES = processor.LANES > 8
 
 _MOST_UNITS = 32_000  # of a linear estimate, before its costs are rounded
 
@@ -23,13 +23,14 @@ class Sieve(NamedTuple):
     struct: Struct
 
 
-def sieve_for(scorer: Scorer, rules: Rules) -> Sieve | None:
+def sieve_for(scorer: Scorer, rules: Rules, has_ceiling: bool) -> Sieve | None:
     """None if the processor, the game or the weights do not suit one."""
-    if not SIFTS or word_for(rules.width, rules.height) is not np.int32 or rules.sliding:
+    is_usual = word_for(rules.width, rules.height) is np.int32
+    if not processor.SHUFFLES_BYTES or not is_usual or rules.sliding:
         return None
     if isinstance(scorer.struct, linear.Linear):
         return _linear(scorer.struct)
-    if isinstance(scorer.struct, tengstrand.Tengstrand):
+    if isinstance(scorer.struct, tengstrand.Tengstrand) and (has_ceiling or not WIDE_LANES):
         return _tengstrand(scorer.struct, rules)
     return None
 
@@ -102,9 +103,9 @@ def _tengstrand(scorer: tengstrand.Tengstrand, rules: Rules) -> Sieve | None:
 
 
 def _column_costs(scorer: tengstrand.Tengstrand, rules: Rules) -> NDArray[np.float64]:
-    """The scorer's table, by an area's depth in place of its top."""
-    floor, level, depth, distance = np.ogrid[: rules.height + 1, :2, :16, :16]
-    top = np.minimum(floor + depth, rules.height)
+    """The scorer's table, in the sieve's order. No area that it judges is 16 deep."""
+    floor, level, short_top, distance = np.ogrid[: rules.height + 1, :2, :16, :16]
+    top = np.minimum(floor + (short_top - floor) % 16, rules.height)
     area = np.ravel_multi_index((top, distance, level), tengstrand.AREA_SHAPE)
     costs: NDArray[np.float64] = scorer.column_costs[floor * tengstrand.FLOOR_STRIDE + area]
     return costs

@@ -1,4 +1,4 @@
-"""Adds up tables that share quantities, so that a move needs a third fewer lookups."""
+"""Adds up tables that share quantities, so that a move needs far fewer lookups."""
 
 from collections.abc import Mapping
 
@@ -7,16 +7,18 @@ from numpy.typing import NDArray
 
 Table = NDArray[np.int32]
 
-FOLDED_FEATURES = ("three_heights", "row_fill_and_cover", "row_openings_and_pair")  # kernel's order
+FOLDED_FEATURES = ("three_heights", "row_counts", "row_shape", "hole_row_pattern")  # kernel's order
 
 
 def fold(tables: Mapping[str, Table]) -> dict[str, Table]:
     """Tables that give every board the same sum as these, which must cover all features."""
     rest = dict(tables)
+    patterns = rest.pop("row_pattern")
     folded = (
         _three_heights(rest.pop("height"), rest.pop("step"), rest.pop("two_steps")),
-        _fill_and_cover(rest.pop("row_fill"), rest.pop("row_cover")),
-        _openings_and_pair(rest.pop("row_openings"), rest.pop("row_pair")),
+        _row_counts(rest.pop("row_fill"), rest.pop("row_cover")),
+        _row_shape(rest.pop("row_openings"), rest.pop("row_pair"), patterns),
+        patterns[:, 1],
     )
     five_steps = rest.pop("five_steps")
     rest["six_steps"] = rest["six_steps"] + five_steps[:-1, ..., np.newaxis]
@@ -35,13 +37,18 @@ def _three_heights(heights: Table, steps: Table, two_steps: Table) -> Table:
     return table
 
 
-def _fill_and_cover(fill: Table, cover: Table) -> Table:
+def _row_counts(fill: Table, cover: Table) -> Table:
     """By row, the rows of its cover, those with holes, its filled cells, and its holes."""
     has_holes = np.arange(fill.shape[-1]) > 0
-    return fill[:, np.newaxis, np.newaxis] + cover[..., np.newaxis] * has_holes
+    table: Table = fill[:, np.newaxis, np.newaxis] + cover[..., np.newaxis] * has_holes
+    table[..., 0, 0] = 0  # a row above the stack
+    return table
 
 
-def _openings_and_pair(openings: Table, pair: Table) -> Table:
-    """By the open cells below, being in a cover, the holes, the holes above, and the pattern."""
+def _row_shape(openings: Table, pair: Table, patterns: Table) -> Table:
+    """By the open cells below, being in a cover, the holes, the holes above, and the shut cells."""
     below, covers, holes, above = np.ogrid[:5, :2, :3, :3]
-    return openings[:, holes, above] + pair[:, below, holes.clip(0, 1), covers]
+    table: Table = openings[:, holes, above] + pair[:, below, holes.clip(0, 1), covers]
+    table[:, :, :, 0] += patterns[:, 0, :, np.newaxis]  # without holes, the shut cells are filled
+    table[..., 0] = 0  # a row above the stack
+    return table

@@ -114,13 +114,13 @@ class Tables(Evaluator):
         return dict(zip(self.tables, map(slice, ends, ends[1:]), strict=True))
 
     def scorer(self, width: int, height: int) -> Scorer:
-        from tetrisai.kernels import layout, tables
+        from tetrisai.kernels import layout, table_lookups, tables
 
-        struct = tables.Tables(layout.word_for(width, height))
+        struct = table_lookups.Tables(layout.word_for(width, height))
         struct.unit = UNIT
-        end = _write(struct, tables.PLAIN, self.tables, 1)
+        end = _write(struct, table_lookups.PLAIN, self.tables, 1)
         if folded := self._folded():
-            _write(struct, tables.FOLDED, folded, end)
+            _write(struct, table_lookups.FOLDED, folded, end)
         struct.folds = bool(folded)
         terms = {feature: FEATURES.index(feature) for feature in self.tables}
         return Scorer(tables.score, struct, terms, is_log_risk=True)

@@ -143,7 +143,7 @@ class Tengstrand(Evaluator):
 
     def _write_hollows(self, struct: Any, width: int, height: int) -> None:
         from tetrisai.kernels.layout import PIECE_CELLS
-        from tetrisai.kernels.tengstrand import DEPTHS
+        from tetrisai.kernels.tengstrand import DEPTHS, ROWS
 
         factors = self._tables["hollow"][width:0:-1]
         struct.cover_factors[:width] = factors
@@ -156,5 +156,5 @@ class Tengstrand(Evaluator):
         struct.discount_units = np.diff(units, prepend=0)
         costs = struct.row_costs[:height]
         struct.least_row_cost = (costs - abs(costs) * greatest[0]).min()
-        dearest = np.maximum.accumulate(abs(struct.row_costs))[PIECE_CELLS - 1 :]
+        dearest = np.maximum.accumulate(abs(struct.row_costs[:ROWS]))[PIECE_CELLS - 1 :]
         struct.unit_worth[: len(dearest)] = dearest * greatest[0] / _DISCOUNT_UNITS

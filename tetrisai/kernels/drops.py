@@ -9,14 +9,15 @@ scorer then decides among those, so a sieve changes no result.
               16 bytes    at a time bound          that clear a row
 
 A lane is a slot, and finds what its piece touches by looking up the outline. Heights and rows count
-from the *floor*, the top of the lowest column. Sieves serve only the usual boards.
+from the *floor*, which lies at most ten rows under the top of the stack. A sieve gives way to the
+scorer if a column ends below it. Sieves serve only the usual boards.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tetrisai.jit.bits import first_bit, maximum, ones, unsigned
+from tetrisai.jit.bits import any_lane, first_bit, maximum, ones, unsigned
 from tetrisai.jit.decorators import step
 from tetrisai.jit.structs import Struct, table
 from tetrisai.jit.vectors import (
@@ -29,7 +30,6 @@ from tetrisai.jit.vectors import (
     load16,
     load32,
     look_up,
-    lowest,
     mask_to_bits,
     repeat,
     resize,
@@ -43,7 +43,7 @@ from tetrisai.kernels.moves import close_batch
 GIVES_WAY = -1.0  # what a sieve returns for a board that it cannot judge; else, the moves left
 DROPS = 32  # the last two slots of L, J and T cost less to score than a vector of their own
 SLOTS = 2 * DROPS
-MOST_RELIEF = 10  # from the floor to the top of the stack, so that a piece stays inside the tables
+RELIEF = 10  # from the floor to the top of the stack, so that a piece stays inside the tables
 WALL = 15  # the column that stands for either wall, and its height
 NOWHERE = -1  # a column whose every table entry is 0
 LEFT, RIGHT = SIDES = range(2)
@@ -53,6 +53,10 @@ HALF = USUAL_WIDTH // 2
 
 class Shapes(Struct):
     """Each piece in each slot. Heights count from the piece's bottom."""
+
+    # By the bits of some rows, and then by row. Both are quicker to read than to work out.
+    unpacked = table(np.int16, 1 << RELIEF, 16)  # the row's bit
+    zeros_below = table(np.int8, 1 << RELIEF, 16)
 
     tall = table(np.int8, PIECES, SLOTS)
     tallest = table(np.int64, PIECES)
@@ -84,9 +88,9 @@ class Shapes(Struct):
 
 class Outline(NamedTuple):
     floor: int
-    hole_rows: int  # counted from the bottom of the board
     heights: Vector  # by column
-    hole_tops: Vector  # by column, the top of its highest hole; -floor if it has none
+    has_holes: Vector  # by column, 0 or 1
+    hole_tops: Vector  # by column, the top of its highest hole; -floor if none
     rows: Vector  # by row, its filled cells, in 16 bits
     fills: Vector  # by row, their number
     sound_rows: Vector  # by row, how many of those under it have no hole
@@ -106,22 +110,24 @@ class Drops(NamedTuple):
 
 
 @step
-def outline_of(ply: Ply) -> Outline:
-    tops = load16(ply.board_heights)
+def outline_of(shapes: Shapes, ply: Ply) -> Outline:
+    floor = max(ply.stack - RELIEF, 0)
+    tops = bit_length(load16(ply.board))
     on_board = lane_numbers(tops) < USUAL_WIDTH
-    floor = lowest(where(on_board, tops, ply.stack))
     holes = ones(tops) & ~load16(ply.board)
     hole_rows = union(holes)
     heights = where(on_board, resize(tops, np.int8) - floor, WALL)
     hole_tops = resize(bit_length(holes), np.int8) - floor
 
-    row_bits = 1 << lane_numbers(resize(tops, np.int16))
-    rows = repeat(0, row_bits)
+    rows = fills = repeat(0, load16(shapes.unpacked))
     for x in range(USUAL_WIDTH):
-        rows |= where((row_bits & (ply.board[x] >> unsigned(floor))) != 0, repeat(1 << x, rows), 0)
-    fills = resize(bit_count(rows), np.int8)
-    sound_rows = resize(bit_count((row_bits - 1) & ~(hole_rows >> unsigned(floor))), np.int8)
-    return Outline(floor, hole_rows, heights, hole_tops, rows, fills, sound_rows)
+        cells = load16(shapes.unpacked, unsigned(ply.board[x] >> floor))
+        rows |= cells << x
+        fills += cells
+    fills = resize(fills, np.int8)
+    sound_rows = load16(shapes.zeros_below, unsigned(hole_rows >> floor))
+    has_holes = resize(where(holes == 0, holes, 1), np.int8)
+    return Outline(floor, heights, has_holes, hole_tops, rows, fills, sound_rows)
 
 
 @step
@@ -131,7 +137,7 @@ def drop(shapes: Shapes, rules: Rules, ply: Ply, outline: Outline) -> Drops:
     bottom = _bottom(shapes, piece, outline, 0)
     store(bottom, ply.drop_bottoms)
     store(_bottom(shapes, piece, outline, DROPS), ply.drop_bottoms, DROPS)
-    slots = ones(rules.slots[piece]) if ply.stack - outline.floor <= MOST_RELIEF else 0
+    slots = 0 if any_lane(outline.heights < 0) else ones(rules.slots[piece])
     if rules.spawns and ply.stack > rules.spawn_floor:
         slots &= _reached_slots(shapes, rules, ply, outline.floor)
 
@@ -143,7 +149,7 @@ def drop(shapes: Shapes, rules: Rules, ply: Ply, outline: Outline) -> Drops:
         height = look_up(outline.heights, x)
         underside = bottom + load32(shapes.underside, piece, part)
         has_gap = (underside > height) & (cells > 0)
-        had_holes = look_up(outline.hole_tops, x) > -outline.floor
+        had_holes = look_up(outline.has_holes, x) > 0
         holes += where(has_gap, underside - height, 0)
         gaps = where(has_gap, gaps + 1, gaps)
         cells_over_holes += where(has_gap | had_holes, cells, 0)

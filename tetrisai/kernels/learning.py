@@ -13,11 +13,10 @@ from tetrisai.jit.vectors import (
     LANES,
     Vector,
     bit_length,
-    bits_to_mask,
+    lane_numbers,
     load,
     mask_to_bits,
     store,
-    where,
 )
 from tetrisai.kernels.dealer import Dealer, random_share
 from tetrisai.kernels.layout import (
@@ -30,9 +29,9 @@ from tetrisai.kernels.layout import (
     Rules,
     width_of,
 )
-from tetrisai.kernels.moves import copy_outcome, least_value, put_board
+from tetrisai.kernels.moves import copy_outcome, emptied, least_value, put_board
 from tetrisai.kernels.search import choose
-from tetrisai.kernels.tables import MAX_ENTRIES, NOTHING, Tables
+from tetrisai.kernels.table_lookups import MAX_ENTRIES, MAX_LOOKUPS, NOTHING, Tables
 
 GAMES = 256
 RIVALS = 3  # the most moves that are backed up on one board; with their mirrors they fit 8 lanes
@@ -63,6 +62,7 @@ class Training(Struct):
     replies = table(np.float64, RIVALS, PIECES)  # the value of each piece's best move
     reply_ends = table(np.int64, PIECES)  # in the ply that holds their boards
     errors = table(np.float64, LANES)
+    touched = table(np.int32, LANES * MAX_LOOKUPS)
     entries = table(np.float32, MAX_ENTRIES, 4)
 
 
@@ -146,9 +146,9 @@ def _open(rules: Rules, boards: Ply, listed: int) -> None:
     boards.batches = (listed + LANES - 1) // LANES
     for batch in range(boards.batches):
         boards.legal[batch] = ones(min(listed - batch * LANES, LANES))
-        for x in range(width_of(rules)):
-            column = load(boards.columns, batch, x)
-            store(where(bits_to_mask(boards.legal[batch]), column, 0), boards.columns, batch, x)
+    batch, spare = listed // LANES, lane_numbers(boards.board) >= listed % LANES
+    for x in range(width_of(rules)):
+        store(emptied(load(boards.columns, batch, x), spare, rules), boards.columns, batch, x)
 
 
 @step
@@ -202,14 +202,17 @@ def _correct(
     ply.legal[0] = 0  # only the entries are wanted, not their sums
     call(policy.score, policy.scorer, rules, ply)
     lanes = 2 * count if bit_length(filled_rows) <= training.mirror_below else count
+    touched = 0
     for lane in range(lanes):
         error = np.float32(training.errors[lane % count])
         for lookup in range(scorer.lookups):
-            training.entries[unsigned(scorer.lookup_entries[lookup, lane]), GRADIENT] += error
+            number = unsigned(scorer.lookup_entries[lookup, lane])
+            training.touched[unsigned(touched)] = number
+            touched += training.entries[number, GRADIENT] == 0  # the boards share most entries
+            training.entries[number, GRADIENT] += error
     training.entries[NOTHING, GRADIENT] = 0
-    for lane in range(lanes):
-        for lookup in range(scorer.lookups):
-            _descend(scorer, training, unsigned(scorer.lookup_entries[lookup, lane]))
+    for place in range(touched):
+        _descend(scorer, training, unsigned(training.touched[place]))
 
 
 @step

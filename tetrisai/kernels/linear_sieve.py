@@ -70,7 +70,7 @@ class LinearSieve(Struct):
 @kernel
 def sift(sieve: LinearSieve, shapes: Shapes, rules: Rules, ply: Ply) -> float:
     align_stack()
-    outline = outline_of(ply)
+    outline = outline_of(shapes, ply)
     drops = drop(shapes, rules, ply, outline)
     judged = mask_to_bits(drops.judged)
     if not judged:

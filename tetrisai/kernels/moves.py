@@ -70,6 +70,13 @@ def put_board(rules: Rules, ply: Ply, number: int, board: Vector) -> None:
 
 
 @step
+def emptied(column: Vector, mask: Vector, rules: Rules) -> Vector:
+    """`where(mask, 0, column)`, which LLVM would store by an instruction that is slow on AMD."""
+    sign = 8 * rules.tall.itemsize - 1  # which an upright I on the highest board reaches
+    return (column & ones(sign)) >> where(mask, repeat(sign, column), 0)
+
+
+@step
 def least_value(ply: Ply) -> float:
     """The lowest value of a legal move."""
     least_in_lane = repeat(np.inf, ply.values)
@@ -130,7 +137,7 @@ def close_batch(
     sticks_out = (top - lines if rules.clears_first else top) > rules.height
     if any_lane(sticks_out):  # spare the scorers boards that their tables do not cover
         for x in range(width_of(rules)):
-            store(where(sticks_out, 0, load(ply.columns, batch, x)), ply.columns, batch, x)
+            store(emptied(load(ply.columns, batch, x), sticks_out, rules), ply.columns, batch, x)
 
     ply.legal[batch] = mask_to_bits(possible & ~sticks_out)
     store(bottom, ply.bottom, batch)

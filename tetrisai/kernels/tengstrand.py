@@ -16,8 +16,10 @@ from tetrisai.jit.vectors import (
     as_floats,
     bit_count,
     bit_length,
+    bits_to_mask,
     lane_numbers,
     load,
+    load32,
     mask_to_bits,
     repeat,
     resize,
@@ -60,7 +62,7 @@ class Tengstrand(Struct):
     has_corner = flag()
 
     height_costs = table(np.float64, ROWS)  # by a column's height
-    row_costs = table(np.float64, ROWS)  # of a row with holes, undiscounted; linear in the row
+    row_costs = table(np.float64, ROWS + LANES)  # with holes, undiscounted; linear in the row
     cover_factors = table(np.float64, MAX_WIDTH + 1)  # by a row's filled cells
     discount_units = table(WORD, len(DEPTHS))  # summed up to a hole's depth: the most that it gets
     least_row_cost = real()  # discount included
@@ -74,8 +76,9 @@ class Tengstrand(Struct):
     surfaces = table(np.float64, MAX_BATCHES, LANES)  # heights and areas
     blocked = table(WORD, MAX_BATCHES, LANES)
     unsettled = table(np.int64, MAX_BATCHES)  # a bit for each lane whose value is only a bound
-    row_fill = table(WORD, ROWS)
-    row_hollows = table(np.float64, ROWS)
+    row_fill = table(np.int8, ROWS)
+    roofs = table(np.int8, ROWS + LANES)  # the height of the highest column that is empty in a row
+    row_hollows = table(np.float64, ROWS + LANES)
 
 
 @kernel
@@ -202,7 +205,9 @@ def _settle(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) -
     """Replace a move's bound by its value."""
     hollows = _hollows(scorer, rules, ply, batch, lane)
     equity = scorer.surfaces[batch, lane] + hollows
-    ply.values[batch, lane] = _with_risk(scorer, equity, scorer.blocked[batch, lane])
+    value, values = _with_risk(scorer, equity, scorer.blocked[batch, lane]), load(ply.values, batch)
+    # A whole vector, since the next load of one would have to wait for a lone number.
+    store(where(lane_numbers(ply.board) == lane, value, values), ply.values, batch)
     if ply.explains:
         heights = 0.0
         for x in range(width_of(rules)):
@@ -210,36 +215,49 @@ def _settle(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) -
         ply.terms[batch, HEIGHTS, lane] = heights
         ply.terms[batch, HOLLOWS, lane] = hollows
         ply.terms[batch, AREAS, lane] = scorer.surfaces[batch, lane] - heights
-        ply.terms[batch, SPAWN_RISK, lane] = ply.values[batch, lane] - equity
+        ply.terms[batch, SPAWN_RISK, lane] = value - equity
 
 
 @step
 def _hollows(scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int) -> float:
-    """The hollow term of one board. Here the lanes are its rows, the highest ones first."""
-    filled_rows = 0
-    for x in range(width_of(rules)):
-        filled_rows |= ply.columns[batch, x, lane]
-    stack = bit_length(filled_rows)
-
-    for first in range((stack - 1) & -LANES, -1, -LANES):
-        rows = lane_numbers(ply.board) + first
-        fill = roof = repeat(0, rows)  # roof: the height of the highest column with a hole there
-        for x in range(width_of(rules)):
-            column = ply.columns[batch, x, lane]
-            filled = (column >> rows) & 1
-            fill += filled
-            roof = maximum(roof, (filled - 1) & bit_length(column))
-        store(fill, scorer.row_fill, first)
-
-        covering = (ones(roof) >> rows) << rows  # the rows whose factors make each lane's discount
+    """The hollow term of one board. Here the lanes are its rows."""
+    hole_rows, stack = _read_rows(scorer, rules, ply, batch, lane)
+    if not hole_rows:
+        return 0.0
+    start, end = first_bit(hole_rows) & -2, bit_length(hole_rows)
+    for first in range(start, end, LANES):
+        roofs = resize(load(scorer.roofs, first), np.int64)
+        rows = minimum(lane_numbers(roofs) + first, ROWS - 1)
+        covering = ones(roofs) & (-1 << rows)  # the rows whose factors make each lane's discount
         discount = repeat(1.0, ply.values)
         for row in range(first, stack):
-            factor = scorer.cover_factors[unsigned(scorer.row_fill[row])]
-            discount = where((covering & (1 << row)) != 0, discount * factor, discount)
+            factor = scorer.cover_factors[unsigned(scorer.row_fill[unsigned(row)])]
+            discount *= where((covering << (63 - row)) < 0, repeat(factor, discount), 1.0)
         store((1.0 - discount) * load(scorer.row_costs, first), scorer.row_hollows, first)
 
     even = odd = 0.0
-    for row in range(0, stack, 2):  # in an order that does not depend on the number of lanes
+    for row in range(start, end, 2):  # in an order that does not depend on the number of lanes
         even += scorer.row_hollows[row]
         odd += scorer.row_hollows[row + 1]
     return even + odd
+
+
+@step
+def _read_rows(
+    scorer: Tengstrand, rules: Rules, ply: Ply, batch: int, lane: int
+) -> tuple[int, int]:
+    """Set each row's fill and roof. Return the rows with holes, as bits, and the stack's top."""
+    hole_rows = stack = 0
+    for first in range(0, 8 * ply.board.itemsize, 32):
+        rows = lane_numbers(load32(scorer.roofs)) + first
+        fill = roofs = repeat(0, rows)
+        for x in range(width_of(rules)):
+            column = ply.columns[batch, x, lane]
+            filled, height = bits_to_mask(column >> first, rows), bit_length(column)
+            fill = where(filled, fill + 1, fill)
+            roofs = maximum(roofs, where(filled, 0, repeat(height, rows)))
+            stack = max(stack, height)
+        store(fill, scorer.row_fill, first)
+        store(roofs, scorer.roofs, first)
+        hole_rows |= mask_to_bits(roofs > rows) << first
+    return hole_rows, stack

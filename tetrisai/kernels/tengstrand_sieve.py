@@ -38,7 +38,7 @@ from tetrisai.kernels.drops import (
     list_shortlist,
     outline_of,
 )
-from tetrisai.kernels.layout import USUAL_WIDTH, Ply, Rules
+from tetrisai.kernels.layout import PIECES, USUAL_WIDTH, Ply, Rules
 from tetrisai.kernels.tengstrand import CORNER
 
 ROWS = 32
@@ -58,9 +58,8 @@ class TengstrandSieve(Struct):
     dead = real()
     has_corner = flag()
 
-    column_costs = table(
-        np.float32, ROWS * _HEIGHT
-    )  # by height, level, depth, distance of the sides
+    # By a column's height, whether its area is level, its top mod 16, and the distance of its sides
+    column_costs = table(np.float32, ROWS * _HEIGHT)
     # By the lowest new hole, LOW or HIGH, the span of the new holes, and the rows that had none
     hollow_bounds = table(np.float32, ROWS * _HEIGHT)
     row_costs = table(np.float32, ROWS)
@@ -76,7 +75,7 @@ class TengstrandSieve(Struct):
 @kernel
 def sift(sieve: TengstrandSieve, shapes: Shapes, rules: Rules, ply: Ply) -> float:
     align_stack()
-    outline = outline_of(ply)
+    outline = outline_of(shapes, ply)
     drops = drop(shapes, rules, ply, outline)
     judged, floor = mask_to_bits(drops.judged), unsigned(outline.floor)
     if not judged:
@@ -87,10 +86,13 @@ def sift(sieve: TengstrandSieve, shapes: Shapes, rules: Rules, ply: Ply) -> floa
 
     is_safe = drops.bottom + floor <= load32(shapes.safe_bottom, unsigned(ply.piece))
     best = _upper_bound(sieve, floor, drops.judged & is_safe) + price + discount * sieve.surcharge
-    limit = min(best + ply.margin, ply.ceiling) + sieve.rounding
-    if not limit < sieve.dead:  # then it may pay to block a spawn
-        return GIVES_WAY
+    limit = best + PIECES * ply.margin  # blocked spawns may shrink a difference that much
+    if ply.ceiling < sieve.dead:
+        limit = min(limit, ply.ceiling)
+    limit += sieve.rounding
     rivals = judged & mask_to_bits(load32(sieve.estimates) <= limit - (price - discount))
+    if limit >= sieve.dead:  # then it may pay to block a spawn
+        rivals |= judged & ~mask_to_bits(is_safe)
     return list_shortlist(shapes, rules, ply, outline.floor, rivals | drops.unjudged)
 
 
@@ -104,7 +106,7 @@ def _find_entries(
         store(_mark(height_after(shapes, ply, outline, drops, x), x), sieve.marks, x)
         store(_mark(repeat(WALL, hollows), -1), sieve.left_sides, x)
     wall = _mark(repeat(min(rules.height - outline.floor, WALL), hollows), USUAL_WIDTH)
-    unroll(USUAL_WIDTH, _find_area, sieve, wall)
+    unroll(USUAL_WIDTH, _find_area, sieve, outline.floor, wall)
 
 
 @step
@@ -114,20 +116,21 @@ def _mark(height: Vector, x: int) -> Vector:
 
 
 @step
-def _find_area(x: int, sieve: TengstrandSieve, wall: Vector) -> None:
+def _find_area(x: int, sieve: TengstrandSieve, floor: int, wall: Vector) -> None:
     mark, left, right = load32(sieve.marks, x), load32(sieve.left_sides, x), wall
-    for other in range(USUAL_WIDTH - 1, x, -1):
-        higher = load32(sieve.marks, other) > mark
-        right = where(higher, load32(sieve.marks, other), right)
-        store(where(higher, load32(sieve.left_sides, other), mark), sieve.left_sides, other)
+    for other in range(USUAL_WIDTH - 1, 0, -1):  # of a fixed length, so that it unrolls
+        if other > x:
+            higher = load32(sieve.marks, other) > mark
+            right = where(higher, load32(sieve.marks, other), right)
+            store(where(higher, load32(sieve.left_sides, other), mark), sieve.left_sides, other)
 
     distance = (left - right) & 0xF
     level = distance == left - right
     if x == 0 and sieve.has_corner:
         distance = where((distance == 3) & (load32(sieve.marks, 1) == mark - 1), CORNER, distance)
-    depth = (minimum(left, right) & ~0xF) - (mark & ~0xF)
+    top = (minimum(left, right) & ~0xF) + ((floor << 4) + 128)  # from the board's bottom, mod 16
     twice_height = ((mark ^ -128) >> 3) & 0x1E
-    entry = join_bytes(depth | distance, where(level, twice_height + 1, twice_height))
+    entry = join_bytes(top | distance, where(level, twice_height + 1, twice_height))
     store(entry, sieve.entries, x)
 
 
@@ -152,7 +155,7 @@ def _upper_bound(sieve: TengstrandSieve, floor: int, among: Vector) -> float:
     lane = unsigned(first_bit(mask_to_bits(estimates == least)))
     entry = floor * _HEIGHT + sieve.entries[_HOLLOWS, lane]
     slack: float = sieve.hollow_bounds[entry + HIGH * _KIND] - sieve.hollow_bounds[entry]
-    return least + slack
+    return least + slack if least < np.inf else np.inf
 
 
 @step
