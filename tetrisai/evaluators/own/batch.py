@@ -34,8 +34,7 @@ def scorer(
     rows = moves.features[: len(values) * len(names)].reshape(len(values), len(names))
     errors: list[BaseException] = []
 
-    @ctypes.CFUNCTYPE(None)
-    def callback() -> None:
+    def answer() -> None:
         try:
             count = moves.gathered
             np.multiply(predict(rows[:count]), sign, out=values[:count])
@@ -43,6 +42,7 @@ def scorer(
         except BaseException as error:  # none can pass through a kernel
             errors.append(error)
 
+    callback = ctypes.CFUNCTYPE(None)(answer)
     moves.function = ctypes.cast(callback, ctypes.c_void_p).value or 0
 
     def check() -> None:
