@@ -1,9 +1,14 @@
 """Fixtures for every part of the suite."""
 
+import signal
+
 import pytest
 
 import experiments
 from experiments.problems import GAMES
+
+# A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
