@@ -16,6 +16,7 @@ from experiments.search.resolving import TAKEN_NAMES, resolve
 from tetrisai.errors import InputError, match_name, spelling_of, under
 
 FEWEST_CONFIRMING_BLOCKS = 8
+_FEWEST_CONFIRMING_CALLS = 32  # with real scores: fewer often miss a skewed baseline's outliers
 _AUTO_BUDGET = 50  # times a candidate's budget, where `auto` is given none of its own
 _AUTO_RANKING = 0.02  # of its budget, for the start and for the result
 _AUTO_PILOT = 0.1  # of its budget, at most
@@ -147,15 +148,17 @@ class Plan:
         if work := last.measure.confirm_budget:
             return self._in_whole_blocks(work)
         work = needed or last.candidate_budget
+        fewest = _FEWEST_CONFIRMING_CALLS if self.problem.metric.paired else 0
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all
             size = last.problem.block_size
             work = last.candidate_budget // size * last.search.population // 2 * size
         elif isinstance(last.search, settings.Auto):
             most = math.ceil(last.search.confirm_share * last.auto_budget / 2)
-            work = min(needed or most, most)
+            work = min(max(needed or most, fewest), most)
         if self.auto_budget:  # which cuts its blocks to fit
             return work
-        return max(self._in_whole_blocks(work), FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
+        fewest = max(fewest, FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
+        return self._in_whole_blocks(max(work, fewest))
 
     def smallest_block(self, problem: Problem, estimator: str) -> int:
         """Only `auto` plays blocks of other than the usual size, and not if the config sets one."""

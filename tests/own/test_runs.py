@@ -103,6 +103,7 @@ def test_a_leader_that_fails_on_fresh_seeds_makes_way(sweep):
     problem = {"function": brittle, "weights": {"x": 1}}
     run = sweep(problem, {"parameters": {"x": [2, 3]}}, out="brittle")
     assert run.verdict.best == "x=2"
+    assert run.blocks.query("stage == 'confirm'")["number"].max() == 31
     assert list(run.candidates["status"]) == ["leader", "dropped", "failed"]
 
 
