@@ -113,12 +113,12 @@ def _stamp(duel: Duel) -> str:
 
 
 def _seat(site: Site, game: BoardGame[Any], entrant: _Entrant, number: int) -> Seat:
+    label, computer = entrant.level, None
     if entrant.run is not None:
         path = site.shelf.saved(entrant.run).path
         label, computer = f"best of {shorten(entrant.run)}", load_computer(game, str(path))
-    else:
-        label = entrant.level
-        computer = None if label == HUMAN else level(game, label)
+    elif label != HUMAN:
+        computer = level(game, label)
     return Seat(read_name(entrant.name or usual_name(number, computer)), label, computer)
 
 

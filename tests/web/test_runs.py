@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
@@ -123,3 +124,11 @@ def test_a_run_that_has_only_begun_is_shown(client, root):
     shutil.copy(root / "sweep/manifest.json", root / "new")
     assert texts(get(client, "/run", run="new", a="x", sort="score"), "h2")[0] == "No verdict yet"
     assert "none yet" in get(client, "/compare", run=["new", "sweep"]).get_text()
+
+
+def test_the_runs_of_the_first_release_are_shown(client, save):
+    client.settle(Path(__file__).parents[1] / "runner/formats/1", save)
+    links = [link["href"] for link in get(client, "/").select(".name a")]
+    assert len(links) > 3
+    for link in links:
+        assert 'id="candidate-baseline"' in client.get(f"{link}&filter=baseline").text

@@ -28,7 +28,7 @@ _STEPS_KEPT = 30  # before a disagreement, to step back through
 def rank(shelf: Shelf, question: Question) -> dict[str, Any]:
     """Each player's view of the position. One that cannot play says why, and spares the other."""
     position = question.position.model_copy(update={"rows": rows_of(question.position.board)})
-    views = []
+    views: list[dict[str, Any]] = []
     for contender in question.players:
         try:
             analyst = _analyst(shelf, question, contender)

@@ -51,7 +51,7 @@ class Modern:
 
     def play(self, position: Position) -> Position | None:
         move = self._player.choose(_state(position))
-        return move and _after(position, _whole_board(position), move)
+        return _after(position, _whole_board(position), move) if move else None
 
     def lost_games(self, question: Question, count: int) -> list[list[Frame]]:
         """It loses often enough under garbage for plain play to find them."""

@@ -40,8 +40,8 @@ def show(request: Request) -> Response:
 def list_candidates(request: Request) -> Response:
     run = site_of(request).shelf.folder.run(request.query_params.get("run", ""))
     with blaming(run.name):
-        names = read_table(run.path, "candidates", finished=False).get("name", [])
-    return JSONResponse({"names": list(names[:_MOST_CANDIDATES])})
+        best = read_table(run.path, "candidates", finished=False).head(_MOST_CANDIDATES)
+        return JSONResponse({"names": [] if best.empty else list(best["name"])})
 
 
 async def answer(request: Request) -> Response:

@@ -110,7 +110,8 @@ def _filtered(rows: pd.DataFrame, wanted: str) -> pd.DataFrame:
         if named.any() or not (bound := _BOUND.fullmatch(word)):
             rows = rows[named]
         else:
-            column = pd.to_numeric(rows[match_name(bound[1], rows, "column")], errors="coerce")
+            name = match_name(bound[1], rows.columns, "column")
+            column = pd.to_numeric(rows[name], errors="coerce")
             rows = rows[getattr(column, _SIDES[bound[2] + bound[3]])(as_number(bound[4]))]
     return rows
 

@@ -211,10 +211,9 @@ export class Panel {
   }
 
   async #copyWeights() {
-    const { weights = {} } = this.view ?? {};
-    const used = Object.entries(weights).filter(([name, value]) => value || name in this.#player.weights);
-    const lines = used.map(
-      ([name, value]) => `  ${/^\w+$/.test(name) ? name : JSON.stringify(name)}: ${value}\n`,
+    const key = (name) => (/^\w+$/.test(name) ? name : JSON.stringify(name));
+    const lines = Object.entries(this.view?.weights ?? {}).map(
+      ([name, value]) => `  ${key(name)}: ${value}\n`,
     );
     await navigator.clipboard.writeText(`weights:\n${lines.join("")}`);
     toast("The weights are copied, to go under `problem:` in a config.");
