@@ -50,6 +50,14 @@ def test_a_player_draws_every_pair_with_itself_and_beats_a_weaker_one():
     assert played(problem_of({"max_pieces": 5}, opponent=RECKLESS), size=10)[1]["draws"] == 2
 
 
+def test_the_presets_beat_cold_clear_at_what_they_were_tuned_for():
+    """So few games show a lead, but not its size: the difference in attack has an error of 0.01."""
+    attack, duels = problem_of(beam=16), problem_of({"metric": "wins"}, beam=16)
+    usual, _ = played(attack, size=5000)
+    assert played(attack, {"evaluator": "guideline-attack"}, 5000)[0] > usual + 0.02 > 0.74
+    assert played(duels, {"evaluator": "guideline-versus"}, 5000)[0] > 0.5
+
+
 def test_an_opponent_that_is_a_preset_searches_as_the_baseline_does():
     problem = problem_of(opponent="cold-clear-2", previews=3)
     assert problem.metric.elo

@@ -1,0 +1,31 @@
+# Tuned from cold-clear-2 by configs/guideline-versus.yaml, at beam 16.
+game: guideline
+weights:
+  normal_clears_0: 0.0
+  normal_clears_1: -0.17176
+  normal_clears_2: -1.504
+  normal_clears_3: -1.27065
+  normal_clears_4: 3.81346
+  mini_spin_clears_0: -1.02504
+  mini_spin_clears_1: -1.65246
+  mini_spin_clears_2: -2.04685
+  spin_clears_0: 0.215091
+  spin_clears_1: 1.24431
+  spin_clears_2: 3.72397
+  spin_clears_3: 5.78903
+  back_to_back_clear: 1.57433
+  combo_attack: 1.9041
+  perfect_clear: 18.35
+  wasted_t: -1.82138
+  tslot_0: 0.263261
+  tslot_1: 0.766904
+  tslot_2: 1.91681
+  tslot_3: 4.0
+  has_back_to_back: 0.578279
+  holes: -1.38561
+  cell_coveredness: -0.259046
+  tetris_well_depth: 0.370293
+  height: -0.592382
+  height_upper_half: -1.94272
+  height_upper_quarter: -3.55084
+  row_transitions: -0.415448
