@@ -23,7 +23,7 @@ from tetrisai.kernels.layout import (
     Rules,
     width_of,
 )
-from tetrisai.kernels.moves import add_batch, copy_outcome
+from tetrisai.kernels.moves import add_batch, copy_outcome, list_moves, survey
 
 RESTART, WAIT = -1, -2  # in place of an action
 MASKED = -1  # in place of the bottom of an action's piece
@@ -105,10 +105,13 @@ def observe(
     for game in range(len(boards)):
         for x in range(width_of(rules)):
             ply.board[x] = boards[game, x]
-        call(policy.decide, rules, policy, ply, hands[game, QUEUE])
-        stuck[game] = ply.best_batch < 0
+        survey(rules, ply, hands[game, QUEUE] & UNKNOWN)
+        list_moves(rules, ply)
+        call(policy.score, policy.scorer, rules, ply)
+        stuck[game] = True
         for batch in range(ply.batches):
             legal = ply.legal[batch]
+            stuck[game] &= legal == 0
             while legal:
                 lane = unsigned(first_bit(legal))
                 legal &= legal - 1
