@@ -40,13 +40,13 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
     regrets = results.groupby(["calls", "tuner", "task"], sort=False)["regret"]
     errors = regrets.sem().map(" ± {:.1%}".format, na_action="ignore").fillna("")
     cells = regrets.mean().map("{:.1%}".format) + errors
-    return cells.unstack()[results["task"].unique()].reset_index()
+    return cells.unstack().reindex(columns=results["task"].unique()).reset_index()
 
 
 def _tune(function: NoisyFunction, calls: int, seed: int) -> Mapping[str, Any]:
     """Every call counts, those of the confirmation too. Without a proven gain, the start stays."""
     with tempfile.TemporaryDirectory() as folder:
-        return experiments.tune(
+        run = experiments.tune(
             function,
             function.parameters,
             better="lower",
@@ -56,7 +56,9 @@ def _tune(function: NoisyFunction, calls: int, seed: int) -> Mapping[str, Any]:
             out=folder,
             backend="inline",
             progress=False,
-        ).best_weights
+        )
+    assert run.best_weights is not None
+    return run.best_weights
 
 
 def _optuna(function: NoisyFunction, calls: int, seed: int) -> Mapping[str, Any]:
