@@ -15,7 +15,7 @@ from tetrisai.engine.danger import DANGER
 from tetrisai.engine.geometry import board_of
 from tetrisai.engine.learning import Learning
 from tetrisai.evaluators.tables import UNIT
-from tetrisai.kernels.learning import GAMES, MARGIN, RIVALS, SIEVE
+from tetrisai.kernels.learning import GAMES, MARGIN, PLAUSIBLE, RIVALS
 from tetrisai.recipe import Recipe
 from tetrisai.rules import RuleSet
 
@@ -35,8 +35,8 @@ def backup(tables, board, rules):
     risks = []
     for piece in naive.PIECES:
         replies = {move.board: danger(move.board) for move in rules.placements(board, piece)}
-        # The dangers lie on a grid, so some are on the very edge of the sieve.
-        limit = min(replies.values(), default=0) + SIEVE + 1e-9
+        # The dangers lie on a grid, so some are on the very edge of the plausible.
+        limit = min(replies.values(), default=0) + PLAUSIBLE + 1e-9
         values = [value(tables, reply, rules) for reply in replies if replies[reply] <= limit]
         risks.append(math.exp(min([0, *values])))
     return math.log(np.mean(risks))
