@@ -35,7 +35,7 @@ def facts():
     yield from _offered("Comparison", Comparison)
     yield from _offered("Plots", Plots)
     run = experiments.load(Path(experiments.__file__).parents[1] / "results/example")
-    yield from (f"run.{name}" for name in vars(run) if not name.startswith("_"))
+    yield from (f"run.{name}" for name in dir(run) if not name.startswith("_"))
     for command in COMMANDS:
         yield from (f"{command.replace('.__main__', '')} {flag}" for flag in _flags(command))
     config = schema()
