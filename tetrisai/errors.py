@@ -77,7 +77,8 @@ def _nearest(given: str, known: Collection[str]) -> list[str]:
         return containing
     close = get_close_matches(spelling, known, n=1)
     likeness = {name: SequenceMatcher(None, spelling, name).ratio() for name in known}
-    related = [name for name in known if shared[name] or name in close]
+    telling = {word for word in words if not word.isdigit()}  # a number alone relates nothing
+    related = [name for name in known if telling & _words(name) or name in close]
     # Of a numbered family, such as height_1 to height_20, the nearest stands for all.
     families: dict[str, str] = {}
     for name in sorted(related, key=lambda name: (-shared[name], -likeness[name])):

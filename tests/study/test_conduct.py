@@ -250,7 +250,8 @@ def test_idle_workers_are_offered_all_that_the_next_round_asks_for():
             return super().measure(requests)
 
     def keys(requests):
-        return {(r.candidate.digest, r.stage, r.estimator, n) for r in requests for n in r.numbers}
+        series = (((r.candidate.digest, r.stage, r.estimator, r.size), r) for r in requests)
+        return {(*key, number) for key, request in series for number in request.numbers}
 
     plan = toy_plan(SWEEP)
     assert len(conduct(plan, Recording(plan)).history) >= 4
