@@ -2,6 +2,7 @@
 # Tune a program in any language, by the last number that it prints.
 problem:
   # No shell runs this. {weights_file} would name a JSON file of all the weights.
+  # On Windows, write python for python3.
   command: python3 my_simulation.py --seed {seed} --reorder-at {reorder_at} --delivery {delivery}
   weights: {reorder_at: 10, delivery: post}   # the baseline
   better: lower

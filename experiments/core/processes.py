@@ -13,7 +13,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
 
-from experiments.core.guard import end_group, end_tree
+from experiments.core.groups import Group
+from experiments.core.guard import end_tree
 from tetrisai.errors import InputError
 from tetrisai.usercode.errors import end_of
 from tetrisai.usercode.pulse import beat
@@ -30,6 +31,7 @@ _GLANCE_SECONDS = 0.05
 _LAST_WORDS_SECONDS = 1.0  # a process that has escaped us may hold a pipe open for good
 _MOST_UNREAD = 16  # messages, after which the program has to wait for us
 _LONGEST_LINE = 2**22
+_WINDOWS_FAULTS = 0xC0000000  # the first of them. 0xC0000005 is what others call SIGSEGV.
 
 
 def next_line(output: BufferedReader) -> bytes:
@@ -59,6 +61,7 @@ class Program:
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise InputError(f"cannot run {self.name}: {reason}") from None
+        self._group = Group(self.process.pid)
         self._input = cast(Any, self.process.stdin)
         self._messages: queue.Queue[bytes] = queue.Queue(_MOST_UNREAD)
         self._stopped = self._silent = False
@@ -79,7 +82,7 @@ class Program:
             raise self.fault(f"printed more than the limit of {MOST_OUTPUT // 2**30} GiB")
         if not self._silent:
             if ended := self.process.poll() is not None:
-                end_group(self.process.pid)  # what it has left running holds its pipes open
+                self._group.end()  # what it has left running holds its pipes open
             try:
                 if message := self._messages.get(timeout=_LAST_WORDS_SECONDS if ended else wait):
                     return message
@@ -125,6 +128,8 @@ class Program:
         code = self.process.returncode
         with suppress(ValueError):
             return f"was killed by {signal.Signals(-code).name}"
+        if code >= _WINDOWS_FAULTS:
+            return f"crashed with status 0x{code:X}"
         return f"ended with exit code {code}"
 
     def fault(self, what: str) -> InputError:
@@ -139,8 +144,7 @@ class Program:
             return
         if self.process.poll() is None:
             end_tree(self.process.pid)
-        else:
-            end_group(self.process.pid)
+        self._group.end()
         self._stopped = True
         self.process.wait()
         self.close_input()

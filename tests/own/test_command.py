@@ -59,11 +59,13 @@ def test_a_value_is_one_argument_whatever_it_holds(here):
         ("N=1 ./bot", "env N=1"),
         ("./bot 'open", "no closing quotation"),
         ("bot {seed}", "write ./bot"),
+        ("bot.exe {seed}", "write ./bot.exe"),
         ("./bot {hole}", "did you mean 'holes'"),
     ],
 )
 def test_a_slip_in_a_command_is_explained(here, text, advice):
     (here / "bot").touch()
+    (here / "bot.exe").touch()
     with pytest.raises(InputError, match=advice):
         Command.parse(text, here).places(["holes"])
 

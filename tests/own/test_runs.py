@@ -29,15 +29,16 @@ def simulate(weights, seed):
     print(weights, seed, file=open("calls", "a"))
     how = weights["how"]
     if how == "raises": return 1 / 0
-    if how == "crashes" and seed % 4 == 0: ctypes.string_at(0)
+    if how == "crashes" and seed % 4 == 0: ctypes.cast(8, ctypes.py_object).value
     if how == "hangs": sum(range(10**15))
     if how == "exits": sys.exit(0)
     odd = {"nan": float("nan"), "none": None, "text": "3"}
     return odd.get(how, random.Random(seed).gauss(-50, 20) + helper.GAINS.get(how, 0))
 """
+CRASH = "crashed with status 0xC0000005" if sys.platform == "win32" else "was killed by SIGSEGV"
 CAUSES = {
     "raises": 'ZeroDivisionError: division by zero\n  File "sim.py", line 9',
-    "crashes": "sim.py:simulate was killed by SIGSEGV",
+    "crashes": f"sim.py:simulate {CRASH}",
     "hangs": "sim.py:simulate gave no answer within the timeout of 2 s",
     "exits": "SystemExit",
     "nan": "returned nan",
@@ -176,7 +177,7 @@ def simulate(weights, seed):
     child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(99)"])
     open("draft", "w").write(f"{os.getpid()} {child.pid}")
     os.rename("draft", "pids")
-    import ctypes; ctypes.PyDLL(None).sleep(99)  # which keeps every other thread waiting
+    sum(range(10**10))  # which keeps every other thread waiting
 """
 
 

@@ -28,4 +28,4 @@ def test_a_part_of_the_tests(machine, part):
 
 
 def test_it_plays_exactly_as_this_environment(machine):
-    assert machine.digest("splitting") == games.digest("splitting")
+    assert machine.digests("splitting")["splitting"] == games.digest("splitting")

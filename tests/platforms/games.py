@@ -4,6 +4,8 @@ import hashlib
 import sys
 from functools import partial
 
+import numpy as np
+
 from experiments.config import load
 
 
@@ -17,23 +19,51 @@ def blocks(problem, estimator=None, **measure):
     ]
 
 
-def classic(evaluator, board="10x10", estimator="count"):
-    problem = {"evaluator": evaluator, "board": board}
-    return blocks(problem, estimator, block_pieces=20_000, warm_up=100)
+def classic(evaluator, board="10x10", estimator="count", pieces=20_000, **settings):
+    problem = {"evaluator": evaluator, "board": board, **settings}
+    return blocks(problem, estimator, block_pieces=pieces, warm_up=100)
+
+
+def network(features):
+    """In whole numbers, since a matrix product may round differently on another processor."""
+    return features @ np.array([2, -2, 2, 3, -1, 2, 1, 10, -1], np.float32)
+
+
+def fit():
+    problem = load({"problem": {"evaluator": "dt10", "board": "10x10"}}).plan.problem
+    return problem.fitter({}).sample().digest
+
+
+def environment():
+    from tetrisai.env import VectorEnv
+
+    env, history = VectorEnv(20, board="10x10", features="dt10"), hashlib.sha256()
+    seen, _ = env.reset(seed=1)
+    for _ in range(200):
+        history.update(seen["features"].tobytes() + seen["board"].tobytes())
+        equities = np.where(seen["action_mask"], network(seen["features"]), np.inf)
+        seen, *_ = env.step(equities.argmin(axis=1))
+    return history.hexdigest()
 
 
 def modern():
     from tetrisai import guideline
 
-    game = guideline.Player("cold-clear-2", beam=4).play(seed=1, max_pieces=300)
-    return game.pieces, game.lines, game.attack, game.over
+    game = guideline.Player(beam=4).play(seed=1, garbage_rate=0.3, max_pieces=300)
+    return game.pieces, game.lines, game.attack, game.over, game.state.columns
 
 
 CASES = {
-    "linear": partial(classic, "dt10"),
+    "dt10": partial(classic, "dt10"),
+    "bcts": partial(classic, "bcts"),
     "tengstrand": partial(classic, "tengstrand-1.4.1"),
+    # Only this gives Tengstrand's sieve a ceiling, and with AVX-512 only this takes that sieve.
+    "lookahead": partial(classic, "tengstrand-1.4.1", "10x8", pieces=2000, known_pieces=2, depth=2),
     "tables": partial(classic, "tables-10x10"),
     "own-function": partial(classic, "configs/my_evaluator.py:evaluate"),
+    "network": partial(classic, network, pieces=2000, features="dt10", batch=True),
+    "environment": environment,
+    "fit": fit,
     "splitting": partial(classic, "tengstrand-1.4.1", "10x14", "splitting"),
     "wide-words": partial(classic, "dt10", "12x8"),
     "modern": modern,
@@ -42,9 +72,16 @@ CASES = {
 }
 
 
+def chosen(session):
+    """The cases that pytest's `-k` has left."""
+    parameters = [item.callspec.params for item in session.items if hasattr(item, "callspec")]
+    return [each["case"] for each in parameters if "case" in each]
+
+
 def digest(name):
     return hashlib.sha256(repr(CASES[name]()).encode()).hexdigest()[:16]
 
 
 if __name__ == "__main__":
-    print(*map(digest, sys.argv[1:]))
+    for name in sys.argv[1:]:
+        print(name, digest(name), flush=True)

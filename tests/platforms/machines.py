@@ -19,7 +19,7 @@ FOLDER = Path(os.environ.get("TETRISAI_MACHINES", ROOT / ".venv/machines"))
 _ISOLATED = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
 _ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"; exit', "-"]
 _HOST_ONLY = ("OPENBLAS_CORETYPE", "PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "PYTEST_CURRENT_TEST")
-_TEST_TOOLS = ("jsonschema>=4.20", "pytest>=8.2")
+_TEST_TOOLS = ("gymnasium>=1.1", "httpx>=0.27", "jsonschema>=4.20", "pytest>=8.2")
 
 
 @dataclass
@@ -38,8 +38,10 @@ class Machine:
     def test(self, *arguments):
         self.run("-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments)
 
-    def digest(self, case):
-        return self.run("-m", "tests.platforms.games", case, stdout=subprocess.PIPE).stdout.strip()
+    def digests(self, *cases):
+        """All from one process, since an emulated Python is slow to start."""
+        lines = self.run("-m", "tests.platforms.games", *cases, stdout=subprocess.PIPE).stdout
+        return dict(line.split() for line in lines.splitlines())
 
 
 def windows():
@@ -60,7 +62,7 @@ def windows():
     settings = {
         "WINEPREFIX": str(home / "prefix"),
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
         "WINEPATH": f"Z:{home}/python/Library/bin",
         "NUMBA_CACHE_DIR": f"Z:{home}/kernels",
         "PYTHONPATH": f"Z:{ROOT}",

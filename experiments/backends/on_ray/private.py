@@ -112,7 +112,7 @@ def _check_listeners() -> None:
         with suppress(psutil.Error):
             for link in process.net_connections():
                 if link.status == psutil.CONN_LISTEN and not _is_loopback(link.laddr[0]):
-                    raise _refusal(f"Ray's {process.name()} listens beyond loopback")
+                    raise _refusal(f"Ray listens beyond loopback, on {link.laddr[0]}")
 
 
 def _is_loopback(host: str) -> bool:

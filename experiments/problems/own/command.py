@@ -51,9 +51,9 @@ class Command:
         program, files = as_path(words[0]), {}
         if len(program.parts) > 1 or words[0].startswith("."):
             # A program that is installed, such as /usr/bin/python3, is every machine's own.
-            if not (program.is_absolute() and shutil.which(program.name)):
+            if not (program.is_absolute() and _is_installed(program.name)):
                 files[0] = name_of(program, folder)
-        elif not shutil.which(program) and os.path.isfile(folder / program):  # noqa: PTH113
+        elif not _is_installed(words[0]) and os.path.isfile(folder / program):  # noqa: PTH113
             raise InputError(f"write ./{program} for the program in this folder")
         for position, word in enumerate(words[1:], 1):
             if word.lower().endswith(_SCRIPTS) and os.path.isfile(folder / word):  # noqa: PTH113
@@ -139,6 +139,11 @@ def last_number(output: str) -> float:
             return score
     said = end_of(output).rpartition("\n")[2]
     raise InputError("printed no number" + (f", but {said[-80:]!r}" if said else ""))
+
+
+def _is_installed(name: str) -> bool:
+    """Windows looks in the current folder too, and then gives a relative path."""
+    return Path(shutil.which(name) or "").is_absolute()
 
 
 def _split(text: str) -> list[str]:
