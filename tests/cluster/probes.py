@@ -20,6 +20,9 @@ class Probe:
     def fingerprint(self, candidate):
         return os.environ.get("PROBE_FINGERPRINT", "usual")
 
+    def outside_code(self, candidate):
+        return None
+
 
 @dataclass
 class Call:
