@@ -9,8 +9,6 @@ import experiments
 from experiments import config
 from experiments.backends import check_options, usable_cores
 from experiments.config import ready
-from experiments.runner.advice import advise, suited
-from experiments.runner.forecast import cpu_seconds
 from experiments.terminal import print_summary
 from experiments.terminal.preview import print_forecast, print_plan, print_ready_configs
 from tetrisai.cli.command import argument_type, execute
@@ -53,11 +51,7 @@ def _sweep(options: argparse.Namespace) -> int:
     backend = check_options(options.backend, workers=options.workers, address=options.address)
     experiment = config.load(options.config, options.set)
     if options.dry_run:
-        print_plan(experiment)
-        print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
-        experiment = suited(experiment, advise(experiment.plan))
-        workers = 1 if backend == "inline" else options.workers or usable_cores()[0]
-        print_forecast(experiment.plan, cpu_seconds(experiment.plan), workers)
+        _dry_run(experiment, 1 if backend == "inline" else options.workers or usable_cores()[0])
         return 0
     result = experiments.run(
         experiment,
@@ -69,6 +63,17 @@ def _sweep(options: argparse.Namespace) -> int:
     )
     print_summary(result)
     return 0 if result.verdict else PAUSED
+
+
+def _dry_run(experiment: config.Experiment, workers: int) -> None:
+    print_plan(experiment)
+    print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
+    # Only here, so that a bad config is refused before anything slow is imported.
+    from experiments.runner.advice import advise, suited
+    from experiments.runner.forecast import cpu_seconds
+
+    plan = suited(experiment, advise(experiment.plan)).plan
+    print_forecast(plan, cpu_seconds(plan), workers)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
