@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# Find the preset guideline-attack.
+# Find the preset guideline-attack. It is guideline.yaml, with a larger budget.
 
 seed: 1
 
@@ -10,11 +10,8 @@ problem:
 
 measure:
   metric: attack_per_piece
-  block_pieces: 1000            # one game
-  pieces: 1000
   confirm_pieces: 30_000
 
 search:
-  method: cma_es                # of every weight
-  population: 20
-  generations: 45
+  method: auto                  # of every weight
+  budget: 1_200_000             # pieces

@@ -2,30 +2,30 @@
 game: guideline
 weights:
   normal_clears_0: 0.0
-  normal_clears_1: -2.59321
-  normal_clears_2: -1.91163
-  normal_clears_3: -0.0743781
-  normal_clears_4: 2.45947
-  mini_spin_clears_0: -1.30168
-  mini_spin_clears_1: -0.272281
-  mini_spin_clears_2: -2.48146
-  spin_clears_0: -0.718517
-  spin_clears_1: 2.49638
-  spin_clears_2: 4.1719
-  spin_clears_3: 5.62424
-  back_to_back_clear: 1.12186
-  combo_attack: 1.04499
-  perfect_clear: 14.7665
-  wasted_t: -1.37239
-  tslot_0: 1.86691
-  tslot_1: 1.58279
-  tslot_2: 3.3935
+  normal_clears_1: -2.88859
+  normal_clears_2: -1.71694
+  normal_clears_3: -2.35119
+  normal_clears_4: 1.74706
+  mini_spin_clears_0: -2.80624
+  mini_spin_clears_1: -0.748884
+  mini_spin_clears_2: -2.15698
+  spin_clears_0: 0.512086
+  spin_clears_1: 3.45979
+  spin_clears_2: 4.90949
+  spin_clears_3: 5.10117
+  back_to_back_clear: 2.47378
+  combo_attack: 2.04516
+  perfect_clear: 22.8168
+  wasted_t: -3.64396
+  tslot_0: 2.01433
+  tslot_1: 2.56918
+  tslot_2: 4.47287
   tslot_3: 4.0
-  has_back_to_back: 1.51195
-  holes: -0.565615
-  cell_coveredness: -0.132461
-  tetris_well_depth: 0.613351
-  height: -0.271554
-  height_upper_half: -2.12788
-  height_upper_quarter: -5.14509
-  row_transitions: -0.375775
+  has_back_to_back: 2.61836
+  holes: -1.14679
+  cell_coveredness: -0.0950896
+  tetris_well_depth: 0.667159
+  height: -0.64468
+  height_upper_half: -0.876953
+  height_upper_quarter: -3.84213
+  row_transitions: -0.703998
