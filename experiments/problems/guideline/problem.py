@@ -183,4 +183,4 @@ class GuidelineProblem(Problem):
                 with self._players.playing(self._opponent, seed) as opponent:
                     yield bot, opponent
             else:
-                yield bot, self._opponent and Player(self._opponent)
+                yield bot, Player(self._opponent) if self._opponent else None
