@@ -99,7 +99,7 @@ class RemoteBackend(Backend):
         self._dispatch()
 
     def collect(self, timeout: float) -> list[Done]:
-        done = []
+        done: list[Done] = []
         with suppress(Empty):
             while self._failure is None:
                 match self._outcomes.get(timeout=0 if done else timeout):

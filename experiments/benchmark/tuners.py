@@ -31,8 +31,8 @@ PIECES = 5_000_000
 _REACH = 6  # default steps to each side of the start
 _GAMES = 1000  # that each result then plays, for its score
 
-_DT = ("landing_height", "eroded_cells", "row_transitions", "column_transitions", "holes")
-_DT += ("cumulative_wells_triangular", "hole_depth", "rows_with_holes", "pattern_diversity")
+_DT = ["landing_height", "eroded_cells", "row_transitions", "column_transitions", "holes"]
+_DT += ["cumulative_wells_triangular", "hole_depth", "rows_with_holes", "pattern_diversity"]
 _DELLACHERIE = dict(zip(_DT, (-1, 1, -1, -1, -4, -1, 0, 0, 0), strict=True))
 _TENGSTRAND = ["height_0", "height_1", "height_decay", "hollow_1", "hollow_2", "altitude"]
 _TENGSTRAND += ["area_width_1", "area_width_2", "area_width_3", "area_height_1", "area_height_2"]
@@ -70,7 +70,7 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
     logs = np.log(results["score"]).groupby([results["tuner"], results["task"]], sort=False)
     tasks, tuners = results["task"].unique(), results["tuner"].unique()
     mean, error = (logs.agg(how).unstack().loc[tuners, tasks] for how in ("mean", "sem"))
-    table = mean.map(lambda log: f"{math.exp(log):,.{int(log < 4.6)}f}") + error.map(
+    table: pd.DataFrame = mean.map(lambda log: f"{math.exp(log):,.{int(log < 4.6)}f}") + error.map(
         " ± {:.0%}".format
     )
     lead = (mean - mean.iloc[0]).mean(axis=1).map(math.expm1)

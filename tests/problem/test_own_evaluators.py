@@ -76,6 +76,19 @@ def test_a_weight_keeps_its_position_and_a_function_its_direction():
     assert found["first"].digest == found["swapped"].digest
 
 
+def test_a_player_keeps_its_own_direction_whatever_the_baselines_is():
+    def reward(heights):
+        return -max(heights)
+
+    def cost(heights):
+        return max(heights)
+
+    rival = {"evaluator": Player(cost)}
+    beside_a_reward = candidates({"evaluator": reward, "better": "higher"}, rival=rival)
+    alone = candidates({"evaluator": "lee"}, rival=rival)
+    assert beside_a_reward["rival"].digest == alone["rival"].digest
+
+
 def test_a_dict_takes_a_function_or_a_player_wherever_it_takes_an_evaluator():
     def flat(heights):
         return max(heights)

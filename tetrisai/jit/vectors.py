@@ -107,7 +107,11 @@ def resize(kind: Any, model: Any) -> Any:
 @word
 def first16(kind: Any, _: Any) -> Any:
     """`first16(one, other)`: the first 16 lanes of the two, end to end."""
-    return Lanes(kind.element, 16), lambda _, builder, *both: shuffle(builder, *both, range(16))
+
+    def emit(_: Any, builder: Any, one: Any, other: Any) -> Any:
+        return shuffle(builder, one, other, range(16))
+
+    return Lanes(kind.element, 16), emit
 
 
 @word

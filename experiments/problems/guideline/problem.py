@@ -183,4 +183,4 @@ class GuidelineProblem(Problem):
                 with self._players.playing(self._opponent, seed) as opponent:
                     yield bot, opponent
             else:
-                yield bot, Player(self._opponent) if self._opponent else None
+                yield bot, None if self._opponent is None else Player(self._opponent)

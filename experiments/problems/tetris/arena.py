@@ -50,7 +50,11 @@ class Arena:
     @property
     def warm_up(self) -> int:
         given = self.measure.warm_up
-        return _WARM_UP_A_ROW * self._rows_to_settle if given is None else given
+        return self.usual_warm_up if given is None else given
+
+    @property
+    def usual_warm_up(self) -> int:
+        return _WARM_UP_A_ROW * self._rows_to_settle
 
     @property
     def threshold(self) -> int:

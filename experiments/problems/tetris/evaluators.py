@@ -10,6 +10,7 @@ from experiments.core.problem import FROM_PYTHON
 from experiments.problems.tetris.settings import PlayerSettings
 from tetrisai.errors import InputError, spelling_of, under
 from tetrisai.evaluators.custom import Custom
+from tetrisai.inputs import function_reference
 from tetrisai.player_files import batched, load_strategy
 from tetrisai.strategy import Strategy
 
@@ -25,6 +26,7 @@ class Evaluators:
         self._read: dict[tuple[str, ...], Strategy] = {
             (name,): load_strategy(each).renamed(name) for name, each in objects.items()
         }
+        self._functions = {name for name, each in objects.items() if callable(each)}
         self._orders: dict[tuple[str, frozenset[str]], list[str]] = {}
 
     def named_in(self, settings: PlayerSettings) -> Strategy:
@@ -55,9 +57,14 @@ class Evaluators:
         own, first = named.evaluator, baseline.evaluator
         if not isinstance(own, Custom) or own.weights or own.batch:
             return self._changed(named, settings)
-        if isinstance(first, Custom) and bool(first.batch) == bool(settings.batch):
+        is_bare = self._is_bare_function(settings.evaluator or "")
+        if is_bare and isinstance(first, Custom) and bool(first.batch) == bool(settings.batch):
             named = replace(named, evaluator=_following(own, first, settings))
         return self._in_known_order(self._changed(named, settings))
+
+    def _is_bare_function(self, name: str) -> bool:
+        """Unlike a player, it has no direction or weights of its own."""
+        return name in self._functions or function_reference(name) is not None
 
     def _changed(self, strategy: Strategy, settings: PlayerSettings) -> Strategy:
         return batched(strategy, settings.features, settings.batch, self._folder).changed(

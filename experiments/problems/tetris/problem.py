@@ -46,7 +46,6 @@ from tetrisai.usercode.pulse import beat_while_compiling
 _USUAL_TIMEOUT = 20.0
 # With this many lost games in a block, counting is as precise as splitting for the same time.
 _LOSSES_WORTH_COUNTING = 20
-_SMALLEST_COUNTED_BLOCK = 100
 _HISTOGRAM_NOTE = (
     "A safe player's curve falls steeply towards a full board. So may a poor player's, which loses "
     "before its board can fill: read the curves beside the ranking."
@@ -156,7 +155,10 @@ class TetrisProblem(Problem):
         if estimator != COUNT:
             return self._arena.smallest_split_block
         measure = self._arena.measure
-        return measure.max_pieces if measure.metric == "points" else _SMALLEST_COUNTED_BLOCK
+        if measure.metric == "points":
+            return measure.max_pieces
+        # In a shorter block than it takes to settle, a sample shows only how it begins a game.
+        return self._arena.usual_warm_up
 
     def for_samples(self, estimator: str) -> Self:
         # An easy start flatters all counted samples alike. Splitting has no care to spare: shorter

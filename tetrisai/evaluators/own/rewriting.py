@@ -77,8 +77,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         outer = self._before
+        before: list[ast.stmt] = []
         if isinstance(node, ast.stmt):
-            self._before = before = []
+            self._before = before
         elif isinstance(node, ast.Lambda) or hasattr(node, "generators"):
             self._before = None
         changed, self._before = super().visit(node), outer
