@@ -11,10 +11,9 @@ problem:
 
 measure:
   estimator: splitting
-  warm_up: 250
   block_pieces: 80_000
   pieces: 80_000
-  confirm_pieces: 60_000_000
+  confirm_pieces: 25_600_000
 
 search:
   method: mirrored

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=schema.json
-# Find the preset tengstrand-tuned.
+# Find weights like the preset tengstrand-tuned.
 # The start is where 800 generations like optimise.yaml's lead, with more of each table freed.
-# This run frees the rest, and averages over many more samples. The preset is its leader.yaml.
+# This run frees the rest, and averages over many more samples. The preset is its leader.yaml
+# under release 0.1.0, whose splitting gave the samples other scores.
 # Its short blocks cannot tell that from the start; records/ has the real measurement.
 
 seed: 1
@@ -29,7 +30,7 @@ problem:
 
 measure:
   estimator: splitting
-  warm_up: 400                  # short, for speed: scores here come out too high
+  warm_up: 400
   block_pieces: 128_000
   pieces: 128_000
   confirm_pieces: 51_200_000

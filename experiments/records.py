@@ -30,6 +30,7 @@ def pooled(run: Run) -> pd.DataFrame:
     noises = [run.metric.estimators[estimator] for estimator in table["estimator"]]
     sums = summarise(blocks.assign(request=players.ngroup()), noises, run.metric)
     table = table.join([sums["blocks"], intervals(sums, run.metric)[["score", "low", "high"]]])
+    table = table.join(sums.filter(["tail_index", "heavy_tail"]))
     baseline = run.config["problem"].get("evaluator", BASELINE)
     table["name"] = table["name"].replace(BASELINE, baseline)
     table.insert(0, "run", run.name)

@@ -11,8 +11,7 @@ problem:
 
 measure:
   estimator: splitting
-  block_pieces: 1_600_000
-  pieces: 96_000_000
+  pieces: 51_200_000
   confirm_pieces: 12_800_000
   racing: false
 

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--config",
         nargs="+",
-        default=["my-weights", "tengstrand"],
+        default=["my-weights"],
         help="the configs of the check 'racing'",
     )
     add("--workers", metavar="N", type=int, help="how many cores to use (default: all it may use)")

@@ -3,6 +3,7 @@
 A pool is an ordinary run, so it is stored, resumed and extended like any other.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -19,11 +20,11 @@ from experiments.results import Run
 
 Row = dict[str, str]
 
-_BUDGETS = (1, 4, 8, 16, 32, 64)  # in blocks
+_BUDGETS = (1, 3, 10, 16, 64)  # in blocks: the ready configs have 10 or 64, or a quarter of that
 _INTERVALS = 4000
 _MARGIN = 0.15
 _STUDIES = 240
-_STUDY_BLOCKS = 64
+_STUDY_BLOCKS = 10
 _ELEVEN_RIVALS = {"parameters": {"area_width_1": {"min": 5.5, "max": 6.5, "count": 11}}}
 
 
@@ -134,7 +135,7 @@ class Calibration:
 
     def _run(self, pool: Pool) -> Run:
         settings = pool.config(pieces=round(pool.pieces * self.size), racing=False)
-        name = "-".join([pool.player, pool.board, pool.metric, pool.estimator])
+        name = re.sub("[, ]+", "-", pool.title)
         if pool.rival:
             settings["search"] = {"candidates": {"rival": {"weights": pool.rival}}}
             settings["measure"]["confirm_pieces"] = 1

@@ -21,7 +21,8 @@ class Pool:
 
     @property
     def title(self) -> str:
-        return f"{self.player}, {self.board}, {self.metric}, {self.estimator}"
+        blocks = f", blocks of {self.block_pieces}" if self.block_pieces else ""
+        return f"{self.player}, {self.board}, {self.metric}, {self.estimator}{blocks}"
 
     def config(self, **measure: Any) -> dict[str, Any]:
         if self.block_pieces:
@@ -55,15 +56,16 @@ _SAMPLED_LINEAR = {
 # Players that fall into traps, and lose often enough to be counted.
 COUNTED = [
     Pool("area_width_1-8", 120e6, "count", TENGSTRAND, {"area_width_1": 8}),
-    Pool("area_width_1-7", 320e6, "count", TENGSTRAND, {"area_width_1": 7}),
+    Pool("area_width_1-7", 160e6, "count", TENGSTRAND, {"area_width_1": 7}),
     Pool("sampled-tengstrand", 80e6, "count", TENGSTRAND, _SAMPLED_TENGSTRAND),
     Pool("sampled-linear", 120e6, "count", "dt10", _SAMPLED_LINEAR),
 ]
-HARD = Pool(TENGSTRAND, 120e6)
+HARD = Pool(TENGSTRAND, 60e6)
 # Each pool, and the counted one that it can be checked against.
 POOLS: list[tuple[Pool, Pool | None]] = [
     *((pool, None) for pool in COUNTED),
-    *((replace(pool, estimator="splitting", pieces=80e6), pool) for pool in COUNTED),
+    *((replace(pool, estimator="splitting", pieces=60e6), pool) for pool in COUNTED),
+    (replace(COUNTED[0], estimator="splitting", pieces=30e6, block_pieces=51_200), COUNTED[0]),
     (HARD, None),
     (Pool("dt20", 60e6), None),
 ]

@@ -1,4 +1,4 @@
-# The leader of configs/tengstrand-tuned.yaml.
+# The leader of configs/tengstrand-tuned.yaml, under release 0.1.0.
 evaluator: tengstrand
 edition: analyzer
 rules: analyzer
