@@ -11,7 +11,7 @@ problem:
 
 measure:
   estimator: splitting
-  pieces: 51_200_000
+  pieces: 25_600_000
   confirm_pieces: 12_800_000
   racing: false
 

@@ -64,7 +64,8 @@ HARD = Pool(TENGSTRAND, 60e6)
 # Each pool, and the counted one that it can be checked against.
 POOLS: list[tuple[Pool, Pool | None]] = [
     *((pool, None) for pool in COUNTED),
-    *((replace(pool, estimator="splitting", pieces=60e6), pool) for pool in COUNTED),
+    (replace(COUNTED[0], estimator="splitting"), COUNTED[0]),
+    *((replace(pool, estimator="splitting", pieces=60e6), pool) for pool in COUNTED[1:]),
     (replace(COUNTED[0], estimator="splitting", pieces=30e6, block_pieces=51_200), COUNTED[0]),
     (HARD, None),
     (Pool("dt20", 60e6), None),
