@@ -12,7 +12,7 @@ problem:
 measure:
   estimator: splitting
   block_pieces: 1_600_000       # time to learn the targets, for a player that so seldom loses
-  pieces: 12_800_000
+  pieces: 25_600_000
   confirm_pieces: 12_800_000
   racing: false
 

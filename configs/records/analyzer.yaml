@@ -12,7 +12,7 @@ problem:
 measure:
   estimator: splitting
   block_pieces: 1_600_000
-  pieces: 12_800_000
+  pieces: 25_600_000
   confirm_pieces: 12_800_000
   racing: false
 

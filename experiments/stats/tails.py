@@ -8,7 +8,7 @@ from experiments.core.trees import HEAVIEST
 
 _FEWEST_BLOCKS = 4
 _FINITE_VARIANCE = 0.5  # a Pareto tail has none from this index on
-_STANDARD_ERRORS = 4.5  # of that index, for a tail that looks heavier in few blocks than it is
+_STANDARD_ERRORS = 3.5  # of that index, for a tail that looks heavier in few blocks than it is
 _USABLE_INDEX = 0.7  # up to here a mean is reliable in practice (Vehtari et al., 2024)
 # An outlier is a tree with this share of all the loss, and more than so many average blocks.
 _OUTLIER_SHARE, _OUTLIER_BLOCKS = 0.05, 4
