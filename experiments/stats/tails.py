@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from experiments.core.trees import HEAVIEST
 
 _FEWEST_BLOCKS = 4
+_FEWEST_TREES = 16  # with a loss; fewer show that the games seldom climbed that far
 _FINITE_VARIANCE = 0.5  # a Pareto tail has none from this index on
 _STANDARD_ERRORS = 3.5  # of that index, for a tail that looks heavier in few blocks than it is
 _USABLE_INDEX = 0.7  # up to here a mean is reliable in practice (Vehtari et al., 2024)
@@ -37,4 +38,5 @@ def heavy_tails(
         index = (logs[first + used] - logs[first]) / used - np.log(weights[first + used])
         limit = np.maximum(_FINITE_VARIANCE * (1 + _STANDARD_ERRORS / np.sqrt(used)), _USABLE_INDEX)
         outlier = weights[first] / losses > np.maximum(_OUTLIER_SHARE, _OUTLIER_BLOCKS / counts)
-    return index, (used > 0) & ((index > limit) | outlier)
+    judged = (counts >= _FEWEST_BLOCKS) & (known > 0)
+    return index, judged & ((index > limit) | outlier | (known < _FEWEST_TREES))

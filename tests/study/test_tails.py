@@ -53,6 +53,13 @@ def test_one_outlier_among_many_tame_blocks_is_flagged():
     assert estimates([*tame, *tame[1:], outlier], 64)["heavy_tail"].tolist() == [False, True]
 
 
+@pytest.mark.parametrize("blocks", [4, 64])
+def test_a_score_from_a_few_lost_trees_is_flagged_and_a_bound_from_none_is_not(blocks):
+    none, one = block(np.zeros(TREES)), block(np.append(np.zeros(TREES - 1), 1e-9))
+    played = [each for lost in (0, 1, 3) for each in [one] * lost + [none] * (blocks - lost)]
+    assert estimates(played, blocks)["heavy_tail"].tolist() == [False, True, True]
+
+
 def test_blocks_that_spread_more_than_their_trees_widen_the_interval():
     tame = pd.DataFrame(pareto(0.3, 32))
     uneven = tame.assign(losses=tame["losses"] * np.tile([0.1, 1.9], 16))
