@@ -15,6 +15,7 @@ from tetrisai.cli.command import argument_type, execute
 from tetrisai.inputs import as_duration
 
 PAUSED = 75
+_IDLE_SECONDS = {"inline": 3, "processes": 5, "ray": 8}  # to start, and to write the report
 
 _EPILOGUE = """\
 examples:
@@ -51,7 +52,7 @@ def _sweep(options: argparse.Namespace) -> int:
     backend = check_options(options.backend, workers=options.workers, address=options.address)
     experiment = config.load(options.config, options.set)
     if options.dry_run:
-        _dry_run(experiment, 1 if backend == "inline" else options.workers or usable_cores()[0])
+        _dry_run(experiment, backend, options.workers)
         return 0
     result = experiments.run(
         experiment,
@@ -65,7 +66,7 @@ def _sweep(options: argparse.Namespace) -> int:
     return 0 if result.verdict else PAUSED
 
 
-def _dry_run(experiment: config.Experiment, workers: int) -> None:
+def _dry_run(experiment: config.Experiment, backend: str, workers: int | None) -> None:
     print_plan(experiment)
     print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
     # Only here, so that a bad config is refused before anything slow is imported.
@@ -73,7 +74,8 @@ def _dry_run(experiment: config.Experiment, workers: int) -> None:
     from experiments.runner.forecast import cpu_seconds
 
     plan = suited(experiment, advise(experiment.plan)).plan
-    print_forecast(plan, cpu_seconds(plan), workers)
+    workers = 1 if backend == "inline" else workers or usable_cores()[0]
+    print_forecast(plan, _IDLE_SECONDS[backend] + cpu_seconds(plan) / workers, workers)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

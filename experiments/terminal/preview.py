@@ -62,10 +62,9 @@ def _print_parameters(console: Console, plan: Plan) -> None:
 
 
 def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
-    """Say how long a plan that takes so many CPU seconds will run."""
     console, problem = output(), plan.problem
     work = formatting.count(plan.most_work, problem.unit)
-    time, cores = formatting.duration(max(seconds / workers, 1)), formatting.count(workers, "cores")
+    time, cores = formatting.duration(seconds), formatting.count(workers, "cores")
     say(console, f"Estimated time: about {time} on {cores}, for at most {work}.", "bold")
     if isinstance(plan.search, Optimisation):
         say(console, "It will be less if early generations need less than the full budget.")
