@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
 
 from experiments.backends.base import Backend, BackendError
@@ -20,7 +20,6 @@ __all__ = [
     "BackendError",
     "check_options",
     "open_backend",
-    "start_early",
     "usable_cores",
 ]
 
@@ -41,15 +40,6 @@ def check_options(
     return name
 
 
-def start_early(
-    name: str, *, workers: int | None = None, address: str | None = None
-) -> AbstractContextManager[Backend | None]:
-    """Start a private Ray while the driver compiles. Give what this yields to `open_backend`."""
-    if name != "ray" or _has_cluster(address):
-        return nullcontext()
-    return _start_here(name, workers)
-
-
 def open_backend(
     name: str,
     problem: Problem,
@@ -57,7 +47,6 @@ def open_backend(
     *,
     workers: int | None = None,
     address: str | None = None,
-    early: Backend | None = None,
 ) -> Backend:
     """Start the backend called `name`, on the Ray cluster at `address` if there is one.
 
@@ -68,9 +57,7 @@ def open_backend(
     if name == "inline":
         return InlineBackend(problem)
     with ExitStack() as on_failure:
-        if isinstance(early, RemoteBackend):
-            backend = early
-        elif name == "ray" and _has_cluster(address):
+        if name == "ray" and _has_cluster(address):
             backend = _join(address or "auto", workers)
             on_failure.enter_context(backend)
             place = backend.await_workers()

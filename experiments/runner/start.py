@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, nullcontext, suppress
@@ -32,6 +33,7 @@ from tetrisai.inputs import as_duration, as_path
 log = logging.getLogger(__name__)
 
 EXIT_PAUSED = 75
+_USUAL_BACKEND = None if sys.platform == "win32" else "ray"  # None leaves it to `check_options`
 
 
 Fingerprints = Sequence[tuple[Candidate, str]]
@@ -41,7 +43,7 @@ def run(
     config: Config | Experiment,
     *,
     out: str | os.PathLike[str] | None = None,
-    backend: str = "ray",
+    backend: str | None = _USUAL_BACKEND,
     workers: int | None = None,
     address: str | None = None,
     overrides: Overrides = (),
@@ -53,7 +55,8 @@ def run(
     Args:
         config: The path of a config, the name of a ready one, or a mapping.
         out: The folder of the results; by default `results/<the config's name>`.
-        backend: "ray", or "inline" to play in this process. The numbers are the same.
+        backend: "ray", "processes" (the default on Windows), or "inline" to play in this process.
+            The numbers are the same.
         workers: How many to start; by default one for each core that this process may use.
         address: That of a Ray cluster to use instead.
         overrides: Changes to the config, such as `{"measure.pieces": 1e6}`.
