@@ -18,18 +18,20 @@ from experiments.config.ready import ready_configs
 from experiments.config.schema import schema
 from experiments.report.comparison import Comparison
 from experiments.report.plots import Plots
+from tetrisai import env, guideline
 from tetrisai.evaluators import PRESETS
 
 COMMANDS = (
-    *(f"tetrisai.__main__ {name}" for name in ("play", "rank", "watch", "bench")),
+    *(f"tetrisai.__main__ {name}" for name in ("play", "rank", "watch", "bench", "tbp")),
     *(f"experiments.{name}" for name in ("sweep", "records")),
     *(f"experiments.{name}.__main__" for name in ("report", "duels", "calibrate", "benchmark")),
+    "experiments.web.__main__",
 )
 MADE_BY_US = ("Session", "Run", "Comparison", "Plots")  # users never call their constructors
 
 
 def facts():
-    for package in (tetrisai, experiments):
+    for package in (tetrisai, guideline, env, experiments):
         for name in package.__all__:
             yield from _offered(f"{package.__name__}.{name}", getattr(package, name))
     yield from _offered("Comparison", Comparison)

@@ -38,7 +38,11 @@ def test_a_stored_run_opens_whole(folder):
     assert run.state == status["state"]
     for name in set(TABLES) - {"blocks"}:
         stored = pd.read_parquet(folder / "tables" / f"{name}.parquet")
-        pd.testing.assert_frame_equal(getattr(run, name)[stored.columns], stored)
+        opened = getattr(run, name)[stored.columns]
+        for column in stored:
+            if opened[column].dtype != stored[column].dtype:  # values of mixed types, as JSON
+                stored[column] = pd.Series(map(json.loads, stored[column]), dtype=object)
+        pd.testing.assert_frame_equal(opened, stored)
     stored = pd.read_parquet(folder / "blocks")
     assert len(run.blocks) == len(stored) == len(run.blocks.merge(stored))
     if run.manifest.histogram_label:
@@ -46,6 +50,7 @@ def test_a_stored_run_opens_whole(folder):
         assert load_strategy("leader.yaml", folder).evaluator.kind
     if run.state == "finished":
         assert run.verdict.text == status["verdict"]["text"]
+    if (folder / "replay.json").exists():
         assert len(run.replay.frames) == len(run.replay.captions) > 0
     assert run.candidates["name"][0] in render_report(run)
 
@@ -67,7 +72,7 @@ def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch
     files = [pd.read_parquet(file) for file in (folder / "blocks").glob("*.parquet")]
     assert len(pd.concat(files).merge(stored)) == len(stored)
     # Only an estimator that has since been corrected may play anew.
-    if not after.blocks["method"].any():
+    if set(after.blocks["method"]) <= set(before.blocks["method"]):
         assert (len(reused), played) == (len(before.blocks), jobs)
         if before.verdict:
             columns = ["name", "digest", "score", "low", "high", "confirmed_score"]

@@ -1,0 +1,23 @@
+about:
+  run: stages
+  game: Tetris on 10×8, drop rules
+  name: tuned
+  is: the top-ranked candidate, not shown to beat the baseline
+  verdict: 'Nothing beat the baseline: the leader, ''tuned'', scores 1,060 against 704 lines per game on fresh seeds, a gain of 356 (95% interval -682 to +2,220). The baseline, ''holes=-4'' and ''before_clearing=true'' cannot be told from the leader; about 490,000 pieces more would settle it.'
+evaluator: linear
+rules: drop
+sliding: false
+turning: anticlockwise
+known_pieces: 1
+depth: 1
+before_clearing: false
+weights:
+  landing_height: -1.50978
+  eroded_cells: 2.42
+  row_transitions: -2.17
+  column_transitions: -3.31
+  holes: 1.03446
+  cumulative_wells_triangular: -2.22
+  hole_depth: -0.81
+  rows_with_holes: -9.65
+  pattern_diversity: 1.27
