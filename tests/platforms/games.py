@@ -12,7 +12,7 @@ from experiments.config import load
 def blocks(problem, estimator=None, **measure):
     """All the sums of two blocks, to the last bit. One different move changes all that follows."""
     played = load({"problem": problem, "measure": measure}).plan.problem
-    estimator = estimator or played.metric.estimators[0]
+    estimator = estimator or next(iter(played.metric.estimators))
     return [
         sorted(played.play(played.baseline, estimator, seed, played.block_size).sums.items())
         for seed in (1, 2)
