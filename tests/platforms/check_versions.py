@@ -13,6 +13,9 @@ PARTS = {
         "tests/runner/test_formats.py",
         "tests/runner/test_open_files.py",
         "tests/study/test_conduct.py",
+        "tests/web/test_analyser.py::test_the_server_outlives_a_player",
+        "tests/web/test_runs.py",
+        "tests/agents/test_env.py",
     ],
 }
 
