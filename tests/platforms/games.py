@@ -8,6 +8,8 @@ import numpy as np
 
 from experiments.config import load
 
+DELLACHERIE = {"height": 1, "eroded": -1, "rows": 1, "columns": 1, "holes": 4, "wells": 1}
+
 
 def blocks(problem, estimator=None, **measure):
     """All the sums of two blocks, to the last bit. One different move changes all that follows."""
@@ -60,7 +62,7 @@ CASES = {
     # Only this gives Tengstrand's sieve a ceiling, and with AVX-512 only this takes that sieve.
     "lookahead": partial(classic, "tengstrand-1.4.1", "10x8", pieces=2000, known_pieces=2, depth=2),
     "tables": partial(classic, "tables-10x10"),
-    "own-function": partial(classic, "configs/my_evaluator.py:evaluate"),
+    "own-function": partial(classic, "configs/my_evaluator.py:evaluate", weights=DELLACHERIE),
     "network": partial(classic, network, pieces=2000, features="dt10", batch=True),
     "environment": environment,
     "fit": fit,
