@@ -122,4 +122,4 @@ def test_the_winner_is_watched(undisturbed):
 def test_a_duel_is_played_to_its_end_and_saved(game, tmp_path):
     save = tmp_path / "duel.json"
     shown = tetrisai("duel", game, "--players", "easy", "easy", "--seed=1", "--save", save)
-    assert "wins" in shown or "draw" in shown
+    assert re.search("won as|draw", shown) and save.exists()

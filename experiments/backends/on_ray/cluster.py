@@ -12,8 +12,12 @@ from experiments.backends.relay import Workers
 from tetrisai.errors import InputError
 
 _CONNECT_SECONDS = 5
-# One short attempt, instead of twenty long ones.
-_IMPATIENCE = {"RAY_gcs_server_port_wait_time_s": "1", "RAY_py_gcs_connect_timeout_s": "5"}
+# A short attempt or two, instead of twenty long ones.
+_IMPATIENCE = {
+    "RAY_gcs_server_port_wait_time_s": "1",
+    "RAY_NUM_REDIS_GET_RETRIES": "2",  # for older Rays, which ignore the first
+    "RAY_py_gcs_connect_timeout_s": "5",
+}
 
 
 def is_ray_job() -> bool:
@@ -61,13 +65,15 @@ def join(address: str) -> Workers:
 
     try:
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-    except AuthenticationError:
-        raise InputError(
-            f"the Ray cluster at {address} needs its token: set RAY_AUTH_MODE=token and "
-            "RAY_AUTH_TOKEN_PATH to a file that holds it, or RAY_AUTH_MODE=disabled if it has none"
-        ) from None
-    except (ConnectionError, RuntimeError) as error:
+    except (AuthenticationError, ConnectionError, RuntimeError) as error:
         reason = " ".join(str(error.__cause__ or error).split())
+        # Older Rays only quote that error, in the text of another.
+        if isinstance(error, AuthenticationError) or AuthenticationError.__name__ in reason:
+            raise InputError(
+                f"the Ray cluster at {address} needs its token: set RAY_AUTH_MODE=token and "
+                "RAY_AUTH_TOKEN_PATH to a file that holds it, or RAY_AUTH_MODE=disabled if it "
+                "has none"
+            ) from None
         if "Failed to connect to GCS" in reason:
             reason = "what listens there does not answer as a Ray head does"
         raise InputError(f"cannot join a Ray cluster at {address}: {reason}") from None

@@ -1,6 +1,7 @@
 """The batch scripts on a real Slurm: `make test-slurm`."""
 
 import json
+import re
 import shutil
 from contextlib import suppress
 
@@ -156,7 +157,10 @@ def test_exclusive_nodes_play_on_all_their_cores_however_many(slurm):
     gate = Gate("whole")
     options = "--exclusive", "--nodelist=n1,n3", "--nodes=2"
     job = slurm.submit(*options, SWEEP, "toy.yaml", "--out=whole", gate="whole")
-    slurm.wait_while_running(job, lambda: gate.held("n1", "n3") == [2, 3])
+    slurm.wait_while_running(job, lambda: all(gate.held("n1", "n3")))
+    for host, cores in {"n1": 2, "n3": 3}.items():
+        [raylet] = raylets(slurm, host)
+        assert re.search(rf"\bCPU,{cores}\b", " ".join(raylet.cmdline()))
     gate.open()
     assert slurm.finish(job) == COMPLETED
 
