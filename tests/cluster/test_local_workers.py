@@ -200,7 +200,10 @@ def test_a_run_scores_as_inline_with_a_worker_killed(name, toy_game, tmp_path, m
         experiment = load({**CONFIG, "problem": {"game": "toy"}})
     experiments.run(experiment, out=tmp_path / "inline", backend="inline", progress=False)
 
-    submit, crash = RemoteBackend.submit, first_time(tmp_path / "victim", die)
+    def kill_the_worker():  # a user's code plays in its child
+        (psutil.Process().parent() if name == "ray" else psutil.Process()).kill()
+
+    submit, crash = RemoteBackend.submit, first_time(tmp_path / "victim", kill_the_worker)
 
     def submit_with_crash(self, ticket, jobs):
         (job, candidate), *rest = jobs
