@@ -33,7 +33,7 @@ def resume(folder):
 
 def test_a_stored_run_opens_whole(folder):
     run = experiments.load(folder)
-    status = json.loads((folder / "status.json").read_text())
+    status = json.loads((folder / "status.json").read_text("utf-8"))
 
     assert run.state == status["state"]
     for name in set(TABLES) - {"blocks"}:
