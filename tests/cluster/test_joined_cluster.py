@@ -109,7 +109,8 @@ def test_a_ray_that_the_program_has_joined_is_used_and_left_free(head, token, tm
     shutil.copy(folder / "token", token)
     with node(address, folder, 2):
         command = [sys.executable, "-m", "tests.cluster.ray_user", address, tmp_path / "busy"]
-        subprocess.run(command, cwd=ROOT, check=True)
+        on_loopback = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        subprocess.run(command, cwd=ROOT, env=on_loopback, check=True, timeout=120)
 
 
 def test_a_port_where_nothing_listens_is_refused():

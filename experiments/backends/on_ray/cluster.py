@@ -46,8 +46,7 @@ def check_reach(address: str) -> None:
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot reach a Ray cluster at {address}: {reason}") from None
-    names = (process.info["name"] for process in psutil.process_iter(["name"]))
-    if {"raylet", "raylet.exe"}.isdisjoint(names):
+    if not _raylets():
         head = "HOST:PORT" if address == "auto" else address
         raise InputError(
             "this machine is no node of a Ray cluster: run the sweep on one of its nodes, "
@@ -58,6 +57,8 @@ def check_reach(address: str) -> None:
 def join(address: str) -> Workers:
     """Connect to the cluster. This is for a relay, which has not imported Ray."""
     os.environ.update(DRIVER_SETTINGS | _IMPATIENCE)
+    if _is_on_loopback(address):  # or Ray would swap it for the machine's outward address
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
     from ray.exceptions import AuthenticationError
 
@@ -78,3 +79,16 @@ def join(address: str) -> Workers:
             reason = "what listens there does not answer as a Ray head does"
         raise InputError(f"cannot join a Ray cluster at {address}: {reason}") from None
     return RayWorkers(f"on the Ray cluster at {ray.get_runtime_context().gcs_address}")
+
+
+def _raylets() -> list[list[str]]:
+    """The command line of each on this machine, as far as it may be read."""
+    processes = (process.info for process in psutil.process_iter(["name", "cmdline"]))
+    return [each["cmdline"] or [] for each in processes if each["name"] in ("raylet", "raylet.exe")]
+
+
+def _is_on_loopback(address: str) -> bool:
+    """Whether it is of a cluster whose own nodes know their head as 127.0.0.1."""
+    host, _, port = address.rpartition(":")
+    head = f"--gcs-address=127.0.0.1:{port}"
+    return host in ("127.0.0.1", "localhost") and any(head in words for words in _raylets())
