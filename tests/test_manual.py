@@ -34,6 +34,7 @@ def test_the_tutorial_from_start_to_end(tmp_path, monkeypatch):
         elif language == "sh":
             for _, *arguments in map(shlex.split, text.splitlines()):
                 command = [sys.executable, "-m", "experiments", *arguments]
+                command += ["--backend=inline"] * (arguments[0] == "sweep")  # which starts sooner
                 output = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
         else:
             assert text.strip() in output

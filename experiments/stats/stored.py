@@ -38,7 +38,8 @@ def _blocks_behind(
     A candidate may have played in several stages, and a live run has blocks newer than its tables.
     """
     own = blocks[(blocks["digest"] == row["digest"]) & (blocks["estimator"] == row["estimator"])]
-    for _, series in own[own["stage"] != "confirm"].groupby(["stage", "method"], sort=False):
+    ranked = own[own["stage"] != "confirm"]
+    for _, series in ranked.groupby(["stage", "method", "variant"], sort=False):
         sums = series.select_dtypes("number").cumsum()
         scores = (sums[metric.numerator] / sums[metric.denominator]).fillna(0)
         found = np.isclose(scores, row["score"], rtol=1e-9, atol=0) & (
