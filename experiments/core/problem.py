@@ -23,6 +23,8 @@ Sums = Mapping[str, float]
 Value = float | int | bool | str  # of a parameter
 
 FROM_PYTHON = "python:"  # begins the name of an evaluator that a config holds as an object
+# A sum that a block may have: a guess at how much of its denominator was chance. It averages zero.
+BAD_LUCK = "bad_luck"
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,30 +4,27 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiments.core.problem import Metric
+from experiments.core.problem import BAD_LUCK, Metric
 from experiments.stats.estimates import TAIL, Floats
+from experiments.stats.luck import shows_luck, without_luck
 
 _MOST_BINS = 8
 
 
 def outcomes_of(sums: pd.DataFrame, metric: Metric) -> Floats:
-    """Scores on the scale on which effects add up: real ones as they are, others as logarithms.
-
-    A sum of 0 counts as half the least that was seen. So players that never lose come first, and
-    players that never score are still told apart by how often they lose.
-    """
+    """Scores on the scale on which effects add up: real ones as they are, others as logarithms."""
     if metric.paired:
         return np.asarray(sums["numerator"] / sums["denominator"], float)
-    numerator, denominator = (
-        np.log(np.maximum(values, values[values > 0].min(initial=1e300) / 2))
-        for values in (_some(sums["numerator"]), _some(sums["denominator"]))
-    )
-    return np.asarray(numerator - denominator)
+    return _logarithm(sums["numerator"]) - _logarithm(sums["denominator"])
 
 
-def _some(column: pd.Series) -> Floats:
-    values = column.to_numpy(float)
-    return values if (values > 0).any() else np.ones_like(values)
+def _logarithm(sums: pd.Series) -> Floats:
+    """A sum of 0 counts as half the least that was seen. So players that never lose come first,
+    and players that never score are still told apart by how often they lose."""
+    values = sums.to_numpy(float)
+    if not (values > 0).any():
+        return np.zeros_like(values)
+    return np.asarray(np.log(np.maximum(values, values[values > 0].min() / 2)))
 
 
 def fitness(sums: pd.DataFrame, metric: Metric) -> Floats:
@@ -38,11 +35,21 @@ def fitness(sums: pd.DataFrame, metric: Metric) -> Floats:
             scores[~failed] = rest = fitness(sums[~failed], metric)
             scores[failed] = rest.min() - (rest.std() or 1)
         return scores
-    scores = outcomes_of(sums, metric) * (1 if metric.higher_is_better else -1)
+    scores = _deserved_outcomes(sums) if shows_luck(sums) else outcomes_of(sums, metric)
+    scores = scores * (1 if metric.higher_is_better else -1)
     if "disqualified" not in sums or not sums["disqualified"].any():
         return scores
     loss_rates = sums[metric.losses] / (sums["denominator"] + 1)
     return np.where(sums["disqualified"], scores.min() - 1 - loss_rates, scores)
+
+
+def _deserved_outcomes(sums: pd.DataFrame) -> Floats:
+    """Samples are too short for slopes of their own, and so share one.
+
+    Luck adds to their few losses, so the logarithm of those is taken to first order.
+    """
+    losses = sums["denominator"] / (sums["denominator"].mean() or 1)
+    return without_luck(-losses + _logarithm(sums["numerator"]), sums[BAD_LUCK]).to_numpy(float)
 
 
 def agreement(first: Floats, second: Floats) -> float:

@@ -15,7 +15,7 @@ from scipy import stats
 
 from experiments.core.problem import Metric, Noise
 from experiments.core.trees import UNFINISHED, VARIANCE
-from experiments.stats import samples
+from experiments.stats import luck, samples
 from experiments.stats.tails import heavy_tails
 
 Floats = NDArray[np.float64]
@@ -49,6 +49,7 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
     if metric.paired:
         return samples.summarise(blocks, metric)
     noise = np.asarray(noises, dtype=str)
+    blocks, corrected = luck.corrected(blocks, metric)
     request = blocks["request"].to_numpy(np.intp)
 
     def total(values: ArrayLike) -> Floats:
@@ -65,6 +66,7 @@ def summarise(blocks: pd.DataFrame, noises: ArrayLike, metric: Metric) -> pd.Dat
     trees = blocks.reindex(columns=[VARIANCE, UNFINISHED], fill_value=0.0).fillna(0.0)
     by_trees = _divide(_SKEW * (1 - share) * total(trees[VARIANCE]), share * whole, 0.0)
     counted = (noise == Noise.EVENTS) | ((noise == Noise.FLOW) & (denominator == 0))
+    counted[corrected] = False
     expected = np.where(counted, 1.0, by_trees)
     squares = total((parts - share[request] * wholes) ** 2)
     dispersion, freedom = _dispersion(expected, count, share, whole, squares)

@@ -40,11 +40,10 @@ def _blocks_behind(
     own = blocks[(blocks["digest"] == row["digest"]) & (blocks["estimator"] == row["estimator"])]
     ranked = own[own["stage"] != "confirm"]
     for _, series in ranked.groupby(["stage", "method", "variant"], sort=False):
-        sums = series.select_dtypes("number").cumsum()
-        scores = (sums[metric.numerator] / sums[metric.denominator]).fillna(0)
-        found = np.isclose(scores, row["score"], rtol=1e-9, atol=0) & (
-            sums[unit].round() == row[unit]
-        )
-        if found.any():
-            return pd.DataFrame(series.head(int(found.argmax()) + 1))
+        first = pd.DataFrame(series[series[unit].cumsum().round() <= row[unit]])
+        if len(first) and round(first[unit].sum()) == row[unit]:
+            noise = metric.estimators[row["estimator"]]
+            score = summarise(first.assign(request=0), [noise], metric)["score"].item()
+            if np.isclose(score, row["score"], rtol=1e-9, atol=0):
+                return first
     raise InputError(f"'{row['name']}' has no score, or its blocks are no longer in the folder")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Plan
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Candidate, Problem
+from experiments.core.problem import BAD_LUCK, Candidate, Problem
 from experiments.stats.comparisons import loses_far_more
 from experiments.stats.estimates import summarise
 from experiments.study.lab import Lab, Request
@@ -126,7 +126,8 @@ class Measurer:
         noises = [self.metric.estimators[estimator] for estimator in estimators]
         table = summarise(blocks, noises, self.metric).assign(estimator=estimators, dropped=False)
         table["seeds"] = [f"{request.stage} {request.size}" for request in requests.values()]
-        for column in blocks.columns.intersection([*self._totals, self.metric.losses or ""]):
+        summed = [*self._totals, self.metric.losses or "", BAD_LUCK]
+        for column in blocks.columns.intersection(summed):
             table[column] = np.bincount(blocks["request"], blocks[column], len(requests))
         # Equal for candidates that score alike in every block, and not merely in total.
         marks = np.sqrt(blocks["number"] + 2) * (blocks[self.metric.numerator] + 1)

@@ -9,7 +9,7 @@ import pandas as pd
 from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, HEAVY_TAIL, Verdict
-from experiments.core.problem import Metric, Noise
+from experiments.core.problem import BAD_LUCK, Metric, Noise
 from experiments.stats.comparisons import blocks_to_settle, gains, loses_far_more
 from experiments.stats.estimates import FEWEST_BLOCKS
 from experiments.study.standing import Standing
@@ -148,6 +148,8 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
         chosen = raced["estimator"].value_counts().items()
         choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
         notes.append(f"Pilot blocks chose the estimator: {', '.join(choices)}.")
+    if BAD_LUCK in raced:
+        notes.append("Scores from many blocks and losses are corrected for the luck of the draw.")
     flagged = raced.filter(FLAG_COLUMNS).eq(True).any(axis=1)
     if flagged.any():
         notes.append(f"Heavy tail: {_names(tuple(raced.index[flagged]))}. {HEAVY_TAIL}")

@@ -74,6 +74,11 @@ class Arena:
     def smallest_split_block(self) -> int:
         return _WARM_UPS_TO_SPLIT * max(self.warm_up, 1)
 
+    def reckons_luck(self, strategy: Strategy) -> bool:
+        """It pays for slow players, if losses make the score and each piece is a blind draw."""
+        is_blind = self.supply.generator == "uniform" and strategy.known_pieces == 1
+        return self.is_slow and is_blind and self.measure.metric == "lines_per_game"
+
     def may_split(self, block_size: int) -> bool:
         return self._wants_splitting() and block_size >= self.smallest_split_block
 

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Played
+from experiments.core.problem import BAD_LUCK, Played
 from experiments.core.trees import total, tree_sums
 from experiments.problems.tetris.arena import Arena
 from tetrisai.engine.core import Engine
 from tetrisai.engine.ensemble import WeightedEnsemble
+from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.game_loops import loop_for
+from tetrisai.engine.luck import play_and_reckon
 from tetrisai.engine.splitting import Splitting
 from tetrisai.errors import InputError
 from tetrisai.strategy import Strategy
@@ -42,12 +44,16 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     games = math.ceil(size / length) if length else 0
     boards = games or size // (_WARM_UPS_A_BOARD * max(arena.warm_up, _SHORT_WARM_UP))
     loop = loop_for(engine, arena.start, supply, length, min(boards, _MOST_BOARDS))
+    luck = {}
     if length:
         loop.play(games=1 if supply.sequence else games)
     else:
         loop.play(arena.warm_up * loop.boards)
         loop.forget()
-        loop.play(size)
+        if arena.reckons_luck(strategy) and isinstance(loop, GameLoop):
+            luck[BAD_LUCK] = play_and_reckon(loop, size)
+        else:
+            loop.play(size)
     match = loop.match
     clears = zip(arena.measure.line_points, match.clears[1:].tolist(), strict=True)
     sums = {
@@ -57,7 +63,7 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
         "lines": loop.lines,
         "points": math.fsum(points * times for points, times in clears),
     }
-    return _played(arena, sums, match.fillings.astype(np.float64))
+    return _played(arena, sums | luck, match.fillings.astype(np.float64))
 
 
 def split(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
