@@ -18,6 +18,7 @@ from tetrisai.pieces import LETTERS
 # Whole numbers add up alike on every processor, and the risk is only a guess.
 _CERTAIN = 1024
 _DANGER_A_CELL, _DANGER_A_ROW = 0.05, 0.22  # together, that of a board with even chances
+_TURNS_AT_ONCE = 1000
 
 
 def play_and_reckon(loop: GameLoop, turns: int) -> float:
@@ -27,16 +28,21 @@ def play_and_reckon(loop: GameLoop, turns: int) -> float:
     """
     match, judge = loop.match, danger_engine(loop.engine, sifts=False)
     bad_luck = 0
-    for _ in range(turns):
-        risks = _risks(judge, match.board)
-        bad_luck += len(risks) * risks[match.queue & UNKNOWN] - risks.sum()
-        loop.play(1)
+    for done in range(0, turns, _TURNS_AT_ONCE):
+        boards, pieces = [], []
+        for _ in range(min(turns - done, _TURNS_AT_ONCE)):
+            boards.append(match.board.copy())
+            pieces.append(match.queue & UNKNOWN)
+            loop.play(1)
+        risks = _risks(judge, np.array(boards))
+        bad_luck += len(LETTERS) * risks[range(len(pieces)), pieces].sum() - risks.sum()
     return float(bad_luck / (len(LETTERS) * _CERTAIN))
 
 
-def _risks(judge: Engine, board: NDArray[np.signedinteger]) -> NDArray[np.int64]:
-    """Of each piece. One that has no move is certain to lose."""
-    pieces = np.arange(len(LETTERS))
-    dangers = slot_values(judge, np.tile(board, (len(pieces), 1)), pieces).min(axis=1)
+def _risks(judge: Engine, boards: NDArray[np.signedinteger]) -> NDArray[np.int64]:
+    """A row for each board, and a column for each piece. One without a move is certain to lose."""
+    pieces = np.tile(np.arange(len(LETTERS)), len(boards))
+    dangers = slot_values(judge, boards.repeat(len(LETTERS), axis=0), pieces).min(axis=1)
     even = judge.rules.height * (_DANGER_A_CELL * judge.rules.width + _DANGER_A_ROW)
-    return np.asarray(np.round(_CERTAIN / (1 + np.exp(even - dangers))), np.int64)
+    risks = np.round(_CERTAIN / (1 + np.exp(even - dangers)))
+    return np.asarray(risks, np.int64).reshape(len(boards), len(LETTERS))
