@@ -30,7 +30,8 @@ def same(one, other):
     [
         {},
         {"board": "10x10", "generator": "sz", "features": None},
-        {"board": (6, 8), "rules": "basic", "generator": "bag", "afterstates": True},
+        {"board": (6, 8), "generator": "bag", "afterstates": True},
+        {"board": (6, 8), "rules": "basic", "masked": "loss"},
         {"rules": "analyzer", "generator": "lcg", "known_pieces": 3, "masked": "loss"},
     ],
 )

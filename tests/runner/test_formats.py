@@ -40,7 +40,7 @@ def test_a_stored_run_opens_whole(folder):
         stored = pd.read_parquet(folder / "tables" / f"{name}.parquet")
         opened = getattr(run, name)[stored.columns]
         for column in stored:
-            if opened[column].dtype != stored[column].dtype:  # values of mixed types, as JSON
+            if not opened[column].equals(stored[column]):  # values of mixed types, as JSON
                 stored[column] = pd.Series(map(json.loads, stored[column]), dtype=object)
         pd.testing.assert_frame_equal(opened, stored)
     stored = pd.read_parquet(folder / "blocks")
