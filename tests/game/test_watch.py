@@ -56,6 +56,7 @@ def watching(*arguments):
     assert LEAVE_SCREEN in terminal.written
     assert SHOW_CURSOR in terminal.written
     assert "Traceback" not in terminal.written
+    assert "\x1b[6n" not in terminal.written  # a question, which this terminal would not answer
     os.close(terminal.inside)
     os.close(terminal.outside)
 

@@ -13,7 +13,9 @@ class Keyboard:
     """Without a terminal for standard input, no key is ever pressed."""
 
     def __init__(self) -> None:
-        self._terminal = Terminal()
+        # With styling, blessed asks the terminal about itself, and waits 10 s if that is mute.
+        # Windows needs it all the same, for the codes of its arrow keys.
+        self._terminal = Terminal(force_styling=False if sys.platform == "win32" else None)
 
     @contextmanager
     def listening(self) -> Iterator[None]:
