@@ -12,8 +12,7 @@ from tetrisai.engine.core import Engine
 from tetrisai.engine.danger import danger_engine
 from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.ranking import slot_values
-from tetrisai.kernels.layout import UNKNOWN
-from tetrisai.pieces import LETTERS
+from tetrisai.kernels.layout import PIECES, UNKNOWN
 
 # Whole numbers add up alike on every processor, and the risk is only a guess.
 _CERTAIN = 1024
@@ -35,14 +34,14 @@ def play_and_reckon(loop: GameLoop, turns: int) -> float:
             pieces.append(match.queue & UNKNOWN)
             loop.play(1)
         risks = _risks(judge, np.array(boards))
-        bad_luck += len(LETTERS) * risks[range(len(pieces)), pieces].sum() - risks.sum()
-    return float(bad_luck / (len(LETTERS) * _CERTAIN))
+        bad_luck += PIECES * risks[range(len(pieces)), pieces].sum() - risks.sum()
+    return float(bad_luck / (PIECES * _CERTAIN))
 
 
 def _risks(judge: Engine, boards: NDArray[np.signedinteger]) -> NDArray[np.int64]:
     """A row for each board, and a column for each piece. One without a move is certain to lose."""
-    pieces = np.tile(np.arange(len(LETTERS)), len(boards))
-    dangers = slot_values(judge, boards.repeat(len(LETTERS), axis=0), pieces).min(axis=1)
+    pieces = np.tile(np.arange(PIECES), len(boards))
+    dangers = slot_values(judge, boards.repeat(PIECES, axis=0), pieces).min(axis=1)
     even = judge.rules.height * (_DANGER_A_CELL * judge.rules.width + _DANGER_A_ROW)
     risks = np.round(_CERTAIN / (1 + np.exp(even - dangers)))
-    return np.asarray(risks, np.int64).reshape(len(boards), len(LETTERS))
+    return np.asarray(risks, np.int64).reshape(len(boards), PIECES)
