@@ -12,8 +12,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from experiments.loaded import Run, load
     from experiments.report.comparison import compare
-    from experiments.results import Run, load
     from experiments.runner.start import run
     from experiments.runner.tuning import tune
 
@@ -21,9 +21,9 @@ __all__ = ["Run", "compare", "load", "run", "tune"]
 
 # Imported on first use: a worker or a check of a config should not have to wait for pandas.
 _HOMES = {
-    "Run": "results",
+    "Run": "loaded",
     "compare": "report.comparison",
-    "load": "results",
+    "load": "loaded",
     "run": "runner.start",
     "tune": "runner.tuning",
 }

@@ -11,7 +11,7 @@ from functools import partial
 import pandas as pd
 
 from experiments.core.findings import BASELINE
-from experiments.results import Run, load
+from experiments.loaded import Run, load
 from experiments.stats.estimates import intervals, summarise
 from experiments.store.outputs import as_csv
 from tetrisai.cli.command import execute

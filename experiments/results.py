@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,6 @@ from tetrisai.inputs import as_path
 from tetrisai.runs import find_candidate
 
 if TYPE_CHECKING:
-    from experiments.report.plots import Plots
     from experiments.stats.stored import Difference
 
 _OVERRATED = (
@@ -38,14 +37,8 @@ _OVERRATED = (
 )
 
 
-def load(folder: str | os.PathLike[str]) -> "Run":
-    """Open the results in a folder, whether the run has finished, has stopped or is still going."""
-    path = as_path(folder)
-    return Run(path, read_manifest(path), current_status(path))
-
-
-class Run:
-    """A run as it was when loaded. Get one from `experiments.run` or `experiments.load`."""
+class Results:
+    """The data of a run as it was when loaded, which is all that the views draw on."""
 
     def __init__(
         self, path: Path, manifest: Manifest, status: Status, *, lazy: bool = False
@@ -85,6 +78,11 @@ class Run:
         self._asked = None if asked.empty else asked
         self._ordered_blocks = None if lazy else read_blocks(path, self._asked)
 
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> Self:
+        path = as_path(folder)
+        return cls(path, read_manifest(path), current_status(path))
+
     @cached_property
     def blocks(self) -> pd.DataFrame:
         """A row for each block. The table is made on first use, from what was loaded."""
@@ -117,13 +115,6 @@ class Run:
         """What budgets count: pieces or games."""
         return self.manifest.unit
 
-    @property
-    def plot(self) -> "Plots":
-        """The figures of the report."""
-        from experiments.report.plots import Plots
-
-        return Plots(self)
-
     def difference(self, a: str, b: str = BASELINE) -> "Difference":
         """Candidate `a`'s score less `b`'s, as `estimate`, `low` and `high`.
 
@@ -137,17 +128,6 @@ class Run:
         known = list(self.candidates.get("name", ()))
         places = [known.index(find_candidate(name, known)) for name in (a, b)]
         return difference(self.candidates.iloc[places], self.blocks, self.metric, self.unit)
-
-    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write weights.json, ranking.md, ranking.tex and an SVG file of each figure.
-
-            run.export("paper/tuning")
-
-        The folder is made if need be. Returns the files.
-        """
-        from experiments.report.export import export
-
-        return export(self, as_path(folder))
 
     def histograms(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
         """The share of moves at each value (for Tetris, of filled cells): name, value, share.
@@ -176,11 +156,6 @@ class Run:
     def __repr__(self) -> str:
         summary = f"{len(self.candidates)} candidates, {len(self.blocks)} blocks"
         return f"<Run {self.name!r}, {self.state}: {summary}>"
-
-    def _repr_html_(self) -> str:
-        from experiments.report.listings import run_html
-
-        return run_html(self)
 
     def _notes_on_method(self) -> list[str]:
         """The first release's tables are known by a column that they lack."""

@@ -13,7 +13,7 @@ from experiments.backends import open_backend
 from experiments.benchmark.simulation import Recording, SimulatedCluster
 from experiments.config import Experiment
 from experiments.core.problem import Candidate, Played, Problem
-from experiments.results import Run
+from experiments.loaded import Run
 from experiments.runner.dispatcher import Dispatcher
 from experiments.runner.pacing import Pause
 from experiments.runner.start import run_in

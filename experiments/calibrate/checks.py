@@ -16,7 +16,7 @@ from experiments.calibrate import real_scores, resampling
 from experiments.calibrate.pools import COUNTED, HARD, PAIRED, POOLS, Pool
 from experiments.core import formatting
 from experiments.core.problem import Noise
-from experiments.results import Run
+from experiments.loaded import Run
 
 Row = dict[str, str]
 

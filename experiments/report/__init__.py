@@ -1,4 +1,4 @@
-"""Pictures and pages of a run. They draw on `Run` alone, and know no game."""
+"""Pictures and pages of a run. They draw on a run's `Results` alone, and know no game."""
 
 from experiments.report.page import restate, write_report
 

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from experiments.report import write_report
-from experiments.results import load
+from experiments.report.export import export
+from experiments.results import Results
 from experiments.terminal import print_summary
 from tetrisai.cli.command import execute
 from tetrisai.errors import RunError
@@ -28,9 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    result, elsewhere = load(options.folder), options.out or options.export
+    result, elsewhere = Results.load(options.folder), options.out or options.export
     try:
-        exported = result.export(options.export) if options.export else []
+        exported = export(result, as_path(options.export)) if options.export else []
         if options.out or not options.export:
             write_report(result, options.out)
     except OSError as error:

@@ -19,7 +19,7 @@ from experiments.report.plots import as_figure
 from experiments.report.ranking import forest
 from experiments.report.scores import measured, positions
 from experiments.report.style import ACCENT, FAINT, Chart
-from experiments.results import Run, load
+from experiments.results import Results
 from experiments.store.manifest import MANIFEST
 from tetrisai.errors import InputError
 from tetrisai.inputs import as_path, describe
@@ -27,7 +27,7 @@ from tetrisai.inputs import as_path, describe
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-Source = Run | str | os.PathLike[str]
+Source = Results | str | os.PathLike[str]
 
 _SCORE = ("score", "low", "high")
 _GAIN = ("gain", "gain_low", "gain_high")
@@ -51,7 +51,7 @@ def compare(*runs: Source | Iterable[Source] | Mapping[str, Source]) -> "Compari
 class Comparison:
     """Runs of one game, as tables and a figure. Get one from `experiments.compare`."""
 
-    def __init__(self, runs: Mapping[str, Run]) -> None:
+    def __init__(self, runs: Mapping[str, Results]) -> None:
         first = next(iter(runs.values()))
         self._title, self._metric = first.title, first.metric
 
@@ -129,25 +129,25 @@ class Comparison:
         ]
 
 
-def side_by_side(runs: Mapping[str, Run]) -> tuple[Chart | None, list[Table]]:
+def side_by_side(runs: Mapping[str, Results]) -> tuple[Chart | None, list[Table]]:
     """The comparison of some runs of one game, as the parts of a page."""
     comparison = compare(runs)
     return comparison._chart(), comparison._tables()
 
 
-def game_of(run: Run) -> dict[str, Any]:
+def game_of(run: Results) -> dict[str, Any]:
     """What two runs must share for their scores to be compared."""
     return {**run.manifest.game, "metric": run.metric.name}
 
 
-def _gather(source: object, label: str | None = None) -> Iterator[tuple[str | None, Run]]:
-    if isinstance(source, Run):
+def _gather(source: object, label: str | None = None) -> Iterator[tuple[str | None, Results]]:
+    if isinstance(source, Results):
         yield label, source
     elif isinstance(source, str | os.PathLike):
         folder = as_path(source)
         inner = [] if (folder / MANIFEST).exists() else folder.glob(f"*/{MANIFEST}")
-        if not (runs := [load(manifest.parent) for manifest in sorted(inner)]):
-            yield label, load(folder)
+        if not (runs := [Results.load(manifest.parent) for manifest in sorted(inner)]):
+            yield label, Results.load(folder)
         for run in sorted(runs, key=lambda run: (run.name, run.manifest.seed)):
             yield label and f"{label}/{run.path.name}", run
     elif isinstance(source, Mapping):
@@ -160,7 +160,7 @@ def _gather(source: object, label: str | None = None) -> Iterator[tuple[str | No
         raise InputError(f"expected a run or its folder, not {type(source).__name__}")
 
 
-def _labelled(found: list[tuple[str | None, Run]]) -> dict[str, Run]:
+def _labelled(found: list[tuple[str | None, Results]]) -> dict[str, Results]:
     """A run goes by its folder's name, or by its whole path where two would look alike."""
     short = [label or run.path.name for label, run in found]
     uses = Counter(short)
@@ -170,7 +170,7 @@ def _labelled(found: list[tuple[str | None, Run]]) -> dict[str, Run]:
     }
 
 
-def _check_comparable(first: Run, second: Run) -> None:
+def _check_comparable(first: Results, second: Results) -> None:
     ours, theirs = game_of(first), game_of(second)
     differences = [
         f"{key} is {describe(ours.get(key))} in one and {describe(theirs.get(key))} in the other"
@@ -188,7 +188,7 @@ def _check_comparable(first: Run, second: Run) -> None:
         )
 
 
-def _outcome(run: Run) -> dict[str, Any]:
+def _outcome(run: Results) -> dict[str, Any]:
     verdict, rows = run.verdict, measured(run.candidates)
     leader, baseline = (
         next(iter(part.to_dict("records")), {})
@@ -212,7 +212,7 @@ def _outcome(run: Run) -> dict[str, Any]:
     }
 
 
-def _repeats(outcomes: pd.DataFrame, runs: list[Run], metric: Metric) -> pd.DataFrame:
+def _repeats(outcomes: pd.DataFrame, runs: list[Results], metric: Metric) -> pd.DataFrame:
     named = outcomes.assign(experiment=[run.name for run in runs], key=list(map(_experiment, runs)))
     # The same seed gives the same numbers, so a copy of a run is not a repeat.
     finished = named[named["state"] == "finished"].drop_duplicates(["key", "seed"])
@@ -220,7 +220,7 @@ def _repeats(outcomes: pd.DataFrame, runs: list[Run], metric: Metric) -> pd.Data
     return pd.DataFrame([_summary(group, metric) for group in groups], columns=_REPEATS)
 
 
-def _experiment(run: Run) -> str:
+def _experiment(run: Results) -> str:
     """What repeats have in common: all that decides the numbers, but for the seed."""
     identity = {key: value for key, value in run.manifest.identity.items() if key != "seed"}
     return json.dumps(
@@ -246,7 +246,7 @@ def _mean(values: Any) -> tuple[float, float, float]:
     return mean, mean - margin, mean + margin
 
 
-def _scores(run: Run) -> "pd.Series[float]":
+def _scores(run: Results) -> "pd.Series[float]":
     rows = measured(run.candidates)
     return pd.Series(dtype=float) if rows.empty else rows.set_index("name")["score"]
 

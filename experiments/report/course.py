@@ -29,7 +29,7 @@ from experiments.report.style import (
 from experiments.report.values import ValueAxis
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _MOST_FITS = 24
 _MOST_SPENDERS = 10
@@ -42,7 +42,7 @@ _STAGES = {
 }
 
 
-def _means(run: "Run") -> list[str]:
+def _means(run: "Results") -> list[str]:
     """The parameters of an optimiser's mean, the most important first; none for other searches."""
     return [name for name in by_importance(run).index if name in run.history]
 
@@ -52,7 +52,7 @@ def _step_axis(steps: pd.DataFrame) -> Spec:
     return {"showgrid": False, "nticks": 6} | ({"dtick": 1} if len(steps) <= 6 else {})
 
 
-def progress(run: "Run") -> Chart | None:
+def progress(run: "Results") -> Chart | None:
     rounds = thinned(measured(run.history))
     # The rounds of a single race only sharpen the ranking, and make no progress.
     if len(rounds) < 2 or not (_means(run) or method_of(run) == "coordinate"):
@@ -87,7 +87,7 @@ def progress(run: "Run") -> Chart | None:
     return Chart("Progress", note + scale.explain(rounds), data, layout)
 
 
-def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
+def paths(run: "Results", wanted: Sequence[str] = ()) -> Chart | None:
     if run.history.empty or not (known := _means(run)):
         return None
     names, left_out = chosen(known, wanted)
@@ -126,7 +126,7 @@ def paths(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
     return Chart("Paths of the weights", note + left_out, data, layout, panels.narrow)
 
 
-def learning(run: "Run") -> Chart | None:
+def learning(run: "Results") -> Chart | None:
     """A panel for each reading of the fits' curves, against their work, which comes first."""
     sums = [str(column) for column in run.curves if column not in ("name", "step")]
     if run.curves.empty or len(sums) < 2:
@@ -168,7 +168,7 @@ def learning(run: "Run") -> Chart | None:
     return Chart("Learning curves", note, data, layout, panels.narrow)
 
 
-def spending(run: "Run") -> Chart | None:
+def spending(run: "Results") -> Chart | None:
     if run.blocks.empty or run.candidates.empty:
         return None
     names, totals = _work_by_line_and_stage(run)
@@ -206,7 +206,7 @@ def spending(run: "Run") -> Chart | None:
     return Chart(f"Where the {run.unit} were spent", note, data, layout, narrow)
 
 
-def _work_by_line_and_stage(run: "Run") -> tuple[list[str], pd.DataFrame]:
+def _work_by_line_and_stage(run: "Results") -> tuple[list[str], pd.DataFrame]:
     """The leading candidates have a line each, and all the others share the last."""
     series = run.blocks.groupby(["name", "stage"], observed=True, dropna=False, sort=False)
     spent = series[run.unit].sum().reset_index().astype({"name": object, "stage": str})

@@ -21,13 +21,13 @@ from experiments.report.style import (
 from tetrisai.errors import match_name
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _MOST_CURVES = 40
 _COLOURED_IN_A_CROWD = 4
 
 
-def distribution(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
+def distribution(run: "Results", wanted: Sequence[str] = ()) -> Chart | None:
     label = run.manifest.histogram_label
     if label is None or run.candidates.empty:
         return None

@@ -14,7 +14,7 @@ from experiments.terminal.answer import baseline_name
 from tetrisai.inputs import printable
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~]")
 _LATEX = str.maketrans(
@@ -34,7 +34,7 @@ _LATEX = str.maketrans(
 )
 
 
-def export(run: "Run", folder: Path) -> list[Path]:
+def export(run: "Results", folder: Path) -> list[Path]:
     """Write what the run has so far into a folder, and return the files."""
     files = {f"{name}.svg": as_svg(chart) for name, chart in charts_of(run).items()}
     if (table := candidates_table(run, len(run.candidates))).rows:

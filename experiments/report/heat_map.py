@@ -16,7 +16,7 @@ from experiments.report.values import value_labels
 from tetrisai.errors import match_name
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _MOST_LABELLED_CELLS = 64
 _MOST_VALUES = 100  # along one side
@@ -26,7 +26,7 @@ _PALE_SHADES = ((0, "#f5f8fd"), (1, "#6d9be8"))  # under figures, which must sta
 _FIGURES = "#101828"
 
 
-def heat_map(run: "Run", x: str | None = None, y: str | None = None) -> Chart | None:
+def heat_map(run: "Results", x: str | None = None, y: str | None = None) -> Chart | None:
     known, rows = list(by_importance(run).index), measured(run.candidates)
     if method_of(run) != "grid" or len(known) < 2 or rows.empty:
         return None
@@ -48,7 +48,7 @@ def heat_map(run: "Run", x: str | None = None, y: str | None = None) -> Chart | 
     return _heat_map(run, cells, x, y, len(known) > 2)
 
 
-def _heat_map(run: "Run", cells: pd.DataFrame, x: str, y: str, has_others: bool) -> Chart:
+def _heat_map(run: "Results", cells: pd.DataFrame, x: str, y: str, has_others: bool) -> Chart:
     scale = Scale.fit(run.metric, exact(cells))
     (columns, x_values), (lines, y_values) = (pd.factorize(cells[n], sort=True) for n in (x, y))
 

@@ -21,12 +21,12 @@ from experiments.stats.evidence import PROVEN
 from experiments.terminal.parameters import played_together
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _FEWEST_BARS, _MOST_BARS = 8, 20
 
 
-def importance(run: "Run") -> Chart | None:
+def importance(run: "Results") -> Chart | None:
     parameters = by_importance(run)
     if len(parameters) < 2 or not (parameters["importance"] > 0).any():
         return None
@@ -35,7 +35,7 @@ def importance(run: "Run") -> Chart | None:
     return _rooms(rooms.sort_values(["room_for_gain", "room_for_harm"], ascending=False), run)
 
 
-def _rooms(rooms: pd.DataFrame, run: "Run") -> Chart:
+def _rooms(rooms: pd.DataFrame, run: "Results") -> Chart:
     names = list(rooms.index[:_MOST_BARS])
     rooms = rooms[:_MOST_BARS].reset_index()
     gains, harms, proven = (

@@ -20,7 +20,7 @@ from experiments.terminal.parameters import IN_WORDS, parameter_rows
 from experiments.terminal.stages import Stage, stage_rows
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 Row = Mapping[Any, Any]
 
@@ -74,7 +74,7 @@ def gain_cell(gain: float | None, low: float | None, high: float | None, *, tone
     return Cell(*gain_text(gain, low, high), tone)
 
 
-def candidates_table(run: "Run", top: int) -> Table:
+def candidates_table(run: "Results", top: int) -> Table:
     shown = leading(run.candidates, top)
     if shown.empty:
         return Table([])
@@ -88,7 +88,7 @@ def candidates_table(run: "Run", top: int) -> Table:
     return Table(candidate_rows(run, shown), caption)
 
 
-def candidate_rows(run: "Run", shown: pd.DataFrame) -> list[dict[str, Cell]]:
+def candidate_rows(run: "Results", shown: pd.DataFrame) -> list[dict[str, Cell]]:
     """The cells of some of a run's candidates, whose index is their place."""
     return [
         {
@@ -114,11 +114,11 @@ def parameters_table(stage: Stage) -> Table:
     return _of_texts(*parameter_rows(stage))
 
 
-def stages_table(run: "Run") -> Table:
+def stages_table(run: "Results") -> Table:
     return _of_texts(stage_rows(run), "Scores in the search. Only the last leader is confirmed.")
 
 
-def failures_table(run: "Run", most: int) -> Table:
+def failures_table(run: "Results", most: int) -> Table:
     failed = run.candidates.dropna(subset="failure") if "failure" in run.candidates else None
     if failed is None:
         return Table([])
@@ -145,7 +145,7 @@ def _of_texts(texts: Sequence[Mapping[str, str]], caption: str) -> Table:
     return Table(rows, caption)
 
 
-def tiles(run: "Run") -> list[tuple[str, Cell]]:
+def tiles(run: "Results") -> list[tuple[str, Cell]]:
     """The few figures that the verdict rests on, each under its heading."""
     found = []
     if not (rows := measured(run.candidates)).empty:
@@ -171,7 +171,7 @@ def tiles(run: "Run") -> list[tuple[str, Cell]]:
     return [*found, (f"{sentence_case(run.unit)} played", work)]
 
 
-def run_html(run: "Run") -> str:
+def run_html(run: "Results") -> str:
     """How a run shows itself in a notebook."""
     table = candidates_table(run, _ROWS_IN_A_NOTEBOOK)
     return render("run.html", run=run, baseline=baseline_name(run), table=table)

@@ -24,7 +24,7 @@ from experiments.terminal.stages import stages_of
 from tetrisai.inputs import dump_yaml
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 REPORT = "report.html"
 
@@ -33,7 +33,7 @@ _MOST_ROWS = 200
 _MOST_CONFIG_CHARACTERS = 20_000
 
 
-def write_report(run: "Run", path: Path | None = None) -> Path:
+def write_report(run: "Results", path: Path | None = None) -> Path:
     """Write a run's report, by default into its folder, and return where it is."""
     path = path or run.path / REPORT
     write_file(path, render_report(run).encode(errors="backslashreplace"))
@@ -47,12 +47,12 @@ def restate(folder: Path, status: Status) -> None:
         write_file(folder / REPORT, _PROGRESS.sub(lambda _: progress.encode(), page, count=1))
 
 
-def render_report(run: "Run") -> str:
+def render_report(run: "Results") -> str:
     contents = contents_of(run)
     return render("report.html", **contents, plotly=_plotly() if contents["charts"] else "")
 
 
-def contents_of(run: "Run", *, brief: bool = False) -> dict[str, Any]:
+def contents_of(run: "Results", *, brief: bool = False) -> dict[str, Any]:
     """What the page's template shows of a run."""
     return {
         "run": run,
@@ -79,7 +79,7 @@ def _progress(state: State, progress: Progress) -> Markup:
     return Markup(html)
 
 
-def _config_text(run: "Run") -> str:
+def _config_text(run: "Results") -> str:
     """The config as YAML. A long list of candidates is left to the file."""
     config = dict(run.config)
     if len(repr(config.get("search"))) > _MOST_CONFIG_CHARACTERS:
@@ -88,7 +88,7 @@ def _config_text(run: "Run") -> str:
     return dump_yaml(config)
 
 
-def _facts(run: "Run") -> dict[str, str]:
+def _facts(run: "Results") -> dict[str, str]:
     manifest, progress = run.manifest, run.progress
     facts = {
         "Seed": str(manifest.seed),

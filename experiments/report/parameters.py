@@ -35,7 +35,7 @@ from experiments.terminal.parameters import played_together
 from tetrisai.errors import match_name
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _THE_OTHERS = {
     "one_at_a_time": " (the others at the baseline's values)",
@@ -46,7 +46,7 @@ _THE_OTHERS = {
 _TOGETHER = {PROVEN: "a proven gain", UNPROVEN: "no proven gain", WORSE: "worse than the baseline"}
 
 
-def by_importance(run: "Run") -> pd.DataFrame:
+def by_importance(run: "Results") -> pd.DataFrame:
     """The searched parameters, indexed by name, the most important first."""
     if run.parameters.empty:
         return pd.DataFrame()
@@ -63,7 +63,7 @@ def chosen(known: Sequence[str], wanted: Sequence[str]) -> tuple[list[str], str]
     return list(known[:MOST_PANELS]), f" These {MOST_PANELS} of the {len(known):,} matter most."
 
 
-def responses(run: "Run", wanted: Sequence[str] = ()) -> Chart | None:
+def responses(run: "Results", wanted: Sequence[str] = ()) -> Chart | None:
     points = measured(run.responses)
     if points.empty or run.parameters.empty or run.candidates.empty:
         return None
@@ -144,5 +144,5 @@ def _markers(rows: pd.DataFrame, scale: Scale) -> Spec:
     }
 
 
-def method_of(run: "Run") -> str:
+def method_of(run: "Results") -> str:
     return str(run.config.get("search", {}).get("method"))

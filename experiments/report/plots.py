@@ -15,9 +15,9 @@ from tetrisai.errors import InputError, match_name
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-    from experiments.results import Run
+    from experiments.results import Results
 
-Draw = Callable[["Run"], Chart | None]
+Draw = Callable[["Results"], Chart | None]
 
 # In the order of the page. Each returns None for a run that it does not fit.
 _OPENING: dict[str, Draw] = {
@@ -39,7 +39,7 @@ _CLOSING: dict[str, Draw] = {
 }
 
 
-def charts_of(run: "Run", *, brief: bool = False) -> dict[str, Chart]:
+def charts_of(run: "Results", *, brief: bool = False) -> dict[str, Chart]:
     """The charts that fit a run, by name. One that an earlier stage has too is as "paths_2".
 
     If `brief`, only the opening ones, which are quick however large the run is.
@@ -89,7 +89,7 @@ class Plots:
     A figure that takes a `stage`, from 1, shows by default the first stage that it fits.
     """
 
-    def __init__(self, run: "Run") -> None:
+    def __init__(self, run: "Results") -> None:
         self._run = run
 
     def __call__(self, name: str = "ranking") -> "Figure":

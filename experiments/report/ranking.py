@@ -35,7 +35,7 @@ from experiments.report.style import (
 )
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 TOP = 20
 
@@ -72,7 +72,7 @@ def outcomes(candidates: pd.DataFrame, metric: Metric) -> list[str]:
     return list(np.select(cases, [baseline, worse, above, below], undecided).tolist())
 
 
-def ranking(run: "Run", top: int = TOP) -> Chart | None:
+def ranking(run: "Results", top: int = TOP) -> Chart | None:
     rows = measured(leading(run.candidates, top))
     if rows.empty:
         return None
@@ -95,7 +95,7 @@ def ranking(run: "Run", top: int = TOP) -> Chart | None:
     return forest("Ranking", note, rows, OUTCOMES, metric, baseline)
 
 
-def field(run: "Run") -> Chart | None:
+def field(run: "Results") -> Chart | None:
     everyone = measured(leading(run.candidates, len(run.candidates)))
     if len(everyone) <= TOP + 1:
         return None
@@ -115,7 +115,7 @@ def field(run: "Run") -> Chart | None:
     return Chart("The whole field", note + scale.explain(rows), data, layout)
 
 
-def confirmation(run: "Run") -> Chart | None:
+def confirmation(run: "Results") -> Chart | None:
     if run.candidates.empty:
         return None
     searched = run.candidates[run.candidates["confirmed_score"].notna()]

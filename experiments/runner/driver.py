@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from experiments.backends.base import Backend
 from experiments.config.plan import Plan
 from experiments.core.progress import Observer, Progress
-from experiments.results import Run
+from experiments.loaded import Run
 from experiments.runner.dispatcher import Dispatcher
 from experiments.runner.pacing import Clock, Pause, Paused, Periodic, Speedometer
 from experiments.runner.publisher import Publisher

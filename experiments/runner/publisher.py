@@ -18,7 +18,7 @@ from experiments.core.findings import BASELINE, Findings, Verdict
 from experiments.core.jobs import MakeReplay, draw_seed
 from experiments.core.problem import Problem, Replay
 from experiments.core.progress import Progress
-from experiments.results import Run
+from experiments.loaded import Run
 from experiments.store import outputs
 from experiments.store.blocks import Series, asked_table
 from experiments.store.formats import pack_record

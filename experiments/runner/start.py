@@ -17,7 +17,7 @@ from experiments.config.raw import Config, Overrides
 from experiments.core.jobs import Failure, TakeFingerprint
 from experiments.core.problem import Candidate, Problem
 from experiments.core.progress import Observer
-from experiments.results import Run
+from experiments.loaded import Run
 from experiments.runner import identity
 from experiments.runner.advice import advise, suited
 from experiments.runner.driver import Driver

@@ -9,7 +9,7 @@ from typing import Any
 
 from experiments.config import load
 from experiments.core.files import short_hash
-from experiments.results import Run
+from experiments.loaded import Run
 from experiments.runner.identity import identity
 from experiments.runner.start import run
 from experiments.search.parameters import Span

@@ -12,7 +12,7 @@ from experiments.core.findings import BASELINE, Verdict
 from experiments.core.problem import describe_baseline
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _MOST_CHANGES = 40
 
@@ -24,7 +24,7 @@ class Answer:
     gain: str  # empty unless it is proven
 
 
-def answer_of(run: Run, verdict: Verdict) -> Answer:
+def answer_of(run: Results, verdict: Verdict) -> Answer:
     if not verdict.significant:
         return Answer("Keep the baseline.", [], "")
     changes = list(_changes(run, verdict.best))
@@ -33,7 +33,7 @@ def answer_of(run: Run, verdict: Verdict) -> Answer:
     return Answer(f"Use '{verdict.best}'.", changes, _gain(run, verdict))
 
 
-def baseline_name(run: Run) -> str:
+def baseline_name(run: Results) -> str:
     """The evaluator behind the row called `baseline`. The oldest runs have only their config."""
     problem = run.config.get("problem", {})
     evaluator = str(problem.get("evaluator") or "the game's default player")
@@ -52,7 +52,7 @@ def gain_text(gain: float | None, low: float | None, high: float | None) -> tupl
     return (f"< {formatting.number(high, signed=True)}" if math.isfinite(high) else "unknown"), ""
 
 
-def _changes(run: Run, best: str) -> Iterator[str]:
+def _changes(run: Results, best: str) -> Iterator[str]:
     if run.parameters.empty or run.candidates.empty:
         return
     ours, theirs = (_row(run, name) for name in (best, BASELINE))
@@ -62,7 +62,7 @@ def _changes(run: Run, best: str) -> Iterator[str]:
             yield f"{name}={new} (was {old})"
 
 
-def _gain(run: Run, verdict: Verdict) -> str:
+def _gain(run: Results, verdict: Verdict) -> str:
     gain, interval = gain_text(verdict.gain, verdict.gain_low, verdict.gain_high)
     prefix = "" if run.metric.exact else "confirmed_"
     parts = [f"{gain} {run.metric.label}" + f" ({interval})" * bool(interval)]
@@ -73,5 +73,5 @@ def _gain(run: Run, verdict: Verdict) -> str:
     return ", ".join(parts if run.metric.exact else [*parts, "proven on fresh seeds"])
 
 
-def _row(run: Run, name: str) -> Mapping[Any, Any]:
+def _row(run: Results, name: str) -> Mapping[Any, Any]:
     return run.candidates[run.candidates["name"] == name].to_dict("records")[0]

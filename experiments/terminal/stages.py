@@ -13,18 +13,18 @@ from experiments.core.findings import BASELINE
 if TYPE_CHECKING:
     import pandas as pd
 
-    from experiments.results import Run
+    from experiments.results import Results
 
 
 @dataclass(frozen=True)
 class Stage:
     number: int
-    run: Run  # with this stage's rows alone, and with its start as the baseline
+    run: Results  # with this stage's rows alone, and with its start as the baseline
     start: str  # that candidate's own name
     heading: str  # "Stage 2"; empty in a run that has no other
 
 
-def stages_of(run: Run) -> list[Stage]:
+def stages_of(run: Results) -> list[Stage]:
     """Those that have begun."""
     searches = list(_searches(run.config.get("search")))
     if len(searches) < 2 or "search" not in run.candidates:
@@ -47,7 +47,7 @@ def stages_of(run: Run) -> list[Stage]:
     return stages
 
 
-def stage_rows(run: Run) -> list[dict[str, str]]:
+def stage_rows(run: Results) -> list[dict[str, str]]:
     """A row of texts for each stage, by heading. None for a run that has only one."""
     rows = []
     for stage in stages_of(run):

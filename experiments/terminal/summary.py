@@ -17,7 +17,7 @@ from experiments.terminal.parameters import IN_WORDS, parameter_rows
 from experiments.terminal.stages import Stage, stage_rows, stages_of
 
 if TYPE_CHECKING:
-    from experiments.results import Run
+    from experiments.results import Results
 
 _MOST_CANDIDATES = 25
 _MOST_PARAMETERS = 40
@@ -25,7 +25,7 @@ _MOST_CHANGES = 6
 _MOST_FAILURES = 5
 
 
-def print_summary(run: Run, console: Console | None = None) -> None:
+def print_summary(run: Results, console: Console | None = None) -> None:
     """Print what a run has found, finished or not, by default on standard output."""
     console = console or output()
     say(console, f"{run.name}: {run.title}", "bold")
@@ -56,7 +56,7 @@ def print_summary(run: Run, console: Console | None = None) -> None:
     say(console, f"{advice} Results in {run.path}".lstrip() + (f": {written}" if written else ""))
 
 
-def _print_answer(run: Run, console: Console) -> str:
+def _print_answer(run: Results, console: Console) -> str:
     """Returns the advice, if the run has any."""
     if not (verdict := run.verdict):
         say(console, f"The run is {run.state}, so there is no verdict yet.", "bold")
@@ -82,7 +82,7 @@ def _print_answer(run: Run, console: Console) -> str:
     return answer.advice
 
 
-def _ranking(run: Run, console: Console) -> Table:
+def _ranking(run: Results, console: Console) -> Table:
     """The top candidates and the baseline, in as many columns as the screen has room for."""
     ranked = run.candidates.assign(rank=range(1, len(run.candidates) + 1))
     # An optimiser's samples played too little for their places to mean much, but one may lead.
@@ -123,7 +123,7 @@ def _elo(row: dict[Any, Any]) -> str:
     )
 
 
-def _print_failures(run: Run, console: Console) -> None:
+def _print_failures(run: Results, console: Console) -> None:
     if "failure" not in run.candidates:
         return
     failed = run.candidates.dropna(subset="failure")

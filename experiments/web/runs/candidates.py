@@ -11,7 +11,7 @@ from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.report.listings import Cell, Table, candidate_rows, gain_cell, score_cell, words
 from experiments.report.style import sentence_case
-from experiments.results import Run
+from experiments.results import Results
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_number
 from tetrisai.runs import find_candidate
@@ -38,7 +38,7 @@ class Pair:
     weights: Table  # those that differ
 
 
-def table_of(run: Run, wanted: str, order: str, page: str | None) -> Excerpt:
+def table_of(run: Results, wanted: str, order: str, page: str | None) -> Excerpt:
     """`order` is a column, with a minus sign before it for falling order."""
     if run.candidates.empty:
         return Excerpt(Table([]), [], {}, 1, 1)
@@ -69,7 +69,7 @@ def table_of(run: Run, wanted: str, order: str, page: str | None) -> Excerpt:
 
 
 @lru_cache(maxsize=1)
-def pair_of(run: Run, first: str | None, second: str | None) -> Pair | None:
+def pair_of(run: Results, first: str | None, second: str | None) -> Pair | None:
     """One that is not named is the baseline."""
     if not (first or second) or run.candidates.empty:
         return None
@@ -121,7 +121,7 @@ def _comparable(column: "pd.Series[str]") -> "pd.Series[str]":
     return column.map(str, na_action="ignore") if column.dtype == object else column
 
 
-def _sort_keys(run: Run) -> dict[str, str]:
+def _sort_keys(run: Results) -> dict[str, str]:
     return {
         "#": "place",
         "Candidate": "name",

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from experiments.core import formatting
 from experiments.report.comparison import game_of, side_by_side
 from experiments.report.listings import Table, words
-from experiments.results import Run
+from experiments.results import Results
 from experiments.web.runs.opening import blaming, open_run
 from experiments.web.site import page, site_of
 from tetrisai.errors import InputError, shorten
@@ -23,7 +23,7 @@ def show(request: Request) -> Response:
     folder, names = site_of(request).shelf.folder, request.query_params.getlist("run")
     if not names:
         raise InputError("tick the runs to set side by side")
-    games: dict[str, dict[str, Run]] = defaultdict(dict)
+    games: dict[str, dict[str, Results]] = defaultdict(dict)
     for name in names:
         with blaming(name):
             run = open_run(folder.run(name))
@@ -34,7 +34,7 @@ def show(request: Request) -> Response:
     return page("compare.html", groups=groups, is_live=is_live)
 
 
-def _group(runs: Mapping[str, Run]) -> dict[str, Any]:
+def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
     chart, tables = side_by_side(runs)
     configs = {name: dict(_flattened(run.config)) for name, run in runs.items()}
     weights = {name: dict(_flattened(run.best_weights or {})) for name, run in runs.items()}

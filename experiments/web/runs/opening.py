@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from experiments.results import Run
+from experiments.results import Results
 from experiments.store.manifest import read_manifest
 from experiments.store.outputs import State, current_status
 from experiments.web.folder import RunFolder
 from tetrisai.errors import InputError
 
 
-def open_run(folder: RunFolder) -> Run:
+def open_run(folder: RunFolder) -> Results:
     return _load(folder, current_status(folder.path).state)
 
 
@@ -30,6 +30,6 @@ def blaming(*names: str) -> Iterator[None]:
 
 
 @lru_cache(maxsize=2)  # a large run takes most of a gigabyte
-def _load(folder: RunFolder, state: State) -> Run:
+def _load(folder: RunFolder, state: State) -> Results:
     """The state is part of the key, because a run that is killed changes no file."""
-    return Run(folder.path, read_manifest(folder.path), current_status(folder.path), lazy=True)
+    return Results(folder.path, read_manifest(folder.path), current_status(folder.path), lazy=True)

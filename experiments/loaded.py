@@ -1,0 +1,36 @@
+"""`experiments.Run`: a run's results, with the report's ways of showing them."""
+
+import os
+from pathlib import Path
+
+from experiments.report.export import export
+from experiments.report.listings import run_html
+from experiments.report.plots import Plots
+from experiments.results import Results
+from tetrisai.inputs import as_path
+
+
+class Run(Results):
+    """A run as it was when loaded. Get one from `experiments.run` or `experiments.load`."""
+
+    @property
+    def plot(self) -> Plots:
+        """The figures of the report."""
+        return Plots(self)
+
+    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write weights.json, ranking.md, ranking.tex and an SVG file of each figure.
+
+            run.export("paper/tuning")
+
+        The folder is made if need be. Returns the files.
+        """
+        return export(self, as_path(folder))
+
+    def _repr_html_(self) -> str:
+        return run_html(self)
+
+
+def load(folder: str | os.PathLike[str]) -> Run:
+    """Open the results in a folder, whether the run has finished, has stopped or is still going."""
+    return Run.load(folder)
