@@ -9,7 +9,7 @@ from tetrisai.cli.command import Command, dispatch
 COMMANDS = {
     "sweep": Command("experiments.sweep", "run or resume an experiment"),
     "report": Command("experiments.report.__main__", "say how a run stands; rebuild its report"),
-    "serve": Command("experiments.web.__main__", "open the workbench in a browser"),
+    "serve": Command("experiments.web.serve", "open the workbench in a browser"),
     **cli.COMMANDS,
     "duel": Command("experiments.duels.__main__", "play Connect Four or YWF in the terminal"),
 }

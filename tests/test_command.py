@@ -22,7 +22,6 @@ FORMS = {  # each module, with arguments that its parser accepts
     "experiments.records": ["folder"],
     "experiments.report.__main__": ["folder"],
     "experiments.duels.__main__": [],
-    "experiments.web.__main__": [],
     "experiments.calibrate.__main__": [],
     "experiments.benchmark.__main__": [],
 }

@@ -22,7 +22,7 @@ from tetrisai.inputs import printable_lines
 _LARGEST_REQUEST = 2**20  # bytes
 
 
-def make_app(site: Site) -> ASGIApp:
+def make_app(site: Site, token: str) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have been told otherwise
     files = [("experiments.web", "static"), ("experiments.report", "templates")]
     routes = [
@@ -41,7 +41,7 @@ def make_app(site: Site) -> ASGIApp:
     errors = dict.fromkeys((InputError, OSError, HTTPException, Exception), _explain)
     app = Starlette(routes=routes, exception_handlers=errors, max_body_size=_LARGEST_REQUEST)
     app.state.site = site
-    return guarded(app)
+    return guarded(app, token)
 
 
 def _plotly(request: Request) -> Response:

@@ -1,8 +1,12 @@
-"""Keeps other sites out. Any page in the user's browser can send requests to a local port."""
+"""Keeps others out. Any user of the machine, and any page in a browser, can reach a local port."""
 
 import re
+from secrets import compare_digest
+from string import punctuation
+from urllib.parse import quote
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -18,26 +22,38 @@ _HEADERS = {
 }
 
 
-def guarded(app: ASGIApp) -> ASGIApp:
+def guarded(app: ASGIApp, token: str) -> ASGIApp:
+    """`app`, for those who bring `token` in the address, or the cookie that they got for it."""
+
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        request, headers = Request(scope), dict(_HEADERS)
+        if not (refusal := _refusal(request, token)) and _is(
+            token, request.query_params.get("token")
+        ):
+            headers["Set-Cookie"] = f"{_cookie(request)}={token}; Path=/; HttpOnly; SameSite=Strict"
+            # The token leaves the address bar. After a redirect the browser would still take the
+            # visit for another site's, and hold the cookie back.
+            address = str(request.url.remove_query_params("token"))
+            headers["Refresh"] = f"0; url={quote(address, punctuation)}"
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
-                    headers.setdefault(name, value)
+                for name, value in headers.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        refusal = _refusal(Headers(scope=scope)) if scope["type"] == "http" else None
         answer = PlainTextResponse(refusal, 403) if refusal else app
         await answer(scope, receive, send_with_headers)
 
     return guard
 
 
-def _refusal(headers: Headers) -> str | None:
-    host = headers.get("host", "")
-    if not _OUR_HOSTS.fullmatch(host):
+def _refusal(request: Request, token: str) -> str | None:
+    headers = request.headers
+    if not _OUR_HOSTS.fullmatch(host := headers.get("host", "")):
         return "The workbench answers only as localhost or 127.0.0.1."
+    if _is(token, request.query_params.get("token")):
+        return None
     is_ours = headers.get("origin") in (None, f"http://{host}")
     # "none" is the user's own doing: a bookmark, or the address bar.
     if not is_ours or headers.get("sec-fetch-site") not in (None, "same-origin", "none"):
@@ -45,4 +61,15 @@ def _refusal(headers: Headers) -> str | None:
             "The workbench refuses requests from other sites. "
             "If you followed a link, paste it into the address bar instead."
         )
+    if not _is(token, request.cookies.get(_cookie(request))):
+        return "Open the address that `tetrisai serve` printed, with its token."
     return None
+
+
+def _cookie(request: Request) -> str:
+    """A host's ports share their cookies. This port is the browser's, which a tunnel changes."""
+    return f"tetrisai-{request.headers['host'].rpartition(':')[2].strip(']')}"
+
+
+def _is(token: str, given: str | None) -> bool:
+    return compare_digest(token.encode(), (given or "").encode())

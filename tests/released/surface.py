@@ -25,7 +25,6 @@ COMMANDS = (
     *(f"tetrisai.__main__ {name}" for name in ("play", "rank", "watch", "bench", "tbp")),
     *(f"experiments.{name}" for name in ("sweep", "records")),
     *(f"experiments.{name}.__main__" for name in ("report", "duels", "calibrate", "benchmark")),
-    "experiments.web.__main__",
 )
 MADE_BY_US = ("Session", "Run", "Comparison", "Plots")  # users never call their constructors
 

@@ -1,3 +1,4 @@
+import secrets
 import shutil
 import socket
 import threading
@@ -27,10 +28,12 @@ class Client(httpx.Client):
 
     def __init__(self, app, port):
         super().__init__(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=600)
-        self._app = app
+        self._app, self.token = app, secrets.token_urlsafe()
 
     def settle(self, root, save, own=(), patience=120):
-        self._app.current = make_app(Site(Shelf.of(Folder(root.resolve()), own), save, patience))
+        site = Site(Shelf.of(Folder(root.resolve()), own), save, patience)
+        self._app.current = make_app(site, self.token)
+        self.get("/static/icon.svg", params={"token": self.token})  # for the cookie
 
     def ask(self, what, players, position=None, game="tetris", **more):
         position = {"rows": ["-" * 10] * 8, "pieces": "T", **(position or {})}

@@ -8,7 +8,7 @@ from experiments.store.lock import hold_lock
 from experiments.store.outputs import Status, read_status, read_table, write_status, write_table
 from tests.report.gallery import HOSTILE
 from tests.report.test_browser import CHROMIUM, NARROW, PATIENCE, QUIET
-from tests.web.conftest import HOSTILE_FOLDER
+from tests.web.conftest import HOSTILE_FOLDER, serving
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
 
@@ -32,6 +32,7 @@ def page(browser, client):
     page.on("pageerror", faults.append)
     page.on("console", lambda message: "Security" in message.text and faults.append(message.text))
     page.on("request", lambda request: request.url.startswith(site) or faults.append(request.url))
+    page.request.get(f"/static/icon.svg?token={client.token}")  # for the cookie
     yield page
     page.close()
     assert faults == []
@@ -40,6 +41,24 @@ def page(browser, client):
 def fits_a_phone(page):
     page.set_viewport_size({"width": NARROW, "height": 800})
     page.wait_for_function(f"() => document.documentElement.scrollWidth == {NARROW}")
+
+
+def test_a_file_lets_the_browser_in_and_two_servers_leave_each_other_alone(
+    browser, client, root, save
+):
+    with serving() as second, browser.new_page() as page:
+        page.set_default_timeout(PATIENCE)
+        second.settle(root / "sweep", save)
+        for server in (client, second):
+            door = save.with_name("door.html")
+            address = f"{server.base_url}/?token={server.token}"
+            door.write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+            page.goto(door.as_uri(), wait_until="commit")
+            page.wait_for_function(f"() => location.href == '{server.base_url}/'")
+            expect(page.locator("h1")).to_have_text("Runs")
+            assert page.reload().ok
+        assert page.goto(f"{client.base_url}/play").ok
+        assert page.evaluate("document.cookie") == ""
 
 
 def test_from_the_list_to_a_comparison_and_a_run_names_stay_text(page):

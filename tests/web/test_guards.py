@@ -7,12 +7,15 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import httpx
 import psutil
 import pytest
 
-from experiments.web.__main__ import main
+from experiments.__main__ import main
 from tetrisai.inputs import dump_yaml
 from tetrisai.player_files import load_strategy, player_files
 
@@ -38,16 +41,17 @@ def test_the_command_listens_on_loopback_alone_and_ends_on_a_signal(root, save, 
     options = {"cwd": root, "env": plain, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*command, "--save", save], text=True, **options) as server:
         try:
-            address, port = re.search(r"http://127.0.0.1:(\d+)", server.stdout.readline()).group(
-                0, 1
-            )
+            address = httpx.URL(re.search(r"http://127.0.0.1:\S+", server.stdout.readline())[0])
             question = {"game": "tetris", "position": {"rows": []}, "players": [{"name": "lee"}]}
-            with httpx.Client(base_url=address, trust_env=False, timeout=600) as client:
-                assert client.post("/api/analyser/home", json=question).json() == {"size": None}
+            with httpx.Client(trust_env=False, timeout=600) as client:
+                assert client.get(address.join("/")).status_code == 403
+                assert "sweep" in client.get(address).text
+                answer = client.post(address.join("/api/analyser/home"), json=question)
+                assert answer.json() == {"size": None}
             process = psutil.Process(server.pid)
             listening = [c.laddr for c in process.net_connections() if c.status == "LISTEN"]
-            assert listening == [("127.0.0.1", int(port))]
-            assert main([str(root), "--port", port]) == 2
+            assert listening == [("127.0.0.1", address.port)]
+            assert main(["serve", str(root), "--port", str(address.port)]) == 2
             assert "choose another with --port" in capsys.readouterr().err
             workers = process.children()
         finally:
@@ -63,7 +67,7 @@ def test_the_command_listens_on_loopback_alone_and_ends_on_a_signal(root, save, 
     [(["nowhere"], "nowhere is not a folder"), (["--evaluator", "none.py"], "cannot read none.py")],
 )
 def test_wrong_arguments_are_refused_at_once(arguments, message, capsys):
-    assert main(arguments) == 2
+    assert main(["serve", *arguments]) == 2
     assert message in capsys.readouterr().err
 
 
@@ -90,9 +94,46 @@ def test_other_sites_and_host_names_are_refused(client, save, headers):
 
 def test_a_tunnel_to_another_port_is_answered_and_no_page_may_frame_ours(client):
     ours = {"Origin": "http://localhost:9000", "Sec-Fetch-Site": "same-origin"}
-    response = client.get("/", headers={"Host": "localhost:9000", **ours})
+    with httpx.Client(base_url=client.base_url, trust_env=False) as tunnel:
+        tunnel.headers["Host"] = "localhost:9000"
+        welcome = tunnel.get("/run", params={"token": client.token, "run": "sweep"})
+        response = tunnel.get("/", headers=ours)
+    assert welcome.headers["Refresh"] == "0; url=http://localhost:9000/run?run=sweep"
     assert response.status_code == 200
     assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize("guess", [None, "", "wrong", "%E9%00"])
+def test_without_the_token_nothing_is_answered(client, save, guess):
+    query = "" if guess is None else f"?token={guess}"
+    cookies = {} if guess is None else dict.fromkeys(client.cookies, guess)
+    pages = "/ /run /compare /analyser /play /api/candidates /plotly.js /static/page.js /nowhere"
+    with httpx.Client(base_url=client.base_url, cookies=cookies, trust_env=False) as stranger:
+        answers = [stranger.get(path + query) for path in pages.split()]
+        for path in ("/api/play/new", "/api/play", "/api/analyser/home"):
+            answers.append(stranger.post(path + query, json={"game": "ywf", "players": [{}, {}]}))
+    assert {answer.status_code for answer in answers} == {403}
+    assert not any(client.token in f"{each.headers.raw}{each.text}" for each in answers)
+    assert not save.exists()
+
+
+def test_the_browser_gets_the_token_from_a_file_that_others_cannot_read(root, monkeypatch, capsys):
+    opened = []
+
+    def open_in_browser(address):
+        door = Path(url2pathname(urlsplit(address).path))
+        opened.extend([address, door, door.read_text(), door.parent.stat().st_mode])
+
+    monkeypatch.setenv("DISPLAY", ":0")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setattr("webbrowser.open", open_in_browser)
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    assert main(["serve", str(root), "--port", "0"]) == 0
+    address, token = re.search(r"http\S+token=(\S+)", capsys.readouterr().out).group(0, 1)
+    argument, door, content, mode = opened
+    assert token not in argument and address in content
+    assert mode & 0o077 == 0 or sys.platform == "win32"
+    assert not door.exists()
 
 
 def test_a_run_outside_the_folder_is_not_read(client, root):

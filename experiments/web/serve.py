@@ -2,17 +2,18 @@
 
 import argparse
 import os
+import secrets
 import socket
 import sys
 import webbrowser
-from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from experiments.duels import saves
 from experiments.web.folder import Folder
 from experiments.web.shelf import Shelf
 from experiments.web.site import Site
-from tetrisai.cli.command import argument_type, execute
+from tetrisai.cli.command import argument_type
 from tetrisai.cli.options import amount
 from tetrisai.errors import InputError
 from tetrisai.inputs import as_integer, as_path, printable
@@ -61,18 +62,26 @@ def run(options: argparse.Namespace) -> None:
     if options.folder and not root.is_dir():
         raise InputError(f"{root} is not a folder")
     site = Site(Shelf.of(Folder(root.resolve()), options.evaluator), options.save, options.patience)
-    with _listen(options.port) as listener:
+    token = secrets.token_urlsafe(32)
+    with _listen(options.port) as listener, TemporaryDirectory(prefix="tetrisai-") as private:
         import uvicorn  # like the pages, it would keep --help and errors waiting
 
         from experiments.web.app import make_app
 
         config = uvicorn.Config(
-            make_app(site), log_level="warning", ws="none", timeout_graceful_shutdown=1
+            make_app(site, token),
+            log_level="warning",
+            ws="none",
+            lifespan="off",
+            timeout_graceful_shutdown=1,
         )
-        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
+        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
         print(f"The workbench for {printable(root)} is at {address} (Ctrl-C stops it)", flush=True)
         if not options.no_browser and sys.stdout.isatty() and _has_desktop():
-            webbrowser.open(address)
+            # All users can read a browser's arguments, so it gets a file that leads to the address.
+            door = Path(private, "workbench.html")
+            door.write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+            webbrowser.open(door.as_uri())
         uvicorn.Server(config).run([listener])
 
 
@@ -97,9 +106,3 @@ def _port(text: str) -> int:
     if not 0 <= (port := as_integer(text)) <= 65535:
         raise InputError(f"a port is from 0 to 65535, not {port}")
     return port
-
-
-main = partial(execute, "experiments.web.__main__")
-
-if __name__ == "__main__":
-    sys.exit(main())
