@@ -1,7 +1,7 @@
 """Whether a run may go on in a folder, and as what.
 
 A run outlives the release that began it. Its *identity* must stay as it is, and its *scope*, the
-budgets and the candidates, may change. Its *fingerprints* show that the engine still plays alike.
+budgets and the candidates, may change.
 """
 
 import json
@@ -105,15 +105,8 @@ def new_manifest(experiment: Experiment, fingerprints: Mapping[str, str]) -> Man
     return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored
 
 
-def continued(folder: Path, stored: Manifest, new: Manifest) -> Manifest:
-    """The manifest of a run that goes on under a new config, if the engine plays as it did."""
-    for digest in stored.fingerprints.keys() & new.fingerprints.keys():
-        if (before := stored.fingerprints[digest]) != (now := new.fingerprints[digest]):
-            raise InputError(
-                f"the engine has changed since {folder} was begun, and plays other games:\n"
-                f"  was: {_engine(stored, before)}\n  now: {_engine(new, now)}\n"
-                "Choose another folder with --out, or go back to the earlier code."
-            )
+def continued(stored: Manifest, new: Manifest) -> Manifest:
+    """The manifest of a run that goes on under a new config."""
     return replace(
         stored,
         format=FORMAT,
@@ -168,11 +161,6 @@ def _listed(lines: Sequence[str]) -> str:
     if hidden := len(lines) - len(shown):
         shown.append(f"and {hidden} more")
     return "".join(f"  {printable(line)}\n" for line in shown)
-
-
-def _engine(manifest: Manifest, fingerprint: str) -> str:
-    commit = f", commit {manifest.commit}" if manifest.commit else ""
-    return printable(f"fingerprint {fingerprint} (version {manifest.version}{commit})")
 
 
 def _dotted(key: KeyPath) -> str:

@@ -113,7 +113,7 @@ def run_in(
         fingerprints = _take_fingerprints(plan.problem, samples, pause)
         manifest = identity.new_manifest(experiment, fingerprints)
         if stored:
-            manifest = identity.continued(folder, stored, manifest)
+            manifest = identity.continued(stored, manifest)
         publisher = Publisher(folder, plan.problem, manifest, stored, spared)
         proofs = [(samples[key], fingerprint) for key, fingerprint in fingerprints.items()]
         start = partial(start_backend, plan.problem, proofs)

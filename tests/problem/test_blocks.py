@@ -85,6 +85,21 @@ def test_the_fingerprint_follows_behaviour():
     assert problem.fingerprint(problem.baseline) != problem.fingerprint(other)
 
 
+@pytest.mark.parametrize(
+    ("measure", "constant", "follows"),
+    [
+        ({}, "tetrisai.engine.splitting._PRIOR_FALL", True),
+        ({"estimator": "count"}, "tetrisai.engine.splitting._PRIOR_FALL", False),
+        ({"slowness": 100}, "tetrisai.engine.luck._DANGER_A_ROW", True),
+    ],
+)
+def test_the_fingerprint_follows_the_estimators_in_use(monkeypatch, measure, constant, follows):
+    problem = problem_of(measure, board="10x8", evaluator="dt10")
+    before = problem.fingerprint(problem.baseline)
+    monkeypatch.setattr(constant, 0.5)
+    assert (problem.fingerprint(problem.baseline) != before) == follows
+
+
 def test_the_sensitivity_of_a_linear_evaluator_is_its_features():
     """Its equity is linear, so the gradients times the weights give back the gaps."""
     problem = problem_of(board="10x8", evaluator="dt10")

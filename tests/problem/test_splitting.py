@@ -6,7 +6,6 @@ import pytest
 from tests.problem.helpers import estimated, pooled, problem_of
 from tetrisai import Board
 from tetrisai.engine.core import Engine
-from tetrisai.engine.ensemble import WeightedEnsemble
 from tetrisai.engine.splitting import Splitting
 from tetrisai.generators import Supply
 from tetrisai.player_files import load_strategy
@@ -108,13 +107,12 @@ def test_shafts_are_those_of_the_naive_twin(width):
     assert len(seen) > 20
 
 
-def test_the_ensemble_keeps_its_weight_and_spreads_over_all_heights():
-    games = WeightedEnsemble(Engine(load_strategy("dt20"), 10, 20), Board(10, 20), Supply(), 100)
-    games.play(500)
-    weights = games.ensemble.weights[:100]
-    assert weights.sum() == pytest.approx(1, abs=1e-12)
-    assert 0 < weights.min() < 1e-6
-    assert games.boards().max() >= 1 << 16
+def test_sampled_boards_differ_and_are_of_all_heights():
+    splitting = Splitting(Engine(load_strategy("dt20"), 10, 20), Board(10, 20), Supply())
+    boards = splitting.sample_boards(800, 800)
+    heights = np.frexp(boards.max(axis=1))[1]
+    assert len(boards) == 800 and len(np.unique(boards, axis=0)) > 750
+    assert np.bincount(np.minimum(heights // 5, 3)).min() > 40
 
 
 @pytest.mark.parametrize(("board", "estimator"), [("10x7", "count"), ("10x14", "splitting")])

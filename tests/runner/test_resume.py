@@ -2,7 +2,6 @@ import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 import experiments
@@ -15,7 +14,7 @@ from tests.runner.helpers import (
     snapshot,
     toy_config,
 )
-from tests.toy import Toy, ToyFitter
+from tests.toy import Toy
 from tetrisai.errors import InputError
 from tetrisai.inputs import dump_yaml, read_yaml
 
@@ -156,23 +155,6 @@ def test_a_different_experiment_is_refused_with_the_difference(run_toy, change, 
         run_toy(**change)
     assert difference in str(refusal.value)
     assert snapshot(folder) == before
-
-
-def test_a_changed_engine_is_refused_even_when_the_run_has_finished(run_toy, monkeypatch):
-    folder = run_toy().path
-    before = snapshot(folder)
-    monkeypatch.setattr(Toy, "fingerprint", lambda *_: "other")
-    with pytest.raises(InputError, match=r"(?s)engine has changed.*toy-36.*fingerprint other"):
-        run_toy()
-    assert snapshot(folder) == before
-    assert run_toy(out="new").state == "finished"
-
-
-def test_a_changed_way_of_fitting_is_refused(run_toy, monkeypatch):
-    run_toy(SEARCHES["learn"])
-    monkeypatch.setattr(ToyFitter, "sample", lambda self: self.candidate({"error": np.zeros(1)}))
-    with pytest.raises(InputError, match="engine has changed"):
-        run_toy(SEARCHES["learn"])
 
 
 def test_a_run_that_failed_before_any_result_gives_way_to_another(run_toy, monkeypatch):

@@ -28,6 +28,7 @@ _TINY = 1e-100
 _PRIOR_FALL, _PRIOR_SAMPLES = 0.8, 250
 # The targets are learnt, and Python hears of Ctrl-C, between calls of the kernel.
 _SHORTEST_CALL, _LONGEST_CALL = 500, 20_000
+_BOARDS_A_CALL = 8  # in a sample; the games in hand are close relatives
 
 
 class Splitting:
@@ -62,6 +63,18 @@ class Splitting:
             self._grow(min(forest.pieces + max(call, _SHORTEST_CALL), forest.most_pieces))
             if forest.pieces + forest.pieces_owed >= pieces:
                 forest.roots = 0  # plant no more trees
+
+    def sample_boards(self, count: int, warm_up: int) -> NDArray[np.signedinteger]:
+        """The columns of about that many boards, from safe to nearly lost, in place of a block."""
+        forest, boards = self.forest, []
+        calls = count // _BOARDS_A_CALL
+        forest.most_pieces = _ROOTS * warm_up + calls * _SHORTEST_CALL + _LEAST_OVERTIME
+        self._warm_up(warm_up)
+        for _ in range(calls):
+            forest.targets = self._targets()
+            self._grow(forest.pieces + _SHORTEST_CALL)
+            boards.append(forest.boards[np.arange(_BOARDS_A_CALL) * forest.games // _BOARDS_A_CALL])
+        return np.concatenate(boards)
 
     def _warm_up(self, steps: int) -> None:
         """Play the roots plainly, put the edge above their median level, and forget their sums."""

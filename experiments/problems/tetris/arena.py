@@ -67,7 +67,7 @@ class Arena:
 
     @property
     def is_slow(self) -> bool:
-        """Whether an ensemble of games is more than its players can afford."""
+        """Whether splitting is more than its players can afford."""
         return self.slowness > _SLOWEST_TO_SPLIT
 
     @property

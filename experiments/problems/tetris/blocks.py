@@ -10,7 +10,6 @@ from experiments.core.problem import BAD_LUCK, Played
 from experiments.core.trees import total, tree_sums
 from experiments.problems.tetris.arena import Arena
 from tetrisai.engine.core import Engine
-from tetrisai.engine.ensemble import WeightedEnsemble
 from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.game_loops import loop_for
 from tetrisai.engine.luck import play_and_reckon
@@ -83,28 +82,6 @@ def split(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
     unfinished = total(forest.weights[: forest.games])
     sums |= tree_sums(forest.tree_lines, forest.tree_losses, unfinished)
     return _played(arena, sums, forest.fillings.copy())
-
-
-def ensemble(arena: Arena, strategy: Strategy, seed: int, games: int, steps: int) -> Played:
-    """The ensemble's sums after its warm-up. They overrate a player that can be trapped."""
-    warm = warmed_up(arena, strategy, seed, games)
-    warm.forget()
-    warm.play(steps - arena.warm_up)
-    sums = {
-        "pieces": steps * games,
-        "games": 0,
-        "losses": warm.ensemble.losses * games,
-        "lines": warm.ensemble.lines * games,
-        "points": 0.0,
-    }
-    return _played(arena, sums, warm.ensemble.fillings * games)
-
-
-def warmed_up(arena: Arena, strategy: Strategy, seed: int, games: int) -> WeightedEnsemble:
-    engine, supply = engine_for(arena, strategy), replace(arena.supply, seed=seed)
-    warm = WeightedEnsemble(engine, arena.start, supply, games, arena.measure.danger == "auto")
-    warm.play(arena.warm_up)
-    return warm
 
 
 def _played(arena: Arena, sums: dict[str, float], fillings: NDArray[np.float64]) -> Played:

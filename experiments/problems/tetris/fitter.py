@@ -10,6 +10,7 @@ from experiments.core.problem import Arrays, Candidate, Fitter, Sums
 from experiments.core.sections import Integer, Number, Section, choice
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of
+from experiments.problems.tetris.settings import TetrisMeasure
 from tetrisai.errors import under
 from tetrisai.evaluators.tables import FEATURES, check_width
 from tetrisai.generators import Supply
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 _FEWEST_STEPS = 10  # points on the learning curve
 _BACKUPS_A_STEP = 2_000_000  # at most: a killed run loses about a quarter of a minute
-_READING_GAMES, _READING_WARM_UPS = 32, 4  # what a point on the curve is measured with
+_READING_PIECES = 100_000  # what a point on the curve is measured with
 
 
 class FitSettings(Section):
@@ -75,8 +76,7 @@ class TablesFitter(Fitter):
         """A rough score in the game that the tables are fitted to: uniform pieces, no preview."""
         from experiments.problems.tetris import blocks
 
-        arena = replace(self._arena, supply=Supply())
+        arena = Arena(self._arena.start, Supply(), TetrisMeasure.parse({}))
         strategy = Strategy(learning.evaluator(), self._baseline.rules)
-        steps = _READING_WARM_UPS * max(arena.warm_up, 1)
-        sums = blocks.ensemble(arena, strategy, seed, _READING_GAMES, steps).sums
+        sums = blocks.split(arena, strategy, seed, _READING_PIECES).sums
         return sums["lines"] / sums["losses"] if sums["losses"] else math.nan

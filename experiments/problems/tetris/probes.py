@@ -1,6 +1,7 @@
 """Short looks at how a player behaves. Importing this imports numba."""
 
 import hashlib
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,19 +15,17 @@ from experiments.problems.tetris.arena import Arena, search_cost
 from tetrisai import Board, Session
 from tetrisai.engine.advice import code_remarks, pieces_a_second, sign_remark, speed_remark
 from tetrisai.engine.core import Engine
-from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.ranking import slot_values
+from tetrisai.engine.splitting import Splitting
 from tetrisai.evaluators.custom import Custom
 from tetrisai.generators import Supply
 from tetrisai.pieces import COLOURS, LETTERS
 from tetrisai.strategy import Strategy
 
-_FINGERPRINT_PIECES = 2000
-# Fixed, so that a new sum does not make stored runs look as if the engine had changed.
-_FINGERPRINT_SUMS = ("pieces", "games", "losses", "lines", "points", "moves", "cells", "tail")
+_FINGERPRINT_COUNTED, _FINGERPRINT_SPLIT = 2000, 4000  # pieces
 _QUICK = 30_000  # pieces a second, at which the usual budget of a candidate takes two minutes
 _REPLAY_PIECES = 120
-_PROBED_GAMES, _PROBES, _PIECES_BETWEEN_PROBES = 128, 16, 10
+_PROBED_BOARDS = 2048
 _CLOSE_CALLS = 0.4  # the share of the decisions that count as close
 _NUDGE = 1e-4  # of a weight's step
 
@@ -47,22 +46,28 @@ def advice(arena: Arena, strategy: Strategy) -> Advice:
 
 
 def fingerprint(arena: Arena, strategy: Strategy, splits: bool) -> str:
-    """A hash of games on a low and on a high board, and of a small ensemble."""
-    width, height = arena.size
-    engine, seen = blocks.engine_for(arena, strategy), []
-    ragged = [
-        ((1 << width) - 1) & ~(0b101 << (3 * y % (width - 2))) for y in range(height * 2 // 3)
+    """A hash of short blocks: counted from a low and from a high board, and split."""
+    size = max(_FINGERPRINT_COUNTED // search_cost(strategy) // arena.slowness, 4)
+    brief = Arena(
+        arena.start,
+        replace(arena.supply, sequence=arena.supply.sequence[:size]),
+        arena.measure.model_copy(update={"warm_up": 0, "max_pieces": size}),
+    )
+    played = [
+        blocks.count(replace(brief, start=start), strategy, 0, size)
+        for start in (arena.start, _ragged_board(*arena.size))
     ]
-    for start in (arena.start, Board.from_rows(width, [0] * (height - len(ragged)) + ragged)):
-        loop = GameLoop(engine, start, arena.supply, game_length=100)
-        loop.play(max(_FINGERPRINT_PIECES // search_cost(strategy) // arena.slowness, 4))
-        seen += [loop.match.fillings.tolist(), loop.match.board.tolist()]
-    if splits:
-        brief = replace(arena, measure=arena.measure.model_copy(update={"warm_up": 8 * height}))
-        sums = blocks.ensemble(brief, replace(strategy, depth=1), 0, 32, 16 * height).sums
-        seen.append({column: sums[column] for column in _FINGERPRINT_SUMS})
-    seen.append(strategy.settings().get("source"))
-    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
+    if splits:  # counting has tried the lookahead, with which even a warm-up may take minutes
+        size = _FINGERPRINT_SPLIT // arena.slowness
+        played.append(blocks.split(brief, replace(strategy, depth=1), 0, size))
+    seen = [(block.sums, np.asarray(block.histogram).tolist()) for block in played]
+    return hashlib.sha256(json.dumps(seen).encode()).hexdigest()[:16]
+
+
+def _ragged_board(width: int, height: int) -> Board:
+    """Two thirds full, with two holes in each row."""
+    rows = [((1 << width) - 1) & ~(0b101 << (3 * y % (width - 2))) for y in range(height * 2 // 3)]
+    return Board.from_rows(width, [0] * (height - len(rows)) + rows)
 
 
 def replay(arena: Arena, strategy: Strategy, seed: int) -> Replay:
@@ -85,15 +90,12 @@ def sensitivity(
     """How each weight changes the gap between the two best moves, on boards of all heights."""
     strategy = replace(strategy, known_pieces=1, depth=1)
     supply = arena.supply if arena.supply.is_random else Supply()
-    ensemble = blocks.warmed_up(replace(arena, supply=supply), strategy, seed, _PROBED_GAMES)
-    probes = []
-    for _ in range(_PROBES):
-        ensemble.play(_PIECES_BETWEEN_PROBES)
-        probes.append(ensemble.boards())
-    boards = np.concatenate(probes)
+    engine = blocks.engine_for(arena, strategy)
+    splitting = Splitting(engine, arena.start, replace(supply, seed=seed))
+    boards = splitting.sample_boards(_PROBED_BOARDS, arena.usual_warm_up)
     pieces = np.arange(len(boards)) % len(LETTERS)
 
-    values = slot_values(Engine(strategy, *arena.size), boards, pieces)
+    values = slot_values(engine, boards, pieces)
     rivals = np.argsort(values, axis=1, kind="stable")[:, :2]
     best, second = np.take_along_axis(values, rivals, axis=1).T
     contested = np.flatnonzero(np.isfinite(second))

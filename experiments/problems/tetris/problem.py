@@ -91,7 +91,7 @@ class TetrisProblem(Problem):
             **arena.described(),
         }
         self.block_settings = {"warm_up": arena.warm_up, "danger": measure.danger}
-        if arena.slowness > 1:  # the fingerprints follow it
+        if arena.slowness > 1:  # it decides whether blocks record their luck
             self.block_settings["slowness"] = arena.slowness
         self.title = f"Tetris on {arena.start.width}×{arena.start.height}, {rules.name} rules"
         looks = settings.model_dump(include={"known_pieces", "depth"}, exclude_none=True)
