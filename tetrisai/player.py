@@ -11,7 +11,6 @@ from tetrisai.board import Board
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Evaluator
 from tetrisai.evaluators.custom import Custom
-from tetrisai.evaluators.own.code import Live, Snapshot
 from tetrisai.generators import Supply
 from tetrisai.inputs import as_integer, describe
 from tetrisai.outcomes import Game, Move
@@ -19,6 +18,7 @@ from tetrisai.pieces import piece_numbers
 from tetrisai.player_files import Features, Reference, batched, load_strategy
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import MAX_DEPTH, Strategy
+from tetrisai.usercode.code import Live, Snapshot
 
 if TYPE_CHECKING:  # the engine imports numba, which only playing needs
     from tetrisai.engine.core import Engine
@@ -130,10 +130,7 @@ class Player:
         numbers = piece_numbers(pieces)
         if not 1 <= len(numbers) <= MAX_DEPTH:
             raise InputError(f"rank takes 1 to {MAX_DEPTH} pieces, not {len(numbers)}")
-        engine = self._engine(board)
-        from tetrisai.engine.ranking import rank
-
-        return rank(engine, board, numbers)
+        return self._engine(board).rank(board, numbers)
 
     def play(
         self,
@@ -188,12 +185,12 @@ class Player:
 
 
 def _advise(engine: "Engine", width: int, height: int) -> None:
-    from tetrisai.engine.advice import code_remarks, pieces_a_second, speed_remark
+    from tetrisai.engine.advice import pieces_a_second, speed_remark
 
     strategy, why_plain = engine.strategy, engine.scorer.why_plain
     if remark := strategy.remark_on(width, height):
         log.warning("%s.", remark)
-    for remark in filter(_is_news, code_remarks(engine)):
+    if (remark := engine.scorer.remark()) and _is_news(remark):
         log.warning("%s", remark)
     if why_plain and _is_news((name := strategy.evaluator.name) + why_plain):
         with suppress(InputError):  # on a move that the caller has not asked for

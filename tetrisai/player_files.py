@@ -18,11 +18,11 @@ from tetrisai.errors import InputError, match_name, spelling_of, under
 from tetrisai.evaluators import KINDS, PRESET_FOLDER, PRESETS
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import FEATURES, Linear, feature_names
-from tetrisai.evaluators.own.code import PICKLE_SUFFIX, Snapshot, Source
 from tetrisai.inputs import Document, as_boolean, as_path, describe, function_reference, read_yaml
 from tetrisai.rules import RuleSet
 from tetrisai.runs import board_of, find_player
 from tetrisai.strategy import Strategy
+from tetrisai.usercode.code import PICKLE_SUFFIX, Snapshot, Source
 from tetrisai.weight_files import HOW_TO_WRITE, is_named_weights, read_table, refuse_analyzer_race
 
 Reference = str | os.PathLike[str] | Callable[..., Any]

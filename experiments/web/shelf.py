@@ -17,11 +17,11 @@ from experiments.web.folder import Folder, is_within
 from tetrisai import evaluators, runs
 from tetrisai.errors import InputError, letters_of, match_name
 from tetrisai.evaluators.custom import Custom
-from tetrisai.evaluators.own.code import PICKLE_SUFFIX, Code, Snapshot, Source
 from tetrisai.guideline import strategy as modern
 from tetrisai.inputs import as_path, describe, function_reference, read_yaml
 from tetrisai.player_files import load_strategy
 from tetrisai.strategy import Strategy
+from tetrisai.usercode.code import PICKLE_SUFFIX, Code, Snapshot, Source
 
 CLASSIC, MODERN = "tetris", modern.GAME
 ANALYSED_GAMES = (CLASSIC, MODERN)

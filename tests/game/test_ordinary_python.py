@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from tetrisai import Board, InputError, Player
-from tetrisai.engine.advice import sign_remark
+from tetrisai.engine.advice import poor_play_remark
 from tetrisai.engine.core import Engine
-from tetrisai.evaluators.own.rewriting import _within, rewritten
+from tetrisai.engine.own.rewriting import _within, rewritten
 
 COSTS = {"aggregate_height": 0.51, "lines": -0.76, "holes": 0.36, "bumpiness": 0.18}
 BOARD = Board(10, 10)
@@ -34,12 +34,8 @@ def from_lists(grid, lines, weights):
     return sum(weights[name] * count for name, count in counts.items())
 
 
-def from_bitmasks(r, w, landing, cleared, eroded, costs):
-    return from_lists([[int(row) >> x & 1 for x in range(w)] for row in r], cleared, costs)
-
-
-def from_bitmasks_called_grid(grid, width, landing_height, lines, eroded_cells, weights):
-    return from_bitmasks(grid, width, landing_height, lines, eroded_cells, weights)
+def from_bitmasks(rows, width, lines, /, weights):
+    return from_lists([[int(row) >> x & 1 for x in range(width)] for row in rows], lines, weights)
 
 
 def from_a_global_dict(*, features):
@@ -47,7 +43,7 @@ def from_a_global_dict(*, features):
 
 
 def from_the_weights_names(features, weights):
-    return sum(weights[name] * features[name] for name in weights)
+    return sum(weights[name] * features[name] for name in weights.keys())  # noqa: SIM118
 
 
 def from_generators(features, heights, weights):
@@ -72,7 +68,6 @@ def why_plain(player):
     [
         (from_lists, "numba cannot compile"),
         (from_bitmasks, "numba cannot compile"),
-        (from_bitmasks_called_grid, "numba cannot compile"),
         (from_a_global_dict, "numba cannot compile"),
         (from_the_weights_names, "numba cannot compile"),
         (from_generators, ""),
@@ -162,7 +157,7 @@ def test_a_new_player_reads_its_globals_afresh_and_an_old_one_keeps_them():
 
 
 @pytest.mark.parametrize("path", ["'net.npy'", "Path(__file__).parent / 'net.npy'", "{full!r}"])
-def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path, caplog):
+def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path):
     (tmp_path / "mine.py").write_text(
         "from pathlib import Path\nimport numpy as np\nimport helper\n"
         f"NET = {{'bias': np.load({path.format(full=str(tmp_path / 'net.npy'))})}}\n"
@@ -174,24 +169,11 @@ def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path, caplog):
         (tmp_path / "helper.py").write_text(f"MORE = {more}\n")
         players.append(Player(tmp_path / "mine.py"))
     assert [player.rank(BOARD, "O")[0].equity for player in players] == [11, 12, 22]
-    assert "will neither notice" not in caplog.text
     assert len({repr(player.strategy.settings()) for player in players}) == 3
 
 
-def test_data_with_a_computed_name_gets_a_warning(tmp_path, caplog):
-    (tmp_path / "net7.txt").write_text("7")
-    (tmp_path / "mine.py").write_text(
-        "from pathlib import Path\nNET = {0: Path(__file__).with_name(f'net{7}.txt').read_text()}\n"
-        "def evaluate(lines):\n    return int(NET[0])\n"
-    )
-    assert Player(tmp_path / "mine.py").rank(BOARD, "O")[0].equity == 7
-    assert "net7.txt. A run will neither notice" in caplog.text
-
-    def lazy(lines):
-        return int((tmp_path / "net7.txt").read_text())
-
-    Player(lazy).rank(BOARD, "O")
-    assert f"lazy reads {tmp_path / 'net7.txt'}" in caplog.text
+def test_a_function_that_needs_arrays_gets_them_without_importing_numpy():
+    assert Player(lambda heights: heights.max()).rank(BOARD, "O")[0].equity == 2
 
 
 def test_a_function_that_means_two_things_is_told_which_it_gets(caplog):
@@ -218,11 +200,26 @@ def test_the_scale_of_the_weights_changes_no_move(scale):
 
 def test_a_reversed_sign_gets_a_hint_and_better_turns_it():
     rewards = {"a": -1, "b": -4}
-    assert "better: higher" in sign_remark(Player(two_costs, weights=rewards).strategy, 10, 10)
-    assert "better: lower" in sign_remark(Player("linear", weights=COSTS).strategy, 10, 10)
+    assert "better: higher" in poor_play_remark(Player(two_costs, weights=rewards).strategy, 10, 10)
+    assert "better: lower" in poor_play_remark(Player("linear", weights=COSTS).strategy, 10, 10)
     turned = Player(two_costs, weights=rewards, better="higher")
-    assert sign_remark(turned.strategy, 10, 10) is None
+    assert poor_play_remark(turned.strategy, 10, 10) is None
     assert turned.play(BOARD) == Player(two_costs, weights={"a": 1, "b": 4}).play(BOARD)
+
+
+def with_none_for_empty(grid):
+    return sum(cell is not None for row in grid for cell in row)
+
+
+def by_columns(grid):
+    return sum(len(column) - column.index(1) for column in grid if 1 in column)
+
+
+@pytest.mark.parametrize("function", [with_none_for_empty, by_columns])
+def test_a_function_that_misreads_the_board_is_told_its_form(function):
+    remark = poor_play_remark(Player(function).strategy, 10, 10)
+    assert "grid[y][x], top row first, and its cells are 0 or 1" in remark
+    assert poor_play_remark(Player(from_lists, weights=COSTS).strategy, 10, 10) is None
 
 
 def test_infinity_of_either_sign_is_a_value():
@@ -240,7 +237,10 @@ def endless(x):
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda rows, width, a, b, c, d: rows[0][0], "name the argument `grid`"),
+        (lambda rows: rows[0][0], "name the argument `grid`"),
+        (lambda rows, width, height, lines, eroded, weights: 0, "'height'; arguments go by name"),
+        (lambda *given: 0, r"'\*given'; arguments go by name"),
+        (lambda weights: sum(weights[name] for name in weights), r"use weights.keys\(\)"),
         (lambda features: features["hole"], "did you mean 'holes'"),
         (lambda lines: endless(lines), "RecursionError"),
         (lambda heights: sys.exit(), "SystemExit"),
@@ -248,4 +248,4 @@ def endless(x):
 )
 def test_a_fault_is_explained(function, message):
     with pytest.raises(InputError, match=rf"test_ordinary_python.py:\d+: .*{message}"):
-        Player(function).rank(BOARD, "O")
+        Player(function, weights={"a": 0.5}).rank(BOARD, "O")

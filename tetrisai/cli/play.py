@@ -52,9 +52,9 @@ def run(options: argparse.Namespace) -> None:
     if options.games == 1:
         print(playback.game.board)
     if lost and sum(lines) < lost * board.height:
-        from tetrisai.engine.advice import sign_remark
+        from tetrisai.engine.advice import poor_play_remark
 
-        if remark := sign_remark(player.strategy, board.width, board.height):
+        if remark := poor_play_remark(player.strategy, board.width, board.height):
             print(remark, file=sys.stderr)
 
 

@@ -1,12 +1,14 @@
 """What a short look at an evaluator's play can tell its author."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine
 from tetrisai.engine.game_loop import GameLoop
 from tetrisai.engine.game_loops import GameLoops, loop_for
+from tetrisai.engine.own.arguments import asked_by
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import HIGHER, LOWER
 from tetrisai.evaluators.custom import Custom
@@ -17,9 +19,12 @@ from tetrisai.strategy import Strategy
 
 _TIMED_SECONDS = 0.1
 _TIMED_BOARDS = 16  # for a batch evaluator: about as many as splitting has in play
-_MOST_FILES = 3  # in a remark
 _BOARDFULS = 6  # of pieces, played to judge the sign
-_HOPELESS, _PROMISING = 0.05, 0.25  # shares of the cells placed that get cleared
+_HOPELESS, _PROMISING, _POOR = 0.05, 0.25, 0.5  # shares of the cells placed that get cleared
+_BOARD_FORMS = {
+    "grid": "indexed as grid[y][x], top row first, and its cells are 0 or 1, with 0 for empty",
+    "rows": "a bitmask for each row, top row first, in which bit x is set if column x is filled",
+}
 
 
 def pieces_a_second(strategy: Strategy, width: int, height: int) -> float:
@@ -41,36 +46,33 @@ def speed_remark(name: str, rate: float, why_plain: str) -> str:
     return f"{name} runs as plain Python, at {speed}: {why_plain}. For speed, {remedy}."
 
 
-def code_remarks(engine: Engine) -> list[str]:
-    """The ways in which a user's function may not be played as its author thinks."""
-    if not isinstance(evaluator := engine.strategy.evaluator, Custom):
-        return []
-    remarks = [engine.scorer.remark()]
-    if files := ", ".join(map(str, sorted(evaluator.code.unlisted())[:_MOST_FILES])):
-        remarks.append(
-            f"{evaluator.name} reads {files}. A run will neither notice a change to that nor take "
-            "it along, unless it is listed under `files`, or loaded before the function is given."
-        )
-    return list(filter(None, remarks))
-
-
-def sign_remark(strategy: Strategy, width: int, height: int) -> str | None:
-    """A hint, if the evaluator clears next to nothing and its opposite does far better."""
+def poor_play_remark(strategy: Strategy, width: int, height: int) -> str | None:
+    """The likely cause, if the evaluator clears hardly any rows."""
     evaluator = strategy.evaluator
-    if not isinstance(evaluator, Custom | Linear) or _cleared(strategy, width, height) > _HOPELESS:
+    if not isinstance(evaluator, Custom | Linear):
         return None
-    opposite = replace(evaluator, is_reversed=not evaluator.is_reversed)
-    try:
-        if _cleared(replace(strategy, evaluator=opposite), width, height) < _PROMISING:
-            return None
-    except InputError:  # on a move that the evaluator itself may never meet
-        return None
+    opposite, share = replace(evaluator, is_reversed=not evaluator.is_reversed), 0.0
+    if (cleared := _cleared(strategy, width, height)) <= _HOPELESS:
+        with suppress(InputError):  # on a move that the evaluator itself may never meet
+            share = _cleared(replace(strategy, evaluator=opposite), width, height)
+    if share < _PROMISING:
+        return _misreading(evaluator) if cleared < _POOR else None
     better = HIGHER if isinstance(evaluator, Custom) != evaluator.is_reversed else LOWER
     return (
         f"The sign of {evaluator.name} looks reversed: it clears almost nothing, and its opposite "
         f"does far better. If its {better} values are the better ones, say so with "
         f"`better: {better}` in a config, or with --better {better}."
     )
+
+
+def _misreading(evaluator: Custom | Linear) -> str | None:
+    """A function from another game may expect the board in that game's form."""
+    if isinstance(evaluator, Linear) or evaluator.batch:
+        return None
+    for name in sorted(_BOARD_FORMS.keys() & set(asked_by(evaluator.code.function))):
+        form = f"`{name}` is {_BOARD_FORMS[name]}"
+        return f"{evaluator.name} clears few rows. Check how it reads the board: {form}."
+    return None
 
 
 def _cleared(strategy: Strategy, width: int, height: int) -> float:

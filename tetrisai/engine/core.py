@@ -1,19 +1,30 @@
 """A strategy made ready to run on boards of one size."""
 
 import hashlib
+from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.engine.geometry import rules_struct
+from tetrisai.board import Board
+from tetrisai.engine.geometry import columns_of, placement, rules_struct
+from tetrisai.engine.own.samples import Samples
 from tetrisai.engine.shapes import shapes_struct
 from tetrisai.engine.sieves import sieve_for
+from tetrisai.evaluators.base import Evaluator, Scorer
+from tetrisai.evaluators.custom import Custom
+from tetrisai.evaluators.linear import Linear, features_of
 from tetrisai.generators import GENERATORS, Supply
 from tetrisai.jit.structs import address_of
+from tetrisai.jit.vectors import LANES
 from tetrisai.kernels.batch import Batch
 from tetrisai.kernels.dealer import SEQUENCE, Dealer
-from tetrisai.kernels.layout import Ply, Policy, word_for
-from tetrisai.kernels.search import decide
+from tetrisai.kernels.layout import MAX_SLOTS, QUEUE_BITS, Ply, Policy, word_for
+from tetrisai.kernels.search import decide, value_slots
+from tetrisai.outcomes import Move
+from tetrisai.pieces import LETTERS
+from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
 
@@ -28,7 +39,7 @@ class Engine:
         self.strategy = strategy
         self.word = word_for(width, height)
         self.rules = rules_struct(strategy.rules, width, height)
-        self.scorer = strategy.evaluator.scorer(width, height)
+        self.scorer = _scorer(strategy.evaluator, width, height)
         self._plies: list[Ply] = []
 
         policy = self.policy = Policy()
@@ -67,6 +78,70 @@ class Engine:
         first = self._plies[0]
         first.explains, first.valued, first.margin = explains, margin is not None, margin or 0.0
         return first
+
+    def rank(self, board: Board, pieces: bytes) -> list[Move]:
+        """Every move of the first piece, in the order of preference."""
+        ply = self.ply(max(len(pieces), self.strategy.depth), explains=True)
+        ply.board[: board.width] = columns_of(board)
+        queue = -1  # all unknown
+        for piece in reversed(pieces):
+            queue = (queue << QUEUE_BITS) | piece
+        decide(self.rules, self.policy, ply, queue)
+        self.scorer.check()
+
+        # The moves by their chance of surviving, which comes before their equity.
+        groups: dict[float, list[Move]] = defaultdict(list)
+        for batch in range(ply.batches):
+            legal = int(ply.legal[batch])
+            for lane in range(LANES):
+                if (legal >> lane) & 1:
+                    survival = ply.survivals[batch, lane] if ply.deeper else 1
+                    groups[survival].append(self._move(ply, board, batch, lane))
+        ranked = []
+        for survival in sorted(groups, reverse=True):
+            waiting = sorted(groups[survival], key=lambda move: (move.rotation, move.x, move.y))
+            while waiting:
+                limit = min(move.equity for move in waiting) + self.scorer.tolerance
+                first = next(i for i, move in enumerate(waiting) if not move.equity > limit)
+                ranked.append(waiting.pop(first))
+        return ranked
+
+    def slot_values(
+        self, boards: NDArray[np.signedinteger], pieces: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """For each board's columns and its piece, the equity of each slot's move, or infinity."""
+        values = np.full((len(boards), MAX_SLOTS), np.inf)
+        value_slots(self.rules, self.policy, self.ply(explains=True), boards, pieces, values)
+        self.scorer.check()
+        return values
+
+    def _move(self, ply: Ply, board: Board, batch: int, lane: int) -> Move:
+        slot, bottom = int(ply.slots[batch, lane]), int(ply.bottom[batch, lane])
+        rotation, x, y, cells = placement(self.strategy.rules, board, ply.piece, slot, bottom)
+        equity = float(ply.values[batch, lane]) + 0.0  # never -0.0
+        terms = {"lookahead" if ply.deeper else "equity": equity}
+        if self.scorer.terms and not ply.deeper:
+            places = self.scorer.terms.items()
+            terms = {name: float(ply.terms[batch, place, lane]) + 0.0 for name, place in places}
+        lines = int(ply.lines[batch, lane])
+        return Move(
+            rotation, x, y, equity, lines, board.after(cells, LETTERS[ply.piece]), cells, terms
+        )
+
+
+def _scorer(evaluator: Evaluator, width: int, height: int) -> Scorer:
+    if not isinstance(evaluator, Custom):
+        return evaluator.scorer(width, height)
+    from tetrisai.engine.own import batch, scoring  # they import more of numba
+
+    make = batch.scorer if evaluator.batch else scoring.scorer
+    return make(evaluator, _samples(width, height))
+
+
+@lru_cache(maxsize=8)
+def _samples(width: int, height: int) -> Samples:
+    features = Strategy(Linear.of_features(features_of(width)), RuleSet("drop"))
+    return Samples(width, height, Engine(features, width, height, sifts=False).rank)
 
 
 def dealer_for(supply: Supply, known_pieces: int) -> tuple[Dealer, NDArray[np.uint8]]:

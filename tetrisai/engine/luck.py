@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from tetrisai.engine.core import Engine
 from tetrisai.engine.danger import danger_engine
 from tetrisai.engine.game_loop import GameLoop
-from tetrisai.engine.ranking import slot_values
 from tetrisai.kernels.layout import PIECES, UNKNOWN
 
 # Whole numbers add up alike on every processor, and the risk is only a guess.
@@ -41,7 +40,7 @@ def play_and_reckon(loop: GameLoop, turns: int) -> float:
 def _risks(judge: Engine, boards: NDArray[np.signedinteger]) -> NDArray[np.int64]:
     """A row for each board, and a column for each piece. One without a move is certain to lose."""
     pieces = np.tile(np.arange(PIECES), len(boards))
-    dangers = slot_values(judge, boards.repeat(PIECES, axis=0), pieces).min(axis=1)
+    dangers = judge.slot_values(boards.repeat(PIECES, axis=0), pieces).min(axis=1)
     even = judge.rules.height * (_DANGER_A_CELL * judge.rules.width + _DANGER_A_ROW)
     risks = np.round(_CERTAIN / (1 + np.exp(even - dangers)))
     return np.asarray(risks, np.int64).reshape(len(boards), PIECES)

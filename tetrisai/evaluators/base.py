@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -63,7 +63,8 @@ class Evaluator(ABC):
         object.__setattr__(self, "weights", MappingProxyType(dict(self.weights)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).from_settings, (self.name, self.settings(), self.arrays())
+        given = {each.name: getattr(self, each.name) for each in fields(self)}
+        return _rebuilt, (type(self), given | {"weights": dict(self.weights)})
 
     def with_weights(self, changes: object) -> Self:
         """This evaluator with some weights set, given by name."""
@@ -127,5 +128,10 @@ class Evaluator(ABC):
     ) -> Self:
         """The reverse of `settings` and `arrays`. The values may be as a user typed them."""
 
-    @abstractmethod
-    def scorer(self, width: int, height: int) -> Scorer: ...
+    def scorer(self, width: int, height: int) -> Scorer:
+        """A user's function has none until the engine has tried it."""
+        raise NotImplementedError
+
+
+def _rebuilt(kind: type[Evaluator], given: Mapping[str, Any]) -> Evaluator:
+    return kind(**given)

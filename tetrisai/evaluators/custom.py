@@ -1,4 +1,4 @@
-"""A user's own evaluator: a Python function. `own/` has all that it takes to run one."""
+"""A user's own evaluator: a Python function. `engine/own/` has all that it takes to run one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,10 +7,10 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from tetrisai.errors import InputError, spelling_of
-from tetrisai.evaluators.base import HIGHER, Evaluator, Scorer
+from tetrisai.evaluators.base import HIGHER, Evaluator
 from tetrisai.evaluators.linear import Linear
-from tetrisai.evaluators.own.code import Code
 from tetrisai.inputs import as_number_or_switch
+from tetrisai.usercode.code import Code
 
 MOST_WEIGHTS = 10_000
 
@@ -26,9 +26,6 @@ class Custom(Evaluator):
     is_reversed: bool = field(default=False, kw_only=True)  # its higher values are better
     # If it takes many moves in a call: the evaluator whose terms are the features that it gets
     batch: Linear | None = field(default=None, kw_only=True)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self.name, dict(self.weights), self.code, self.is_reversed, self.batch)
 
     def with_weights(self, changes: object) -> Self:
         changed = super().with_weights(changes)
@@ -70,17 +67,3 @@ class Custom(Evaluator):
             batch = Linear.of_features(settings["features"], settings["before_clearing"])
         code, is_reversed = settings["code"], "better" in settings
         return cls(name, weights, code=code, is_reversed=is_reversed, batch=batch)
-
-    def scorer(self, width: int, height: int) -> Scorer:
-        from tetrisai.evaluators.own import batch, scoring
-
-        sign = -1 if self.is_reversed else 1
-        if self.batch:
-            return batch.scorer(self.code, self.weights, sign, self.batch, width, height)
-        return scoring.scorer(self.code, self.weights, sign, width, height)
-
-
-def _rebuilt(
-    name: str, weights: Mapping[str, float], code: Code, is_reversed: bool, batch: Linear | None
-) -> Custom:
-    return Custom(name, weights, code=code, is_reversed=is_reversed, batch=batch)

@@ -13,9 +13,8 @@ from experiments.core.problem import Advice, Replay
 from experiments.problems.tetris import blocks
 from experiments.problems.tetris.arena import Arena, search_cost
 from tetrisai import Board, Session
-from tetrisai.engine.advice import code_remarks, pieces_a_second, sign_remark, speed_remark
+from tetrisai.engine.advice import pieces_a_second, poor_play_remark, speed_remark
 from tetrisai.engine.core import Engine
-from tetrisai.engine.ranking import slot_values
 from tetrisai.engine.splitting import Splitting
 from tetrisai.evaluators.custom import Custom
 from tetrisai.generators import Supply
@@ -35,12 +34,12 @@ def advice(arena: Arena, strategy: Strategy) -> Advice:
     remarks, slowness = list[str](), 1
     if isinstance(strategy.evaluator, Custom):
         engine = blocks.engine_for(arena, strategy)
-        remarks, why_plain = code_remarks(engine), engine.scorer.why_plain
+        remarks, why_plain = [*filter(None, [engine.scorer.remark()])], engine.scorer.why_plain
         rate = pieces_a_second(strategy, *arena.size)
         slowness = 10 ** max(math.ceil(math.log10(_QUICK / rate)), 0)
         if why_plain or slowness > 1:
             remarks.append(speed_remark(strategy.evaluator.name, rate, why_plain))
-    if remark := sign_remark(strategy, *arena.size):
+    if remark := poor_play_remark(strategy, *arena.size):
         remarks.append(remark)
     return Advice(remarks, slowness)
 
@@ -95,7 +94,7 @@ def sensitivity(
     boards = splitting.sample_boards(_PROBED_BOARDS, arena.usual_warm_up)
     pieces = np.arange(len(boards)) % len(LETTERS)
 
-    values = slot_values(engine, boards, pieces)
+    values = engine.slot_values(boards, pieces)
     rivals = np.argsort(values, axis=1, kind="stable")[:, :2]
     best, second = np.take_along_axis(values, rivals, axis=1).T
     contested = np.flatnonzero(np.isfinite(second))
@@ -109,7 +108,7 @@ def sensitivity(
         weight = evaluator.weight(name)
         nudge = -np.copysign(_NUDGE * evaluator.range_of(name).step, weight)  # away from its limit
         nudged = Engine(strategy.changed(weights={name: weight + nudge}), *arena.size)
-        values = slot_values(nudged, boards[calls], pieces[calls])
+        values = nudged.slot_values(boards[calls], pieces[calls])
         best, second = np.take_along_axis(values, rivals[calls], axis=1).T
         gradients[:, column] = (second - best - gaps) / nudge
     return gradients

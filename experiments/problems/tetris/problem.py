@@ -37,10 +37,10 @@ from experiments.problems.tetris.settings import (
 )
 from tetrisai.errors import InputError, spelling_of, under
 from tetrisai.evaluators.custom import Custom
-from tetrisai.evaluators.own.code import Code
 from tetrisai.evaluators.tables import Tables
 from tetrisai.player_files import player_files
 from tetrisai.strategy import MAX_DEPTH, Strategy
+from tetrisai.usercode.code import Code
 from tetrisai.usercode.pulse import beat_while_compiling
 
 _USUAL_TIMEOUT = 20.0

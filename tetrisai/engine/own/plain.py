@@ -3,27 +3,35 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from tetrisai.engine.own.arguments import Features, asked_by, call_text, named_weights
 from tetrisai.errors import InputError, shorten
-from tetrisai.evaluators.own.arguments import Features, call_text, meanings, named_weights
-from tetrisai.evaluators.own.code import Code
 from tetrisai.kernels.custom import Custom
+from tetrisai.usercode.code import Code
 
 
 @dataclass(frozen=True)
 class Plain:
-    """One way to call a function. Hobbyists write for lists, and researchers for arrays."""
+    """A function with its weights. Hobbyists write for lists, and researchers for arrays."""
 
     code: Code
     weights: Mapping[str, float]
     asked: tuple[str, ...]
     as_arrays: bool
-    weights_as_dict: bool = False  # so that `for name in weights` gives their names
+
+    @classmethod
+    def of(cls, code: Code, weights: Mapping[str, float]) -> Self:
+        function = code.function
+        try:
+            asked = asked_by(function)
+        except (ValueError, TypeError) as error:
+            raise code.blamed(error, function) from None
+        return cls(code, weights, asked, "rows" in asked or _uses_numpy(function))
 
     def bound(self, move: Custom, features: Sequence[str]) -> Callable[[], float]:
         """Gives the value of whatever move is in the struct, or raises `InputError`."""
@@ -31,7 +39,6 @@ class Plain:
         fresh = "copy" if self.as_arrays else "tolist"
         grid, amounts = move.grid[: height * width].reshape(height, width), move.features
         weights = named_weights(self.weights, self.as_arrays)
-        weights = dict(weights) if self.weights_as_dict else weights
         sources = {
             "grid": getattr(grid, fresh),
             "rows": getattr(move.rows[:height], fresh),
@@ -43,7 +50,7 @@ class Plain:
             "lines": lambda: move.lines,
             "eroded_cells": lambda: move.eroded_cells,
         }
-        arguments = call_text(function, self.asked, {name: f"{name}()" for name in sources})
+        arguments = call_text(function, {name: f"{name}()" for name in sources})
         call = eval(f"lambda: function({arguments})", {"function": function, **sources})
 
         def value() -> float:
@@ -61,21 +68,9 @@ class Plain:
             return ". Each of `rows` is a bitmask; for rows of 0 and 1, name the argument `grid`"
         if isinstance(error, IndexError) and "weights" in self.asked and not self.weights:
             return ". No weights were given; list them under `weights`, or use --weight"
+        if "weights" in self.asked and re.search(r"indices|unknown feature '-?\d", str(error)):
+            return ". A loop over `weights` gives their values; for their names, use weights.keys()"
         return ""
-
-
-def ways_to_call(code: Code, weights: Mapping[str, float]) -> list[Plain]:
-    """The likeliest comes first."""
-    try:
-        readings = meanings(code.function)
-    except (ValueError, TypeError) as error:
-        raise code.blamed(error, code.function) from None
-    ways = []
-    for asked in readings:
-        arrays = "rows" in asked or _uses_numpy(code.function)
-        ways += [Plain(code, weights, asked, arrays), Plain(code, weights, asked, not arrays)]
-    as_dict = [replace(way, weights_as_dict=True) for way in ways if "weights" in way.asked]
-    return ways + as_dict
 
 
 def _uses_numpy(function: Callable[..., Any]) -> bool:

@@ -17,8 +17,8 @@ from numba.extending import (
     register_model,
 )
 
+from tetrisai.engine.own.arguments import place_of
 from tetrisai.errors import InputError
-from tetrisai.evaluators.own.arguments import place_of
 
 
 class _NamedArray(types.Array):  # type: ignore[misc]

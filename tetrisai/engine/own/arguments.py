@@ -8,36 +8,28 @@ import numpy as np
 
 from tetrisai.errors import InputError, letters_of, match_name
 
-BY_POSITION = ("rows", "width", "landing_height", "lines", "eroded_cells", "weights")
-NAMES = ("grid", "heights", "features", *BY_POSITION)
+_OF_THE_MOVE = ("landing_height", "lines", "eroded_cells")
+NAMES = ("grid", "rows", "heights", "width", "features", *_OF_THE_MOVE, "weights")
 
 
-def meanings(function: Callable[..., Any]) -> list[tuple[str, ...]]:
-    """What a function may be asking for, the likeliest reading first."""
+def asked_by(function: Callable[..., Any]) -> tuple[str, ...]:
+    """The names of the arguments that it is to get."""
     parameters = inspect.signature(function).parameters.values()
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     unknown = [p.name for p in named if p.name not in NAMES and p.default is p.empty]
-    takes_any = not named and any(p.kind == p.VAR_POSITIONAL for p in parameters)
-    if takes_any or (unknown and len(named) == len(BY_POSITION)):
-        return [BY_POSITION]
-    if unknown:
-        raise InputError(f"unknown argument '{unknown[0]}'; choose from {', '.join(NAMES)}")
-    asked = tuple(p.name for p in named if p.name in NAMES)
-    # Among six arguments by position, `grid` may be a user's own word for the rows.
-    return (
-        [asked, BY_POSITION] if len(named) == len(BY_POSITION) and asked != BY_POSITION else [asked]
-    )
+    for name in unknown if named else map(str, parameters):
+        remedy = f"arguments go by name, so call each by what it needs: {', '.join(NAMES)}"
+        raise InputError(f"unknown argument '{name}'; {remedy}")
+    return tuple(p.name for p in named if p.name in NAMES)
 
 
-def call_text(function: Callable[..., Any], asked: Sequence[str], values: Mapping[str, str]) -> str:
-    """The arguments of a call of `function`, as code, given the code for each that it asked for."""
-    parameters = list(inspect.signature(function).parameters.values())
-    if asked is BY_POSITION:
-        return ", ".join(values[name] for name in asked)
+def call_text(function: Callable[..., Any], values: Mapping[str, str]) -> str:
+    """The arguments of a call of `function`, as code, given the code for each of `NAMES`."""
+    parameters = inspect.signature(function).parameters
     return ", ".join(
-        f"{'' if p.kind == p.POSITIONAL_ONLY else f'{p.name}='}{values[p.name]}"
-        for p in parameters
-        if p.name in asked
+        ("" if parameters[name].kind == inspect.Parameter.POSITIONAL_ONLY else f"{name}=")
+        + values[name]
+        for name in asked_by(function)
     )
 
 

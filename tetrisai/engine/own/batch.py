@@ -1,35 +1,38 @@
 """Makes the scorer for a user's function of the features of many moves, such as a network."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tetrisai.engine.own.arguments import named_weights
+from tetrisai.engine.own.samples import Samples
+from tetrisai.engine.own.scoring import measure
 from tetrisai.errors import InputError, shorten
 from tetrisai.evaluators.base import Scorer
-from tetrisai.evaluators.linear import Linear
-from tetrisai.evaluators.own.arguments import named_weights
-from tetrisai.evaluators.own.code import Code
-from tetrisai.evaluators.own.scoring import measure
-from tetrisai.evaluators.own.trial import batch_trial
+from tetrisai.evaluators.custom import Custom
 from tetrisai.kernels import batch
+from tetrisai.usercode.code import Code
 from tetrisai.usercode.pulse import beat
 
 Values = NDArray[np.float64]
 
+_TIES = 1e-12  # of a value: what double precision may lose in a sum
+_NOISE = 0.01  # of the values' spread: half precision rounds otherwise in another batch
 
-def scorer(
-    code: Code, weights: Mapping[str, float], sign: int, features: Linear, width: int, height: int
-) -> Scorer:
-    """`sign` times the function's values are the equities."""
-    names = list(features.weights)
+
+def scorer(evaluator: Custom, samples: Samples) -> Scorer:
+    code, weights, features = evaluator.code, evaluator.weights, evaluator.batch
+    assert features
+    names, sign = list(features.weights), -1 if evaluator.is_reversed else 1
     predict = partial(_predict, code, [named_weights(weights, True)] if weights else [], names)
-    tolerance = batch_trial(code, predict, names, width, height)
+    tried = [[amounts[name] for name in names] for *_, amounts in samples.moves]
+    tolerance = _trial(code, predict, np.array(tried, np.float32))
     moves = batch.Batch()
-    linear = measure(moves, features, width, height)
+    linear = measure(moves, features, samples.width, samples.height)
     values = moves.values
     rows = moves.features[: len(values) * len(names)].reshape(len(values), len(names))
     errors: list[BaseException] = []
@@ -54,6 +57,21 @@ def scorer(
             raise RuntimeError("the moves that were played are not those that were rehearsed")
 
     return Scorer(batch.score, moves, {}, tolerance, check=check, referents=(linear, callback))
+
+
+def _trial(code: Code, predict: Callable[[NDArray[Any]], Values], rows: NDArray[Any]) -> float:
+    """The tolerance for ties, once samples have shown that a move's value is its own."""
+    values, half = predict(rows), len(rows) // 2
+    apart = np.concatenate([predict(rows[:half]), predict(rows[half:])])
+    finite = values[np.isfinite(values)]
+    noise = _NOISE * np.ptp(finite) if len(finite) else 0
+    if not np.allclose(values, apart, atol=noise):
+        raise InputError(
+            f"{code.label} gives the same move different values, by chance or by the other rows "
+            "of its batch; switch off dropout and batch statistics, as torch's eval() does"
+        )
+    # The least, since a chance of losing may tell safe moves apart by very little.
+    return _TIES * float(min(abs(finite), default=0))
 
 
 def _predict(code: Code, extras: Sequence[Any], names: Sequence[str], rows: NDArray[Any]) -> Values:

@@ -11,7 +11,7 @@ import sys
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, chdir, nullcontext
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -20,10 +20,10 @@ from typing import Any
 from uuid import uuid4
 
 from tetrisai.errors import InputError, match_name
-from tetrisai.evaluators.own.needs import files_needed, recording
 from tetrisai.inputs import read_text
 from tetrisai.usercode.files import Files, digest_of
 from tetrisai.usercode.functions import digests_of, name_of_function, pack
+from tetrisai.usercode.needs import files_needed
 from tetrisai.usercode.ownership import is_own_file
 
 PICKLE_SUFFIX = ".cloudpickle"
@@ -61,13 +61,6 @@ class Code(ABC):
     def at_home(self) -> AbstractContextManager[None]:
         """Within this, the function finds its data files by their relative paths."""
         return nullcontext()
-
-    def watched(self) -> AbstractContextManager[None]:
-        """The files that are read within this are `unlisted`, unless they are part of the code."""
-        return recording(_opened(self))
-
-    def unlisted(self) -> set[Path]:
-        return _opened(self)
 
     def blamed(self, error: BaseException, function: object = None) -> InputError:
         """`error`, with the last line of the user's code that it passed, or else `function`'s."""
@@ -119,8 +112,6 @@ class Source(Code):
         return keys | {"files": [f"{folder}/{name}" for name in contents if name != file]}, beside
 
     def load(self) -> Callable[..., Any]:
-        from tetrisai.evaluators.own.compiling import without_disk_cache
-
         with self.at_home(), without_disk_cache():
             if self.files:
                 module = self.files.load(Path(self.file).name)
@@ -137,10 +128,6 @@ class Source(Code):
         if not self.files or all(name.endswith(".py") for name in self.files.contents):
             return nullcontext()
         return chdir(self.files.place())
-
-    def unlisted(self) -> set[Path]:
-        listed = map(self.files.path, self.files.contents) if self.files else ()
-        return super().unlisted() - set(map(Path.resolve, listed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,20 +194,27 @@ class Live(Code):
 
 
 @lru_cache(_MOST_LOADED)
-def _opened(code: Code) -> set[Path]:
-    return set()
-
-
-@lru_cache(_MOST_LOADED)
 def _loaded(code: Code) -> Callable[..., Any]:
     try:
-        with code.watched():
-            function = code.load()
+        function = code.load()
     except (Exception, SystemExit) as error:
         raise code.blamed(error) from None
     if not callable(function):
         raise InputError(f"{code.label} is not a function, but {type(function).__name__}")
     return getattr(function, "py_func", function)  # the user may have jitted it already
+
+
+@contextmanager
+def without_disk_cache() -> Iterator[None]:
+    """Let a user's `@njit(cache=True)` pass: numba would look for a file that workers lack."""
+    from numba.core.dispatcher import Dispatcher
+
+    dispatcher: Any = Dispatcher
+    enable_caching, dispatcher.enable_caching = dispatcher.enable_caching, lambda _: None
+    try:
+        yield
+    finally:
+        dispatcher.enable_caching = enable_caching
 
 
 def _keep_lines(file: str, text: str) -> None:

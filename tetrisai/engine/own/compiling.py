@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType
@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 import numba
 from numba import types
-from numba.core.dispatcher import Dispatcher
 
+from tetrisai.engine.own.arguments import call_text
+from tetrisai.engine.own.named_arrays import naming
+from tetrisai.engine.own.rewriting import rewritten
 from tetrisai.errors import InputError
 from tetrisai.evaluators.linear import features_of
-from tetrisai.evaluators.own.arguments import call_text
-from tetrisai.evaluators.own.named_arrays import naming
-from tetrisai.evaluators.own.rewriting import rewritten
 from tetrisai.jit.structs import entry_point
 from tetrisai.kernels.custom import Custom
 from tetrisai.kernels.layout import word_for
@@ -54,7 +53,6 @@ _Rewrite = Callable[[CodeType], CodeType]
 class Request(NamedTuple):
     """All that machine code depends on, but for the function."""
 
-    asked: tuple[str, ...]
     weights: tuple[str, ...]  # their names
     width: int
     height: int
@@ -64,7 +62,7 @@ class Compiled:
     """A function's machine code. An index out of range or a division by zero is an error."""
 
     def __init__(self, function: FunctionType, request: Request, rewrite: _Rewrite) -> None:
-        asked, weights, width, height = request
+        weights, width, height = request
         jitted: dict[FunctionType, Any] = {}
         scope = {"function": _jitted(function, rewrite, jitted), "WIDTH": width, "HEIGHT": height}
         # Only the features that its text mentions are computed. It can reach no others.
@@ -72,7 +70,7 @@ class Compiled:
         self.features = [name for name in features_of(width) if name in words]
         scope |= {"as_features": naming(self.features), "FEATURES": len(self.features)}
         scope |= {"as_weights": naming(weights), "WEIGHTS": len(weights)}
-        call = f"lambda move: function({call_text(function, asked, _ARGUMENTS)})"
+        call = f"lambda move: function({call_text(function, _ARGUMENTS)})"
         self.call = numba.njit(eval(call, scope))
         arguments = (numba.typeof(Custom(word_for(width, height))),)
         with warnings.catch_warnings(action="ignore"):
@@ -119,17 +117,6 @@ def _compiled(known: _Known, request: Request) -> Compiled | str:
             if changed:
                 return Compiled(known.function, request, lambda code: code)
         return _reason(error)
-
-
-@contextmanager
-def without_disk_cache() -> Iterator[None]:
-    """Let a user's `@njit(cache=True)` pass: numba would look for a file that workers lack."""
-    dispatcher: Any = Dispatcher
-    enable_caching, dispatcher.enable_caching = dispatcher.enable_caching, lambda _: None
-    try:
-        yield
-    finally:
-        dispatcher.enable_caching = enable_caching
 
 
 def _jitted(function: FunctionType, rewrite: _Rewrite, done: dict[FunctionType, Any]) -> Any:

@@ -2,20 +2,11 @@
 
 import ast
 import os
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from tetrisai.usercode.files import Files, digest_of, name_of
-from tetrisai.usercode.ownership import is_own_file
-
-_CODE = (".py", ".pyc", ".nbi", ".nbc")
-_SYSTEM = ("/proc", "/sys", "/etc", "/usr")
-
-_recordings: list[set[Path]] = []  # each collects the files that are opened
 
 
 def files_needed(path: Path, declared: Iterable[str]) -> Files:
@@ -37,25 +28,6 @@ def files_needed(path: Path, declared: Iterable[str]) -> Files:
             contents[name_of(text, folder)] = content
     relative = {name: data for name, data in contents.items() if not Path(name).is_absolute()}
     return Files(folder, relative)
-
-
-@contextmanager
-def recording(opened: set[Path]) -> Iterator[None]:
-    """Note the data that is read within: `files_needed` misses a file whose name is computed."""
-    _start_listening()
-    _recordings.append(names := set[Path]())
-    try:
-        yield
-    finally:
-        _recordings.pop()
-        opened.update(filter(_is_data, map(Path.resolve, names)))
-
-
-def _is_data(file: Path) -> bool:
-    """Not code, nor what a library reads of the system or of its own settings and caches."""
-    is_hidden = any(part.startswith(".") for part in file.parts)
-    is_code, is_system = file.suffix in _CODE, any(map(file.is_relative_to, _SYSTEM))
-    return is_own_file(file) and file.is_file() and not (is_hidden or is_code or is_system)
 
 
 def _files_named(source: bytes, folder: Path) -> Iterator[tuple[str, Path]]:
@@ -84,16 +56,3 @@ def _texts(node: ast.AST) -> Iterator[str]:
         case _:
             for child in ast.iter_child_nodes(node):
                 yield from _texts(child)
-
-
-@cache
-def _start_listening() -> None:
-    """Python's hooks cannot be removed, so there is one, which is idle outside a recording."""
-
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if _recordings and event == "open":
-            file, mode, _ = arguments
-            if "r" in (mode or "") and not isinstance(file, int):
-                _recordings[-1].add(Path(os.fsdecode(file)).absolute())
-
-    sys.addaudithook(hear)

@@ -1,28 +1,29 @@
 """Makes the scorer that runs a user's function, compiled or as plain Python."""
 
 import ctypes
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tetrisai.engine.own.samples import Samples
+from tetrisai.engine.own.trial import ambiguity, struct_for, trial
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Scorer
+from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear, features_of
-from tetrisai.evaluators.own.code import Code
-from tetrisai.evaluators.own.trial import ambiguity, struct_for, trial
 from tetrisai.jit.structs import address_of
 from tetrisai.kernels import custom, layout
 from tetrisai.kernels.batch import Batch
 from tetrisai.usercode import pulse
 
 
-def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, height: int) -> Scorer:
-    """`sign` times the function's value is the equity."""
-    found = trial(code, tuple(weights.items()), width, height)
-    move, asked = struct_for(weights, width, height), found.plain.asked
-    move.sign = sign
+def scorer(evaluator: Custom, samples: Samples) -> Scorer:
+    code, weights, width, height = evaluator.code, evaluator.weights, samples.width, samples.height
+    found = trial(code, tuple(weights.items()), samples)
+    move, asked = struct_for(weights, samples), found.plain.asked
+    move.sign = -1 if evaluator.is_reversed else 1
     move.wants_grid, move.wants_rows = "grid" in asked, "rows" in asked
     move.wants_heights = "heights" in asked
     features = found.compiled.features if found.compiled else features_of(width)
@@ -58,7 +59,7 @@ def scorer(code: Code, weights: Mapping[str, float], sign: int, width: int, heig
         check=check,
         why_plain=found.reason,
         is_repeatable=found.is_repeatable,
-        remark=partial(ambiguity, found.plain, width, height),
+        remark=partial(ambiguity, found.plain, samples),
         referents=(found, linear, callback),
     )
 
