@@ -1,5 +1,6 @@
 """`watch` on a pseudo-terminal, driven by keys."""
 
+import argparse
 import os
 import pty
 import re
@@ -12,10 +13,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from tetrisai import Board, Player
+from tetrisai.cli import watch
 from tetrisai.cli.playback import Playback
+from tetrisai.cli.scenes import scene_of
 from tetrisai.cli.viewer import Viewer
-from tetrisai.cli.watch import ClassicScene
 
 LEAVE_SCREEN, SHOW_CURSOR = "\x1b[?1049l", "\x1b[?25h"
 
@@ -85,9 +86,11 @@ def test_a_signal_restores_the_terminal(number):
 
 @pytest.mark.parametrize(("known", "depth"), [(2, 1), (2, 2), (1, 2), (3, 2)])
 def test_the_outlined_move_is_the_one_that_is_played(known, depth):
-    player = Player("bcts", known_pieces=known, depth=depth)
-    playback = Playback(lambda _: player.start(Board(10, 12), seed=1))
-    viewer = Viewer("", ClassicScene(player), playback, speed=1, paused=True)
+    watch.add_arguments(parser := argparse.ArgumentParser())
+    options = parser.parse_args(f"--board 10x12 --known-pieces {known} --depth {depth}".split())
+    scene = scene_of("bcts", options)
+    playback = Playback(scene.start, 1, None)
+    viewer = Viewer(scene, playback, speed=1, paused=True)
     for _ in range(30):
         rows, before = viewer._well().plain.splitlines(), playback.game.board
         cells = [(x, y) for y in range(12) for x in range(10) if rows[y][2 * x + 2] == "["]

@@ -4,6 +4,7 @@ import io
 import re
 import shlex
 import sys
+from argparse import Namespace
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,13 @@ from rich.console import Console
 from experiments.config import load
 from tests.guideline.cases import T_SPIN_DOUBLE
 from tests.test_manual import blocks
+from tetrisai import Board
 from tetrisai.cli import main
-from tetrisai.cli.guideline import Scene
 from tetrisai.cli.playback import Playback
+from tetrisai.cli.scenes import ModernScene
 from tetrisai.cli.viewer import Viewer
 from tetrisai.guideline import Player
+from tetrisai.guideline.fumen import stack_from_text
 
 PAGE = Path(__file__).parents[2] / "docs" / "guideline.md"
 FUMEN = "v115@HhB8HeA8CeH8AeG8JeAgH"
@@ -65,6 +68,21 @@ def test_rank_reads_a_fumen_as_it_reads_the_rows(command, tmp_path):
     assert "damaged" in command("rank cold-clear-2 --pieces T --board v115@Hh")[1]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{FUMEN[:12]}\n{FUMEN[12:]}\n",
+        f"{FUMEN} the usual opener\n",
+        f"{FUMEN}\nv115@vhAAgH\n",
+        f"https://example.org/?{FUMEN}\nhttps://example.org/?v115@vhAAgH\n",
+    ],
+)
+def test_a_fumen_is_read_whatever_follows_it_and_further_ones_are_mentioned(text, caplog):
+    pytest.importorskip("py_fumen_py")
+    assert stack_from_text(text, 23) == Board.from_text(T_SPIN_DOUBLE, least_height=23)
+    assert ("Of these 2 fumens" in caplog.text) == (text.count("@") == 2)
+
+
 def test_a_fumen_without_its_library_says_what_to_install(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "py_fumen_py", None)
     code, output = command(f"rank cold-clear-2 --pieces T --board {FUMEN}")
@@ -76,12 +94,14 @@ def test_watch_shows_hold_previews_and_spins(command):
     assert code == 0 and "T-spin double" in output
     assert re.search(r"hold: \w, next:( \w){6}\n", output)
 
-    player = Player()
-    playback = Playback(lambda number: player.start(seed=number))
+    scene = ModernScene(
+        "cold-clear-2", Namespace(board=None, weight=[], beam=16, previews=5, hold=1)
+    )
+    playback = Playback(scene.start, 0, None)
     while not (playback.session.last_move and playback.session.last_move.spin == "full"):
         playback.advance(1)
     console = Console(file=io.StringIO(), width=100)
-    console.print(Viewer("", Scene(player), playback, 1, False)._screen())
+    console.print(Viewer(scene, playback, 1, False)._screen())
     screen = console.file.getvalue()
     assert "T-spin" in screen and screen.count("[]") == 4
     assert re.search(rf"hold +{playback.session.state.held}", screen)

@@ -1,13 +1,17 @@
-"""The options that commands share, and the players, boards and games that they describe."""
+"""The options that commands share."""
 
 import argparse
 import re
 import sys
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
 
-from tetrisai import Board, InputError, Player, Session
+from tetrisai.board import Board
 from tetrisai.cli.command import argument_type
+from tetrisai.errors import InputError, match_name
 from tetrisai.generators import GENERATORS
+from tetrisai.guideline.fumen import fumens_in
+from tetrisai.guideline.strategy import GAME, USUAL_PRESET
 from tetrisai.inputs import (
     as_board_size,
     as_integer,
@@ -15,51 +19,88 @@ from tetrisai.inputs import (
     as_number_or_switch,
     as_path,
     describe,
-    printable,
     read_text,
 )
 from tetrisai.inputs.text import MOST_BYTES, decode
 from tetrisai.rules import RULE_SETS, TURNINGS
-from tetrisai.strategy import Strategy
 
 DEFAULT_EVALUATOR = "tengstrand-1.4.1"
 EVALUATOR_HELP = "a preset, the best.yaml of a run, a file of weights, or FILE.py:FUNCTION"
-STANDARD_INPUT = "-"
+
+_STANDARD_INPUT = "-"
+_SWITCH = argparse.BooleanOptionalAction
 
 
-def add_evaluator(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "evaluator",
-        nargs="?",
-        default=DEFAULT_EVALUATOR,
-        help=f"{EVALUATOR_HELP} (default: %(default)s)",
-    )
+class GivenBoard:
+    """The value of --board. A file is read only once the rest is known to be right."""
+
+    def __init__(self, argument: str) -> None:
+        self.argument, self.is_fumen = argument, bool(fumens_in(argument))
+
+    def read(self, from_text: Callable[[str], Board]) -> Board:
+        if re.fullmatch(r"[\d\s]+([xX×*,][\d\s]*)?", self.argument):
+            return Board(*as_board_size(self.argument))
+        source, text = self._source_and_text
+        try:
+            return from_text(text)
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+
+    @cached_property
+    def _source_and_text(self) -> tuple[str, str]:
+        if self.is_fumen:
+            return "--board", self.argument
+        if self.argument != _STANDARD_INPUT:
+            return self.argument, read_text(as_path(self.argument))
+        if sys.stdin.isatty():
+            print("Paste a board, then press Ctrl-D on an empty line.", file=sys.stderr)
+        return "standard input", decode(sys.stdin.buffer.read(MOST_BYTES + 1), "standard input")
 
 
-def add_board(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    usual = default or "10x20, or the size that fitted tables are for"
-    parser.add_argument(
-        "--board",
-        default=default,
-        help=f"WIDTHxHEIGHT, a text file, or - for standard input (default: {usual})",
-    )
+def add_options(parser: argparse.ArgumentParser, *, position: bool = False) -> None:
+    """For a command that plays games, or else for one that is given a `position`."""
+    add = parser.add_argument
+    add("evaluator", nargs="?", help=f"{EVALUATOR_HELP} (default: {DEFAULT_EVALUATOR})")
+    games = ("tetris", GAME)
+    game = argument_type(lambda name: match_name(name, games, "game"))
+    add("--game", type=game, help=f"{' or '.join(games)} (default: the evaluator's)")
+    add_modern = add_player_options(parser, _STANDARD_INPUT if position else None).add_argument
+    if position:
+        add_modern("--held", metavar="LETTER", help="the piece in hold")
+        add_modern("--combo", type=_integer, metavar="N", help="the last moves that all cleared")
+        add_modern("--back-to-back", action="store_true", default=None, help="after a hard clear")
+        return
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--generator", help=f"{', '.join(GENERATORS)} (default: uniform)")
+    source.add_argument("--sequence", metavar="LETTERS", help="exactly these pieces, such as OLIZT")
+    add("--seed", type=_integer, default=0, metavar="N", help="(default: 0)")
+    add("--max-pieces", type=count, metavar="N", help="end a game after so many")
+    rate = argument_type(as_number)
+    add_modern("--garbage-rate", type=rate, metavar="R", help="rows sent a piece, such as 0.5")
 
 
-def add_player_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("player", "The defaults are the evaluator's own.")
-    add, switch = group.add_argument, argparse.BooleanOptionalAction
+def add_player_options(
+    parser: argparse.ArgumentParser, board: str | None = None
+) -> argparse._ArgumentGroup:
+    """Those of both games. Returns the modern game's group."""
+    usual = board or "10x20, or the size that fitted tables are for"
+    forms = f"WIDTHxHEIGHT, a text file, - for standard input, or a fumen (default: {usual})"
+    parser.add_argument("--board", type=GivenBoard, default=board, help=forms)
+    add = parser.add_argument_group(
+        "the classic game", "The defaults are the evaluator's own."
+    ).add_argument
     add("--rules", help=", ".join(RULE_SETS))
-    add("--sliding", action=switch, help="let a piece move and turn on its way down")
+    add("--sliding", action=_SWITCH, help="let a piece move and turn on its way down")
     add("--turning", help=" or ".join(TURNINGS))
     add("--known-pieces", type=count, metavar="N", help="pieces seen, the current one included")
     add("--depth", type=count, metavar="N", help="pieces searched, from 1 to 3")
-    add("--before-clearing", action=switch, help="score a board with its full rows still on it")
+    add("--before-clearing", action=_SWITCH, help="score a board with its full rows still on it")
     add("--better", help="higher, for a function that gives rewards; lower, for linear costs")
-    add_weight(group)
+    return add_modern_player_options(parser)
 
 
-def add_weight(group: argparse._ActionsContainer) -> None:
-    group.add_argument(
+def add_modern_player_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    parser.add_argument(
         "--weight",
         type=_weight,
         action="append",
@@ -67,70 +108,12 @@ def add_weight(group: argparse._ActionsContainer) -> None:
         metavar="NAME=VALUE",
         help="change a weight; may be repeated",
     )
-
-
-def add_game_options(parser: argparse.ArgumentParser) -> None:
-    add_board(parser)
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("--generator", help=f"{', '.join(GENERATORS)} (default: uniform)")
-    source.add_argument("--sequence", metavar="LETTERS", help="exactly these pieces, such as OLIZT")
-    parser.add_argument("--seed", type=_integer, default=0, metavar="N", help="(default: 0)")
-    parser.add_argument("--max-pieces", type=count, metavar="N", help="end a game after so many")
-
-
-def player_settings(options: argparse.Namespace) -> dict[str, Any]:
-    """The keywords of `Player`."""
-    names = ("rules", "sliding", "turning", "known_pieces", "depth", "before_clearing", "better")
-    return {name: vars(options)[name] for name in names} | {"weights": dict(options.weight)}
-
-
-def make_player(options: argparse.Namespace) -> Player:
-    return Player(options.evaluator, **player_settings(options))
-
-
-def start_game(player: Player, board: Board, options: argparse.Namespace, number: int) -> Session:
-    seed = options.seed + number
-    return player.start(board, sequence=options.sequence, generator=options.generator, seed=seed)
-
-
-def read_board(argument: str | None, player: Player | Strategy) -> Board:
-    if argument is None:
-        return Board(*player.evaluator.usual_size)
-    if is_size(argument):
-        return Board(*as_board_size(argument))
-    source, text = read_board_text(argument)
-    try:
-        return Board.from_text(text)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-
-
-def is_size(argument: str) -> bool:
-    return bool(re.fullmatch(r"[\d\s]+([xX×*,][\d\s]*)?", argument))
-
-
-def read_board_text(argument: str) -> tuple[str, str]:
-    """What to call a board's source, and its text."""
-    if argument != STANDARD_INPUT:
-        return argument, read_text(as_path(argument))
-    if sys.stdin.isatty():
-        print("Paste a board, then press Ctrl-D on an empty line.", file=sys.stderr)
-    return "standard input", decode(sys.stdin.buffer.read(MOST_BYTES + 1), "standard input")
-
-
-def table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
-
-
-def heading(evaluator: str, player: Player | Strategy, board: Board) -> str:
-    """Who plays what, in one line."""
-    parts = [printable(evaluator), f"{board.width}x{board.height}", f"{player.rules.name} rules"]
-    if player.rules.sliding:
-        parts.append("sliding")
-    if player.depth > 1:
-        parts.append(f"depth {player.depth} with {player.known_pieces} known")
-    return ", ".join(parts)
+    group = parser.add_argument_group("the modern game", f"For a player such as {USUAL_PRESET}.")
+    add = group.add_argument
+    add("--beam", type=_integer, metavar="N", help="positions kept at each depth (default: 16)")
+    add("--previews", type=_integer, metavar="N", help="pieces seen ahead (default: 5)")
+    add("--hold", action=_SWITCH, help="let the player hold (the default)")
+    return group
 
 
 def _positive(value: float, text: str) -> None:

@@ -4,80 +4,64 @@ import argparse
 import math
 import statistics
 import sys
-from functools import partial
+from collections.abc import Sequence
+from typing import Any
 
-from tetrisai import Session
-from tetrisai.cli import guideline
-from tetrisai.cli import options as shared
+from tetrisai.cli.options import add_options, count
 from tetrisai.cli.playback import Playback
+from tetrisai.cli.scenes import ClassicScene, Scene, scene_of
 
-_ROW = "{:>6}  {:>8}  {:>14}  {:>14}  {}"
 _ERASE_LINE = "\r\x1b[K"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_evaluator(parser)
-    parser.add_argument(
-        "--games",
-        type=shared.count,
-        default=1,
-        metavar="N",
-        help="play N games, each with the next seed (default: 1, with its final board)",
-    )
-    shared.add_game_options(parser)
-    shared.add_player_options(parser)
-    guideline.add_options(parser)
+    games = "play N games, each with the next seed (default: 1, with its final board)"
+    parser.add_argument("--games", type=count, default=1, metavar="N", help=games)
+    add_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    if guideline.is_meant(options):
-        return guideline.play(options)
-    player = shared.make_player(options)
-    board = shared.read_board(options.board, player)
-    playback = Playback(partial(shared.start_game, player, board, options), options.max_pieces)
-    print(shared.heading(options.evaluator, player, board))
-    print(_ROW.format("game", "seed", "pieces", "lines", "outcome"), flush=True)
-    lines, lost = [], 0
+    scene = scene_of(options.evaluator, options)
+    playback = Playback(scene.start, options.seed, options.max_pieces or scene.usual_pieces)
+    print(scene.heading, _row("game", "seed", scene.columns, "outcome"), sep="\n", flush=True)
+    games = []
     try:
         for number in range(options.games):
             if number:
                 playback.next_game()
-            _play_out(playback, options.seed)
-            lines.append(playback.game.lines)
-            lost += playback.game.over
-            print(_row(playback, options.seed, playback.outcome), flush=True)
+            games.append(_play_out(scene, playback))
     finally:
-        if len(lines) > 1:
-            print(_summary(lines, lost))
+        if len(games) > 1:
+            print(_summary(games, scene.averaged))
     if options.games == 1:
-        print(playback.game.board)
-    if lost and sum(lines) < lost * board.height:
+        print("\n".join(scene.rows(playback.session, ended=True)))
+    lost, lines = sum(game.over for game in games), sum(game.lines for game in games)
+    if isinstance(scene, ClassicScene) and lines < lost * scene.board.height:
         from tetrisai.engine.advice import poor_play_remark
 
-        if remark := poor_play_remark(player.strategy, board.width, board.height):
+        if remark := poor_play_remark(scene.player.strategy, scene.board.width, scene.board.height):
             print(remark, file=sys.stderr)
 
 
-def _play_out(playback: Playback[Session], first_seed: int) -> None:
-    """Finish a game. Ctrl-C prints its score so far."""
+def _play_out(scene: Scene, playback: Playback) -> Any:
+    """Finish a game and print its score. Ctrl-C prints the score so far."""
+
+    def row(state: str) -> str:
+        return _row(playback.number + 1, playback.seed, scene.scores(playback.game), state)
+
     try:
         while not playback.ended:
-            state = "playing" if playback.total_pieces else "compiling"
-            _show_status(_row(playback, first_seed, state))
+            _show_status(row("playing" if playback.total_pieces else "compiling"))
             playback.advance()
-    except KeyboardInterrupt:
-        _show_status("")
-        print(_row(playback, first_seed, "interrupted"))
-        raise
     finally:
         _show_status("")
+        print(row(playback.outcome if playback.ended else "interrupted"), flush=True)
+    return playback.game
 
 
-def _row(playback: Playback[Session], first_seed: int, state: str) -> str:
-    number, game = playback.number, playback.game
-    return _ROW.format(
-        number + 1, first_seed + number, f"{game.pieces:,}", f"{game.lines:,}", state
-    )
+def _row(number: object, seed: object, scores: Sequence[str], state: str) -> str:
+    width = 14 if len(scores) <= 2 else 9  # so that a row fits 80 columns
+    return "  ".join([f"{number:>6}", f"{seed:>8}", *(each.rjust(width) for each in scores), state])
 
 
 def _show_status(text: str) -> None:
@@ -86,8 +70,11 @@ def _show_status(text: str) -> None:
         print(_ERASE_LINE + text, end="", file=sys.stderr, flush=True)
 
 
-def _summary(lines: list[int], lost: int) -> str:
-    games = len(lines)
-    mean, error = statistics.fmean(lines), statistics.stdev(lines) / math.sqrt(games)
-    text = f"mean of {games:,} games: {mean:,.1f} lines, standard error {error:,.1f}"
-    return text if lost == games else f"{text} ({games - lost:,} ended before they were lost)"
+def _summary(games: Sequence[Any], columns: Sequence[str]) -> str:
+    means = []
+    for column in columns:
+        values = [getattr(game, column) for game in games]
+        error = statistics.stdev(values) / math.sqrt(len(values))
+        means.append(f"{statistics.fmean(values):,.1f} {column}, standard error {error:,.1f}")
+    text, cut = f"mean of {len(games):,} games: {'; '.join(means)}", sum(not g.over for g in games)
+    return f"{text} ({cut:,} ended before they were lost)" if cut else text

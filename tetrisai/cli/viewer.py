@@ -4,7 +4,6 @@ import math
 import sys
 import time
 from collections import deque
-from typing import Any, Protocol
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -14,6 +13,7 @@ from rich.text import Text
 from tetrisai.board import EMPTY, WALL
 from tetrisai.cli.keyboard import Keyboard
 from tetrisai.cli.playback import Playback
+from tetrisai.cli.scenes import Scene
 from tetrisai.pieces import COLOURS
 
 _FRAME_SECONDS = 0.05
@@ -25,26 +25,10 @@ _SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 1_000, 10_000, 100_000, math.inf)
 _HELP = "space  pause\ns      single step\n+ -    speed\nn      next game\nq      quit"
 
 
-class Scene(Protocol):
-    """What there is to see of one kind of game."""
-
-    def rows(self, session: Any, ended: bool) -> list[str]:
-        """The board between its walls, with the move to come in lower case."""
-
-    def pieces(self, session: Any) -> dict[str, str]:
-        """The letters of the pieces at hand, under their captions."""
-
-    def facts(self, session: Any) -> dict[str, str]:
-        """What else the panel lists."""
-
-
 class Viewer:
     """Plays at the speed that the keys ask for, and draws the board with the move to come."""
 
-    def __init__(
-        self, heading: str, scene: Scene, playback: Playback[Any], speed: float, paused: bool
-    ) -> None:
-        self._heading = heading
+    def __init__(self, scene: Scene, playback: Playback, speed: float, paused: bool) -> None:
         self._scene = scene
         self._playback = playback
         self._speed = speed
@@ -84,16 +68,14 @@ class Viewer:
         self._obey_keys(max(0, deadline - time.monotonic()))
 
     def _play(self, most: float) -> None:
-        before = self._playback.total_pieces
-        self._playback.advance(int(min(most, sys.maxsize)))
-        self._owed -= self._playback.total_pieces - before
+        self._owed -= self._playback.advance(int(min(most, sys.maxsize)))
 
     def _obey_keys(self, seconds: float) -> None:
         for key in self._keyboard.read(seconds):
             self._recent.clear()
             if key in ("q", "KEY_ESCAPE"):
                 self._quit = True
-            elif key in (" ", "p"):
+            elif key == " ":
                 self._paused = not self._paused
             elif key in ("s", "KEY_RIGHT"):
                 self._paused = True
@@ -110,7 +92,7 @@ class Viewer:
         columns = Table.grid(padding=(0, 3))
         columns.add_column(no_wrap=True)
         columns.add_row(self._well(), self._panel())
-        return Group(Text(self._heading, "bold", no_wrap=True, overflow="ellipsis"), columns)
+        return Group(Text(self._scene.heading, "bold", no_wrap=True, overflow="ellipsis"), columns)
 
     def _well(self) -> Text:
         rows = self._scene.rows(self._playback.session, self._playback.ended)

@@ -5,7 +5,6 @@ from bisect import bisect
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
-from typing import Any
 
 import yaml
 
@@ -71,9 +70,9 @@ def _tidied(text: str, table: Mapping[int, str | int | None]) -> str:
 
 def _quoted_spans(text: str) -> Iterator[tuple[int, int]]:
     with suppress(yaml.YAMLError):  # building will meet it again, and explain it
-        token: Any
         for token in yaml.scan(text, LOADER):
             if isinstance(token, yaml.ScalarToken) and (
                 token.style in ("'", '"') or (token.plain and token.value.startswith(CURLY_QUOTES))
             ):
+                assert token.start_mark and token.end_mark
                 yield token.start_mark.index, token.end_mark.index

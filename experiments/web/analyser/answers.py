@@ -11,9 +11,9 @@ from experiments.web.analyser import classic, modern
 from experiments.web.analyser.position import Analyst, Contender, Question, rows_of
 from experiments.web.shelf import MODERN, Shelf
 from experiments.web.thinking import has_time
-from tetrisai.cli.guideline.options import stack_from_text
 from tetrisai.errors import InputError
 from tetrisai.evaluators.tables import Tables
+from tetrisai.guideline.fumen import stack_from_text
 from tetrisai.guideline.picture import SHOWN_ROWS
 from tetrisai.player_files import load_strategy
 from tetrisai.rules import RuleSet

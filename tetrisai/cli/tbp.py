@@ -3,8 +3,8 @@
 import argparse
 import sys
 
-from tetrisai.cli import options as shared
-from tetrisai.cli.guideline import options as modern
+from tetrisai.cli.options import add_modern_player_options
+from tetrisai.cli.scenes import modern_player
 from tetrisai.guideline.strategy import USUAL_PRESET
 from tetrisai.guideline.tbp.messages import encode
 from tetrisai.guideline.tbp.server import serve
@@ -18,11 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="player",
         help="a preset, a best.yaml, RUN:CANDIDATE, or weights as JSON (default: %(default)s)",
     )
-    modern.add_player_options(parser)
-    shared.add_weight(parser)
+    add_modern_player_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    for answer in serve(modern.make_player(options), sys.stdin.buffer):
+    for answer in serve(modern_player(options.evaluator, options), sys.stdin.buffer):
         sys.stdout.buffer.write(encode(answer))
         sys.stdout.buffer.flush()
