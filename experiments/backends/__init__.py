@@ -2,26 +2,17 @@
 
 import re
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import partial
 
-from experiments.backends.base import Backend, BackendError
+from experiments.backends.base import Backend, BackendError, Fingerprints
 from experiments.backends.cores import usable_cores
-from experiments.backends.inline import InlineBackend
+from experiments.backends.local import InlineBackend, ProcessBackend
 from experiments.backends.on_ray import cluster, private
-from experiments.backends.pool import Pool
-from experiments.backends.remote import RemoteBackend
-from experiments.core.problem import Candidate, Problem
+from experiments.backends.on_ray.backend import RayBackend
+from experiments.core.problem import Problem
 from tetrisai.errors import InputError, match_name
 
-__all__ = [
-    "Backend",
-    "BackendError",
-    "check_options",
-    "open_backend",
-    "usable_cores",
-]
+__all__ = ["Backend", "BackendError", "check_options", "open_backend", "usable_cores"]
 
 
 def check_options(
@@ -43,7 +34,7 @@ def check_options(
 def open_backend(
     name: str,
     problem: Problem,
-    fingerprints: Sequence[tuple[Candidate, str]],
+    fingerprints: Fingerprints,
     *,
     workers: int | None = None,
     address: str | None = None,
@@ -56,17 +47,17 @@ def open_backend(
     name = check_options(name, workers=workers, address=address)
     if name == "inline":
         return InlineBackend(problem)
-    with ExitStack() as on_failure:
-        if name == "ray" and _has_cluster(address):
-            backend = _join(address or "auto", workers)
-            on_failure.enter_context(backend)
-            place = backend.await_workers()
-            backend.description = f"{_count(backend.workers)} so far, {place}"
-        else:
-            backend = _start_here(name, workers)
-            on_failure.enter_context(backend)
-        backend.prepare(problem, fingerprints)
-        on_failure.pop_all()
+    if name == "ray" and _has_cluster(address):
+        return _join(problem, fingerprints, address or "auto", workers)
+    cores, source = (workers, "as asked") if workers else usable_cores()
+    backend: Backend
+    if name == "ray":
+        start = partial(private.start, cores, folder := private.short_folder())
+        backend = RayBackend(problem, fingerprints, start, count=cores, folder=folder)
+    else:
+        backend = ProcessBackend(problem, fingerprints, cores)
+    place = "on a private local Ray" if name == "ray" else "in a pool of processes"
+    backend.description = f"{_count(cores)} ({source}), {place}"
     return backend
 
 
@@ -74,28 +65,24 @@ def _has_cluster(address: str | None) -> bool:
     return address is not None or cluster.is_ray_job() or cluster.own_ray() is not None
 
 
-def _start_here(name: str, workers: int | None) -> RemoteBackend:
-    cores, source = (workers, "as asked") if workers else usable_cores()
-    if name == "ray":
-        folder = private.short_folder()
-        backend = RemoteBackend(partial(private.start, cores, folder), count=cores, folder=folder)
-    else:
-        backend = RemoteBackend(partial(Pool, cores), count=cores)
-    place = private.PLACE if name == "ray" else Pool.place
-    backend.description = f"{_count(cores)} ({source}), {place}"
-    return backend
-
-
-def _join(address: str, workers: int | None) -> RemoteBackend:
+def _join(problem: Problem, fingerprints: Fingerprints, address: str, most: int | None) -> Backend:
     if not (own := cluster.own_ray()):
         cluster.check_reach(address)
-        return RemoteBackend(partial(cluster.join, address), most_running=workers)
-    if address not in ("auto", own):
+    elif address not in ("auto", own):
         raise InputError(
             f"this process already uses the Ray at {own}, so it cannot join {address}; "
             "leave the address out, or call ray.shutdown() first"
         )
-    return RemoteBackend(cluster.borrow, most_running=workers, in_thread=True)
+    connect = None if own else partial(cluster.join, address)
+    backend = RayBackend(problem, fingerprints, connect, most_running=most)
+    try:
+        head = backend.await_workers()
+    except BaseException:
+        backend.close()
+        raise
+    place = "the Ray that this process already uses" if own else f"the Ray cluster at {head}"
+    backend.description = f"{_count(backend.workers)} so far, on {place}"
+    return backend
 
 
 def _count(workers: int) -> str:

@@ -2,11 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 from typing import Any, Protocol
 
 from experiments.core.problem import Candidate, Problem
 from tetrisai.errors import RunError
+
+ATTEMPTS = 6  # at a task whose worker dies: not endless, because the task may be what kills it
 
 
 class BackendError(RunError):
@@ -23,12 +27,13 @@ class Job(Protocol):
 
 
 Jobs = Sequence[tuple[Job, Candidate]]
+Fingerprints = Sequence[tuple[Candidate, str]]
 Timed = tuple[list[Any], list[float]]  # results, and the seconds that each took
 
 
 @dataclass(frozen=True)
 class Done:
-    """A task's results, in the order of its jobs. In a sandbox, it may have stopped short."""
+    """A task's results, in the order of its jobs. In a child process, it may have stopped short."""
 
     ticket: int
     results: Sequence[Any]
@@ -65,3 +70,20 @@ class Backend(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class Background(Backend):
+    """A backend whose tasks end in other threads, which put their outcomes in a queue."""
+
+    def __init__(self) -> None:
+        self._outcomes: SimpleQueue[Done | BaseException] = SimpleQueue()
+
+    def collect(self, timeout: float) -> list[Done]:
+        done: list[Done] = []
+        with suppress(Empty):
+            while isinstance(outcome := self._outcomes.get(timeout=0 if done else timeout), Done):
+                done.append(outcome)
+            if not done:
+                raise outcome
+            self._outcomes.put(outcome)
+        return done

@@ -1,178 +1,211 @@
-"""Runs the jobs of users' code in a child process, which may hang or crash without taking us along.
+"""Plays jobs in a child process, and finds out whose fault a failure is.
 
-It protects the run from accidents. It is no defence against code that means harm.
+What comes out is a result, a `Failure` that is the candidate's own, or an error that stops the run.
 """
 
 import atexit
-import pickle
-import signal
-import subprocess
-import sys
-import tempfile
+import os
+import socket
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+from weakref import WeakSet
 
 import cloudpickle
 
 from experiments.backends import sandboxed
-from experiments.backends.base import Jobs, Timed
-from experiments.core import guard
-from experiments.core.jobs import Failure
-from experiments.core.problem import Problem
-from experiments.core.processes import APART, Program, overdue
+from experiments.backends.base import ATTEMPTS, BackendError, Fingerprints, Job, Jobs, Timed
+from experiments.core.child import Child
+from experiments.core.jobs import Failure, TakeFingerprint
+from experiments.core.problem import Candidate, Problem
+from experiments.core.processes import KILLED_BY, TimedOut
 from tetrisai.errors import InputError
+from tetrisai.usercode import pulse
 
 _LOADING_SECONDS = 300.0  # imports can take far longer than a call
-_ENTRY = f"import sys; sys.path[:] = sys.argv[2:]; import {sandboxed.__name__} as s; s.serve()"
+_FLAKY_FACTOR = 5  # with 2 retries, a call that fails 30% of the time then fails for good in 2e-6
+_SLOW_SECONDS = 5.0
+
+_flaky: WeakSet[Problem] = WeakSet()  # those in which a failure has healed
+_idle: list["Sandbox"] = []  # kept, so that users' code is loaded and compiled once
+_taking = threading.Lock()
 
 
-class Sandbox:
-    """Takes one task at a time. The child starts when it is needed, and again after a crash."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self._child: _Child | None = None
-        self._jobs: Jobs = ()
-        self._crash: Timed = [], []  # of the job after `_jobs`
-        self._retried = False
-
-    def start(self, jobs: Jobs) -> None:
-        """Begin a task, in place of any that is unfinished."""
-        if self._jobs:
-            self.close()
-        self._crash, self._retried = ([], []), False
-        self._send(jobs)
-
-    def poll(self) -> Timed | None:
-        """The task's results, which end at its first `Failure`. None if they are not in yet."""
-        assert self._child is not None
-        child, jobs = self._child, self._jobs
-        try:
-            timed = child.poll(self.problem.timeout)
-        except InputError as fault:
-            position, seconds = child.position, child.silence
-            self.close()
-            # A batch system sends SIGTERM to every process, and that is no fault of the candidate.
-            if child.program.process.returncode == -signal.SIGTERM and not self._retried:
-                self._retried = True
-                self._send(jobs)
-                return None
-            name = self.problem.outside_code(jobs[position or 0][1]) or self.problem.title
-            if position is None:  # which is no candidate's fault
-                raise InputError(f"while it was being loaded, {name}{fault}") from None
-            self._crash = [Failure(f"{name}{fault}")], [seconds]
-            if position == 0:
-                return self._crash
-            self._send(jobs[:position])  # their results went down with the child
-            return None
-        if timed is None:
-            return None
-        if isinstance(timed, InputError):
-            self.close()
-            raise timed
-        self._jobs, (results, times) = (), timed
-        if len(results) < len(jobs) or isinstance(results[-1], Failure):
-            return timed
-        return results + self._crash[0], times + self._crash[1]
-
-    def run(self, jobs: Jobs, attend: Callable[[], object] = lambda: None) -> Timed:
-        """Wait for a task. `attend` is called again and again meanwhile, and may raise."""
-        try:
-            self.start(jobs)
-            while (timed := self.poll()) is None:
-                attend()
-        except BaseException:
-            self.close()
-            raise
-        return timed
-
-    def close(self) -> None:
-        child, self._child, self._jobs = self._child, None, ()
-        if child:
-            child.close()
-
-    def _send(self, jobs: Jobs) -> None:
-        self._child, self._jobs = self._child or _Child(self.problem), jobs
-        self._child.send(jobs)
+def run_job(
+    problem: Problem, job: Job, candidate: Candidate, attend: Callable[[], object] = lambda: None
+) -> Any:
+    """One job's result, or its `Failure`. `attend` may raise to stop a wait for users' code."""
+    return run_timed(problem, [(job, candidate)], attend)[0][0]
 
 
-class _Child:
-    """The process, and the memory in which it shows how it is getting on."""
-
-    def __init__(self, problem: Problem) -> None:
-        with ExitStack() as cleanup:
-            scratch = tempfile.TemporaryDirectory(prefix="tetrisai-", ignore_cleanup_errors=True)
-            folder = Path(cleanup.enter_context(scratch))
-            (folder / sandboxed.PROBLEM).write_bytes(cloudpickle.dumps(problem))
-            self._gauges = sandboxed.Gauges(folder)
-            cleanup.callback(self._gauges.close)
-            imports = [str(Path(entry).absolute()) for entry in sys.path]
-            words = [sys.executable, "-c", _ENTRY, str(folder), *imports]
-            self.program = Program(words, read=sandboxed.read_message, name="")
-            pid = self.program.process.pid
-            words = [sys.executable, "-P", guard.__file__, str(pid), str(folder)]
-            watcher = cleanup.enter_context(subprocess.Popen(words, stdin=subprocess.PIPE, **APART))
-            cleanup.callback(watcher.kill)
-            cleanup.callback(self.program.stop)
-            self.close = cleanup.pop_all().close
-        self._beats, self._heard = 0, time.monotonic()
-
-    @property
-    def position(self) -> int | None:
-        """Of the job in hand, in its task; None if the child has yet to begin any."""
-        return self._gauges.position[0] if self._gauges.beats[0] else None
-
-    @property
-    def silence(self) -> float:
-        return time.monotonic() - self._heard
-
-    def send(self, jobs: Jobs) -> None:
-        self._gauges.position[0], self._heard = 0, time.monotonic()
-        self.program.forget_errors()
-        # A large task waits in the pipe while the child loads, and we must not wait with it.
-        task = sandboxed.framed(cloudpickle.dumps(jobs))
-        threading.Thread(target=self.program.send, args=[task], daemon=True).start()
-
-    def poll(self, timeout: float | None) -> Timed | InputError | None:
-        if message := self.program.receive():
-            timed: Timed | InputError = pickle.loads(message)
-            return timed
-        if message is not None:
-            raise self.program.fault(self.program.ending)
-        if self._gauges.beats[0] != self._beats:
-            self._beats, self._heard = self._gauges.beats[0], time.monotonic()
-            self.program.note_progress()
-        elif timeout:
-            allowed = timeout if self._beats else max(timeout, _LOADING_SECONDS)
-            if self.silence > allowed:
-                raise self.program.fault(overdue(allowed))
-        return None
-
-
-class _Kept(threading.local):
-    sandbox: Sandbox | None = None
-
-
-_kept = _Kept()
+def run_timed(problem: Problem, jobs: Jobs, attend: Callable[[], object] = lambda: None) -> Timed:
+    """Each job's result and time. Only users' code is played in a child process."""
+    if not needs_sandbox(problem, jobs):
+        return sandboxed.play_here(problem, jobs)
+    with sandbox_for(problem, attend) as sandbox:
+        return sandbox.run(jobs)
 
 
 def needs_sandbox(problem: Problem, jobs: Jobs) -> bool:
     return any(problem.outside_code(candidate) for _, candidate in jobs)
 
 
-def sandbox_for(problem: Problem) -> Sandbox:
-    """This thread's sandbox. It is kept, so that the user's code is loaded and compiled once."""
-    if _kept.sandbox is None or _kept.sandbox.problem is not problem:
-        close_sandbox()
-        _kept.sandbox = Sandbox(problem)
-    return _kept.sandbox
+def prove(run: Callable[[Jobs], Timed], fingerprints: Fingerprints) -> None:
+    """Refuse a worker that plays otherwise than the driver."""
+    for candidate, expected in fingerprints:
+        (found,), _ = run([(TakeFingerprint(), candidate)])
+        if isinstance(found, Failure):
+            raise BackendError(f"on {socket.gethostname()}, but not in the driver: {found.message}")
+        if found != expected:
+            raise BackendError(
+                f"a worker on {socket.gethostname()} does not play as the driver does (its "
+                f"fingerprint is {found}, not {expected}), so it has played nothing; give every "
+                "node the same versions of numba and numpy"
+            )
+
+
+@contextmanager
+def sandbox_for(problem: Problem, attend: Callable[[], object]) -> Iterator["Sandbox"]:
+    """One that no other thread is using. `attend` is called again and again while it is awaited."""
+    with _taking:
+        fitting = [place for place, each in enumerate(_idle) if each.problem is problem]
+        sandbox = _idle.pop(fitting[-1]) if fitting else Sandbox(problem)
+    sandbox.attend = attend
+    try:
+        yield sandbox
+    except BaseException:
+        sandbox.close()
+        raise
+    _idle.append(sandbox)
 
 
 @atexit.register
 def close_sandbox() -> None:
-    sandbox, _kept.sandbox = _kept.sandbox, None
-    if sandbox:
+    """End the child processes that are idle."""
+    with _taking:
+        idle = [_idle.pop() for _ in range(len(_idle))]
+    for sandbox in idle:
+        sandbox.ask_to_end()  # so that they all clear up at once
+    for sandbox in idle:
         sandbox.close()
+
+
+class Sandbox:
+    """Takes one task at a time. The child starts when it is needed, and again after a crash."""
+
+    attend: Callable[[], object]
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.is_proven = False  # whether its child is known to play as the driver does
+        self._child: Child | None = None
+
+    def run(self, jobs: Jobs) -> Timed:
+        """The results end at the first job that failed, whether or not it has healed."""
+        position, (results, seconds) = self._attempt(jobs)
+        if isinstance(failure := results[-1], Failure):
+            if len(results) <= position:  # the earlier results went down with the child
+                earlier, times = self.run(jobs[:position])
+                if len(earlier) < position:
+                    return earlier, times
+                results, seconds = earlier + results, times + seconds
+            job, candidate = jobs[position]
+            if self.problem.outside_code(candidate):
+                results[-1:], seconds[-1:] = self._judge(job, candidate, failure, seconds[-1])
+            else:
+                results[-1:], seconds[-1:] = self._insist(job, candidate)
+        return results, seconds
+
+    def ask_to_end(self) -> None:
+        if self._child:
+            self._child.process.terminate()
+
+    def close(self) -> None:
+        child, self._child, self.is_proven = self._child, None, False
+        if child:
+            child.stop()
+
+    def _insist(self, job: Job, candidate: Candidate) -> Timed:
+        """Our own code has no failures, but its worker may be killed."""
+        for _ in range(ATTEMPTS - 1):
+            _, timed = self._attempt([(job, candidate)])
+            if not isinstance(result := timed[0][0], Failure):
+                return timed
+        raise BackendError(f"a task was given up after {ATTEMPTS} attempts: {result.message}")
+
+    def _judge(self, job: Job, candidate: Candidate, failure: Failure, seconds: float) -> Timed:
+        """Try a failed job again. If it still fails, the baseline shows whether anything works."""
+        failures, baseline = [failure], self.problem.baseline
+        if healed := self._persist(job, candidate, failures):
+            return healed
+        # The baseline's own failures stand for the control, if more would be long in coming.
+        is_baseline = candidate.digest == baseline.digest
+        is_slow = failure.timed_out or seconds > _SLOW_SECONDS
+        controls = failures if is_baseline and is_slow else []
+        if not (control := self._persist(job, baseline, controls)):
+            self.close()  # an earlier call may have spoilt the process
+            if not (control := self._persist(job, baseline, controls, extra=1)):
+                raise controls[-1].of_baseline()
+            self.close()
+        if is_baseline:
+            _flaky.add(self.problem)
+            return control
+        deserves_more = self.problem.retries > 0 or KILLED_BY in failure.message
+        healed = self._persist(job, candidate, failures, extra=int(deserves_more))
+        return healed or (failures[-1:], [seconds])
+
+    def _persist(
+        self, job: Job, candidate: Candidate, failures: list[Failure], extra: int = 0
+    ) -> Timed | None:
+        """Try until the job works, or its `failures` are too many. A timeout takes only `extra`."""
+        while len(failures) <= self._retries + extra:
+            if sum(failure.timed_out for failure in failures) > extra:
+                break
+            _, timed = self._attempt([(job, candidate)])
+            if not isinstance(result := timed[0][0], Failure):
+                if failures:
+                    _flaky.add(self.problem)
+                return timed
+            failures.append(result)
+        return None
+
+    @property
+    def _retries(self) -> int:
+        return self.problem.retries * (_FLAKY_FACTOR if self.problem in _flaky else 1)
+
+    def _attempt(self, jobs: Jobs) -> tuple[int, Timed]:
+        """The position of the last job that began, and the results: after a crash, only its own."""
+        if self._child and self._child.process.poll() is not None:
+            self.close()
+        child = self._child or self._start()
+        began = time.monotonic()
+        try:
+            timed = child.call(partial(sandboxed.play, jobs), self.problem.timeout, self.attend)
+        except InputError as fault:
+            if not child.stopped:
+                raise
+            self.close()
+            position = child.pulse[pulse.POSITION]
+            name = self.problem.outside_code(jobs[position][1]) or "its worker"
+            failure = Failure(f"{name}{fault}", isinstance(fault, TimedOut))
+            return position, ([failure], [time.monotonic() - began])
+        return len(timed[0]) - 1, timed
+
+    def _start(self, *, again: bool = False) -> Child:
+        problem = self.problem
+        cores = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1")}  # as on Ray
+        self._child = child = Child("", {**cores, **problem.env})
+        patience = problem.timeout and max(problem.timeout, _LOADING_SECONDS)
+        try:
+            child.call(partial(sandboxed.load, cloudpickle.dumps(problem)), patience, self.attend)
+        except InputError as fault:
+            if not child.stopped:
+                raise
+            if not again and not isinstance(fault, TimedOut):  # it may have been killed
+                return self._start(again=True)
+            name = problem.outside_code(problem.baseline) or problem.title
+            raise InputError(f"while it was being loaded, {name}{fault}") from None
+        return child

@@ -9,7 +9,7 @@ from functools import cache
 from statistics import NormalDist
 
 from experiments.backends.base import Backend, Done, Job
-from experiments.backends.cpu_time import run_timed
+from experiments.backends.sandbox import run_timed
 from experiments.core.jobs import PlayBlock
 from experiments.core.problem import Candidate, Played, Problem
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from experiments import config
-from experiments.backends.inline import InlineBackend
+from experiments.backends.local import InlineBackend
 from experiments.benchmark import peers
 from experiments.config.plan import Plan
 from experiments.core.jobs import draw_seed

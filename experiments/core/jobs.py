@@ -30,9 +30,13 @@ class Failure(NamedTuple):
     """What a job gives in place of its result when the user's code raises, crashes or hangs."""
 
     message: str
+    timed_out: bool = False
 
     def of_baseline(self) -> InputError:
-        return InputError(f"the baseline failed, so nothing can be compared: {self.message}")
+        return InputError(
+            f"the baseline failed, so nothing can be compared: {self.message}\n"
+            "If the cause lies outside your code, the same command resumes the run once it is gone."
+        )
 
 
 class PlayBlock(NamedTuple):

@@ -195,6 +195,8 @@ class Problem(ABC):
     remarks: Sequence[str] = ()  # what a reader of the verdict should know of this game
     block_size: int  # the config's, or else a default that takes a fraction of a second
     timeout: float | None = None  # the seconds that outside code may go without a sign of life
+    retries: int = 2  # further tries of a job in which outside code has failed
+    env: Mapping[str, str] = {}  # variables for outside code. They travel, but are never stored.
     most_blocks: ClassVar[float] = math.inf  # into which `auto` may cut its budget
     start_up_seconds: ClassVar[float] = math.inf  # after which no result is no sign of a slow start
 

@@ -1,37 +1,61 @@
-"""Programs that are not ours: their output is capped, and they end with all that they started."""
+"""Programs that we start: their output is capped, and they end with all that they started."""
 
 import math
+import os
 import queue
 import signal
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
 
-from experiments.core.groups import Group
-from experiments.core.guard import end_tree
+from experiments.core.keeper import end_strays, end_trees
 from tetrisai.errors import InputError
 from tetrisai.usercode.errors import end_of
-from tetrisai.usercode.pulse import beat
+from tetrisai.usercode.pulse import Stopwatch, beat
 
 MOST_OUTPUT = 2**30  # bytes on one stream, in one call
 KEPT_OUTPUT = 2**16
-
-# A signal that is meant for us, such as Ctrl-C at a terminal, must not look like their crash.
-APART: dict[str, Any] = {"start_new_session": True}
-if sys.platform == "win32":
-    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+KILLED_BY = "was killed by"
 
 _GLANCE_SECONDS = 0.05
 _LAST_WORDS_SECONDS = 1.0  # a process that has escaped us may hold a pipe open for good
 _MOST_UNREAD = 16  # messages, after which the program has to wait for us
 _LONGEST_LINE = 2**22
 _WINDOWS_FAULTS = 0xC0000000  # the first of them. 0xC0000005 is what others call SIGSEGV.
+
+# A program gets a group of its own. A signal that is meant for us, such as Ctrl-C at a terminal,
+# then does not look like its crash, and what it started can be ended after it has gone.
+if sys.platform == "win32":
+    import _winapi
+    import ctypes
+    from ctypes.wintypes import HANDLE
+
+    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    _kernel = ctypes.WinDLL("kernel32")
+    _kernel.CreateJobObjectW.restype = HANDLE
+
+    def _group_of(leader: int) -> Callable[[], object]:
+        """What ends its job object, which its children join as they start. It is called once."""
+        job = HANDLE(_kernel.CreateJobObjectW(None, None))
+        process = _winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, leader)
+        _kernel.AssignProcessToJobObject(job, HANDLE(process))
+        _winapi.CloseHandle(process)
+        return lambda: (_kernel.TerminateJobObject(job, 1), _kernel.CloseHandle(job))
+
+else:
+    _APART: dict[str, Any] = {"start_new_session": True}
+
+    def _group_of(leader: int) -> Callable[[], object]:
+        return lambda: os.killpg(leader, signal.SIGKILL)
+
+
+class TimedOut(InputError):
+    """A program gave no answer in time."""
 
 
 def next_line(output: BufferedReader) -> bytes:
@@ -48,23 +72,24 @@ class Program:
     def __init__(
         self,
         words: Sequence[str],
-        folder: Path | None = None,
+        name: str,
         read: Callable[[BufferedReader], bytes] = next_line,
-        name: str | None = None,
+        folder: Path | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> None:
-        self.name = words[0] if name is None else name
+        self.name = name
         pipe = subprocess.PIPE
         try:
             self.process = subprocess.Popen(
-                words, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, **APART
+                words, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **_APART
             )
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
-            raise InputError(f"cannot run {self.name}: {reason}") from None
-        self._group = Group(self.process.pid)
+            raise InputError(f"cannot run {name or words[0]}: {reason}") from None
+        self._end_group = _group_of(self.process.pid)
         self._input = cast(Any, self.process.stdin)
         self._messages: queue.Queue[bytes] = queue.Queue(_MOST_UNREAD)
-        self._stopped = self._silent = False
+        self.stopped = self._silent = False
         self._errors = b""  # the end of them
         self._error_bytes = self._output_bytes = 0
         self._listener = threading.Thread(target=self._keep_errors, daemon=True)
@@ -72,44 +97,45 @@ class Program:
         threading.Thread(target=self._keep_messages, args=[read], daemon=True).start()
 
     def send(self, message: bytes) -> None:
-        with suppress(OSError):  # it has ended, as the next attempt to read will say
+        with suppress(OSError, ValueError):  # it has ended, as the next attempt to read will say
             self._input.write(message)
             self._input.flush()
 
-    def receive(self, wait: float = _GLANCE_SECONDS) -> bytes | None:
-        """The next message; None if there is none yet, and empty once the program has ended."""
+    def receive(self) -> bytes | None:
+        """The next message; None if none comes at once, and empty once the program has ended."""
         if max(self._error_bytes, self._output_bytes) > MOST_OUTPUT:
             raise self.fault(f"printed more than the limit of {MOST_OUTPUT // 2**30} GiB")
         if not self._silent:
             if ended := self.process.poll() is not None:
-                self._group.end()  # what it has left running holds its pipes open
+                self._end()  # what it has left running holds its pipes open
+            wait = _LAST_WORDS_SECONDS if ended else _GLANCE_SECONDS
             try:
-                if message := self._messages.get(timeout=_LAST_WORDS_SECONDS if ended else wait):
+                if message := self._messages.get(timeout=wait):
                     return message
             except queue.Empty:
                 if not ended:
                     return None
             self._silent = True
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(wait)
+            self.process.wait(_GLANCE_SECONDS)
             return b""
         return None
 
     def messages(self, timeout: float | None) -> Iterator[bytes]:
         """All that it says until it ends, which must be within `timeout` seconds."""
-        deadline = time.monotonic() + (timeout or math.inf)
+        waited = Stopwatch()
         while (message := self.receive()) != b"":
             beat()  # this wait has a timeout of its own, and the better message
             if message:
                 yield message
-            if timeout and time.monotonic() > deadline:
-                raise self.fault(overdue(timeout))
+            if waited.read() > (timeout or math.inf):
+                raise self.fault("gave no answer", timeout)
 
     def read_line(self, timeout: float | None) -> bytes:
         self.note_progress()
         if line := next(self.messages(timeout), None):
             return line
-        raise self.fault(self.ending)
+        raise self.fault(ending(self.process.returncode))
 
     def close_input(self) -> None:
         with suppress(OSError):
@@ -119,41 +145,35 @@ class Program:
         """Begin to count its output afresh."""
         self._error_bytes = self._output_bytes = 0
 
-    def forget_errors(self) -> None:
-        self._errors = b""
-
-    @property
-    def ending(self) -> str:
-        """How it ended, in words."""
-        code = self.process.returncode
-        with suppress(ValueError):
-            return f"was killed by {signal.Signals(-code).name}"
-        if code >= _WINDOWS_FAULTS:
-            return f"crashed with status 0x{code:X}"
-        return f"ended with exit code {code}"
-
-    def fault(self, what: str) -> InputError:
+    def fault(self, what: str, timeout: float | None = None) -> InputError:
         """Stop it, and return the error that says what it did, with the end of its error output."""
         self.stop()
         self._listener.join(_LAST_WORDS_SECONDS)
-        errors = end_of(self._errors.decode(errors="replace"))
-        return InputError(f"{self.name} {what}" + (f":\n{errors}" if errors else ""))
+        if timeout:
+            what += f" within the timeout of {timeout:g} s"
+        if errors := end_of(self._errors.decode(errors="replace")):
+            what += f":\n{errors}"
+        return (TimedOut if timeout else InputError)(f"{self.name} {what}")
 
     def stop(self) -> None:
-        if self._stopped:
-            return
-        if self.process.poll() is None:
-            end_tree(self.process.pid)
-        self._group.end()
-        self._stopped = True
-        self.process.wait()
+        self._end()
+        self.stopped = True
         self.close_input()
-        while not self._messages.empty():  # which frees the thread that fills it
-            self._messages.get()
+        with suppress(queue.Empty):
+            while True:  # which frees the thread that fills the queue
+                self._messages.get_nowait()
+
+    def _end(self) -> None:
+        end_trees(lambda: [self.process.pid] if self.process.poll() is None else [])
+        end_group, self._end_group = self._end_group, lambda: None
+        with suppress(OSError):
+            end_group()
+        self.process.wait()
+        end_strays()
 
     def _keep_messages(self, read: Callable[[BufferedReader], bytes]) -> None:
         with cast(BufferedReader, self.process.stdout) as output:
-            while not self._stopped and (message := read(output)):
+            while not self.stopped and (message := read(output)):
                 self._output_bytes += len(message)
                 self._messages.put(message)
         self._messages.put(b"")
@@ -165,5 +185,10 @@ class Program:
                 self._error_bytes += len(chunk)
 
 
-def overdue(timeout: float) -> str:
-    return f"gave no answer within the timeout of {timeout:g} s"
+def ending(code: int) -> str:
+    """How a process with that exit code ended, in words."""
+    with suppress(ValueError):
+        return f"{KILLED_BY} {signal.Signals(-code).name}"
+    if code >= _WINDOWS_FAULTS:
+        return f"crashed with status 0x{code:X}"
+    return f"ended with exit code {code}"

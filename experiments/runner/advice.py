@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from experiments.backends.cpu_time import run_job
+from experiments.backends.sandbox import run_job
 from experiments.config import Experiment
 from experiments.config.plan import Plan
 from experiments.core.jobs import Failure, TakeAdvice

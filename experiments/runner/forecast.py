@@ -4,7 +4,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from experiments.backends.cpu_time import run_job, run_timed
+from experiments.backends.sandbox import run_job, run_timed
 from experiments.config.plan import Plan
 from experiments.core.jobs import AdvanceFit, Failure, PlayBlock, TakeFingerprint
 from experiments.core.problem import Candidate, Problem, Sums

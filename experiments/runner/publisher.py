@@ -8,11 +8,11 @@ import logging
 import math
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from experiments.backends.cpu_time import run_job
+from experiments.backends.sandbox import run_job
 from experiments.core.files import FileInUse, write_file
 from experiments.core.findings import BASELINE, Findings, Verdict
 from experiments.core.jobs import MakeReplay, draw_seed
@@ -177,7 +177,9 @@ class Publisher:
         role = "the significant winner" if verdict.significant else "the baseline: nothing beat it"
         player = self._write_player("best", replace(findings, verdict=verdict), verdict.best, role)
         seed = draw_seed(self._manifest.seed, "replay", 0)
-        replay = run_job(self._problem, MakeReplay(seed), findings.players[verdict.best])
+        replay = None
+        with suppress(InputError):  # the results do not depend on it
+            replay = run_job(self._problem, MakeReplay(seed), findings.players[verdict.best])
         return (isinstance(replay, Replay) and outputs.write_replay(self.folder, replay)) or player
 
     def _write_player(self, stem: str, findings: Findings, name: str, role: str) -> bool:

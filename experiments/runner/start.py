@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from experiments.backends import Backend, check_options, open_backend
-from experiments.backends.cpu_time import run_job
-from experiments.backends.sandbox import close_sandbox
+from experiments.backends.sandbox import close_sandbox, run_job
 from experiments.config import Experiment, load
 from experiments.config.raw import Config, Overrides
 from experiments.core.jobs import Failure, TakeFingerprint

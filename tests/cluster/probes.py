@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 
 import psutil
 
@@ -17,6 +18,12 @@ PLAIN = Candidate({"weights": {"a": 1.0}})
 
 
 class Probe:
+    title, baseline, timeout, retries = "a probe", PLAIN, None, 2
+    env = game = MappingProxyType({})
+
+    def load(self):
+        pass
+
     def fingerprint(self, candidate):
         return os.environ.get("PROBE_FINGERPRINT", "usual")
 

@@ -35,7 +35,6 @@ def sham(tmp_path, monkeypatch):
     (package / ASKER).parent.mkdir(parents=True)
     (package / ASKER).write_text('expanduser("~/ray_bootstrap_config.yaml")')
     (package / "__init__.py").write_text(SHAM)
-    (package / "exceptions.py").write_text("RayTaskError = None")
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     monkeypatch.setenv("SHAM_LOG", str(tmp_path / "starts"))
     (tmp_path / "starts").touch()

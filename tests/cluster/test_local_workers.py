@@ -13,8 +13,9 @@ import pytest
 
 import experiments
 from experiments.backends import BackendError, open_backend
-from experiments.backends.relay import ATTEMPTS
-from experiments.backends.remote import RemoteBackend
+from experiments.backends.base import ATTEMPTS
+from experiments.backends.local import ProcessBackend
+from experiments.backends.on_ray.backend import RayBackend
 from experiments.config import load
 from experiments.core.problem import Candidate
 from tests.cluster.gated import CONFIG, tables
@@ -127,7 +128,7 @@ class CountedArrays(dict):
         return dict, (dict(self),)
 
 
-def test_large_arrays_are_sent_once_and_are_writable_both_ways(backend):
+def test_large_arrays_are_writable_both_ways_and_go_to_ray_once(name, backend):
     arrays = [CountedArrays(table=np.full(200_000, value)) for value in (1.0, 2.0)]
     one, two = (Candidate({"weights": {}}, each) for each in arrays)
     job = Call(lambda candidate: candidate.arrays.get("table", np.zeros(1)))
@@ -136,7 +137,7 @@ def test_large_arrays_are_sent_once_and_are_writable_both_ways(backend):
     for task in finish(backend, 6):
         assert [table[-1] for table in task.results] == [2, 0, 1, 2]
         assert all(table.flags.writeable for table in task.results)
-    assert [each.pickled for each in arrays] == [1, 1]
+    assert name != "ray" or [each.pickled for each in arrays] == [1, 1]
 
 
 def test_more_large_candidates_than_are_kept_each_arrive_as_themselves(backend):
@@ -163,11 +164,12 @@ def test_an_input_error_arrives_as_itself_and_costs_no_other_result(backend):
     assert done[0].results == ["kept"]
 
 
-def test_a_fault_in_the_code_keeps_its_traceback_and_a_missing_library_is_named(backend):
-    with pytest.raises(ZeroDivisionError, match="in run_task"):
+def test_a_fault_in_the_code_keeps_its_traceback_and_a_missing_library_is_named(name, backend):
+    with pytest.raises(ZeroDivisionError, match="in play_here"):
         call(backend, lambda _: 1 / 0)
-    with pytest.raises(BackendError, match=r"'not_installed'.*must be installed there"):
-        call(backend, lambda _: __import__("not_installed"))
+    if name == "ray":
+        with pytest.raises(BackendError, match=r"'not_installed'.*must be installed there"):
+            call(backend, lambda _: __import__("not_installed"))
 
 
 def test_a_killed_worker_costs_nothing(backend, tmp_path):
@@ -180,7 +182,7 @@ def test_a_task_that_kills_every_worker_is_given_up(backend, tmp_path):
         (tmp_path / str(os.getpid())).touch()
         die()
 
-    with pytest.raises(BackendError, match=r"6 attempts.*died"):
+    with pytest.raises(BackendError, match=r"6 attempts.*(died|killed|exit code)"):
         call(backend, note_and_die)
     assert len(list(tmp_path.iterdir())) == ATTEMPTS
 
@@ -201,15 +203,20 @@ def test_a_run_scores_as_inline_with_a_worker_killed(name, toy_game, tmp_path, m
     experiments.run(experiment, out=tmp_path / "inline", backend="inline", progress=False)
 
     def kill_the_worker():  # a user's code plays in its child
-        (psutil.Process().parent() if name == "ray" else psutil.Process()).kill()
+        (
+            psutil.Process(int(psutil.Process().parent().cmdline()[3]))
+            if name == "ray"
+            else psutil.Process()
+        ).kill()
 
-    submit, crash = RemoteBackend.submit, first_time(tmp_path / "victim", kill_the_worker)
+    kind = RayBackend if name == "ray" else ProcessBackend
+    submit, crash = kind.submit, first_time(tmp_path / "victim", kill_the_worker)
 
     def submit_with_crash(self, ticket, jobs):
         (job, candidate), *rest = jobs
         submit(self, ticket, [(Then(job, crash), candidate), *rest])
 
-    monkeypatch.setattr(RemoteBackend, "submit", submit_with_crash)
+    monkeypatch.setattr(kind, "submit", submit_with_crash)
     experiments.run(experiment, out=tmp_path / name, backend=name, workers=1, progress=False)
     assert (tmp_path / "victim").exists()
     assert tables(tmp_path / name) == tables(tmp_path / "inline")

@@ -41,8 +41,7 @@ def sweep(tmp_path):
 @contextmanager
 def ending_cleanly(sweep, status, last_words=""):
     processes = sweep.children(recursive=True)
-    (relay,) = sweep.children()
-    ray_folder = Path(relay.cmdline()[-2])
+    ray_folder = Path(server(sweep).environ()["RAY_TMPDIR"])
     assert ray_folder.is_dir()
     yield
     log = sweep.communicate()[1]

@@ -35,7 +35,7 @@ class Wire:
     def read_line(self, timeout):
         return messages.encode(next(self._answers))
 
-    def fault(self, what):
+    def fault(self, what, timeout=None):
         return InputError(what)
 
 

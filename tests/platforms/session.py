@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import experiments
-from experiments.core.guard import end_tree
+from experiments.core.keeper import end_trees
 from tests.cluster.gated import tables
 from tests.cluster.probes import ROOT, alive, wait_until
 from tests.own.test_command import is_gone
@@ -105,7 +105,7 @@ def test_the_workbench_shows_a_run_and_ranks_moves(undisturbed, tmp_path):
                 [view] = client.post("/api/analyser/rank", json=question).json()["views"]
                 assert len(view["moves"]) == 34
         finally:
-            end_tree(server.pid)
+            end_trees(lambda: [server.pid])
 
 
 def test_the_report_is_rebuilt(undisturbed):

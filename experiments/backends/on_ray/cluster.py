@@ -7,8 +7,6 @@ import sys
 
 import psutil
 
-from experiments.backends.on_ray.settings import DRIVER_SETTINGS
-from experiments.backends.relay import Workers
 from tetrisai.errors import InputError
 
 _CONNECT_SECONDS = 5
@@ -30,13 +28,6 @@ def own_ray() -> str | None:
     return ray.get_runtime_context().gcs_address if ray and ray.is_initialized() else None
 
 
-def borrow() -> Workers:
-    """The workers of the Ray that this process is connected to."""
-    from experiments.backends.on_ray.tasks import RayWorkers
-
-    return RayWorkers("on the Ray that this process already uses")
-
-
 def check_reach(address: str) -> None:
     """Refuse at once what Ray would take minutes to refuse."""
     if address != "auto":
@@ -54,15 +45,13 @@ def check_reach(address: str) -> None:
         )
 
 
-def join(address: str) -> Workers:
+def join(address: str) -> None:
     """Connect to the cluster. This is for a relay, which has not imported Ray."""
-    os.environ.update(DRIVER_SETTINGS | _IMPATIENCE)
+    os.environ.update(_IMPATIENCE)
     if _is_on_loopback(address):  # or Ray would swap it for the machine's outward address
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
     from ray.exceptions import AuthenticationError
-
-    from experiments.backends.on_ray.tasks import RayWorkers
 
     try:
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
@@ -78,7 +67,6 @@ def join(address: str) -> Workers:
         if "Failed to connect to GCS" in reason:
             reason = "what listens there does not answer as a Ray head does"
         raise InputError(f"cannot join a Ray cluster at {address}: {reason}") from None
-    return RayWorkers(f"on the Ray cluster at {ray.get_runtime_context().gcs_address}")
 
 
 def _raylets() -> list[list[str]]:

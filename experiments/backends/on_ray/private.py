@@ -17,10 +17,7 @@ from pathlib import Path
 import psutil
 
 from experiments.backends.base import BackendError
-from experiments.backends.on_ray.settings import DRIVER_SETTINGS
-from experiments.backends.relay import Workers
-
-PLACE = "on a private local Ray"
+from experiments.core.keeper import end_trees
 
 _HOME = "USERPROFILE" if sys.platform == "win32" else "HOME"  # what `~` stands for
 _LONGEST_FOLDER = 35  # bytes: Ray adds 68 for its sockets, whose paths may have 103 on any system
@@ -41,12 +38,10 @@ def short_folder() -> str:
     raise BackendError("Ray needs a writable TMPDIR with a path of at most 22 characters")
 
 
-def start(cores: int, folder: str) -> Workers:
-    """Start Ray in `folder`. This is for a relay, which has not imported Ray, and clears up."""
+def start(cores: int, folder: str) -> None:
+    """Start Ray in `folder`. This is for a relay, which has not imported Ray."""
     _confine(folder)
     import ray
-
-    from experiments.backends.on_ray.tasks import PrivateWorkers
 
     _check_confinement()
     # Ray gives its agents a fixed 15 seconds to start, which a busy host or a cold disk can miss.
@@ -69,11 +64,8 @@ def start(cores: int, folder: str) -> Workers:
                 raise _refusal(f"Ray did not start ({error})") from None
             print(f"it did not start, so trying again: {error}")
             ray.shutdown()
-            for server in psutil.Process().children(recursive=True):
-                with suppress(psutil.Error):
-                    server.kill()
+            end_trees(lambda: (server.pid for server in psutil.Process().children()))
     _check_listeners()
-    return PrivateWorkers(PLACE, cores)
 
 
 def _confine(folder: str) -> None:
@@ -82,7 +74,6 @@ def _confine(folder: str) -> None:
     Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
     os.environ.pop("RAY_REDIS_ADDRESS", None)
     os.environ.update(
-        DRIVER_SETTINGS,
         PYTHONUSERBASE=site.getuserbase(),
         RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO="0",  # or Ray hides the GPUs from users' code
         RAY_AUTH_MODE="token",

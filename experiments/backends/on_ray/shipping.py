@@ -62,7 +62,7 @@ def make_entry(code_name: str) -> Callable[..., bytes]:
                     shutil.rmtree(draft)
             sys.path.insert(0, str(folder))
 
-        from experiments.backends.worker import run_task
+        from experiments.backends.on_ray.worker import run_task
 
         return run_task(setup_name, *(memoryview(parcel) for parcel in parcels))
 

@@ -5,17 +5,17 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import sys
-import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from experiments.core.processes import KEPT_OUTPUT, Program, next_chunk, next_line
+from experiments.core.child import no_scratch
+from experiments.core.processes import KEPT_OUTPUT, Program, ending, next_chunk, next_line
 from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
 from tetrisai.errors import DASHES, InputError, match_name
 from tetrisai.inputs import as_path
@@ -97,17 +97,15 @@ class Command:
         """The program, which is stopped afterwards with all that it started."""
         with ExitStack() as cleanup:
             if any(f"{{{WEIGHTS_FILE}}}" in word for word in self.template):
-                path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "weights.json")
-                path.write_text(weights_json)
+                try:
+                    path = Path(cleanup.enter_context(TemporaryDirectory()), "weights.json")
+                    path.write_text(weights_json)
+                except OSError as error:
+                    raise no_scratch(error) from None
                 values = {**values, WEIGHTS_FILE: str(path)}
-            program = Program(self.words(values, files), files.place(), read, self.template[0])
+            program = Program(self.words(values, files), self.template[0], read, files.place())
             cleanup.callback(program.stop)
-            try:
-                yield program
-            finally:
-                if program.process.returncode == -signal.SIGTERM:
-                    print(program.fault(program.ending), file=sys.stderr, flush=True)
-                    signal.raise_signal(signal.SIGTERM)  # for the sandbox, which tries once more
+            yield program
 
     def call(self, weights: Mapping[str, Any], seed: int, files: Files, timeout: float) -> float:
         """Run it once, and return the last number that it prints."""
@@ -117,8 +115,8 @@ class Command:
             output = b""
             for chunk in program.messages(timeout):
                 output = (output + chunk)[-KEPT_OUTPUT:]
-            if program.process.returncode:
-                raise program.fault(program.ending)
+            if code := program.process.returncode:
+                raise program.fault(ending(code))
             try:
                 return last_number(output.decode(errors="replace"))
             except InputError as error:

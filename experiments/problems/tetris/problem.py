@@ -41,7 +41,6 @@ from tetrisai.evaluators.tables import Tables
 from tetrisai.player_files import player_files
 from tetrisai.strategy import MAX_DEPTH, Strategy
 from tetrisai.usercode.code import Code
-from tetrisai.usercode.pulse import beat_while_compiling
 
 _USUAL_TIMEOUT = 20.0
 # With this many lost games in a block, counting is as precise as splitting for the same time.
@@ -181,7 +180,8 @@ class TetrisProblem(Problem):
         return candidate.code.label if isinstance(candidate.code, Code) else None
 
     def load(self) -> None:
-        beat_while_compiling()
+        import numba  # noqa: F401 - so that compiling is seen, and left out of the timeout
+
         if isinstance(evaluator := self._strategy.evaluator, Custom):
             _ = evaluator.code.function  # its imports may take longer than the timeout
 

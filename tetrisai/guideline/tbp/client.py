@@ -16,6 +16,7 @@ from tetrisai.guideline.tbp.messages import (
     write_move,
     write_start,
 )
+from tetrisai.usercode.pulse import Stopwatch
 
 _PAUSE_SECONDS = 0.0005  # between two requests for one move, while its nodes are growing
 _STALL_SECONDS = 1.0  # a bot whose nodes stand still for so long has finished thinking
@@ -26,7 +27,7 @@ class Program(Protocol):
 
     def read_line(self, timeout: float | None) -> bytes: ...
 
-    def fault(self, what: str) -> InputError:
+    def fault(self, what: str, timeout: float | None = None) -> InputError:
         """Stop the program, and return the error that says what it did."""
 
 
@@ -76,20 +77,20 @@ class Client:
 
     def _suggested(self) -> list[object]:
         moves, nodes = self._ask()
-        started = changed = time.monotonic()
+        waited, changed = Stopwatch(), 0.0
         while nodes is not None:
             if moves and (nodes >= self._nodes or self._thinks_on is False):
                 break
-            time.sleep(max(_PAUSE_SECONDS, (time.monotonic() - changed) / 4))
-            now, before, (moves, nodes) = time.monotonic(), nodes, self._ask()
+            time.sleep(max(_PAUSE_SECONDS, min(waited.read() - changed, _STALL_SECONDS) / 4))
+            now, before, (moves, nodes) = waited.read(), nodes, self._ask()
             if nodes != before:
                 changed, self._thinks_on = now, True
             elif now > changed + _STALL_SECONDS and (moves or nodes or self._thinks_on):
                 self._thinks_on = bool(self._thinks_on)
                 break
-            if now > started + self._timeout:
+            if now > self._timeout:
                 what = f"did not reach {self._nodes:,} nodes" if moves else "suggested no move"
-                raise self._program.fault(f"{what} within the timeout of {self._timeout:g} s")
+                raise self._program.fault(what, self._timeout)
         return moves
 
     def _ask(self) -> tuple[list[object], float | None]:
@@ -105,8 +106,8 @@ class Client:
         self._program.send(encode(message))
 
     def _receive(self, kind: str) -> Message:
-        deadline = time.monotonic() + self._timeout
-        while time.monotonic() < deadline:
+        waited = Stopwatch()
+        while waited.read() < self._timeout:
             if not (line := self._program.read_line(self._timeout)).strip():
                 continue
             try:
@@ -117,7 +118,7 @@ class Client:
                 return message
             if message["type"] == "error":
                 raise self._program.fault(f"refused to play: {message.get('reason')}")
-        raise self._program.fault(f"sent no '{kind}' within the timeout of {self._timeout:g} s")
+        raise self._program.fault(f"sent no '{kind}'", self._timeout)
 
 
 def _locks_out(move: object) -> bool:

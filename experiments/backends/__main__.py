@@ -1,5 +1,0 @@
-"""The relay's process, which `remote.py` starts."""
-
-from experiments.backends.relay import main
-
-main()
