@@ -63,7 +63,7 @@ def ray_task_seconds(problem: Problem, played: Played) -> float:
 
 
 def _seconds_with_relay() -> float:
-    times = [child.cpu_times() for child in psutil.Process().children()]
+    times = [each.cpu_times() for kept in psutil.Process().children() for each in kept.children()]
     return time.process_time() + sum(each.user + each.system for each in times)
 
 
