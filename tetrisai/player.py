@@ -18,7 +18,7 @@ from tetrisai.pieces import piece_numbers
 from tetrisai.player_files import Features, Reference, batched, load_strategy
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import MAX_DEPTH, Strategy
-from tetrisai.usercode.code import Live, Snapshot
+from tetrisai.usercode.code import Live, evaluator_of
 
 if TYPE_CHECKING:  # the engine imports numba, which only playing needs
     from tetrisai.engine.core import Engine
@@ -74,7 +74,9 @@ class Player:
         strategy = batched(load_strategy(evaluator), features, batch)
         if callable(evaluator) and isinstance(own := strategy.evaluator, Custom) and own.batch:
             # A network is trained in place, and a copy would go on playing as the old one.
-            strategy = replace(strategy, evaluator=replace(own, code=Live.of(evaluator)))
+            strategy = replace(
+                strategy, evaluator=replace(own, code=Live(own.code.name, original=evaluator))
+            )
         self._strategy = strategy.changed(
             rules=rules,
             sliding=sliding,
@@ -92,7 +94,7 @@ class Player:
         """All that decides its moves, as plain values that do not change."""
         own = self._strategy.evaluator
         if isinstance(own, Custom) and isinstance(own.code, Live):
-            code = Snapshot.of(own.code.original)
+            code = evaluator_of(own.code.original)
             return replace(self._strategy, evaluator=replace(own, code=code))
         return self._strategy
 

@@ -22,7 +22,7 @@ from tetrisai.inputs import Document, as_boolean, as_path, describe, function_re
 from tetrisai.rules import RuleSet
 from tetrisai.runs import board_of, find_player
 from tetrisai.strategy import Strategy
-from tetrisai.usercode.code import PICKLE_SUFFIX, Snapshot, Source
+from tetrisai.usercode.code import PICKLE_SUFFIX, evaluator_in, evaluator_of
 from tetrisai.weight_files import HOW_TO_WRITE, is_named_weights, read_table, refuse_analyzer_race
 
 Reference = str | os.PathLike[str] | Callable[..., Any]
@@ -55,7 +55,7 @@ def load_strategy(
     if isinstance(strategy := getattr(reference, "strategy", reference), Strategy):  # or a Player
         return strategy
     if callable(reference):
-        code = Snapshot.of(reference)
+        code = evaluator_of(reference)
         return Strategy(Custom(code.name, code=code), _DROP)
     if not isinstance(reference, str | os.PathLike):
         reason = f"an evaluator is a preset, a file or a function, not {describe(reference)}"
@@ -124,12 +124,12 @@ def _named(text: str, folder: Path, files: Sequence[str]) -> Strategy:
         path = as_path(found.file, folder)
         beside = [os.path.relpath(as_path(file, folder), path.parent) for file in files]
         return Strategy(
-            Custom(text, code=Source.read(path, found.name or "evaluate", beside)), _DROP
+            Custom(text, code=evaluator_in(path, found.name or "evaluate", beside)), _DROP
         )
     if files:
         raise InputError("only an evaluator in a Python file can need `files`")
     if text.endswith(PICKLE_SUFFIX):
-        return Strategy(Custom(text, code=Snapshot.read(as_path(text, folder))), _DROP)
+        return Strategy(Custom(text, code=evaluator_in(as_path(text, folder), "")), _DROP)
     if "/" in text or "\\" in text or re.search(r"\.[A-Za-z]\w*$", text):
         raise InputError(f"{text!r} is no player's file. {HOW_TO_WRITE}")
     return _preset(match_name(text, PRESETS, "evaluator"))

@@ -6,7 +6,7 @@ from typing import Any
 
 from experiments.core.problem import FROM_PYTHON
 from tetrisai.errors import spelling_of
-from tetrisai.usercode.functions import name_of_function
+from tetrisai.usercode.survey import name_of_function
 
 
 def with_names(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, object]]:

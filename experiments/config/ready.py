@@ -1,6 +1,5 @@
 """The ready configs: found by name, listed, and copied out for editing."""
 
-import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -8,11 +7,10 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
+from experiments.core.files import copy_file
 from tetrisai.errors import InputError, spelling_of
 from tetrisai.inputs import as_path, function_reference, read_text, read_yaml
 from tetrisai.runs import INDEX, run_reference
-
-log = logging.getLogger(__name__)
 
 _YAML = (".yaml", ".yml")
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -32,17 +30,15 @@ def summary(path: Path) -> str:
 
 
 def find(source: str | os.PathLike[str]) -> Path:
-    """The file at `source`, or else the ready config of that name."""
+    """The file at `source`, which may lack its `.yaml`, or else the ready config of that name."""
     path, ready = as_path(source), ready_configs()
     by_spelling = {spelling_of(name): name for name in ready}
-    nearby: dict[str, Path] = {}
+    name, nearby = by_spelling.get(spelling_of(str(source))), dict[str, Path]()
     with suppress(OSError):  # a name too long for a file
-        if path.exists() and not path.is_dir():
-            return path
-        if name := by_spelling.get(spelling_of(str(source))):
-            if Path(f"{name}.yaml").is_file():
-                log.warning("This is the ready config '%s', not the file %s.yaml here.", name, name)
-            return ready[name]
+        own = (Path(f"{stem}{suffix}") for stem in (path, name or path) for suffix in _YAML)
+        for file in (path, *own, *([ready[name]] if name else [])):
+            if file.exists() and not file.is_dir():
+                return file
         if path.is_dir():
             raise InputError(f"{source} is a folder; name a config file")
         nearby = {file.stem: file for file in path.parent.iterdir() if file.suffix in _YAML}
@@ -63,6 +59,8 @@ def copy_out(config: Path, target: Path) -> list[Path]:
     target = as_path(target)
     if target.suffix.lower() not in _YAML:
         target /= config.name
+    if target.resolve() == config.resolve():  # an earlier copy, which now hides the ready config
+        config = ready_configs().get(config.stem, config)
     copies = {target: config}
     copies |= {target.parent / name: config.parent / name for name in _needs(config.parent, config)}
     try:
@@ -70,8 +68,7 @@ def copy_out(config: Path, target: Path) -> list[Path]:
             if copy.exists() and copy.read_bytes() != original.read_bytes():
                 raise InputError(f"{copy} already exists; move it, or copy to another folder")
         for copy, original in copies.items():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(original.read_bytes())
+            copy_file(original, copy)
     except OSError as error:
         raise InputError(f"cannot write {error.filename or target}: {error.strerror}") from None
     return [*copies]

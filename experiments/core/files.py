@@ -7,8 +7,11 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
+
+from tetrisai.usercode.files import Content
 
 # Hidden, because pandas skips hidden files when it reads a folder of Parquet.
 TEMPORARY_FILES = ".*.tmp"
@@ -23,14 +26,20 @@ class FileInUse(OSError):
 
 
 def write_file(path: Path, content: bytes) -> bool:
-    """Replace a file in one step, unless it already holds `content`. Returns whether it did."""
+    """Replace a file in one step, unless it already holds `content`. Returns whether it did.
+
+    A copy of a user's file is never more readable than the original, not even for a moment.
+    """
+    mode = content.mode if isinstance(content, Content) else 0o666
     with suppress(OSError):
         if path.stat().st_size == len(content) and path.read_bytes() == content:
+            if isinstance(content, Content) and (found := path.stat().st_mode & 0o777) & ~mode:
+                path.chmod(found & mode)
             return False
     temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         path.parent.mkdir(exist_ok=True)
-        with temporary.open("xb") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -40,6 +49,11 @@ def write_file(path: Path, content: bytes) -> bool:
             temporary.unlink()
         raise type(error)(error.errno, error.strerror, str(path)) from None
     return True
+
+
+def copy_file(original: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    write_file(copy, Content.read(original))
 
 
 def remove_file(path: Path) -> None:

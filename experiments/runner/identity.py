@@ -25,6 +25,7 @@ from experiments.store.formats import pack_record, unpack_record
 from experiments.store.manifest import FORMAT, Manifest
 from tetrisai.errors import InputError, KeyPath, shorten
 from tetrisai.inputs import printable
+from tetrisai.usercode.files import digest_of
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ def identity(plan: Plan) -> dict[str, Any]:
         ]
         fixed = search.model_dump(mode="json", exclude={"generations", "then"}, exclude_none=True)
         data["search"] = fixed | {"parameters": parameters}
-    return data
+    return _without_source(data)
 
 
 def samples(plan: Plan) -> dict[str, Candidate]:
@@ -133,7 +134,7 @@ def _scope(plan: Plan) -> str:
 
 
 def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> None:
-    before = leaves(stored.identity)
+    before = leaves(_without_source(stored.identity))
     now = leaves(json.loads(json.dumps(identity(experiment.plan))))
     # A key that is newer than the folder makes no difference while it is left open.
     newer = experiment.defaults.keys() - before.keys()
@@ -147,6 +148,15 @@ def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> N
             f"{folder} holds a different experiment:\n{_listed(differences)}"
             "Choose another folder with --out, or delete this one to start again."
         )
+
+
+def _without_source(identity: Any) -> dict[str, Any]:
+    """An evaluator's file may be private, and a manifest is not. Older ones have its text."""
+    problem = dict(identity["problem"])
+    if problem.get("evaluator") == "custom" and "source" in problem:
+        digest = digest_of(problem.pop("source").encode())
+        problem["files"] = {**problem.get("files", {}), problem["file"]: digest}
+    return {**identity, "problem": problem}
 
 
 def _difference(key: KeyPath, before: object, now: object) -> str:

@@ -1,13 +1,12 @@
 """Keeps the players that a config takes from its own run's folder, which the run will replace."""
 
 import logging
-import shutil
 from pathlib import Path
 
 from experiments.config import Experiment
 from experiments.config.raw import leaves
 from experiments.config.ready import named_file
-from experiments.core.files import write_file
+from experiments.core.files import copy_file
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +28,10 @@ def with_kept_inputs(folder: Path, experiment: Experiment) -> Experiment:
         if (named := named_file(value, folder)) and (path := named.resolve()) in outputs:
             copy = path.parent / _INPUTS / path.name
             if not copy.exists():
+                parts = [*folder.glob(f"{path.stem}.*"), *folder.glob(f"{path.stem}.*/**/*")]
                 # Its code or tables first, so that a kill cannot leave the player without them.
-                for file in sorted(path.parent.glob(f"{path.stem}.*"), key=path.__eq__):
-                    if file.is_dir():
-                        shutil.copytree(file, copy.with_name(file.name), dirs_exist_ok=True)
-                    else:
-                        write_file(copy.with_name(file.name), file.read_bytes())
+                for part in sorted(filter(Path.is_file, parts), key=path.samefile):
+                    copy_file(part, copy.parent / part.relative_to(folder))
             log.info("This run replaces %s, so it plays the copy in %s.", path.name, copy)
             changes[key] = value.replace(str(named), str(copy))
     return experiment.changed(changes)

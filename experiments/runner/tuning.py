@@ -15,7 +15,7 @@ from experiments.runner.start import run
 from experiments.search.parameters import Span
 from tetrisai.errors import InputError
 from tetrisai.inputs import describe
-from tetrisai.usercode.functions import name_of_function
+from tetrisai.usercode.survey import name_of_function
 
 
 def tune(

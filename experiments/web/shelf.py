@@ -21,7 +21,7 @@ from tetrisai.guideline import strategy as modern
 from tetrisai.inputs import as_path, describe, function_reference, read_yaml
 from tetrisai.player_files import load_strategy
 from tetrisai.strategy import Strategy
-from tetrisai.usercode.code import PICKLE_SUFFIX, Code, Snapshot, Source
+from tetrisai.usercode.code import PICKLE_SUFFIX, Code, evaluator_in
 
 CLASSIC, MODERN = "tetris", modern.GAME
 ANALYSED_GAMES = (CLASSIC, MODERN)
@@ -106,7 +106,7 @@ class Shelf:
         for file in self._own_files():
             if code := _read_like(file, named, _listed(entries.get("files"))):
                 keys, copies = code.saved(player.stem)
-                if isinstance(code, Snapshot):  # packing it again need not give the same bytes
+                if not code.file:  # packing it again need not give the same bytes
                     copies = {keys["evaluator"]: file.read_bytes()}
                 if keys["evaluator"] == named and _holds(player.parent, copies):
                     return code
@@ -143,12 +143,12 @@ def _listed(value: object) -> list[str]:
 def _read_like(file: Path, named: str, needed: list[str]) -> Code | None:
     """The code in a user's file, read as it would be for a player that names it in this way."""
     if file.suffix == PICKLE_SUFFIX:
-        return Snapshot.read(file)
+        return evaluator_in(file, "")
     if file.suffix == ".py" and (found := function_reference(named)):
         beside = [os.path.relpath(name, Path(found.file).parent) for name in needed]
         beside = [name for name in beside if (file.parent / name).is_file()]
         with suppress(InputError):  # it lacks the function
-            return Source.read(file, found.name or "evaluate", beside)
+            return evaluator_in(file, found.name or "evaluate", beside)
     return None
 
 

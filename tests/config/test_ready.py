@@ -57,10 +57,11 @@ def test_a_copy_never_replaces_an_edited_file(capsys):
     assert Path("tengstrand.yaml").read_text() == "seed: 2"
 
 
-def test_a_name_that_is_also_a_file_here_comes_with_a_warning(caplog):
-    Path("tengstrand.yaml").write_text("seed: 2")
-    assert ready.find("tengstrand") == READY["tengstrand"]
-    assert "not the file tengstrand.yaml" in caplog.text
+@pytest.mark.parametrize("name", ["tengstrand", "Tengstrand", "mine"])
+def test_a_file_here_wins_over_the_ready_config_of_its_name(name):
+    Path(name.lower()).mkdir()
+    Path(f"{name.lower()}.yaml").write_text("seed: 2")
+    assert load(name).plan.seed == 2
 
 
 @pytest.mark.parametrize("name", ["tengstrnd", "configs/tengstrand.yaml"])

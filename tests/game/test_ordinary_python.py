@@ -12,7 +12,8 @@ import pytest
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.advice import poor_play_remark
 from tetrisai.engine.core import Engine
-from tetrisai.engine.own.rewriting import _within, rewritten
+from tetrisai.engine.own.rewriting import rewritten
+from tetrisai.usercode.survey import codes_in
 
 COSTS = {"aggregate_height": 0.51, "lines": -0.76, "holes": 0.36, "bumpiness": 0.18}
 BOARD = Board(10, 10)
@@ -109,7 +110,7 @@ def folding(numbers, limit):
 
 def test_rewritten_comprehensions_mean_the_same():
     code = rewritten(folding.__code__)
-    assert not any(inner.co_flags & inspect.CO_GENERATOR for inner in _within(code))
+    assert not any(inner.co_flags & inspect.CO_GENERATOR for inner in codes_in(code))
     twin, rng = FunctionType(code, globals()), np.random.default_rng(0)
     for limit, *numbers in rng.integers(0, 9, (200, 5)).tolist():
         assert twin(numbers, limit) == folding(numbers, limit)

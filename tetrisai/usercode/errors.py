@@ -5,7 +5,8 @@ import traceback
 from pathlib import Path
 
 from tetrisai.errors import InputError
-from tetrisai.usercode.files import OUR_PACKAGES
+from tetrisai.usercode.files import original_of
+from tetrisai.usercode.sources import OUR_PACKAGES, is_own_file
 
 _SHOWN_LINES, _SHOWN_CHARACTERS = 12, 1500
 _OURS = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in OUR_PACKAGES)
@@ -23,6 +24,20 @@ def explained(error: BaseException) -> str:
         frame.filename = Path(frame.filename).name
     what = "".join(traceback.format_exception_only(error)).strip()[:_SHOWN_CHARACTERS]
     return f"{what}\n  {end_of(''.join(traceback.format_list(theirs)))}".strip()
+
+
+def blamed(error: BaseException, place: str, function: object = None) -> InputError:
+    """The error in one line, after the last of the user's lines that it passed.
+
+    If it passed none, the first line of `function` stands in, or else `place`.
+    """
+    if start := getattr(function, "__code__", None):
+        place = f"{start.co_filename}:{start.co_firstlineno}"
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if is_own_file(frame.f_code.co_filename):
+            place = f"{frame.f_code.co_filename}:{line}"
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return InputError(f"{original_of(place)}: {kind}{error}")
 
 
 def end_of(output: str) -> str:

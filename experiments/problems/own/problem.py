@@ -18,10 +18,11 @@ from experiments.core.problem import (
     Wording,
 )
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
-from experiments.problems.own.function import Function
+from experiments.problems.own.function import load_function, read_function
 from experiments.problems.own.settings import MEAN, OwnMeasure, OwnSettings, Weight, Weights
 from tetrisai.errors import InputError, match_name, shorten, under
 from tetrisai.inputs import as_path
+from tetrisai.usercode.code import Code
 from tetrisai.usercode.files import Files
 from tetrisai.usercode.pulse import beat
 
@@ -43,7 +44,7 @@ class OwnProblem(Problem):
         folder = folder / as_path(settings.folder)
         if not folder.is_dir():
             raise InputError(f"there is no folder {folder}", ("problem", "folder"))
-        self._code: Function | Command
+        self._code: Code | Command
         self._unused: set[str] = set()  # the weights that a command has no place for
         with under("problem", "files"):
             self._files = Files.read(folder, settings.files)
@@ -84,12 +85,15 @@ class OwnProblem(Problem):
         return 1
 
     def outside_code(self, candidate: Candidate) -> str:
-        return self._code.name if isinstance(self._code, Function) else self._code.template[0]
+        return self._code.label if isinstance(self._code, Code) else self._code.template[0]
 
     def load(self) -> None:
         _ = self._call
 
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
+        return self._files.undisturbed(partial(self._play, candidate, seed, size))
+
+    def _play(self, candidate: Candidate, seed: int, size: int) -> Played:
         scores = []
         for number in range(size):
             beat()
@@ -108,11 +112,9 @@ class OwnProblem(Problem):
     def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:
         """Returns what tells it from any other function."""
         with under("problem", "function"):
-            self._code = function = Function(given, folder)
-            self._files |= Files.read(folder, function.files)
-            function.check(self._files)
-        self.title = function.name
-        return {"function": function.name, "files": function.digests | self._files.digests}
+            self._code = code = read_function(given, folder, self._files)
+        self.title, self._files = code.label, code.files
+        return {"function": code.label, "files": code.digests}
 
     def _take_command(
         self, given: str | list[str], weights: Mapping[str, Weight], folder: Path
@@ -131,8 +133,8 @@ class OwnProblem(Problem):
 
     @cached_property
     def _call(self) -> Callable[[Mapping[str, Any], int], float]:
-        if isinstance(self._code, Function):
-            return self._code.load(self._files)
+        if isinstance(self._code, Code):
+            return load_function(self._code)
         return partial(self._code.call, files=self._files, timeout=self.timeout)
 
     def _proper_name(self, given: str) -> str:

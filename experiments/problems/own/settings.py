@@ -23,7 +23,7 @@ from experiments.core.sections import (
 )
 from tetrisai.errors import InputError, under
 from tetrisai.inputs import as_integer, as_number, describe
-from tetrisai.usercode.functions import name_of_function
+from tetrisai.usercode.survey import name_of_function
 
 MEAN = "mean"
 LARGEST_SCORE = 1e100  # so that the squares of sums of scores are finite

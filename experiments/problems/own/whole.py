@@ -7,32 +7,34 @@ from typing import Any
 from experiments.core.problem import Candidate, Problem
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs.paths import FunctionReference
+from tetrisai.usercode.code import Code
 from tetrisai.usercode.errors import explained
 from tetrisai.usercode.files import Files, name_of
+from tetrisai.usercode.loading import Loaded
 
 
 def problem_in_file(reference: FunctionReference, folder: Path) -> type[Problem]:
     """This runs the file."""
-    file = name_of(reference.file, folder)
-    return _travelling(Files.read(folder, [file]), file, reference.name)
+    file, listed = name_of(reference.file, folder), Files.read(folder, [])
+    return _travelling(Code.in_file(file, reference.name or "", listed))
 
 
-def _travelling(files: Files, file: str, name: str | None) -> type[Problem]:
+def _travelling(code: Code) -> type[Problem]:
     """The user's class, with its files in its identity and in its pickle."""
-    found = _find(files, file, name)
+    found = _find(code)
 
     class Travelling(found):  # type: ignore[valid-type, misc]
         def __init__(self, settings: Any, measure: Any, folder: Path) -> None:
             super().__init__(settings, measure, folder)
             game = getattr(self, "game", {})
-            self.game: Any = {**game, "files": {**game.get("files", {}), **files.digests}}
+            self.game: Any = {**game, "files": {**game.get("files", {}), **code.digests}}
 
         def outside_code(self, candidate: Candidate) -> str:
-            return f"{file}:{found.__name__}"
+            return f"{code.file}:{found.__name__}"
 
         def __reduce__(self) -> tuple[Any, ...]:
             # The file is run before the state is read, which may need the classes that it defines.
-            return _blank, (files, file, found.__name__), self.__getstate__()
+            return _blank, (code,), self.__getstate__()
 
         def __copy__(self) -> Problem:
             copy: Problem = object.__new__(type(self))
@@ -42,13 +44,14 @@ def _travelling(files: Files, file: str, name: str | None) -> type[Problem]:
     return Travelling
 
 
-def _blank(files: Files, file: str, name: str) -> Problem:
-    return object.__new__(_travelling(files, file, name))
+def _blank(code: Code) -> Problem:
+    return object.__new__(_travelling(code))
 
 
-def _find(files: Files, file: str, name: str | None) -> type[Problem]:
+def _find(code: Code) -> type[Problem]:
+    file, name = code.file, code.name
     try:
-        module = files.load(file)
+        module = Loaded(code.files, file, b"").value
     except (Exception, SystemExit) as error:
         raise InputError(f"{file}: {explained(error)}") from None
     problems = {
@@ -58,7 +61,7 @@ def _find(files: Files, file: str, name: str | None) -> type[Problem]:
         and issubclass(each, Problem)
         and each.__module__ == module.__name__
     }
-    if not problems or (name is None and len(problems) > 1):
+    if not problems or (not name and len(problems) > 1):
         raise InputError(f"name a subclass of Problem that {file} defines, as in {file}:MyProblem")
     found = problems[match_name(name or next(iter(problems)), problems, f"problem in {file}")]
     if lacking := sorted(found.__abstractmethods__):

@@ -16,6 +16,7 @@ from tetrisai.evaluators.base import Scorer
 from tetrisai.evaluators.custom import Custom
 from tetrisai.kernels import batch
 from tetrisai.usercode.code import Code
+from tetrisai.usercode.errors import blamed
 from tetrisai.usercode.pulse import beat
 
 Values = NDArray[np.float64]
@@ -83,7 +84,7 @@ def _predict(code: Code, extras: Sequence[Any], names: Sequence[str], rows: NDAr
         return _as_values(returned, rows, names)
     except (Exception, SystemExit) as error:
         given = f"float32 features of shape {rows.shape}" + ", and the weights" * len(extras)
-        fault = str(code.blamed(error, function)).rstrip(".")
+        fault = str(blamed(error, code.label, function)).rstrip(".")
         raise InputError(f"{fault}. It was given {given}") from error
 
 

@@ -20,8 +20,8 @@ from tetrisai.evaluators.linear import features_of
 from tetrisai.jit.structs import entry_point
 from tetrisai.kernels.custom import Custom
 from tetrisai.kernels.layout import word_for
-from tetrisai.usercode.functions import digests_of
-from tetrisai.usercode.ownership import is_own_file
+from tetrisai.usercode.sources import is_own_file
+from tetrisai.usercode.survey import Survey
 
 # Each argument, as jitted code takes it from the struct `move`. The capitals are constants, so
 # that the compiler can unroll the function's loops and drop its checks of indices.
@@ -96,7 +96,7 @@ def compiled(function: Callable[..., Any], request: Request) -> Compiled | str:
 @lru_cache(_MOST_KEPT)
 def _known(function: FunctionType) -> _Known:
     try:
-        return _Known(function, (function.__code__, *digests_of(function).items()))
+        return _Known(function, (function.__code__, *Survey(function).digests.items()))
     except InputError:
         return _Known(function, function)
 

@@ -13,6 +13,7 @@ from tetrisai.engine.own.arguments import Features, asked_by, call_text, named_w
 from tetrisai.errors import InputError, shorten
 from tetrisai.kernels.custom import Custom
 from tetrisai.usercode.code import Code
+from tetrisai.usercode.errors import blamed
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Plain:
         try:
             asked = asked_by(function)
         except (ValueError, TypeError) as error:
-            raise code.blamed(error, function) from None
+            raise blamed(error, code.label, function) from None
         return cls(code, weights, asked, "rows" in asked or _uses_numpy(function))
 
     def bound(self, move: Custom, features: Sequence[str]) -> Callable[[], float]:
@@ -58,7 +59,7 @@ class Plain:
                 with self.code.at_home(), np.errstate(all="log", call=_Arithmetic):
                     return _as_value(call())
             except (Exception, SystemExit) as error:
-                fault = str(self.code.blamed(error, function)).rstrip(".")
+                fault = str(blamed(error, self.code.label, function)).rstrip(".")
                 raise InputError(fault + self._hint(error)) from error
 
         return value

@@ -6,9 +6,10 @@ So do `max`, `min`, `any` and `all`. Any other generator expression becomes a li
 
 import ast
 import linecache
-from collections.abc import Iterator
 from types import CodeType
 from typing import Any, cast
+
+from tetrisai.usercode.survey import codes_in
 
 _EXTREME = """
 def _():
@@ -48,25 +49,18 @@ def rewritten(code: CodeType) -> CodeType:
     linecache.checkcache(file := code.co_filename)
     try:
         tree = ast.parse("".join(linecache.getlines(file)))
-        if code not in _within(compile(tree, file, "exec", dont_inherit=True)):
+        if code not in codes_in(compile(tree, file, "exec", dont_inherit=True)):
             return code
         tree = ast.fix_missing_locations(_Rewriter().visit(tree))
         module = compile(tree, file, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError):
         return code
-    found = [each for each in _within(module) if _place(each) == _place(code)]
+    found = [each for each in codes_in(module) if _place(each) == _place(code)]
     return found[0] if len(found) == 1 else code
 
 
 def _place(code: CodeType) -> object:
     return code.co_qualname, code.co_firstlineno, code.co_freevars
-
-
-def _within(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _within(constant)
 
 
 class _Rewriter(ast.NodeTransformer):
