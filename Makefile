@@ -29,7 +29,7 @@ schema: install
 
 records: install
 	for config in configs/records/*.yaml; do $(RUN) experiments.sweep $$config || exit; done
-	$(RUN) experiments.records results/record-* > results/records/summary.csv
+	$(RUN) benchmarks.records results/record-* > results/records/summary.csv
 
 test-slurm: install-dev
 	$(ISOLATED) $(RUN) pytest tests/cluster/batch/check_slurm.py $(ARGS)

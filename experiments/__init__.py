@@ -12,15 +12,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from experiments.core.problem import Candidate, Metric, Played, Problem
     from experiments.loaded import Run, load
     from experiments.report.comparison import compare
     from experiments.runner.start import run
     from experiments.runner.tuning import tune
 
-__all__ = ["Run", "compare", "load", "run", "tune"]
+__all__ = ["Candidate", "Metric", "Played", "Problem", "Run", "compare", "load", "run", "tune"]
 
 # Imported on first use: a worker or a check of a config should not have to wait for pandas.
 _HOMES = {
+    **dict.fromkeys(["Candidate", "Metric", "Played", "Problem"], "core.problem"),
     "Run": "loaded",
     "compare": "report.comparison",
     "load": "loaded",

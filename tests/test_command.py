@@ -19,11 +19,8 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 FORMS = {  # each module, with arguments that its parser accepts
     "experiments.sweep": ["my.yaml"],
-    "experiments.records": ["folder"],
     "experiments.report.__main__": ["folder"],
     "experiments.duels.__main__": [],
-    "experiments.calibrate.__main__": [],
-    "experiments.benchmark.__main__": [],
 }
 
 

@@ -1,26 +1,24 @@
-"""A cheap problem whose true scores are known, and a lab that keeps its blocks in memory."""
+"""A cheap problem whose true scores are known."""
 
-import hashlib
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from experiments.config.stages import plan_stages
+from experiments.core.abilities import Fitter
 from experiments.core.problem import (
     Candidate,
-    Fitter,
     Metric,
     Noise,
     Parameter,
     Played,
     Problem,
     Replay,
+    Wording,
 )
 from experiments.core.sections import Measure, Number, Section, Text, match_keys
-from experiments.study.lab import Fitted
 from tetrisai.errors import InputError, match_name
 
 OPTIMUM = {"a": 2.0, "b": 1.0, "table_1": 1.0, "table_2": 1.0, "idle": None}
@@ -59,7 +57,7 @@ class Toy(Problem):
     Settings = ToySettings
     MeasureSettings = Measure
     unit = "pieces"
-    histogram_label = "filled cells"
+    wording = Wording(histogram_label="filled cells")
     title = "a toy"
 
     def __init__(self, settings, measure, folder=Path()):
@@ -160,58 +158,3 @@ def toy_plan(search=None, *, seed=1, problem=None, **measure):
     """By default a candidate plays 32 blocks."""
     measure = Measure.parse({"pieces": 32_000, **measure})
     return plan_stages(seed, partial(Toy, ToySettings.parse(problem or {})), measure, search)
-
-
-class Paused(Exception):
-    pass
-
-
-class MemoryLab:
-    """Plays in this process. It pauses once `pause_after` blocks are stored, and can be reused."""
-
-    def __init__(self, plan, pause_after=None):
-        self.problem, self.seed, self.pause_after = plan.problem, plan.seed, pause_after
-        self.blocks = {}  # (digest, stage, estimator, size, number) -> sums
-        self.arrays = {}
-        self.standing = None  # draws up the latest findings
-
-    def _seed(self, stage, number):
-        return int(hashlib.sha256(f"{self.seed} {stage} {number}".encode()).hexdigest()[:15], 16)
-
-    def _block(self, request, number):
-        key = (request.candidate.digest, request.stage, request.estimator, request.size, number)
-        if key not in self.blocks:
-            if len(self.blocks) == self.pause_after:
-                raise Paused
-            seed, size = self._seed(request.stage, number), request.size
-            played = self.problem.play(request.candidate, request.estimator, seed, size)
-            self.blocks[key] = played.sums
-        return self.blocks[key]
-
-    def measure(self, requests, ahead=()):
-        return pd.DataFrame(
-            {"request": position, "number": number, **self._block(request, number)}
-            for position, request in enumerate(requests)
-            for number in request.numbers
-        )
-
-    def fit(self, fits):
-        return [self._fit(fitter, stage) for fitter, stage in fits]
-
-    def _fit(self, fitter, stage):
-        state, curve = None, []
-        for step in range(fitter.steps):
-            state, sums = fitter.advance(state, step, self._seed(stage, step))
-            curve.append({"step": step, **sums})
-        return Fitted(fitter.candidate(state), pd.DataFrame(curve))
-
-    def sensitivity(self, candidate, names, stage):
-        return self.problem.sensitivity(candidate, names, self._seed(stage, 0))
-
-    def remember(self, name, make):
-        if name not in self.arrays:
-            self.arrays[name] = make()
-        return self.arrays[name]
-
-    def publish(self, findings, leader, work_left):
-        self.standing = findings

@@ -4,22 +4,32 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from experiments.core import formatting
+from experiments.core.abilities import Fits, Fitter, Hurries, Pilots
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Candidate, Fitter, Problem
+from experiments.core.problem import FEWEST_CALLS, Candidate, Problem
 from experiments.core.sections import Measure, as_mapping, entry
 from experiments.search import designs, settings
 from experiments.search.axes import Axis
-from experiments.search.parameters import MOST_CANDIDATES
-from experiments.search.resolving import TAKEN_NAMES, resolve
+from experiments.search.parameters import MOST_CANDIDATES, Span
+from experiments.search.resolving import TAKEN_NAMES, Limits, resolve
 from tetrisai.errors import InputError, match_name, spelling_of, under
 
 FEWEST_CONFIRMING_BLOCKS = 8
-_FEWEST_CONFIRMING_CALLS = 32  # with real scores: fewer often miss a skewed baseline's outliers
+_OVERTIME = 2  # times its planned work, for a confirmation that is close to a proof
+_MOST_AUTO_CALLS = 5000  # blocks in a search: each costs the driver some 50 microseconds
 _AUTO_BUDGET = 50  # times a candidate's budget, where `auto` is given none of its own
 _AUTO_RANKING = 0.02  # of its budget, for the start and for the result
 _AUTO_PILOT = 0.1  # of its budget, at most
+
+
+class Allowance(NamedTuple):
+    """The work that each finalist does on fresh seeds, unless the verdict is clear before."""
+
+    planned: int
+    most: int
 
 
 class Plan:
@@ -34,22 +44,30 @@ class Plan:
         problem: Problem,
         measure: Measure,
         search: settings.Search | None,
-        then: "Plan | None" = None,
+        before: "Plan | None" = None,
     ) -> None:
+        search = _following(before, search) if before else search
         self.seed, self.problem, self.measure, self.search = seed, problem, measure, search
-        self.then = then
+        self.before = before
+        self.then: Plan | None = None
         estimators = ["auto", *problem.metric.estimators]
         key = ("measure", "estimator")
         self.estimator = match_name(measure.estimator, estimators, "estimator", key)
-        self.pilot = problem.pilot_estimator() if self.estimator == "auto" else None
+        self.usual_estimator = estimators[1] if self.estimator == "auto" else self.estimator
+        self.pilot = None  # the estimator of the blocks that choose one for each candidate
+        if self.estimator == "auto" and isinstance(problem, Pilots):
+            self.pilot = problem.pilot_estimator()
         self.candidate_budget = self._in_whole_blocks(measure.budget)  # the most that one plays
         self.auto_budget = 0  # all that `auto` may play
         self.axes: list[Axis] = []
+        self.limits: Limits = before.limits if before else {}
         self.fits: dict[str, tuple[Fitter, str]] = {}
         self._listed: dict[str, Candidate] = {}
         match search:
             case settings.ParameterSearch():
-                self.axes = resolve(search.parameters, problem, optimised=self.is_optimised)
+                self.axes, self.limits = resolve(
+                    search.parameters, problem, self.limits, optimised=self.is_optimised
+                )
             case settings.Listed():
                 self._listed = _listed(search, problem)
                 self.axes = _changed_weights(search, problem)
@@ -69,7 +87,13 @@ class Plan:
 
     def starting_from(self, candidate: Candidate) -> "Plan":
         problem = self.problem.starting_from(candidate)
-        return Plan(self.seed, problem, self.measure, self.search, self.then)
+        plan = Plan(self.seed, problem, self.measure, self.search, self.before)
+        plan.then = self.then
+        return plan
+
+    def for_samples(self, estimator: str) -> Problem:
+        problem = self.problem
+        return problem.for_samples(estimator) if isinstance(problem, Hurries) else problem
 
     @property
     def stages(self) -> list["Plan"]:
@@ -118,14 +142,14 @@ class Plan:
     @property
     def most_work(self) -> int:
         """Of all the stages and the confirmation."""
-        return sum(stage.search_work for stage in self.stages) + 2 * self.confirm_work()
+        return sum(stage.search_work for stage in self.stages) + 2 * self.confirm_work().most
 
     @property
     def description(self) -> str:
         if self.search is None:
             return f"the baseline alone, at most {self.amount(self.candidate_budget)}"
         text = "; then ".join(stage._summary() for stage in self.stages)
-        if work := 2 * self.confirm_work():
+        if work := 2 * self.confirm_work().most:
             text += f"; and at most {self.amount(work)} to confirm the leader"
         return text
 
@@ -137,35 +161,33 @@ class Plan:
     def amount(self, work: float) -> str:
         return formatting.count(work, self.problem.unit)
 
-    def confirm_work(self, needed: int | None = None) -> int:
-        """The work that the last leader and the baseline each do on fresh seeds.
-
-        `needed` is what the last stage found that the wanted precision takes.
-        """
+    def confirm_work(self, needed: int | None = None) -> Allowance:
+        """`needed` is what the last stage found that the wanted precision takes."""
         last = self.stages[-1]
         if all(stage.count == 1 for stage in self.stages) or self.problem.metric.exact:
-            return 0  # nothing is selected, or not by luck
+            return Allowance(0, 0)  # nothing is selected, or not by luck
         if work := last.measure.confirm_budget:
-            return self._in_whole_blocks(work)
-        work = needed or last.candidate_budget
-        fewest = _FEWEST_CONFIRMING_CALLS if self.problem.metric.paired else 0
+            return Allowance(*[self._in_whole_blocks(work)] * 2)
+        fewest = FEWEST_CALLS if self.problem.metric.paired else 1
+        work, most = needed or last.candidate_budget, math.inf
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all
             size = last.problem.block_size
             work = last.candidate_budget // size * last.search.population // 2 * size
         elif isinstance(last.search, settings.Auto):
             most = math.ceil(last.search.confirm_share * last.auto_budget / 2)
-            work = min(max(needed or most, fewest), most)
-        if self.auto_budget:  # which cuts its blocks to fit
-            return work
-        fewest = max(fewest, FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
-        return self._in_whole_blocks(max(work, fewest))
+            work = min(needed or most, most)
+        work = max(work, fewest)
+        if not self.auto_budget:  # which cuts its blocks to fit
+            work = max(work, FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
+            work = self._in_whole_blocks(work)
+        return Allowance(work, _OVERTIME * work if _OVERTIME * work <= most else work)
 
     def smallest_block(self, problem: Problem, estimator: str) -> int:
         """Only `auto` plays blocks of other than the usual size, and not if the config sets one."""
         if not self.auto_budget or self.measure.block_size is not None:
             return self.problem.block_size
         least = problem.smallest_block(estimator)
-        return least * max(math.ceil(self.auto_budget / least / problem.most_blocks), 1)
+        return math.ceil(self.auto_budget / _MOST_AUTO_CALLS) if problem.unit == "calls" else least
 
     def _summary(self) -> str:
         assert self.search is not None
@@ -180,6 +202,22 @@ class Plan:
 
     def _in_whole_blocks(self, work: int) -> int:
         return work + -work % self.problem.block_size
+
+
+def _following(before: Plan, search: settings.Search | None) -> settings.Search | None:
+    """A later stage that names no parameters keeps those of the stage before.
+
+    But a design only screens a few of a game's weights, all of which are meant to be tuned.
+    """
+    is_open = isinstance(search, settings.OpenSearch) and "parameters" not in search.given()
+    if (
+        search
+        and is_open
+        and before.axes
+        and (before.is_optimised or before.problem.unit == "calls")
+    ):
+        return search.model_copy(update={"parameters": {axis.name: Span() for axis in before.axes}})
+    return search
 
 
 def _listed(search: settings.Listed, problem: Problem) -> dict[str, Candidate]:
@@ -208,6 +246,8 @@ def _changed_weights(search: settings.Listed, problem: Problem) -> list[Axis]:
 
 
 def _fits(search: settings.Learn, problem: Problem) -> dict[str, tuple[Fitter, str]]:
+    if not isinstance(problem, Fits):
+        raise InputError("this game has no evaluator that can be learnt", ("search", "method"))
     variants = search.variants or {"fit": {}}
     if (count := len(variants) * search.fits) > settings.MOST_FITS:
         message = f"this search has {count:,} fits; the limit is {settings.MOST_FITS:,}"

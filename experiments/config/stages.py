@@ -20,27 +20,27 @@ def plan_stages(
     problem = make_problem(measure)
     _check_blocks(measure, problem)
 
-    def plan(search: Search | None, own: object, key: KeyPath) -> Plan:
-        then = None
+    def plan(search: Search | None, own: object, key: KeyPath, before: Plan | None) -> Plan:
+        with _within(key):
+            changed, variant = measure, problem
+            if own is not None:
+                with under("measure"):
+                    changed = measure.parse(measure.given() | match_keys(own, measure.key_names()))
+                variant = make_problem(changed)
+                _check_blocks(changed, variant)
+            if (variant.metric, variant.game) != (problem.metric, problem.game):
+                reason = "a stage may change how the score is measured, but not which score it is"
+                raise InputError(reason, ("measure",))
+            stage = Plan(seed, variant, changed, search, before)
         if search and search.then:
             below = (*key, "then")
             rest = {k: value for k, value in search.then.items() if spelling_of(k) != "measure"}
             if (later := parse_search(rest, below)) is None:
                 raise InputError("a stage needs a method or its parameters", below)
-            then = plan(later, entry(search.then, "measure"), below)
-        with _within(key):
-            if own is None:
-                return Plan(seed, problem, measure, search, then)
-            with under("measure"):
-                changed = measure.parse(measure.given() | match_keys(own, measure.key_names()))
-            variant = make_problem(changed)
-            _check_blocks(changed, variant)
-            if (variant.metric, variant.game) != (problem.metric, problem.game):
-                reason = "a stage may change how the score is measured, but not which score it is"
-                raise InputError(reason, ("measure",))
-            return Plan(seed, variant, changed, search, then)
+            stage.then = plan(later, entry(search.then, "measure"), below, stage)
+        return stage
 
-    first = plan(parse_search(section), None, ("search",))
+    first = plan(parse_search(section), None, ("search",), None)
     if first.then and any(axis.name == "search" for stage in first.stages for axis in stage.axes):
         reason = "rename the weight 'search': the results of stages have a column of that name"
         raise InputError(reason, ("search", "then"))

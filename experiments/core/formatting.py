@@ -1,6 +1,8 @@
 """How figures are written for people: the same in the terminal, the verdict and the report."""
 
+import json
 import math
+import re
 
 from experiments.core.problem import Value
 
@@ -74,9 +76,15 @@ def elo_text(share: float) -> str:
 
 def setting(given: Value) -> str:
     """A parameter's value as a config would have it: 5, 0.43, true, flat."""
-    if isinstance(given, str):
-        return given
-    return str(given).lower() if isinstance(given, bool) else repr(float(given)).removesuffix(".0")
+    if isinstance(given, str):  # in quotes, if it might be taken for something else
+        return (
+            f"'{given}'" if re.fullmatch(r"([-+.\d][-+.\de]*)?|true|false|null", given) else given
+        )
+    return (
+        repr(float(given)).removesuffix(".0")
+        if isinstance(given, float)
+        else json.dumps(given, default=int)
+    )
 
 
 def weight(given: Value | None) -> str:

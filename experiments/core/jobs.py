@@ -2,21 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import (
-    Advice,
-    Arrays,
-    Candidate,
-    Fitter,
-    Played,
-    Problem,
-    Replay,
-    Sums,
-)
+from experiments.core.abilities import Advises, Fitter, Probes, Proves, Replays
+from experiments.core.problem import Advice, Arrays, Candidate, Played, Problem, Replay, Sums
 from tetrisai.errors import InputError
 
 
@@ -24,6 +16,12 @@ def draw_seed(run_seed: int, stage: str, number: int) -> int:
     """63 bits that depend on nothing else. A change to this is a change to the stored format."""
     digest = hashlib.blake2b(f"{run_seed} {stage} {number}".encode(), digest_size=8).digest()
     return int.from_bytes(digest) >> 1
+
+
+class Job(Protocol):
+    """It may be run twice. The candidate travels beside it, so that its arrays are sent once."""
+
+    def run(self, problem: Problem, candidate: Candidate) -> Any: ...
 
 
 class Failure(NamedTuple):
@@ -44,20 +42,11 @@ class PlayBlock(NamedTuple):
     seed: int
     size: int
     keep_histogram: bool
+    variant: Problem | None = None  # measures otherwise than the problem that the workers hold
 
     def run(self, problem: Problem, candidate: Candidate) -> Played:
-        played = problem.play(candidate, self.estimator, self.seed, self.size)
+        played = (self.variant or problem).play(candidate, self.estimator, self.seed, self.size)
         return played if self.keep_histogram else Played(played.sums)
-
-
-class PlayVariant(NamedTuple):
-    """A block that is measured otherwise than by the problem that the workers hold."""
-
-    block: PlayBlock
-    variant: Problem
-
-    def run(self, problem: Problem, candidate: Candidate) -> Played:
-        return self.block.run(self.variant, candidate)
 
 
 class AdvanceFit(NamedTuple):
@@ -77,21 +66,22 @@ class FindSensitivity(NamedTuple):
     seed: int
 
     def run(self, problem: Problem, candidate: Candidate) -> NDArray[np.float64] | None:
+        assert isinstance(problem, Probes)
         return problem.sensitivity(candidate, self.names, self.seed)
 
 
 class TakeAdvice(NamedTuple):
     def run(self, problem: Problem, candidate: Candidate) -> Advice:
-        return problem.advice(candidate)
+        return problem.advice(candidate) if isinstance(problem, Advises) else Advice()
 
 
 class TakeFingerprint(NamedTuple):
     def run(self, problem: Problem, candidate: Candidate) -> str:
-        return problem.fingerprint(candidate)
+        return problem.fingerprint(candidate) if isinstance(problem, Proves) else ""
 
 
 class MakeReplay(NamedTuple):
     seed: int
 
     def run(self, problem: Problem, candidate: Candidate) -> Replay | None:
-        return problem.replay(candidate, self.seed)
+        return problem.replay(candidate, self.seed) if isinstance(problem, Replays) else None

@@ -6,8 +6,9 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,16 +16,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.sections import Measure, Section
-from tetrisai.errors import InputError
+from experiments.core.sections import GamesMeasure, Measure, Section, Weights, as_value
+from experiments.core.sections import Value as Value
+from tetrisai.errors import InputError, match_name, under
+from tetrisai.inputs.tree import Unquoted
 
 Arrays = Mapping[str, NDArray[Any]]
 Sums = Mapping[str, float]
-Value = float | int | bool | str  # of a parameter
 
 FROM_PYTHON = "python:"  # begins the name of an evaluator that a config holds as an object
 # A sum that a block may have: a guess at how much of its denominator was chance. It averages zero.
 BAD_LUCK = "bad_luck"
+# Before a real score is judged. So many calls miss an outcome of one in 17 with a chance of 2%.
+FEWEST_CALLS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +77,15 @@ class Metric:
     higher_is_better: bool
     numerator: str
     denominator: str
-    estimators: Mapping[str, Noise]
+    estimators: Mapping[str, Noise] = field(default_factory=lambda: {"count": Noise.MEAN})
     bounds: tuple[float, float] = (0.0, float("inf"))
     elo: bool = False  # the score is a share of points, and is also shown as an Elo difference
     exact: bool = False  # every block is the same, so one gives the score without error
     losses: str | None = None  # the column that counts lost games, where they cut play short
     losing_pays: bool = False  # a loss betters the score, so a candidate must not win by losing
+    # The version of each estimator that has changed since its first release. It is part of its
+    # blocks' key, so that old blocks are never pooled with new ones.
+    methods: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def paired(self) -> bool:
@@ -93,6 +100,8 @@ class Wording:
     baseline: str = ""  # what the baseline is, such as "lee, with 2 weights changed"
     histogram_counts: str = ""  # such as "moves"
     histogram_note: str = ""  # how to read the histograms
+    histogram_label: str | None = None  # what their values are, such as "filled cells"
+    remarks: tuple[str, ...] = ()  # what a reader of the verdict should know of this game
 
 
 def describe_baseline(evaluator: str, changes: Mapping[str, Any]) -> str:
@@ -110,14 +119,18 @@ class Parameter:
     value: Value
     low: float = -math.inf
     high: float = math.inf
-    step: float = (
-        1.0  # the size of a change that matters: an optimiser's first steps are this large
-    )
+    step: float = 1.0  # a change that matters: an optimiser's first steps are this large
     log: bool = False  # best searched by ratios, unless the config says otherwise
     guessed: bool = False  # nothing is known of its scale, so a range says more than `step`
     whole: bool = False
     choices: tuple[Value, ...] = ()  # the texts to try, if the config lists none
     setting: bool = False  # it is set by `Problem.candidate`, and is not one of the weights
+
+    @classmethod
+    def guess(cls, name: str, value: Value) -> Self:
+        """For a user's weight, which may take any value and of which only this one is known."""
+        size = abs(value) / 2 if isinstance(value, int | float) else 0
+        return cls(name, value, step=size or 1.0, guessed=True)
 
 
 @dataclass(frozen=True)
@@ -148,87 +161,85 @@ class Advice:
     slowness: int = 1  # the `measure.slowness` that suits it, for a problem that has that key
 
 
-class Fitter(ABC):
-    """Finds a candidate's arrays by a chain of pure steps, from (state, seed) to state.
-
-    It is pickled to the workers, like a problem.
-    """
-
-    steps: int
-    settings: Mapping[str, Any]  # plain JSON data: all that decides the result, but for the seeds
-
-    @abstractmethod
-    def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
-        """Step `number`, from no state for step 0.
-
-        The sums are a point of the learning curve: first the work done so far, then its readings.
-        """
-
-    @abstractmethod
-    def candidate(self, state: Arrays) -> Candidate:
-        """The player that the last step's state stands for."""
-
-    @abstractmethod
-    def sample(self) -> Candidate:
-        """A very short fit with fixed settings, which changes when the way of fitting does."""
-
-
 class Problem(ABC):
     """A game with its rules and its metric, as parameters and blocks.
 
-    A problem is pickled to workers that have no files of the user's, so it carries what it read.
-    Building one checks the input and imports no numba; only playing does. A fault in the input is
-    an `InputError` whose key starts from the config's root, or from the mapping that was passed.
+    A subclass needs only `weights`, `metric` and `play`. `experiments.core.abilities` has what else
+    it may offer. It is pickled to workers that have no files of the user's, so it carries what it
+    read. A fault in the input is an `InputError` whose key starts from the config's root.
     """
 
-    Settings: ClassVar[type[Section]]  # the config's `problem` section
-    MeasureSettings: ClassVar[type[Measure]]  # its `measure` section
-    unit: ClassVar[str]  # the column of sums that budgets and block sizes count
-    histogram_label: ClassVar[str | None] = None
+    Settings: ClassVar[type[Section]] = Weights  # the config's `problem` section
+    MeasureSettings: ClassVar[type[Measure]] = GamesMeasure  # its `measure` section
+    unit: ClassVar[str] = "games"  # the sum that budgets and block sizes count
+    seeds: ClassVar[int] = 2**63  # a block's seed is below this
 
+    weights: Mapping[str, Value] = {}  # the baseline's, unless the config changes them
     metric: Metric
     baseline: Candidate
-    game: Mapping[str, Any]  # plain JSON data: scores can be compared only where this is equal
-    block_settings: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
     title: str  # the game in a few words
     wording: Wording = Wording()
-    remarks: Sequence[str] = ()  # what a reader of the verdict should know of this game
-    block_size: int  # the config's, or else a default that takes a fraction of a second
+    game: Mapping[str, Any] = {}  # plain JSON data: scores can be compared only where this is equal
+    block_size: int = 10  # a block should take a fraction of a second
+    block_settings: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
     timeout: float | None = None  # the seconds that outside code may go without a sign of life
     retries: int = 2  # further tries of a job in which outside code has failed
     env: Mapping[str, str] = {}  # variables for outside code. They travel, but are never stored.
-    most_blocks: ClassVar[float] = math.inf  # into which `auto` may cut its budget
-    start_up_seconds: ClassVar[float] = math.inf  # after which no result is no sign of a slow start
 
-    @abstractmethod
     def __init__(self, settings: Any, measure: Any, folder: Path) -> None:
-        """Check the two sections. Paths in them are relative to `folder`."""
-
-    @abstractmethod
-    def candidate(self, changes: Mapping[str, Any]) -> Candidate:
-        """The baseline, changed as an entry of a `list` search says."""
-
-    @abstractmethod
-    def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
-        """`candidate` with some weights set to values within their parameters' limits."""
-
-    @abstractmethod
-    def parameters(self, pattern: str) -> list[Parameter]:
-        """The baseline's parameters that a name, or a pattern with `*`, stands for."""
+        """Check the two sections, without importing numba. Paths in them start from `folder`."""
+        self.title = getattr(self, "title", type(self).__name__)
+        self.block_size = measure.block_size or self.block_size
+        self.game = {**self.game, **{k: v for k, v in settings.plain().items() if k != "weights"}}
+        self.baseline = Candidate({"weights": dict(self.weights)})
+        with under("problem"):
+            self.baseline = self.candidate({"weights": getattr(settings, "weights", None)})
 
     @abstractmethod
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
-        """One block: a pure function, with the same result on every processor."""
+        """A block of `size` units: a pure function, with the same result on every processor."""
 
-    @abstractmethod
-    def fingerprint(self, candidate: Candidate) -> str:
-        """A hash of short fixed games, which changes when behaviour does. It may compile."""
+    def parameters(self, pattern: str) -> list[Parameter]:
+        """The baseline's parameters that a name, or a pattern with `*`, stands for."""
+        weights = self.baseline.weights
+        if not weights:
+            raise InputError(f"give '{pattern}' a first value under problem.weights")
+        names = [name for name in weights if name == pattern or fnmatchcase(name, pattern)]
+        if not names and "*" not in pattern:
+            names = [match_name(pattern, weights, "parameter")]
+        return [Parameter.guess(name, weights[name]) for name in names]
 
-    @abstractmethod
+    def candidate(self, changes: Mapping[str, Any]) -> Candidate:
+        """The baseline, changed as an entry of a `list` search says."""
+        weights = {}
+        for given, value in Weights.parse(changes).weights.items():
+            with under("weights", given):
+                parameter = self.parameters(given)[0]
+                if isinstance(value, str) and not isinstance(parameter.value, str | None):
+                    value = as_value(Unquoted(value))  # a number in quotes, as a config may have it
+                weights[parameter.name] = like(parameter.value, value)
+        return self.with_weights(self.baseline, weights)
+
+    def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
+        """`candidate` with some weights set to values within their parameters' limits."""
+        settings = {**candidate.settings, "weights": {**candidate.weights, **weights}}
+        return replace(candidate, settings=settings)
+
+    def starting_from(self, candidate: Candidate) -> Self:
+        """This problem with another baseline, for the next stage of a search."""
+        problem = copy(self)
+        problem.baseline = candidate
+        return problem
+
+    def smallest_block(self, estimator: str) -> int:
+        """Any multiple of this is a size that `play` can take."""
+        return self.block_size
+
     def player_files(
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
+        return {"weights": dict(candidate.weights)}, {}
 
     @classmethod
     def knowing(cls, objects: Mapping[str, object]) -> Callable[[Any, Any, Path], Self]:
@@ -242,14 +253,6 @@ class Problem(ABC):
         """The sums that tables show as work, `unit` among them. The history follows the first."""
         return ("pieces", "games") if self.unit == "pieces" else (self.unit,)
 
-    def replay(self, candidate: Candidate, seed: int) -> Replay | None:
-        """A short game to look at."""
-        return None
-
-    def advice(self, candidate: Candidate) -> Advice:
-        """It is asked before a run, and may compile."""
-        return Advice()
-
     def outside_code(self, candidate: Candidate) -> str | None:
         """The name of the user's code that a candidate runs, if it runs any.
 
@@ -261,46 +264,11 @@ class Problem(ABC):
     def load(self) -> None:  # noqa: B027
         """Prepare that child process. A fault here is no candidate's, and stops the run."""
 
-    def player_settings(self) -> list[Parameter]:
-        """What else of the baseline a search may set, by its name alone."""
-        return []
 
-    def starting_from(self, candidate: Candidate) -> Self:
-        """This problem with another baseline, for the next stage of a search."""
-        problem = copy(self)
-        problem.baseline = candidate
-        return problem
-
-    def smallest_block(self, estimator: str) -> int:
-        """Any multiple of this is a size that `play` can take."""
-        return self.block_size
-
-    def for_samples(self, estimator: str) -> Self:
-        """This problem without the care that only an unbiased score needs, for short blocks."""
-        return self
-
-    def method(self, estimator: str) -> str:
-        """Names how an estimator works, with its constants. It is part of its blocks' key.
-
-        When it changes, a stored run plays those blocks anew, and never pools them with the old.
-        It is empty for an estimator that works as it did when it was first released.
-        """
-        return ""
-
-    def pilot_estimator(self) -> str | None:
-        """The estimator of the pilot blocks for `estimator: auto`; None if there is no choice."""
-        return None
-
-    def choose_estimator(self, pilot: Sums) -> str:
-        """The estimator for a candidate, from the sums of its pilot blocks (empty if none)."""
-        return next(iter(self.metric.estimators))
-
-    def sensitivity(
-        self, candidate: Candidate, names: Sequence[str], seed: int
-    ) -> NDArray[np.float64] | None:
-        """Gradients, with a row for each close decision and a column for each named weight."""
-        return None
-
-    def fitter(self, settings: Mapping[str, Any]) -> Fitter:
-        """The fit that a `learn` search asks for with these settings."""
-        raise InputError("this game has no evaluator that can be learnt")
+def like(baseline: Value, value: Value) -> Value:
+    """A number in the type of the baseline's, if it fits, so that 2 and 2.0 are one candidate."""
+    if type(baseline) is int and isinstance(value, float) and value.is_integer():
+        return int(value)
+    return (
+        baseline if type(baseline) is float and type(value) is int and value == baseline else value
+    )

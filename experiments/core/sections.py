@@ -3,9 +3,14 @@
 A field's docstring is its description in the JSON Schema, which editors show.
 """
 
+import math
+import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -19,8 +24,11 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, core_schema
 
-from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
+from tetrisai.errors import DASHES, InputError, KeyPath, match_name, spelling_of, under
 from tetrisai.inputs import as_boolean, as_duration, as_integer, as_number, describe
+from tetrisai.inputs.tree import Unquoted
+
+Value = float | int | bool | str | None  # of a parameter
 
 _EXPECTED = {
     "dict_type": "a mapping of 'key: value' entries",
@@ -45,6 +53,45 @@ def as_text(value: object) -> str:
     if value is None or isinstance(value, Mapping | list | tuple) or callable(value):
         raise InputError(f"expected a text, not {describe(value)}")
     return str(value).strip()
+
+
+def as_value(given: object) -> Value:
+    """A value of a user's own parameter, as it was given.
+
+    Only a word without quotes in a file is read for what it looks like: true, 2, 2.0 or flat.
+    """
+    value = given.item() if isinstance(given, np.generic) else given
+    if isinstance(value, Unquoted):
+        return _read_word(str(value))
+    if isinstance(value, Path):
+        return str(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"expected a finite number, not {value}")
+    if value is None or (
+        isinstance(value, bool | int | float | str) and type(value).__module__ == "builtins"
+    ):
+        return value
+    kinds = "a number, true, false, a text or nothing"
+    raise InputError(f"expected {kinds}, not {describe(value)}; give other things a name")
+
+
+def _read_word(word: str) -> Value:
+    if word.casefold() in ("true", "false"):
+        return word.casefold() == "true"
+    if re.fullmatch(r"[-+]?\d+,\d+", word):
+        as_number(word)  # which explains the comma
+    with suppress(InputError):
+        number = as_number(word)
+        return number if re.search("[.eE]", word) else int(word.translate(DASHES))
+    return word
+
+
+def _as_weights(data: object) -> dict[str, Value]:
+    weights = {}
+    for name, value in as_mapping(data).items():
+        with under(name):
+            weights[name] = as_value(value)
+    return weights
 
 
 def _as_texts(data: object) -> list[str]:
@@ -165,11 +212,29 @@ class Measure(Section):
     block_size: Integer | None = Field(None, alias="block_pieces", ge=1)
     """The pieces in one block of work. By default a block takes a fraction of a second."""
     confirm_budget: Integer | None = Field(None, alias="confirm_pieces", ge=1)
-    """The pieces that the leader and the baseline each play on fresh seeds, for the verdict."""
+    """The most pieces that the leader and the baseline each play on fresh seeds."""
     precision: Share | None = None
     """Stop a candidate once its 95% interval is within this share of its score: 0.05 or 5%."""
     racing: Boolean = True
     """Whether candidates that are shown to be worse stop early."""
+
+
+class GamesMeasure(Measure):
+    """How candidates are scored."""
+
+    budget: Integer = Field(1000, alias="games", ge=1)
+    """The most games that one candidate plays, rounded up to whole blocks."""
+    block_size: Integer | None = Field(None, alias="block_games", ge=1)
+    """The games in one block of work."""
+    confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
+    """The most games that the leader and the baseline each play on fresh seeds."""
+
+
+class Weights(Section):
+    """How a candidate differs from the baseline."""
+
+    weights: Annotated[dict[str, Value], read_by(_as_weights)] = Field(default_factory=dict)
+    """The parameters and their values: numbers, switches (true, false), texts or null."""
 
 
 def _input_error(details: ErrorDetails, prefix: KeyPath) -> InputError:

@@ -26,7 +26,7 @@ from experiments.core.problem import (
     Wording,
     describe_baseline,
 )
-from experiments.core.sections import Integer, Measure, Text, choice
+from experiments.core.sections import GamesMeasure, Integer, Text, choice
 from experiments.duels.games import CONNECT_FOUR, GREY, STONES, YWF, BoardGame
 from experiments.duels.history import Duel, Seat, result
 from experiments.duels.matches import LONGEST_OPENING, VARIETY, draw_opening, play_out
@@ -74,25 +74,20 @@ class DuelSettings(PlayerSettings):
         return {"evaluator": opponent} if isinstance(opponent, str | Path) else opponent
 
 
-class DuelMeasure(Measure):
+class DuelMeasure(GamesMeasure):
     """How candidates are scored."""
 
     metric: Annotated[str, choice(_POINTS.name)] = _POINTS.name
     """The share of points: 1 for a win and a half for a draw."""
     estimator: Annotated[str, choice("auto", _ESTIMATOR)] = "auto"
     """How the score is estimated. Games are simply counted."""
-    budget: Integer = Field(1000, alias="games", ge=1)
-    """The most games that one candidate plays, rounded up to whole blocks."""
     block_size: Integer | None = Field(None, alias="block_games", ge=2)
     """The games in one block of work: an even number, since games come in pairs."""
-    confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
-    """The games that the leader and the baseline each play on fresh openings, for the verdict."""
 
 
 class DuelProblem(Problem):
     Settings = DuelSettings
     MeasureSettings = DuelMeasure
-    unit = "games"
     counts = ("pieces", "games")
     rules: ClassVar[BoardGame[Any]]
     usual_block_size: ClassVar[int]

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def advise(plan: Plan, attend: Callable[[], object] = lambda: None) -> int:
     """Log what there is to say of each kind of player. Returns the slowness of the slowest."""
     slowness = 1
-    for sample in samples(plan).values():
+    for sample in samples(plan):
         advice = run_job(plan.problem, TakeAdvice(), sample, attend)
         if not isinstance(advice, Failure):
             slowness = max(slowness, advice.slowness)

@@ -2,13 +2,15 @@
 
 import json
 import math
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from experiments.backends.base import Backend, Job
+from experiments.backends.base import Backend
+from experiments.core.jobs import Job
 from experiments.core.problem import Candidate
 
 _TASKS_PER_WORKER = 2  # one running and one waiting, which hides the driver's own delays
@@ -45,6 +47,19 @@ class Backlog:
     size: int
 
 
+class Errand(ABC):
+    """What stands between a request and its answer. By default, nothing."""
+
+    def is_done(self) -> bool:
+        return True
+
+    def feed(self, dispatcher: "Dispatcher") -> None:  # noqa: B027
+        """Hand over as much of the work as there is room for."""
+
+    @abstractmethod
+    def answer(self) -> Any: ...
+
+
 class Dispatcher:
     def __init__(self, open_backend: Callable[[], Backend]) -> None:
         self._open_backend = open_backend
@@ -71,7 +86,7 @@ class Dispatcher:
         self._tasks[ticket] = orders
         self._task_seconds[ticket] = sum(self._job_seconds.get(o.kind, math.inf) for o in orders)
 
-    def feed(self, wanted: Backlog, ahead: Backlog) -> None:
+    def feed(self, wanted: Backlog, ahead: Backlog | None = None) -> None:
         """Queue `wanted` for every worker, and give `ahead` to those that would be left idle."""
         # With no workers, a waiting task is what makes an autoscaling cluster add some.
         workers = max(self.backend.workers, 1)
@@ -79,7 +94,7 @@ class Dispatcher:
         for backlog in (returned, wanted):
             while self._has_room(workers) and (orders := self._pack(backlog, workers)):
                 self.send(orders)
-        while len(self._tasks) < workers and (orders := self._pack(ahead, workers)):
+        while ahead and len(self._tasks) < workers and (orders := self._pack(ahead, workers)):
             self.send(orders)
 
     def collect(self) -> None:
@@ -94,6 +109,12 @@ class Dispatcher:
                 self._job_seconds[order.kind] = usual + _NEW_TIMING_WEIGHT * (seconds - usual)
             self.jobs_done += len(done.results)
             self.cpu_seconds += sum(done.seconds)
+
+    def drain(self) -> None:
+        """Wait for the tasks that are out, and drop what they stopped short of."""
+        while self._tasks:
+            self.collect()
+        self._returned.clear()
 
     def _has_room(self, workers: int) -> bool:
         if len(self._tasks) < _TASKS_PER_WORKER * workers:

@@ -1,19 +1,20 @@
-"""The blocks in which users' code has failed. They are stored, so that none is tried twice."""
+"""The blocks in which users' code has failed through a fault of the candidate."""
 
 import logging
+import re
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from experiments.core.files import short_hash
+from experiments.core.jobs import Failure
 from experiments.store.arrays import Memory
 from experiments.store.blocks import Series
 
 log = logging.getLogger(__name__)
-
-Wanted = Sequence[tuple[Series, range]]
 
 _MOST_ANNOUNCED = 3
 
@@ -26,59 +27,77 @@ class FailedBlock(NamedTuple):
 class Failures:
     """A series ends at its first failed block, so which that is owes nothing to the workers.
 
-    Under another `timeout`, they are all tried again.
+    Failures are stored, and stand until the `timeout` is another or one is seen to have healed.
     """
 
     def __init__(self, memory: Memory, timeout: float | None) -> None:
         self._memory, self._timeout = memory, timeout
+        self._pardons = next(number for number in count() if f"pardon-{number}" not in memory)
         self._first: dict[Series, FailedBlock | None] = {}
         self._announced: set[str] = set()
+        # A block for each cause that was found in the store, unless it takes a whole timeout.
+        self.recalled: dict[str, tuple[Series, int]] = {}
+
+    @property
+    def era(self) -> str:
+        """Ends the stored names of failures, and of all that may have followed from them."""
+        return f"-era-{self._pardons}" if self._pardons else ""
+
+    def pardon(self) -> None:
+        """Have the next lab of this store try every failure again."""
+        self._memory[f"pardon-{self._pardons}"] = {}
 
     def first(self, series: Series) -> FailedBlock | None:
         if series not in self._first:
             self._first[series] = None
             if (name := self._name(series)) in self._memory:
                 stored = self._memory[name]
-                self._first[series] = FailedBlock(int(stored["number"]), str(stored["message"]))
+                failed = FailedBlock(int(stored["number"]), str(stored["message"]))
+                self._first[series] = failed
+                if not stored.get("timed_out"):
+                    self.recalled.setdefault(_cause(failed.message), (series, failed.number))
         return self._first[series]
 
     def precedes(self, series: Series, number: int) -> bool:
         """Whether this block comes before any failure, and so is worth playing."""
         return (failed := self.first(series)) is None or number < failed.number
 
-    def cut_short(self, wanted: Wanted) -> Wanted:
-        """The blocks that come before any failure."""
-        return [
-            (series, range(numbers.start, min(numbers.stop, failed.number)))
-            if (failed := self.first(series))
-            else (series, numbers)
-            for series, numbers in wanted
-        ]
+    def before_any(self, series: Series, blocks: int) -> int:
+        """How many of the first so many blocks do."""
+        return min(blocks, failed.number) if (failed := self.first(series)) else blocks
 
-    def added_to(self, blocks: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
-        """`blocks` with a row for each failure among those wanted, as `Lab.measure` has it."""
+    def added_to(self, blocks: pd.DataFrame, wanted: Sequence[tuple[Series, int]]) -> pd.DataFrame:
+        """`blocks` with a row for each failure among those wanted, as `Measure` has it."""
         rows = [
             {"request": position, "number": failed.number, "failure": failed.message}
-            for position, (series, numbers) in enumerate(wanted)
-            if (failed := self.first(series)) and failed.number < numbers.stop
+            for position, (series, stop) in enumerate(wanted)
+            if (failed := self.first(series)) and failed.number < stop
         ]
         if not rows:
             return blocks
         joined = pd.concat([blocks, pd.DataFrame(rows)])
         return joined.sort_values(["request", "number"], ignore_index=True)
 
-    def add(self, series: Series, number: int, message: str) -> None:
+    def add(self, series: Series, number: int, failure: Failure) -> None:
         # Half of a surrogate pair, as from a file's name, could be written to no table.
-        message = message.encode(errors="backslashreplace").decode().replace("\0", "")
+        message = failure.message.encode(errors="backslashreplace").decode().replace("\0", "")
         self._first[series] = FailedBlock(number, message)
-        cause = message.partition("\n")[0].removesuffix(":")
-        if cause not in self._announced and len(self._announced) < _MOST_ANNOUNCED:
+        if (cause := _cause(message)) not in self._announced and len(
+            self._announced
+        ) < _MOST_ANNOUNCED:
             self._announced.add(cause)
-            log.warning("A candidate failed, and the run goes on: %s", cause)
+            headline = message.partition("\n")[0].removesuffix(":")
+            log.warning("A candidate failed, and the run goes on: %s", headline)
         self._memory[self._name(series)] = {
             "number": np.array(number),
             "message": np.array(message),
+            "timed_out": np.array(failure.timed_out),
         }
 
     def _name(self, series: Series) -> str:
-        return f"failure-{short_hash(series, self._timeout)}"
+        return f"failure-{short_hash(series, self._timeout)}{self.era}"
+
+
+def _cause(message: str) -> str:
+    """What the failures of one kind have in common, whatever their weights and seeds."""
+    return re.sub(r"[-\d.]+", "", message)

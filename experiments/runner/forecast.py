@@ -6,6 +6,7 @@ from typing import Any
 
 from experiments.backends.sandbox import run_job, run_timed
 from experiments.config.plan import Plan
+from experiments.core.abilities import Pilots
 from experiments.core.jobs import AdvanceFit, Failure, PlayBlock, TakeFingerprint
 from experiments.core.problem import Candidate, Problem, Sums
 from experiments.runner.dispatcher import kind_of
@@ -18,7 +19,7 @@ _TELLING_SECONDS = 0.1
 
 def cpu_seconds(plan: Plan) -> float:
     """The processor time of all the stages and the confirmation, if no candidate stops early."""
-    confirmation = 2 * plan.confirm_work() * _pace(plan, plan.problem.baseline)
+    confirmation = 2 * plan.confirm_work().planned * _pace(plan, plan.problem.baseline)
     return confirmation + sum(map(_stage_seconds, plan.stages))
 
 
@@ -40,10 +41,9 @@ def _stage_seconds(plan: Plan) -> float:
 
 def _pace(plan: Plan, candidate: Candidate) -> float:
     """The seconds for a unit of work."""
-    problem, estimator = plan.problem, plan.estimator
-    if estimator == "auto":
-        pilot = _time_block(problem, candidate, plan.pilot)[0] if plan.pilot else {}
-        estimator = problem.choose_estimator(pilot)
+    problem, estimator = plan.problem, plan.usual_estimator
+    if plan.pilot and isinstance(problem, Pilots):
+        estimator = problem.choose_estimator(_time_block(problem, candidate, plan.pilot)[0])
     return _time_block(problem, candidate, estimator)[1] / problem.block_size
 
 

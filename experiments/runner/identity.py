@@ -1,12 +1,12 @@
 """Whether a run may go on in a folder, and as what.
 
-A run outlives the release that began it. Its *identity* must stay as it is, and its *scope*, the
-budgets and the candidates, may change.
+A run outlives the release that began it. Its *identity* must stay as it is, while its budgets and
+its candidates may change.
 """
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -16,13 +16,12 @@ from typing import Any
 from experiments.config import Experiment
 from experiments.config.plan import Plan
 from experiments.config.raw import leaves
-from experiments.core.files import short_hash
 from experiments.core.problem import Candidate
 from experiments.runner.dispatcher import kind_of
 from experiments.search.parameters import DEFAULT_COUNT
 from experiments.search.settings import Optimisation
 from experiments.store.formats import pack_record, unpack_record
-from experiments.store.manifest import FORMAT, Manifest
+from experiments.store.manifest import Manifest
 from tetrisai.errors import InputError, KeyPath, shorten
 from tetrisai.inputs import printable
 from tetrisai.usercode.files import digest_of
@@ -31,6 +30,10 @@ log = logging.getLogger(__name__)
 
 _MOST_FINGERPRINTS = 8  # every worker plays them all before its first block
 _MOST_DIFFERENCES = 12
+
+
+class OtherExperiment(InputError):
+    """The folder's work is not that of this config, or of this code as it is now."""
 
 
 def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experiment:
@@ -75,18 +78,17 @@ def identity(plan: Plan) -> dict[str, Any]:
     return _without_source(data)
 
 
-def samples(plan: Plan) -> dict[str, Candidate]:
-    """A player of each kind to take fingerprints of, by a key that outlasts a change of engine."""
+def samples(plan: Plan) -> list[Candidate]:
+    """A player of each kind, for the workers to prove themselves on."""
     firsts: dict[str, Candidate] = {}
     for candidate in (plan.problem.baseline, *plan.candidates.values()):
         firsts.setdefault(kind_of(candidate), candidate)
-    chosen = {first.digest: first for first in islice(firsts.values(), _MOST_FINGERPRINTS)}
-    for fitter, _ in islice((fit for stage in plan.stages for fit in stage.fits.values()), 1):
-        chosen["fit"] = fitter.sample()
-    return chosen
+    fitters = (fitter for stage in plan.stages for fitter, _ in stage.fits.values())
+    return [*islice(firsts.values(), _MOST_FINGERPRINTS), *(f.sample() for f in islice(fitters, 1))]
 
 
-def new_manifest(experiment: Experiment, fingerprints: Mapping[str, str]) -> Manifest:
+def manifest_of(experiment: Experiment, stored: Manifest | None) -> Manifest:
+    """A run that goes on keeps its name, and the versions and the time with which it began."""
     plan, problem = experiment.plan, experiment.plan.problem
     manifest = Manifest(
         name=experiment.name,
@@ -96,41 +98,15 @@ def new_manifest(experiment: Experiment, fingerprints: Mapping[str, str]) -> Man
         metric=problem.metric,
         unit=problem.unit,
         block_size=problem.block_size,
-        histogram_label=problem.histogram_label,
+        histogram_label=problem.wording.histogram_label,
         wording=problem.wording,
         config=experiment.config,
         identity=identity(plan),
-        scope=_scope(plan),
-        fingerprints=fingerprints,
     )
+    if stored:
+        kept = ("name", "version", "libraries", "commit", "created")
+        manifest = replace(manifest, **{key: getattr(stored, key) for key in kept})
     return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored
-
-
-def continued(stored: Manifest, new: Manifest) -> Manifest:
-    """The manifest of a run that goes on under a new config."""
-    return replace(
-        stored,
-        format=FORMAT,
-        metric=new.metric,
-        wording=new.wording,
-        config=new.config,
-        identity=new.identity,
-        scope=new.scope,
-        fingerprints={**stored.fingerprints, **new.fingerprints},
-        extended=stored.extended or stored.scope != new.scope,
-    )
-
-
-def _scope(plan: Plan) -> str:
-    """Changes when a run is extended, but not when its config is reworded or moved."""
-    return short_hash(
-        [plan.count, plan.most_work, plan.measure.precision, plan.measure.racing],
-        sorted(candidate.digest for candidate in plan.candidates.values()),
-        [(axis.name, axis.low, axis.high, axis.count, axis.listed) for axis in plan.axes],
-        [(fitter.settings, fitter.steps) for fitter, _ in plan.fits.values()],
-        # A later stage is no part of the identity: changed, it is played anew.
-        *([_scope(plan.then), identity(plan.then)] if plan.then else ()),
-    )
 
 
 def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> None:
@@ -144,7 +120,7 @@ def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> N
         if before.get(key) != now.get(key) and key not in newer
     ]
     if differences:
-        raise InputError(
+        raise OtherExperiment(
             f"{folder} holds a different experiment:\n{_listed(differences)}"
             "Choose another folder with --out, or delete this one to start again."
         )

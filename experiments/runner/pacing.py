@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 
 Clock = Callable[[], float]
 
@@ -71,6 +72,20 @@ class Periodic:
         if (start := self._clock()) >= self._due:
             self._action()
             self._due = start + max(self._period, (self._clock() - start) / self._share)
+
+
+@dataclass
+class Tally:
+    """How far the errands have come. Work is in the problem's unit."""
+
+    stage: str = ""
+    sets_done: int = 0
+    sets: int = 0
+    work_done: int = 0  # all that the study has been given, stored or fresh
+    work_played: int = 0  # in this invocation
+    fit_steps: int = 0
+    fit_steps_done: int = 0
+    fit_steps_played: int = 0  # in this invocation
 
 
 class Speedometer:

@@ -19,7 +19,7 @@ from experiments.core.jobs import MakeReplay, draw_seed
 from experiments.core.problem import Problem, Replay
 from experiments.core.progress import Progress
 from experiments.loaded import Run
-from experiments.store import outputs
+from experiments.store import holds_work, outputs
 from experiments.store.blocks import Series, asked_table
 from experiments.store.formats import pack_record
 from experiments.store.manifest import MANIFEST, Manifest
@@ -34,10 +34,6 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.5, 60.0
 _LAGGING = (
     "%s is open in another program, so it is out of date. Close it; if the run has ended by then, "
     "the same command rewrites it."
-)
-_EXTENDED = (
-    "This run was extended or changed after it began, and the error rates hold only for a budget "
-    "chosen beforehand."
 )
 
 
@@ -64,20 +60,24 @@ class Publisher:
         self._players = outputs.PlayerFiles(folder, problem, self._about)
         self._restate_at = math.inf  # when the report's progress is next due; not until it has one
         self.status = Status(progress=Progress(unit=manifest.unit))
-        if stored is None:
-            self.begin(self.status.progress)
-            return
         try:
             self.status = outputs.read_status(folder)
         except InputError as damage:
             log.warning("%s", damage)
+        # Without a verdict to say otherwise, a best.yaml may hold a proven winner.
+        self._may_hold_winner = not self.status.verdict or self.status.verdict.significant
         if manifest != stored:  # its verdict is of another config, but stays until we begin
             self.status = Status(progress=self.status.progress)
+        if not holds_work(folder):
+            self.begin(Progress(unit=manifest.unit))
 
     def begin(self, progress: Progress) -> None:
         """Mark the run as going on."""
         if not (self.folder / MANIFEST).exists():  # without it the folder would not be ours
             self._write_manifest()
+        if self._may_hold_winner and (kept := outputs.keep_answer(self.folder)):
+            log.info("The earlier answer is kept in %s.", kept)
+        self._may_hold_winner = False
         self.note("running", progress)
         outputs.withdraw_winner(self.folder, self._spared)
         self._write_manifest()
@@ -124,10 +124,9 @@ class Publisher:
         self._restate_later()
         return run
 
-    def pause(self, findings: Findings | None, progress: Progress) -> Run:
+    def pause(self, findings: Findings, progress: Progress) -> Run:
         self.begin(progress)
-        if findings:
-            self.write_standing(findings)
+        self.write_standing(findings)
         self.note("paused", progress)
         return self.write_report(self.status)
 
@@ -135,14 +134,12 @@ class Publisher:
         verdict = findings.verdict
         if verdict is None:
             raise ValueError("a study must end in a verdict")
-        if self._manifest.extended:
-            verdict = replace(verdict, text=f"{verdict.text} {_EXTENDED}")
         if verdict != self.status.verdict:
             self.begin(progress)
         status = Status("finished", self.status.progress, verdict)
         changes = [
             self._write_manifest(),
-            self.write_standing(replace(findings, verdict=verdict)),
+            self.write_standing(findings),
             outputs.write_table(self.folder, "asked", asked_table(asked)),
             self._write_winner(findings, verdict),
         ]
@@ -174,8 +171,12 @@ class Publisher:
         return manifest or config
 
     def _write_winner(self, findings: Findings, verdict: Verdict) -> bool:
-        role = "the significant winner" if verdict.significant else "the baseline: nothing beat it"
-        player = self._write_player("best", replace(findings, verdict=verdict), verdict.best, role)
+        role = (
+            "the significant winner"
+            if verdict.significant
+            else "the baseline: nothing was shown to beat it"
+        )
+        player = self._write_player("best", findings, verdict.best, role)
         seed = draw_seed(self._manifest.seed, "replay", 0)
         replay = None
         with suppress(InputError):  # the results do not depend on it

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,9 @@ from pathlib import Path
 from experiments.backends import Backend, check_options, open_backend
 from experiments.backends.sandbox import close_sandbox, run_job
 from experiments.config import Experiment, load
+from experiments.config.plan import Plan
 from experiments.config.raw import Config, Overrides
+from experiments.core.abilities import Proves
 from experiments.core.jobs import Failure, TakeFingerprint
 from experiments.core.problem import Candidate, Problem
 from experiments.core.progress import Observer
@@ -23,9 +25,10 @@ from experiments.runner.driver import Driver
 from experiments.runner.inputs import named_outputs, with_kept_inputs
 from experiments.runner.pacing import Clock, Pause, Paused
 from experiments.runner.publisher import Publisher
-from experiments.store import check_ours, holds_work
+from experiments.runner.upgrading import enter_confirmations
+from experiments.store import Store, check_ours, stored_manifest
 from experiments.store.lock import hold_lock
-from experiments.store.manifest import read_manifest
+from experiments.store.manifest import Manifest
 from experiments.terminal import open_observer
 from tetrisai.inputs import as_duration, as_path
 
@@ -64,7 +67,7 @@ def run(
 
     Raises:
         InputError: The config is wrong, or the folder is in use or holds something else.
-        SystemExit: With code 75, once the run has been paused by SIGTERM.
+        SystemExit: With code 75, after SIGTERM, once the run has been paused or finished.
     """
     pause = Pause(time.monotonic, None if time_limit is None else as_duration(time_limit))
     backend = check_options(backend, workers=workers, address=address)
@@ -79,7 +82,7 @@ def run(
         if result.state == "paused":
             cause = "SIGTERM" if pause.terminated else "the time limit"
             log.info("Paused by %s. The same command resumes the run in %s.", cause, folder)
-    if pause.terminated and result.state == "paused":
+    if pause.terminated:
         raise SystemExit(EXIT_PAUSED)  # a script that makes several runs must not start the next
     return result
 
@@ -99,7 +102,7 @@ def run_in(
         cleanup.callback(close_sandbox)
         spared = named_outputs(folder, experiment)
         experiment = with_kept_inputs(folder, experiment)
-        if stored := read_manifest(folder) if holds_work(folder) else None:
+        if stored := stored_manifest(folder):
             experiment = identity.resumed(folder, stored, experiment)
         log.info("%s: %s", experiment.name, experiment.plan.description)
         for hint in experiment.plan.hints:
@@ -108,29 +111,49 @@ def run_in(
             slowness = advise(experiment.plan, partial(_attend, pause))
             experiment = experiment if stored else suited(experiment, slowness)
         plan = experiment.plan
-        samples = identity.samples(plan)
-        fingerprints = _take_fingerprints(plan.problem, samples, pause)
-        manifest = identity.new_manifest(experiment, fingerprints)
-        if stored:
-            manifest = identity.continued(stored, manifest)
+        store = _open_store(folder, plan, stored)
+        manifest = identity.manifest_of(experiment, stored)
         publisher = Publisher(folder, plan.problem, manifest, stored, spared)
-        proofs = [(samples[key], fingerprint) for key, fingerprint in fingerprints.items()]
-        start = partial(start_backend, plan.problem, proofs)
-        return Driver(plan, publisher, start, pause=pause, observer=observer, clock=clock).drive()
+
+        def start() -> Backend:
+            return start_backend(plan.problem, _take_fingerprints(plan, pause))
+
+        driver = Driver(plan, store, publisher, start, pause=pause, observer=observer, clock=clock)
+        return driver.drive()
 
 
-def _take_fingerprints(
-    problem: Problem, samples: Mapping[str, Candidate], pause: Pause
-) -> dict[str, str]:
-    """A sample that fails has none. Nor have those after a pause, which the driver then finds."""
-    fingerprints = {}
-    with suppress(Paused):
-        for key, sample in samples.items():
-            found = run_job(problem, TakeFingerprint(), sample, partial(_attend, pause))
-            if not isinstance(found, Failure):
-                fingerprints[key] = found
-            elif sample.digest == problem.baseline.digest:
-                raise found.of_baseline()
+def _open_store(folder: Path, plan: Plan, stored: Manifest | None) -> Store:
+    store, problem = Store(folder), plan.problem
+    series = store.blocks.counts()
+    # Without a manifest, only playing the baseline's blocks again can show whose work this is.
+    if series and not stored and problem.baseline.digest not in {each.digest for each in series}:
+        raise identity.OtherExperiment(
+            f"{folder} holds a different experiment: see its config.yaml"
+        )
+    outdated = {
+        s.estimator for s in series if s.method != problem.metric.methods.get(s.estimator, "")
+    }
+    for estimator in sorted(outdated):
+        log.warning(
+            "This folder has blocks from an earlier method of %s, whose scores may differ. "
+            "They are kept, but play no part: their work is done anew.",
+            estimator,
+        )
+    if stored and stored.format < 3:
+        enter_confirmations(folder, plan, store)
+        store.save()
+    return store
+
+
+def _take_fingerprints(plan: Plan, pause: Pause) -> Fingerprints:
+    """A sample that fails has none."""
+    fingerprints, problem = [], plan.problem
+    for sample in identity.samples(plan) if isinstance(problem, Proves) else ():
+        found = run_job(problem, TakeFingerprint(), sample, partial(_attend, pause))
+        if not isinstance(found, Failure):
+            fingerprints.append((sample, found))
+        elif sample.digest == problem.baseline.digest:
+            raise found.of_baseline()
     return fingerprints
 
 

@@ -2,20 +2,28 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from experiments.config import load
+from experiments.config import Experiment, load
 from experiments.core.files import short_hash
 from experiments.loaded import Run
-from experiments.runner.identity import identity
+from experiments.runner.identity import OtherExperiment, identity
 from experiments.runner.start import run
 from experiments.search.parameters import Span
+from experiments.search.settings import parse_search
+from experiments.store.manifest import MANIFEST, NoManifest, read_manifest
 from tetrisai.errors import InputError
-from tetrisai.inputs import describe
+from tetrisai.inputs import describe, read_yaml
 from tetrisai.usercode.survey import name_of_function
+
+_MOST_TRIED = 4  # of the folders that the same call has left, since each costs a check
+
+_MOST_TRIED = 4  # of the folders that the same call has left, since each costs a check
 
 
 def tune(
@@ -61,7 +69,7 @@ def tune(
         try:
             spans[name] = _span(given)
             if name not in weights:
-                weights[name] = _middle(Span.parse(spans[name]), given)
+                weights[name] = _middle(Span.parse(spans[name]))
         except InputError as error:
             raise InputError(f"the parameter '{name}': {error}") from None
     named = name_of_function(function) if callable(function) else str(function).split(":")[-1]
@@ -73,10 +81,35 @@ def tune(
         "search": {"method": "auto", "parameters": spans, "budget": budget},
     }
     experiment = load(config, options.pop("overrides", ()))
-    if options.get("out") is None:
-        mark = short_hash(identity(experiment.plan))[:8]
-        options["out"] = Path("results", f"{experiment.name}-{mark}")
-    return run(experiment, **options)
+    if (out := options.pop("out", None)) is not None:
+        return run(experiment, out=out, **options)
+    *earlier, fresh = _folders(experiment)
+    for folder in reversed(earlier[-_MOST_TRIED:]):
+        with suppress(OtherExperiment):  # its data or its environment has changed
+            return run(experiment, out=folder, **options)
+    return run(experiment, out=fresh, **options)
+
+
+def _folders(experiment: Experiment) -> Iterator[Path]:
+    """Those in which this function has had this search, whatever its budget, and then a new one."""
+    stem = f"{experiment.name}-{short_hash(identity(experiment.plan))[:8]}"
+    for number in count(1):
+        folder = Path("results", stem if number == 1 else f"{stem}-{number}")
+        if not (folder / MANIFEST).exists():
+            yield folder
+            return
+        try:
+            search = read_manifest(folder).config.get("search", {})
+        except NoManifest:
+            search = read_yaml(folder / "config.yaml").data.get("search", {})
+        if _space_of(search) == _space_of(experiment.config["search"]):
+            yield folder
+
+
+def _space_of(search: Mapping[str, Any]) -> object:
+    return getattr(
+        parse_search({"method": "auto", "parameters": search.get("parameters")}), "parameters", None
+    )
 
 
 def _span(given: Any) -> Mapping[str, Any]:
@@ -84,7 +117,7 @@ def _span(given: Any) -> Mapping[str, Any]:
         return given
     if isinstance(given, str) or not hasattr(given, "__iter__"):
         raise InputError("expected (low, high), a list of choices or a dict; `start` fixes a value")
-    if not isinstance(given, tuple) or any(isinstance(end, bool | str) for end in given):
+    if not isinstance(given, tuple) or any(isinstance(end, bool | str | None) for end in given):
         return {"choices": list(given)}
     if len(given) != 2:
         raise InputError("a tuple is a range, (low, high); write choices as a list")
@@ -92,9 +125,9 @@ def _span(given: Any) -> Mapping[str, Any]:
     return {"min": given[0], "max": given[1], "type": "int" if whole else "float"}
 
 
-def _middle(span: Span, given: Any) -> Any:
-    if span.choices:  # as it was given, since an int is to stay one
-        return next(iter(given["choices"] if isinstance(given, Mapping) else given))
+def _middle(span: Span) -> Any:
+    if span.choices:
+        return span.choices[0]
     if span.min is None or span.max is None:
         raise InputError("give it a min and a max, or a value in `start`")
     middle = (span.min + span.max) / 2

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from experiments.core.problem import Candidate, Problem, Value
+from experiments.core.problem import Candidate, Problem, Value, like
+from tetrisai.inputs import as_number
 
 Floats = NDArray[np.float64]
 
@@ -33,8 +34,19 @@ class Axis:
     def is_discrete(self) -> bool:
         return self.whole or bool(self.listed)
 
+    @property
+    def key(self) -> list[object]:
+        """What stored generations are found by. A change to this is a change to the format."""
+        numbers = not self.setting and all(type(value) in (int, float) for value in self.listed)
+        listed = list(map(as_number, self.listed)) if numbers else self.listed
+        bounds = [self.low, self.high, self.log, self.step, self.count]
+        return [self.name, self.baseline, *bounds, listed, self.whole, self.setting]
+
     def position(self, value: float) -> float:
         return math.copysign(1, value) * math.log(abs(value)) if self.log else value
+
+    def holds(self, value: Value) -> bool:
+        return value in self.listed if self.listed else self.low <= as_number(value) <= self.high
 
     def ends(self) -> tuple[float, float]:
         """The positions between which values are drawn, with as much room for each whole number."""
@@ -51,8 +63,8 @@ class Axis:
         if not self.log:  # or a range through 0 would have a value such as 5.55e-17
             exact = np.where(np.abs(exact) < 1e-12 * self.step, 0.0, exact)
         rounded = np.clip([self._rounded(value) for value in exact], self.low, self.high)
-        at_baseline = np.isclose(exact, float(self.baseline), rtol=1e-12, atol=0)
-        return list(map(float, np.where(at_baseline, self.baseline, rounded)))
+        at_baseline = np.isclose(exact, baseline := as_number(self.baseline), rtol=1e-12, atol=0)
+        return list(map(float, np.where(at_baseline, baseline, rounded)))
 
     def across(self, fractions: Floats) -> Sequence[Value]:
         """The values at some fractions of the way through the range, or through the list."""
@@ -72,9 +84,14 @@ class Axis:
         """A candidate's value, as the kind of value that this axis has."""
         values = {**candidate.settings, **candidate.labels} if self.setting else candidate.weights
         value: Value = values.get(self.name, self.baseline)
-        if isinstance(self.baseline, bool):
+        if not isinstance(value, float):
+            return value
+        if self.listed and all(isinstance(each, bool) for each in self.listed):
             return bool(value)
-        return int(value) if self.whole and float(value).is_integer() else value
+        return int(value) if self.whole and value.is_integer() else value
+
+    def is_baseline(self, value: Value) -> bool:
+        return value == self.baseline and isinstance(value, bool) == isinstance(self.baseline, bool)
 
     def _rounded(self, value: float) -> float:
         """To six digits, or to as many as tell neighbouring values well apart."""
@@ -86,6 +103,7 @@ class Axis:
 
 def candidate_at(problem: Problem, values: Mapping[Axis, Value]) -> Candidate:
     """The problem's baseline, with other values on some axes."""
+    values = {axis: v if axis.listed else like(axis.baseline, v) for axis, v in values.items()}
     weights = {axis.name: value for axis, value in values.items() if not axis.setting}
     settings = {axis.name: value for axis, value in values.items() if axis.setting}
     if settings:  # which may name another evaluator, so the weights need checking too

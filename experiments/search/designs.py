@@ -64,11 +64,14 @@ class ListDesign(Design):
 
 class OneAtATimeDesign(Design):
     def sizes(self) -> list[int]:
-        return [sum(value != axis.baseline for axis in self.axes for value in axis.values())]
+        return [sum(not axis.is_baseline(value) for axis in self.axes for value in axis.values())]
 
     def ask(self) -> Entrants:
         changes = (
-            {axis: value} for axis in self.axes for value in axis.values() if value != axis.baseline
+            {axis: value}
+            for axis in self.axes
+            for value in axis.values()
+            if not axis.is_baseline(value)
         )
         return self._changed({_label(values): values for values in changes})
 
@@ -78,7 +81,7 @@ class OneAtATimeDesign(Design):
 
 class GridDesign(Design):
     def sizes(self) -> list[int]:
-        has_baseline = all(axis.baseline in axis.values() for axis in self.axes)
+        has_baseline = all(any(map(axis.is_baseline, axis.values())) for axis in self.axes)
         return [math.prod(len(axis.values()) for axis in self.axes) - has_baseline]
 
     def ask(self) -> Entrants:

@@ -7,7 +7,6 @@ it has been told, so a run is resumed by telling it the stored generations again
 import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 from cmaes import CMA
@@ -16,9 +15,6 @@ from experiments.search.axes import Floats
 from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, ModelledCmaEs, Optimisation
 from experiments.search.space import Space
 from experiments.search.surrogate import Surrogate
-
-# From a point and a generation to rows of gradients by the weights, where the problem has them.
-Sensitivity = Callable[[Floats, int], Floats | None]
 
 
 class Optimiser(ABC):
@@ -34,15 +30,20 @@ class Optimiser(ABC):
     def tell(self, points: Floats, fitness: Floats) -> None:
         """Add a mean, from the fitness of a generation, of which higher is better."""
 
+    def point_to_probe(self) -> Floats | None:
+        """Where it would like to know how the weights change decisions, before the next `ask`."""
+        return None
+
+    def reshape(self, gradients: Floats | None) -> None:  # noqa: B027
+        """Take the rows of gradients at that point, if the problem has them."""
+
     def recommend(self) -> Floats:
         """The best guess so far: not the luckiest point, but the last means less their jitter."""
         count = max(math.ceil(self._averaging * (len(self._means) - 1)), 1)
         return np.asarray(np.mean(self._means[-count:], axis=0))
 
 
-def make_optimiser(
-    settings: Optimisation, space: Space, seed: int, sensitivity: Sensitivity
-) -> Optimiser:
+def make_optimiser(settings: Optimisation, space: Space, seed: int) -> Optimiser:
     random = np.random.default_rng(seed)
     match settings:
         case ModelledCmaEs():
@@ -52,7 +53,7 @@ def make_optimiser(
         case CrossEntropy():
             return CrossEntropyOptimiser(settings, space, random)
         case Mirrored():
-            return MirroredOptimiser(settings, space, random, sensitivity)
+            return MirroredOptimiser(settings, space, random)
     raise TypeError(f"no optimiser for {settings.method}")
 
 
@@ -132,25 +133,24 @@ class MirroredOptimiser(Optimiser):
     # scores that differ by a few per cent and scores that differ a thousandfold.
     _TYPICAL_RISE = (0.25, 1.0)
 
-    def __init__(
-        self,
-        settings: Mirrored,
-        space: Space,
-        random: np.random.Generator,
-        sensitivity: Sensitivity,
-    ) -> None:
+    def __init__(self, settings: Mirrored, space: Space, random: np.random.Generator) -> None:
         super().__init__(settings, space)
         self._settings, self._space, self._random = settings, space, random
-        self._sensitivity = sensitivity
         self._shape = np.eye(space.dimensions)
 
+    def point_to_probe(self) -> Floats | None:
+        renews = (len(self._means) - 1) % self._settings.renewal == 0
+        return (
+            self._means[-1] if self._settings.shaping and self._space.is_smooth and renews else None
+        )
+
+    def reshape(self, gradients: Floats | None) -> None:
+        if gradients is not None:
+            slopes = self._space.slopes(self._means[-1])
+            self._shape = shape(gradients * slopes, self._settings.shaping)
+
     def ask(self) -> Floats:
-        mean, generation = self._means[-1], len(self._means)
-        renews = (generation - 1) % self._settings.renewal == 0
-        if self._settings.shaping and self._space.is_smooth and renews:
-            gradients = self._sensitivity(mean, generation)
-            if gradients is not None:
-                self._shape = shape(gradients * self._space.slopes(mean), self._settings.shaping)
+        mean = self._means[-1]
         pairs = self._settings.population // 2
         steps = self._random.standard_normal((pairs, len(mean))) @ self._shape
         return np.concatenate([mean + steps, mean - steps])

@@ -1,15 +1,21 @@
 """The config's `parameters`: for each name, the values or the range to search."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from experiments.core.problem import Value
-from experiments.core.sections import Integer, Number, Section, as_mapping, as_text, choice
+from experiments.core.sections import (
+    Integer,
+    Number,
+    Section,
+    as_mapping,
+    as_text,
+    as_value,
+    choice,
+)
 from tetrisai.errors import InputError, under
-from tetrisai.inputs import as_number
 
 MOST_CANDIDATES = 100_000
 DEFAULT_COUNT = 5
@@ -53,16 +59,14 @@ class Span(Section):
 
 
 def _read_list(data: Any) -> list[Value]:
-    """Numbers if all are. What a text means depends on its parameter, which is not known yet."""
+    """What a value means may depend on its parameter, which is not known yet."""
     given = [data] if isinstance(data, str) or not hasattr(data, "__iter__") else list(data)
     if not given:
         raise InputError("expected at least one value")
-    with suppress(InputError):
-        return list(dict.fromkeys(map(as_number, given)))
     values: list[Value] = []
     for position, value in enumerate(given):
         with under(position):
-            values.append(value if isinstance(value, bool) else as_text(value))
+            values.append(as_value(value))
     return values
 
 

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from experiments.core.problem import Parameter, Problem, Value
+from experiments.core.abilities import HasSettings
+from experiments.core.problem import Parameter, Problem, Value, like
+from experiments.core.sections import as_text
 from experiments.search.axes import Axis, candidate_at
 from experiments.search.parameters import DEFAULT_COUNT, MOST_CANDIDATES, Span
 from tetrisai.errors import InputError, KeyPath, letters_of, under
@@ -26,33 +29,70 @@ _DEFAULT_REACH = 2  # steps to each side of the baseline, where a design is give
 _LARGEST = 1e15  # keeps a drifting optimiser's weights finite
 _MOST_WHOLE_VALUES = 16  # a design tries every whole number of a range, up to so many
 _SWITCH: list[Value] = [False, True]
+_LARGEST_WHOLE = 2**53  # beyond it, floats skip whole numbers
+
+Limits = Mapping[str, Span]  # by name: the bounds and types that later stages keep
 
 
 def resolve(
-    parameters: Mapping[str, list[Value] | Span], problem: Problem, *, optimised: bool
-) -> list[Axis]:
+    parameters: Mapping[str, list[Value] | Span],
+    problem: Problem,
+    earlier: Limits,
+    *,
+    optimised: bool,
+) -> tuple[list[Axis], Limits]:
     """An axis for each parameter that is named. Its own name overrides a pattern that covers it."""
     chosen: dict[str, tuple[str, Parameter]] = {}
     for pattern in parameters:
         with under("search", "parameters", pattern):
             for parameter in _matches(pattern, problem):
-                earlier = chosen.get(parameter.name, ("*",))[0]
-                if "*" in earlier:
+                if "*" in chosen.get(parameter.name, ("*",))[0]:
                     chosen[parameter.name] = (pattern, parameter)
                 elif "*" not in pattern:
                     raise InputError(f"the parameter '{parameter.name}' is repeated")
-    axes = []
+    axes, limits = [], dict(earlier)
     for pattern, parameter in chosen.values():
         given = parameters[pattern]
-        if "*" in pattern and isinstance(parameter.value, str) and not parameter.choices:
+        if isinstance(given, Span) and parameter.name in earlier:
+            given = _within(given, earlier[parameter.name])
+        is_bare = isinstance(parameter.value, str | None) and given == Span()
+        if "*" in pattern and is_bare and not parameter.choices:
             continue  # a text has no other values until they are listed
         with under("search", "parameters", pattern):
             axes.append(axis := _axis(parameter, given, optimised))
             if axis.setting:
                 _check_setting(axis, problem)
+        limits[parameter.name] = _limits_of(parameter, given, axis, optimised)
     if not axes:
         raise InputError("list the choices of at least one parameter", ("search", "parameters"))
-    return axes
+    return axes, limits
+
+
+def _within(span: Span, limits: Span) -> Span:
+    """A later stage's span, with what it leaves open filled in from an earlier stage."""
+    is_other_kind = span != Span() and bool(span.choices) != bool(limits.choices)
+    return span if is_other_kind else Span.parse(limits.given() | span.given())
+
+
+def _limits_of(
+    parameter: Parameter, given: list[Value] | Span, axis: Axis, optimised: bool
+) -> Span:
+    """A game's weight has limits of its own, so the values that a design lists for it set none."""
+    are_bounds = optimised or parameter.guessed
+    if isinstance(given, Span) and not given.choices and not _is_choice(axis.listed):
+        are_bounds |= given.count is None and not given.is_stepped
+        keys = {"type", "min", "max", "scale"} if are_bounds else {"type"}
+        return Span.parse({key: value for key, value in given.given().items() if key in keys})
+    if isinstance(given, Span) or _is_choice(axis.listed):
+        return Span(choices=list(axis.listed)) if len(axis.listed) > 1 else Span()
+    if not are_bounds or axis.low == axis.high:
+        return Span()
+    is_whole = bool(axis.listed) and all(type(value) is int for value in axis.listed)
+    return Span.parse({"min": axis.low, "max": axis.high, "type": "int" if is_whole else None})
+
+
+def _is_choice(values: Sequence[Value]) -> bool:
+    return not all(type(value) in (int, float) for value in values)
 
 
 def _matches(pattern: str, problem: Problem) -> list[Parameter]:
@@ -60,7 +100,7 @@ def _matches(pattern: str, problem: Problem) -> list[Parameter]:
         parameters = problem.parameters(pattern)
     except InputError as error:
         # A user's weight may have the name of a setting, and then it is the one that is meant.
-        settings = problem.player_settings()
+        settings = problem.player_settings() if isinstance(problem, HasSettings) else []
         parameters = [each for each in settings if letters_of(each.name) == letters_of(pattern)]
         if not parameters:
             raise InputError(str(error)) from None
@@ -83,10 +123,10 @@ def _check_setting(axis: Axis, problem: Problem) -> None:
 
 
 def _axis(parameter: Parameter, given: list[Value] | Span, optimised: bool) -> Axis:
-    is_number = not isinstance(parameter.value, bool | str)
+    is_number = not _is_choice([parameter.value])
     if isinstance(given, Span) and given.choices:
         with under("choices"):
-            return _listed(parameter, given.choices, optimised)
+            return _listed(parameter, _own(parameter, given.choices, exactly=True), optimised)
     if isinstance(given, Span) and is_number:
         return _spanned(parameter, given, optimised)
     if isinstance(given, Span):
@@ -95,33 +135,59 @@ def _axis(parameter: Parameter, given: list[Value] | Span, optimised: bool) -> A
             example = ", ".join(map(str, usual or [parameter.value, "..."])).lower()
             raise InputError(f"{parameter.name} has no range; list its values, as in [{example}]")
         return _listed(parameter, usual, optimised)
-    axis = _listed(parameter, given, optimised)
+    axis = _listed(parameter, _own(parameter, given, exactly=False), optimised)
     if optimised and axis.low < axis.high:  # to an optimiser, a list of numbers is their range
         return _spanned(parameter, Span(min=axis.low, max=axis.high), optimised)
     return axis
 
 
 def _listed(parameter: Parameter, given: Sequence[Value], optimised: bool) -> Axis:
-    values = tuple(dict.fromkeys(_read(parameter, given, place) for place in range(len(given))))
+    if not parameter.guessed:
+        given = [_read(parameter, given, place) for place in range(len(given))]
+    values = tuple({(type(value), value): value for value in given}.values())
     if optimised and len(values) == 1:
         raise InputError("an optimiser needs a range; to fix a weight, set it in problem.weights")
     axis = Axis(parameter.name, parameter.value, count=len(values), listed=values)
-    if numbers := [value for value in values if not isinstance(value, bool | str)]:
-        axis = replace(axis, low=min(numbers), high=max(numbers))
-    elif isinstance(values[0], bool) and parameter.value in (0, 1):
+    if not _is_choice(values):
+        ends = list(map(as_integer if parameter.whole else as_number, values))
+        axis = replace(axis, low=min(ends), high=max(ends))
+    elif all(isinstance(value, bool) for value in values) and parameter.value in (0, 1):
         axis = replace(axis, baseline=bool(parameter.value))
     return replace(axis, setting=parameter.setting)
 
 
+def _own(parameter: Parameter, given: Sequence[Value], *, exactly: bool) -> Sequence[Value]:
+    """The values of a user's parameter: as they were listed, unless all are of the baseline's kind.
+
+    Then 2 and 2.0 are one candidate, and so are yes and true. `choices` are taken `exactly`, but
+    for numbers that are all whole or all real.
+    """
+    baseline = parameter.value
+    if not parameter.guessed or isinstance(baseline, str | None):
+        return given
+    if exactly and ({*map(type, given)} not in ({int}, {float}) or isinstance(baseline, bool)):
+        return given
+    if (isinstance(baseline, bool) or _is_choice(given)) and _are_switches(given):
+        return [as_boolean(value) for value in given]
+    with suppress(InputError):
+        numbers = zip(given, map(as_number, given), strict=True)
+        # A whole number that a float cannot hold stays as it is.
+        return [
+            own if type(own) is int and own != real else like(baseline, real)
+            for own, real in numbers
+        ]
+    return given
+
+
 def _read(parameter: Parameter, given: Sequence[Value], place: int) -> Value:
-    """One of a list's values, as the kind of value that the parameter takes."""
+    """One of a list's values, as the kind of value that a game's parameter takes."""
     value, key = given[place], (place,)
     if isinstance(parameter.value, str):
-        return f"{value:g}" if isinstance(value, float) else str(value)
+        with under(place):
+            return as_text(value)
     # To a weight that is a number, a switch is 0 or 1.
-    is_switch = not isinstance(value, float) and len(given) <= 2 and _are_switches(given)
-    if is_switch or isinstance(parameter.value, bool):
-        return as_boolean(f"{value:g}" if isinstance(value, float) else value, key)
+    if isinstance(parameter.value, bool) or (_is_choice(given) and _are_switches(given)):
+        return as_boolean(like(0, value), key)
     number = as_integer(value, key) if parameter.whole else as_number(value, key)
     _check_limits(parameter, number, key)
     return number
@@ -140,12 +206,16 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
         raise InputError(f"{parameter.name} is a whole number", ("type",))
     given = {key: end for key, end in (("min", span.min), ("max", span.max)) if end is not None}
     for key, end in given.items():
+        if whole and abs(end) > _LARGEST_WHOLE:
+            raise InputError(
+                "a range of whole numbers ends at 2^53; list larger ones as choices", (key,)
+            )
         _check_limits(parameter, as_integer(end, (key,)) if whole else end, (key,))
     low = given.get("min", max(parameter.low, -_LARGEST))
     high = given.get("max", min(parameter.high, _LARGEST))
     if low >= high:
         raise InputError(f"this leaves {parameter.name} no room: {_limits(parameter)}")
-    start = min(max(float(parameter.value), low), high)
+    start = min(max(as_number(parameter.value), low), high)
 
     has_ratios = start != 0 and all(end * start > 0 for end in given.values())
     if span.scale == "log" and not has_ratios:
@@ -190,7 +260,8 @@ def _stepped(axis: Axis) -> Axis:
     if not 1 <= steps < MOST_CANDIDATES:
         fault = "leaves only one value" if steps < 1 else f"makes over {MOST_CANDIDATES:,} values"
         raise InputError(f"this step {fault}", ("step",))
-    values = tuple(dict.fromkeys(axis.at(low + axis.step * np.arange(int(steps) + 1))))
+    spaced = dict.fromkeys(axis.at(low + axis.step * np.arange(int(steps) + 1)))
+    values = tuple(like(axis.baseline, value) for value in spaced)
     return replace(axis, count=len(values), listed=values)
 
 

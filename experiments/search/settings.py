@@ -11,12 +11,13 @@ from experiments.core.sections import (
     Section,
     Share,
     as_mapping,
+    as_value,
     choice,
     entry,
     read_by,
 )
 from experiments.search.parameters import MOST_CANDIDATES, Parameters, Span
-from tetrisai.errors import InputError, KeyPath, match_name
+from tetrisai.errors import InputError, KeyPath, match_name, under
 
 MOST_FITS = 1_000
 
@@ -27,7 +28,16 @@ def _read_named(data: object) -> dict[str, dict[str, Any]]:
         if not (name := given.strip()) or name in named:
             raise InputError("each entry needs a name of its own", (given,))
         named[name] = dict(as_mapping(settings, (given,)))
+        # Their types must outlast the resolved config, which cannot tell what was in quotes.
+        if isinstance(weights := named[name].get("weights"), Mapping):
+            with under(given, "weights"):
+                named[name]["weights"] = {key: _typed(each, key) for key, each in weights.items()}
     return named
+
+
+def _typed(value: object, key: str) -> object:
+    with under(key):
+        return as_value(value) if isinstance(value, str) else value
 
 
 Named = Annotated[

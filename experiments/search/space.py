@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from experiments.core.problem import Value
 from experiments.search.axes import Axis, Floats
+from tetrisai.inputs import as_number
 
 # Choices have no order. Each but the one in force has a coordinate, its appeal, and the most
 # appealing is taken if that is above 0. The bounds keep every choice within a step or two.
@@ -22,7 +23,7 @@ class Space:
         self.dimensions = len(ranges)
         self._splits = np.cumsum([len(part) for part in parts])[:-1]
         self._steps = step * np.array([axis.step for axis in ranges])
-        starts = (min(max(float(axis.baseline), axis.low), axis.high) for axis in ranges)
+        starts = (min(max(as_number(axis.baseline), axis.low), axis.high) for axis in ranges)
         self._start = np.array(list(map(Axis.position, ranges, starts)))
         ends = np.array([axis.ends() for axis in ranges])
         self.low, self.high = (ends.T - self._start) / self._steps
@@ -76,5 +77,5 @@ def _chosen(appeals: Floats) -> NDArray[np.intp]:
 
 def _value(axis: Axis, number: float) -> Value:
     if axis.listed:
-        return sorted(axis.listed, key=lambda choice: choice != axis.baseline)[int(number)]
+        return sorted(axis.listed, key=lambda choice: not axis.is_baseline(choice))[int(number)]
     return int(number) if axis.whole else float(number)

@@ -1,13 +1,10 @@
-"""The rules of a race: its rounds, its order of merit, and who may stop."""
+"""The rules of a race: its rounds, and who may stop."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from experiments.core.problem import Metric
-from experiments.stats import samples
-from experiments.stats.comparisons import gains
-from experiments.stats.estimates import ERROR_RATE, FEWEST_BLOCKS, intervals, shares
+from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS, NoiseModel
 
 
 def rounds(budget: int) -> list[int]:
@@ -26,31 +23,14 @@ def risk(blocks: int, entrants: int) -> float:
     return ERROR_RATE * spent / rivals
 
 
-def outclassed(estimates: pd.DataFrame, metric: Metric, tail: float) -> NDArray[np.bool_]:
-    """Which rows are shown to be worse than the one with the best guaranteed score.
-
-    In pairs it is the best score itself, since most of each one's doubt may be shared by all.
-    """
-    if metric.paired:
-        champion = np.argmax(samples.levelled(estimates) * (1 if metric.higher_is_better else -1))
-    else:
-        bounds = shares(estimates, tail)
-        champion = np.argmin(bounds.most) if metric.higher_is_better else np.argmax(bounds.least)
-    return gains(estimates, estimates.iloc[[int(champion)]], metric, tail)["high"].to_numpy() < 0
+def outclassed(estimates: pd.DataFrame, noise: NoiseModel, tail: float) -> NDArray[np.bool_]:
+    """Which rows are shown to be worse than the champion."""
+    champion = estimates.iloc[[noise.champion(estimates, tail)]]
+    return noise.gains(estimates, champion, tail)["high"].to_numpy() < 0
 
 
-def precise(estimates: pd.DataFrame, metric: Metric, precision: float) -> NDArray[np.bool_]:
+def precise(estimates: pd.DataFrame, noise: NoiseModel, precision: float) -> NDArray[np.bool_]:
     """Which rows have both ends of their interval within a share `precision` of their score."""
-    table = intervals(estimates, metric)
+    table = noise.intervals(estimates)
     margin = np.maximum(table["high"] - table["score"], table["score"] - table["low"])
     return np.asarray(np.isfinite(table["score"]) & (margin <= precision * table["score"].abs()))
-
-
-def ranked(estimates: pd.DataFrame, metric: Metric) -> pd.DataFrame:
-    """Best first. Infinite scores go by their lower bounds, and ties stay in their order."""
-    score = samples.levelled(estimates) if metric.paired else estimates["score"].to_numpy(float)
-    bound = np.zeros(len(score))
-    if (unbounded := np.isinf(score)).any():
-        bound[unbounded] = intervals(estimates[unbounded], metric)["low"]
-    sign = -1 if metric.higher_is_better else 1
-    return estimates.iloc[np.lexsort((sign * bound, sign * score))]

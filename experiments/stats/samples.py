@@ -7,85 +7,132 @@ is possible, since a sample from a skewed distribution that lacks its outlier lo
 too steady. For wins and losses Gaffke's is used alone, and is exactly Clopper and Pearson's.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from experiments.core.problem import Metric
+from experiments.core.findings import BASELINE
+from experiments.core.problem import FEWEST_CALLS
+from experiments.stats.noise import DIFFERENCE, TAIL, Floats, NoiseModel
 
-Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _OUTCOMES = ((0.0, 0.5, 1.0), (-1.0, 0.0, 1.0))  # the ways to score a loss, a draw and a win
 _FEW = 20  # values: they show about half of their distribution's lean, as the calibration finds
+_OUTLYING = 5  # times a typical gap and its typical deviation
 _ROUNDING = 1e-13  # values that differ by less than this share of their size are equal
 
 
-def summarise(blocks: pd.DataFrame, metric: Metric) -> pd.DataFrame:
-    """A row of estimates for each value of `blocks.request`, by which the blocks are ordered."""
-    numerators, denominators = blocks[[metric.numerator, metric.denominator]].to_numpy(float).T
-    values = numerators / denominators
-    starts = np.flatnonzero(np.diff(blocks["request"], prepend=-1))
-    count = np.diff(starts, append=len(values))
-    least, most = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-    numerator, denominator = np.add.reduceat([numerators, denominators], starts, axis=1)
-    score = np.clip(numerator / denominator, least, most)
+class Samples(NoiseModel):
+    fewest = FEWEST_CALLS
 
-    varied = _differ(least, most)
-    floor, ceiling = _limits(least, score, most, count)
-    if varied.any():  # a steady candidate may only have been spared what befell the others
-        floor = np.where(varied, floor, np.minimum(floor, least[varied].min()))
-        ceiling = np.where(varied, ceiling, np.maximum(ceiling, most[varied].max()))
-    known = metric.bounds if np.isfinite(metric.bounds).all() else _outcomes(values, any(varied))
-    return pd.DataFrame(
-        {
-            "score": score,
-            "numerator": numerator,
-            "denominator": denominator,
-            "blocks": count,
-            "freedom": count - 1,
-            "values": pd.Series(np.split(values, starts)[1:], dtype=object),
-            "seeds": blocks["stage"].to_numpy()[starts] if "stage" in blocks else "",
-            "floor": known[0] if known else floor,
-            "ceiling": known[1] if known else ceiling,
-            "bounded": known is not None,
-            "heavy_tail": False,  # the floor and the ceiling allow for one
-        }
-    )
+    def summarise(self, blocks: pd.DataFrame, estimators: Sequence[str]) -> pd.DataFrame:
+        metric = self.metric
+        numerators, denominators = blocks[[metric.numerator, metric.denominator]].to_numpy(float).T
+        values = numerators / denominators
+        starts = np.flatnonzero(np.diff(blocks["request"], prepend=-1))
+        count = np.diff(starts, append=len(values))
+        least, most = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+        numerator, denominator = np.add.reduceat([numerators, denominators], starts, axis=1)
+        score = np.clip(numerator / denominator, least, most)
+
+        varied = _differ(least, most)
+        floor, ceiling = _limits(least, score, most, count)
+        if varied.any():  # a steady candidate may only have been spared what befell the others
+            floor = np.where(varied, floor, np.minimum(floor, least[varied].min()))
+            ceiling = np.where(varied, ceiling, np.maximum(ceiling, most[varied].max()))
+        known = (
+            metric.bounds if np.isfinite(metric.bounds).all() else _outcomes(values, any(varied))
+        )
+        return pd.DataFrame(
+            {
+                "score": score,
+                "numerator": numerator,
+                "denominator": denominator,
+                "blocks": count,
+                "freedom": count - 1,
+                "values": pd.Series(np.split(values, starts)[1:], dtype=object),
+                "seeds": blocks["stage"].to_numpy()[starts] if "stage" in blocks else "",
+                "floor": known[0] if known else floor,
+                "ceiling": known[1] if known else ceiling,
+                "bounded": known is not None,
+                "reach": 0.0,  # see `reach`
+                "heavy_tail": False,  # the floor and the ceiling allow for one
+            }
+        )
+
+    def intervals(self, estimates: pd.DataFrame, tail: float = TAIL) -> pd.DataFrame:
+        score, floor, ceiling = estimates[["score", "floor", "ceiling"]].to_numpy(float).T
+        bounded = estimates["bounded"].to_numpy(bool)
+        ends = np.full((2, len(estimates)), np.nan)
+        for rows, values in _by_length(estimates):
+            ends[:, rows] = _interval(values, floor[rows], ceiling[rows], bounded[rows], tail)
+        low, high = np.clip(ends, *self.metric.bounds)
+        columns = {"score": score, "low": np.minimum(low, score), "high": np.maximum(high, score)}
+        return pd.DataFrame(columns, index=estimates.index)
+
+    def differences(
+        self, estimates: pd.DataFrame, reference: pd.DataFrame, tail: float = TAIL
+    ) -> pd.DataFrame:
+        """Where two share their seeds, only the blocks that both have played are compared."""
+        shared = (estimates["seeds"] == reference["seeds"].item()).to_numpy()
+        found = np.empty((3, len(estimates)))
+        found[:, shared] = _paired(estimates[shared], reference, tail)
+        if not shared.all():  # Zou and Donner (2008): the margins add in quadrature
+            score, low, high = self.intervals(estimates[~shared], tail).to_numpy().T
+            other, other_low, other_high = self.intervals(reference, tail).to_numpy()[0]
+            below = np.hypot(score - low, other_high - other)
+            above = np.hypot(high - score, other - other_low)
+            found[:, ~shared] = score - other + np.array([np.zeros(len(score)), -below, above])
+        return pd.DataFrame(found.T, estimates.index, DIFFERENCE)
+
+    def ranked(self, estimates: pd.DataFrame) -> pd.DataFrame:
+        return estimates.iloc[np.argsort(-self.sign * levelled(estimates), kind="stable")]
+
+    def champion(self, estimates: pd.DataFrame, tail: float) -> int:
+        """The best, since most of each one's doubt may be shared by all."""
+        return int(np.argmax(self.sign * levelled(estimates)))
+
+    def outcomes(self, estimates: pd.DataFrame) -> Floats:
+        return np.asarray(estimates["numerator"] / estimates["denominator"], float)
+
+    def scores_of(self, outcomes: Floats) -> Floats:
+        return outcomes
+
+    def spread(self, response: pd.DataFrame) -> float:
+        return float(response["score"].to_numpy(float).var(ddof=1)) if len(response) > 1 else 0.0
+
+    def gap_and_margin(self, pair: pd.DataFrame) -> tuple[float, float]:
+        gap, low, high = self.differences(pair[:1], pair[1:]).to_numpy()[0]
+        return abs(gap), gap - low if gap > 0 else high - gap
+
+    def resolution(self, pair: pd.DataFrame) -> float:
+        """A real score has no natural zero, so the gain is half of the gap that they show."""
+        gap, margin = self.gap_and_margin(pair)
+        return margin / (gap / 2) if gap else np.inf
+
+    def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Those that stopped early had other luck, which their differences are free of."""
+        score, low, high = (table[DIFFERENCE] + table["score"][BASELINE]).to_numpy().T
+        return table.assign(score=score, low=low, high=high, numerator=score * table["denominator"])
 
 
-def intervals(estimates: pd.DataFrame, metric: Metric, tail: float) -> pd.DataFrame:
-    """The columns `score`, `low` and `high`. The truth passes each end with a chance of `tail`."""
-    score, floor, ceiling = estimates[["score", "floor", "ceiling"]].to_numpy(float).T
-    bounded = estimates["bounded"].to_numpy(bool)
-    ends = np.full((2, len(estimates)), np.nan)
-    for rows, values in _by_length(estimates):
-        ends[:, rows] = _interval(values, floor[rows], ceiling[rows], bounded[rows], tail)
-    low, high = np.clip(ends, *metric.bounds)
-    columns = {"score": score, "low": np.minimum(low, score), "high": np.maximum(high, score)}
-    return pd.DataFrame(columns, index=estimates.index)
+def reach(ours: Floats, theirs: Floats) -> float:
+    """How far the gap between two candidates' calls on one seed strayed from its usual size.
 
-
-def differences(
-    estimates: pd.DataFrame, reference: pd.DataFrame, metric: Metric, tail: float
-) -> Floats:
-    """Three rows: each score less that of the reference's one row, and the ends of its interval.
-
-    Where the two share their seeds, only the blocks that both have played are compared.
+    It is 0 unless that outlier is large enough to outweigh many usual gaps. Put into a row's column
+    `reach`, it makes the row's differences allow for one such call more than they have seen.
     """
-    shared = (estimates["seeds"] == reference["seeds"].item()).to_numpy()
-    found = np.empty((3, len(estimates)))
-    found[:, shared] = _paired(estimates[shared], reference, tail)
-    if not shared.all():  # Zou and Donner (2008): the margins add in quadrature
-        score, low, high = intervals(estimates[~shared], metric, tail).to_numpy().T
-        other, other_low, other_high = intervals(reference, metric, tail).to_numpy()[0]
-        below = np.hypot(score - low, other_high - other)
-        above = np.hypot(high - score, other - other_low)
-        found[:, ~shared] = score - other + np.array([np.zeros(len(score)), -below, above])
-    return found
+    gaps = ours[: len(theirs)] - theirs[: len(ours)]
+    deviations = np.abs(gaps - (usual := np.median(gaps)))
+    return float(deviations.max() if outlying(deviations, abs(usual)).any() else 0)
+
+
+def outlying(deviations: Floats, gap: float) -> Mask:
+    return np.asarray(deviations > _OUTLYING * (gap + np.median(deviations)))
 
 
 def levelled(estimates: pd.DataFrame) -> Floats:
@@ -103,6 +150,7 @@ def _paired(estimates: pd.DataFrame, reference: pd.DataFrame, tail: float) -> Fl
     lowest = estimates["floor"].to_numpy(float) - reference["ceiling"].item()
     highest = estimates["ceiling"].to_numpy(float) - reference["floor"].item()
     bounded = estimates["bounded"].to_numpy(bool) & bool(reference["bounded"].item())
+    reaches = estimates["reach"].to_numpy(float)
     for rows, ours in _by_length(estimates):
         theirs = reference["values"].item()[: ours.shape[1]]
         ours = ours[:, : len(theirs)]
@@ -111,10 +159,8 @@ def _paired(estimates: pd.DataFrame, reference: pd.DataFrame, tail: float) -> Fl
         mean = np.clip(gaps.mean(axis=1), least, most)
         floor, ceiling = _limits(least, mean, most, len(theirs))
         # Between equals, a rare gap is as likely to fall on the side where none has been seen.
-        floor, ceiling = (
-            np.minimum(floor, 2 * median - most),
-            np.maximum(ceiling, 2 * median - least),
-        )
+        floor = np.minimum(floor, np.minimum(2 * median - most, median - reaches[rows]))
+        ceiling = np.maximum(ceiling, np.maximum(2 * median - least, median + reaches[rows]))
         # Scores that take few values can keep one distance by chance.
         repeats = (np.diff(np.sort(ours), axis=1) == 0).any(axis=1)
         open_ended = bounded[rows] | (repeats & ~_differ(least, most))

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.core.problem import Metric
-from experiments.stats.comparisons import differences
-from experiments.stats.estimates import summarise
+from experiments.stats.models import noise_of
 from tetrisai.errors import InputError
 
 
@@ -26,8 +25,9 @@ def difference(pair: pd.DataFrame, blocks: pd.DataFrame, metric: Metric, unit: s
     if rows[0]["digest"] == rows[1]["digest"]:
         return Difference(0.0, 0.0, 0.0)
     both = pd.concat(part.assign(request=request) for request, part in enumerate(scored))
-    estimates = summarise(both, [metric.estimators[row["estimator"]] for row in rows], metric)
-    return Difference(*differences(estimates[:1], estimates[1:], metric).iloc[0].tolist())
+    noise = noise_of(metric)
+    estimates = noise.summarise(both, [row["estimator"] for row in rows])
+    return Difference(*noise.differences(estimates[:1], estimates[1:]).iloc[0].tolist())
 
 
 def _blocks_behind(
@@ -42,8 +42,8 @@ def _blocks_behind(
     for _, series in ranked.groupby(["stage", "method", "variant"], sort=False):
         first = pd.DataFrame(series[series[unit].cumsum().round() <= row[unit]])
         if len(first) and round(first[unit].sum()) == row[unit]:
-            noise = metric.estimators[row["estimator"]]
-            score = summarise(first.assign(request=0), [noise], metric)["score"].item()
+            estimate = noise_of(metric).summarise(first.assign(request=0), [row["estimator"]])
+            score = estimate["score"].item()
             if np.isclose(score, row["score"], rtol=1e-9, atol=0):
                 return first
     raise InputError(f"'{row['name']}' has no score, or its blocks are no longer in the folder")

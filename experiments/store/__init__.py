@@ -1,14 +1,18 @@
 """A run's folder. One process writes to it, and any number may read it meanwhile."""
 
+import logging
 from contextlib import suppress
 from pathlib import Path
 
 from experiments.core.files import TEMPORARY_FILES
 from experiments.store.arrays import FITS, MEMORY, Checkpoints, Memory
 from experiments.store.blocks import BLOCKS, HISTOGRAMS, BlockStore
-from experiments.store.manifest import MANIFEST, read_manifest
+from experiments.store.manifest import MANIFEST, Manifest, NoManifest, read_manifest
+from experiments.store.outputs import STATUS
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable
+
+log = logging.getLogger(__name__)
 
 _LOG_SUFFIXES = (".log", ".out", ".err")  # a batch job may open its log there before we start
 
@@ -29,19 +33,39 @@ class Store:
         self.blocks.save()
 
 
+def stored_manifest(folder: Path) -> Manifest | None:
+    """None if there is no work for it to describe, or if it must be rebuilt."""
+    try:
+        return read_manifest(folder) if holds_work(folder) else None
+    except NoManifest:
+        log.warning(
+            "%s is damaged or missing. It is rebuilt if the work there is this config's.",
+            folder / MANIFEST,
+        )
+        return None
+
+
 def holds_work(folder: Path) -> bool:
-    return any(any(folder.glob(f"{part}/[!.]*")) for part in (BLOCKS, HISTOGRAMS, FITS, MEMORY))
+    parts = (
+        f"{BLOCKS}/*-*.parquet",
+        f"{HISTOGRAMS}/*-*.parquet",
+        f"{MEMORY}/*-*.parquet",
+        f"{FITS}/*.npz",
+    )
+    return any(any(folder.glob(part)) for part in parts)
 
 
 def check_ours(folder: Path) -> None:
     """Refuse a folder with things in it that a run might overwrite."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, but results need a folder")
-    names = [path.name for path in folder.glob("[!.]*") if path.suffix not in _LOG_SUFFIXES]
-    if MANIFEST in names:
+    names = {path.name for path in folder.glob("[!.]*") if path.suffix not in _LOG_SUFFIXES}
+    try:
         read_manifest(folder)
-    elif others := sorted(set(names) - {"lost+found"}):
-        raise InputError(
-            f"{folder} is not empty (it has {printable(others[0])}) and holds no run. "
-            "Choose a new or empty folder with --out."
-        )
+    except NoManifest:
+        is_run = names >= {STATUS, "config.yaml"} and (MANIFEST in names or holds_work(folder))
+        if not is_run and (others := sorted(names - {"lost+found"})):
+            raise InputError(
+                f"{folder} is not empty (it has {printable(others[0])}) and holds no run. "
+                "Choose a new or empty folder with --out."
+            ) from None

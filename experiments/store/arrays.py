@@ -1,5 +1,6 @@
 """Stored arrays: what a search asked to have remembered, and how far each fit has come."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,11 +29,20 @@ class Memory:
     def __contains__(self, name: str) -> bool:
         return name in self._packed
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
     def __getitem__(self, name: str) -> Arrays:
         return unpack_arrays(self._packed[name])
 
     def __setitem__(self, name: str, arrays: Arrays) -> None:
         self._packed[name] = self._unsaved[name] = pack_arrays(arrays)
+
+    def setdefault(self, name: str, arrays: Arrays) -> Arrays:
+        """Always by way of its bytes, as after a resume."""
+        if name not in self:
+            self[name] = arrays
+        return self[name]
 
     def save(self) -> None:
         if self._unsaved:

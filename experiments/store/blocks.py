@@ -1,6 +1,7 @@
 """The blocks of a run: on disk a row each, in memory one array for each series."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, pairwise
@@ -12,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from experiments.core.problem import Played
+from experiments.core.problem import Played, Sums
 from experiments.store.journal import Journal, read_journal
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ class Series(NamedTuple):
     digest: str
     stage: str
     estimator: str
-    method: str  # see `Problem.method`
+    method: str  # see `Metric.methods`
     variant: str  # how its size and settings differ from the run's own, if they do
 
 
@@ -66,29 +67,32 @@ class BlockStore:
         """How many of these blocks are stored."""
         return int(self._present(series, numbers).sum())
 
-    def methods(self) -> set[tuple[str, str]]:
-        """Each estimator and method that there are blocks of."""
-        return {(series.estimator, series.method) for series in self._sums}
+    def has(self, series: Series, number: int) -> bool:
+        stored = self._sums.get(series, _NO_BLOCKS)
+        return number < len(stored) and not np.isnan(stored[number]).all()
 
-    def missing(self, series: Series, numbers: range) -> Iterator[int]:
-        """The numbers not stored when each one's turn comes. The range may be of any length."""
-        present = self._present(series, numbers)
-        gaps = (np.flatnonzero(~present) + numbers.start).tolist()
-        for number in chain(gaps, numbers[len(present) :]):
-            stored = self._sums.get(series, _NO_BLOCKS)
-            if number >= len(stored) or np.isnan(stored[number]).all():
-                yield number
+    def counts(self) -> dict[Series, int]:
+        """For each series, the blocks before its first gap."""
+        return {series: next(self.missing(series, sys.maxsize)) for series in self._sums}
 
-    def table(self, wanted: Sequence[tuple[Series, range]]) -> pd.DataFrame:
-        """Stored blocks, in the form that `Lab.measure` returns."""
-        counts = np.array([len(numbers) for _, numbers in wanted], dtype=np.int64)
-        starts = np.array([numbers.start for _, numbers in wanted], dtype=np.int64)
-        sums = [self._sums[series][span.start : span.stop] for series, span in wanted if span]
+    def missing(self, series: Series, count: int) -> Iterator[int]:
+        """Those of the first so many blocks that are not stored now."""
+        present = self._present(series, range(count))
+        return chain(np.flatnonzero(~present).tolist(), range(len(present), count))
+
+    def sums(self, series: Series, number: int) -> Sums:
+        return dict(zip(self._columns, self._sums[series][number].tolist(), strict=True))
+
+    def table(self, wanted: Sequence[tuple[Series, int]]) -> pd.DataFrame:
+        """The first so many blocks of each series, in the form that answers a `Measure`."""
+        counts = np.array([count for _, count in wanted], dtype=np.int64)
+        sums = [self._sums[series][:count] for series, count in wanted if count]
         table = pd.DataFrame(
             np.concatenate(sums) if sums else None, columns=self._columns, dtype=float, copy=False
         )
-        rows_before = counts.cumsum() - counts
-        table.insert(0, "number", np.arange(len(table)) + np.repeat(starts - rows_before, counts))
+        table.insert(
+            0, "number", np.arange(len(table)) - np.repeat(counts.cumsum() - counts, counts)
+        )
         table.insert(0, "request", np.repeat(np.arange(len(wanted)), counts))
         return table
 
@@ -151,6 +155,11 @@ def asked_table(asked: Mapping[Series, int]) -> pd.DataFrame:
     return pd.DataFrame(list(asked), columns=_SERIES).assign(blocks=list(asked.values()))
 
 
+def asked_counts(asked: pd.DataFrame) -> dict[Series, int]:
+    rows = asked.reindex(columns=[*_SERIES, "blocks"], fill_value="").to_numpy()
+    return {Series(*series): blocks for *series, blocks in rows}
+
+
 def read_blocks(folder: Path, asked: pd.DataFrame | None) -> Callable[[], pd.DataFrame]:
     """Reads and checks the files now. The call that it returns does the slow part, the ordering."""
     rows = read_journal(folder / BLOCKS)
@@ -168,11 +177,7 @@ def _in_order(rows: pa.Table | None, asked: pd.DataFrame | None) -> pd.DataFrame
     table = _keyed(rows)
     numbers = table["number"].to_numpy()
     found = dict(_rows_by_series(table))
-    if asked is None:
-        limits = dict.fromkeys(sorted(found), np.inf)
-    else:
-        wanted = asked.reindex(columns=[*_SERIES, "blocks"], fill_value="").to_numpy()
-        limits = {Series(*series): blocks for *series, blocks in wanted}
+    limits = dict.fromkeys(sorted(found), sys.maxsize) if asked is None else asked_counts(asked)
     rank, limit = np.zeros(len(table), dtype=np.int64), np.zeros(len(table))
     for position, series in enumerate(series for series in limits if series in found):
         rank[found[series]], limit[found[series]] = position, limits[series]

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import json
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq
 import pydantic
 import pydantic_core
 
+from experiments.core.files import short_hash
 from experiments.core.problem import Arrays
 
 Record = TypeVar("Record")
@@ -79,14 +81,20 @@ def unpack_arrays(content: bytes) -> Arrays:
 
 
 def pack_record(record: object) -> bytes:
-    """A dataclass as standard JSON, in which infinity has to be a string."""
-    return pydantic_core.to_json(record, indent=2, inf_nan_mode="strings", fallback=_plain) + b"\n"
+    """A dataclass as standard JSON, in which infinity has to be a string, with a checksum."""
+    data = json.loads(pydantic_core.to_json(record, inf_nan_mode="strings", fallback=_plain))
+    data["checksum"] = short_hash(data)
+    return json.dumps(data, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
 def unpack_record(kind: type[Record], content: bytes) -> Record:
     try:
+        data = dict(json.loads(content))
+        stated = data.pop("checksum", None)  # formats 1 and 2 have none
+        if stated not in (None, short_hash(data)):
+            raise Damaged("its checksum is wrong")
         record: Record = _adapter(kind).validate_json(content)
-    except pydantic.ValidationError as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise Damaged(str(error)) from None
     return record
 

@@ -17,7 +17,7 @@ from experiments.core.problem import Metric, Wording
 from experiments.store.formats import unpack_record
 from tetrisai.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 
 _LIBRARIES = ("cmaes", "llvmlite", "numba", "numpy", "pandas", "pyarrow", "ray", "scipy")
@@ -64,14 +64,15 @@ class Manifest:
     histogram_label: str | None
     config: Mapping[str, Any]
     identity: Mapping[str, Any]  # what may never change
-    scope: str  # a hash of what may: the budgets and the candidates
-    fingerprints: Mapping[str, str]  # of the engine's play, by a candidate's digest, or "fit"
-    extended: bool = False
     wording: Wording = field(default_factory=Wording)
     version: str = field(default_factory=_version)
     libraries: Mapping[str, str] = field(default_factory=_libraries)
     commit: str | None = field(default_factory=_commit)
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+class NoManifest(InputError):
+    """It is missing or damaged."""
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -88,8 +89,9 @@ def read_manifest(folder: Path) -> Manifest:
         raise
     except (FileNotFoundError, NotADirectoryError):
         lack = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
-        raise InputError(f"{folder} is not the folder of a run: {lack}") from None
+        raise NoManifest(f"{folder} is not the folder of a run: {lack}") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(f"{path} is damaged, or is not the manifest of a run") from None
+        remedy = "If it is a run's, running its experiment again rebuilds it."
+        raise NoManifest(f"{path} is damaged, or is no manifest of a run. {remedy}") from None

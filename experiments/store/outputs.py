@@ -6,8 +6,10 @@ Running the experiment again rebuilds any of it. Each writer returns whether it 
 import csv
 import json
 import re
+import shutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -29,7 +31,7 @@ from tetrisai.runs import INDEX
 Record = TypeVar("Record")
 State = Literal["running", "paused", "interrupted", "finished"]
 
-_STATUS = "status.json"
+STATUS = "status.json"
 _IN_JSON = b"columns_in_json"
 _REPLAY = "replay.json"
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
@@ -43,11 +45,11 @@ class Status:
 
 
 def write_status(folder: Path, status: Status) -> bool:
-    return write_file(folder / _STATUS, pack_record(status))
+    return write_file(folder / STATUS, pack_record(status))
 
 
 def read_status(folder: Path) -> Status:
-    return _read_record(Status, folder / _STATUS) or Status()
+    return _read_record(Status, folder / STATUS) or Status()
 
 
 def current_status(folder: Path) -> Status:
@@ -76,12 +78,17 @@ def read_replay(folder: Path) -> Replay | None:
 
 def write_table(folder: Path, name: str, table: pd.DataFrame) -> bool:
     # A column of Parquet has one type, and parameters may be numbers, switches and texts at once.
-    mixed = [name for name in table if infer_dtype(table[name]).startswith("mixed")]
-    table = table.assign(**{str(name): table[name].map(json.dumps) for name in mixed})
+    mixed = [name for name in table if _needs_json(table[name])]
+    table = table.assign(**{str(name): [*map(json.dumps, table[name])] for name in mixed})
     rows = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
     if mixed:
         rows = rows.replace_schema_metadata({**rows.schema.metadata, _IN_JSON: json.dumps(mixed)})
     return write_file(folder / "tables" / f"{name}.parquet", pack_table(rows))
+
+
+def _needs_json(column: pd.Series) -> bool:
+    """A whole number among objects may have any size."""
+    return column.dtype == object and infer_dtype(column).startswith(("mixed", "integer"))
 
 
 def read_table(folder: Path, name: str, *, finished: bool) -> pd.DataFrame:
@@ -153,6 +160,28 @@ class PlayerFiles:
         self._entries[candidate.digest] = {"file": f"{stem}.yaml", "weights": weights}
         folder = self._index.parent
         return first is candidate and write_player(folder, stem, self._problem, first, self._about)
+
+
+def keep_answer(folder: Path) -> Path | None:
+    """Copy the winner, with its config and its ranking, to where no later search replaces it."""
+    best = folder / "best.yaml"
+    for number in count(1) if best.exists() else ():
+        if not (kept := folder / "earlier" / str(number)).exists():
+            draft = kept.with_name(f".{number}")
+            draft.mkdir(parents=True, exist_ok=True)
+            for path in (
+                *folder.glob("best.*"),
+                *folder.glob("config.yaml"),
+                *folder.glob("summary.csv"),
+            ):
+                if path.is_dir():
+                    shutil.copytree(path, draft / path.name, dirs_exist_ok=True)
+                else:
+                    shutil.copy(path, draft)
+            return draft.rename(kept)
+        if (kept / best.name).exists() and (kept / best.name).read_bytes() == best.read_bytes():
+            break
+    return None
 
 
 def withdraw_winner(folder: Path, spared: Collection[Path]) -> None:

@@ -1,5 +1,5 @@
-"""Conducts an experiment: asks a search for candidates, has a lab play them, and judges them."""
+"""The course of an experiment: it asks a search for candidates, has them played, and judges."""
 
-from experiments.study.conductor import conduct
+from experiments.study.course import Course
 
-__all__ = ["conduct"]
+__all__ = ["Course"]

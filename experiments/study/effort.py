@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from experiments.config.plan import Plan
-from experiments.core.problem import Metric, Problem
+from experiments.core.problem import Problem
 from experiments.search.axes import Floats
 from experiments.search.recipe import Recipe
 from experiments.search.settings import Optimisation
 from experiments.stats.effects import agreement, fitness
+from experiments.stats.models import noise_of
 
 
 class Effort(ABC):
@@ -72,7 +73,7 @@ class Doubling(Effort):
     def observe(self, blocks: pd.DataFrame, spent: int) -> None:
         if self._work == (most := self._plan.candidate_budget) or blocks.empty:
             return
-        even, odd = _halves(blocks, self._plan.problem.metric)
+        even, odd = _halves(blocks, self._plan.problem)
         self._agreements.append(agreement(even, odd))
         window = math.ceil(self._SAMPLES_TO_JUDGE / len(even))
         recent = self._agreements[-window:]
@@ -97,7 +98,7 @@ class Budgeted(Effort):
         return self._recipe.mean_plays * self.of_sample(generation)
 
     def problem(self, estimator: str) -> Problem:
-        return self._plan.problem.for_samples(estimator)
+        return self._plan.for_samples(estimator)
 
     def observe(self, blocks: pd.DataFrame, spent: int) -> None:
         self._spent = spent
@@ -115,8 +116,9 @@ class Budgeted(Effort):
         return True
 
 
-def _halves(blocks: pd.DataFrame, metric: Metric) -> list[Floats]:
+def _halves(blocks: pd.DataFrame, problem: Problem) -> list[Floats]:
     """The samples' fitness, as measured by each half of their blocks."""
+    metric = problem.metric
     sums = blocks.assign(numerator=blocks[metric.numerator], denominator=blocks[metric.denominator])
     halves = sums.groupby(blocks["number"] % 2)
-    return [fitness(half.groupby("request").sum(), metric) for _, half in halves]
+    return [fitness(half.groupby("request").sum(), noise_of(metric)) for _, half in halves]

@@ -1,32 +1,34 @@
 """Runs an optimiser: plays each generation, and then its result beside its start."""
 
 import logging
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from experiments.core.abilities import Probes
 from experiments.core.files import short_hash
 from experiments.core.findings import BASELINE
+from experiments.core.jobs import FindSensitivity, draw_seed
 from experiments.core.problem import Arrays, Candidate
 from experiments.search.axes import Floats, candidate_at
 from experiments.search.optimisers import make_optimiser
 from experiments.search.recipe import recipe_for
 from experiments.search.settings import Auto, Optimisation
 from experiments.search.space import Space
-from experiments.stats.comparisons import gains, share_to_prove
 from experiments.stats.effects import fitness
+from experiments.stats.noise import TAIL, growth_to_prove
 from experiments.study.effort import Budgeted, Doubling, Effort
-from experiments.study.lab import Request
 from experiments.study.measurer import RANK, Measurer
+from experiments.study.requests import Blocks, Probe, Remember, Steps
 from experiments.study.standing import Standing, leader_entry
+from tetrisai.errors import InputError
 
 log = logging.getLogger(__name__)
 
 TUNED = "tuned"
-_GAIN_TO_PROVE = 0.1  # by the confirmation that `auto` chooses
 
 
 class Generations:
@@ -38,28 +40,27 @@ class Generations:
         self._players = {BASELINE: plan.problem.baseline}
         self._steps: list[dict[str, Any]] = []  # the history, but for the scores of the means
         self._work_before = measurer.work
-        self._baseline = self._ranking(plan.problem.baseline)
-        self._effort = self._choose_effort()
-        settings = self._effort.settings
-        self._space = Space(plan.axes, settings.step)
-        self._optimiser = make_optimiser(settings, self._space, plan.seed, self._sensitivity)
-        self._lineage = self._hash_lineage()
 
-    def run(self) -> Standing:
-        measurer, effort, plan = self._measurer, self._effort, self._plan
+    def run(self) -> Steps[Standing]:
+        measurer, plan = self._measurer, self._plan
+        self._baseline = yield from self._ranking(plan.problem.baseline)
+        self._effort = effort = self._choose_effort()
+        self._space = Space(plan.axes, effort.settings.step)
+        self._optimiser = make_optimiser(effort.settings, self._space, plan.seed)
+        self._lineage = self._hash_lineage()
         # A generation takes the estimator of the mean before last, whose pilot is played by then.
         mean = piloted = self._candidate(self._space.weights(self._optimiser.recommend())[0])
         estimator, number = self._baseline.estimator, 0
         while effort.affords(number := number + 1):
             if effort.affords_pilot():
-                (estimator,) = measurer.estimators([piloted])
-            piloted, mean = mean, self._generation(number, mean, estimator)
+                (estimator,) = yield from measurer.estimators([piloted])
+            piloted, mean = mean, (yield from self._generation(number, mean, estimator))
             measurer.publish(self._standing, effort.after(number) + plan.candidate_budget)
         self._players[f"mean-{number - 1}"] = mean
         for earlier in range(number - 1, 0, -1):  # the last mean that does not fail
-            self._players[TUNED] = self._players[f"mean-{earlier}"]
-            finalists = {TUNED: self._ranking(self._players[TUNED]), BASELINE: self._baseline}
-            table = measurer.measure(finalists, measurer.confirming(finalists.values()))
+            self._players[TUNED] = tuned = self._players[f"mean-{earlier}"]
+            finalists = {TUNED: (yield from self._ranking(tuned)), BASELINE: self._baseline}
+            table = yield from measurer.measure(finalists)
             if not table["dropped"][TUNED]:
                 break
         self._steps[-1] |= measurer.so_far
@@ -73,7 +74,7 @@ class Generations:
         assert isinstance(plan.search, Auto)
         # The result will need a pilot and a ranking, as the start does.
         apart = self._measurer.work - self._work_before + self._baseline.work
-        least = plan.smallest_block(plan.problem.for_samples(estimator), estimator)
+        least = plan.smallest_block(plan.for_samples(estimator), estimator)
         noise = plan.problem.metric.estimators[estimator]
         pilots = round(Budgeted.PILOTS * plan.auto_budget) if plan.pilot else 0
         for_samples = plan.auto_budget - 2 * apart - pilots
@@ -88,13 +89,15 @@ class Generations:
         self._standing = replace(self._standing, notes=(choice,))
         return Budgeted(plan, recipe, plan.auto_budget - apart)
 
-    def _generation(self, number: int, mean: Candidate, estimator: str) -> Candidate:
+    def _generation(self, number: int, mean: Candidate, estimator: str) -> Steps[Candidate]:
         """Play a generation drawn around `mean`, and return the next mean."""
         measurer, effort = self._measurer, self._effort
         stage = self._standing.stage(f"generation-{number}")
         request = partial(measurer.request, stage, estimator, problem=effort.problem(estimator))
+        if (point := self._optimiser.point_to_probe()) is not None:
+            self._optimiser.reshape((yield from self._sensitivity(point, number)))
         # Asking even when the answer is stored keeps the optimiser's random state in step.
-        drawn = self._remember(f"generation-{number}", self._optimiser.ask())
+        drawn = yield from self._remember(f"generation-{number}", self._optimiser.ask())
         samples = {
             f"g{number}-{position}": request(self._candidate(row), effort.of_sample(number))
             for position, row in enumerate(drawn["weights"], 1)
@@ -104,13 +107,14 @@ class Generations:
             others[f"mean-{number - 1}"] = request(mean, effort.of_mean(number))
         requests = samples | others
         pilots = [] if self._plan.auto_budget else measurer.pilots([mean])
-        blocks = measurer.blocks(list(requests.values()), pilots)
+        blocks = yield from measurer.blocks(list(requests.values()), pilots)
         table = measurer.tabulate(requests, blocks)
 
         generation = table.iloc[: len(samples)]
-        self._optimiser.tell(np.array(drawn["points"]), fitness(generation, measurer.metric))
+        self._optimiser.tell(np.array(drawn["points"]), fitness(generation, measurer.noise))
         effort.observe(blocks[blocks["request"] < len(samples)], measurer.work - self._work_before)
-        (weights,) = self._remember(f"mean-{number}", self._optimiser.recommend())["weights"]
+        moved = yield from self._remember(f"mean-{number}", self._optimiser.recommend())
+        (weights,) = moved["weights"]
 
         self._players |= {name: request.candidate for name, request in requests.items()}
         self._lead(table.loc[list(others)], list(others)[-1])
@@ -129,7 +133,7 @@ class Generations:
         standing = self._standing
         history, means = standing.history, standing.means
         if leader != BASELINE:
-            history += (self._steps[-1] | leader_entry(table, leader, self._measurer.metric),)
+            history += (self._steps[-1] | leader_entry(table, leader, self._measurer.noise),)
         if standing.leader not in (None, BASELINE):
             means += (standing.races[0].drop(index=BASELINE),)
         self._standing = replace(
@@ -143,24 +147,25 @@ class Generations:
 
     def _concluded(self, table: pd.DataFrame) -> Standing:
         """`auto` keeps a start that it has made worse, and sizes the confirmation."""
-        metric = self._measurer.metric
+        noise = self._measurer.noise
         if table["dropped"].any():
             return self._standing
-        worse = gains(table.loc[[TUNED]], table.loc[[BASELINE]], metric)["high"].item() < 0
-        needed = share_to_prove(table, metric, _GAIN_TO_PROVE) * self._baseline.work
+        worse = noise.gains(table.loc[[TUNED]], table.loc[[BASELINE]])["high"].item() < 0
+        worse &= self._baseline.work >= noise.fewest
+        needed = growth_to_prove(noise.resolution(table), TAIL) * self._baseline.work
         return replace(
             self._standing,
             leader=BASELINE if worse else TUNED,
             needed=round(max(needed, self._baseline.work)) if np.isfinite(needed) else None,
         )
 
-    def _remember(self, name: str, points: Floats) -> Arrays:
+    def _remember(self, name: str, points: Floats) -> Steps[Arrays]:
         """Points with their weights, stored together since processors differ in the last bits."""
-
-        def make() -> Arrays:
-            return {"points": points, "weights": self._space.weights(points)}
-
-        return self._measurer.lab.remember(name + self._lineage, make)
+        arrays = {"points": points, "weights": self._space.weights(points)}
+        stored: Arrays = yield Remember(name + self._lineage, arrays)
+        if stored["points"].shape != points.shape:
+            raise InputError("this folder's search had other choices; choose another with --out")
+        return stored
 
     def _hash_lineage(self) -> str:
         """All that decides the generations, where a run's identity does not hold it fixed."""
@@ -171,17 +176,25 @@ class Generations:
         problem = plan.problem
         return "-" + short_hash(
             [settings, self._standing.number, plan.auto_budget, plan.measure.block_size],
-            [problem.baseline.digest, [astuple(axis) for axis in plan.axes]],
+            [problem.baseline.digest, [axis.key for axis in plan.axes]],
             [plan.estimator, plan.candidate_budget, problem.block_size, problem.block_settings],
         )
 
     def _candidate(self, weights: Floats) -> Candidate:
         return candidate_at(self._plan.problem, self._space.values(weights))
 
-    def _ranking(self, candidate: Candidate) -> Request:
-        (estimator,) = self._measurer.estimators([candidate])
+    def _ranking(self, candidate: Candidate) -> Steps[Blocks]:
+        (estimator,) = yield from self._measurer.estimators([candidate])
         return self._measurer.request(RANK, estimator, candidate, self._plan.candidate_budget)
 
-    def _sensitivity(self, point: Floats, generation: int) -> Floats | None:
-        candidate = self._candidate(self._space.weights(point)[0])
-        return self._measurer.lab.sensitivity(candidate, self._space.names, f"shape-{generation}")
+    def _sensitivity(self, point: Floats, generation: int) -> Steps[Floats | None]:
+        candidate, names = self._candidate(self._space.weights(point)[0]), self._space.names
+        stage = f"shape-{generation}"
+        name = f"sensitivity-{short_hash(candidate.digest, names, stage)}"
+        if (stored := (yield Remember(name))) is None and isinstance(self._plan.problem, Probes):
+            job = FindSensitivity(tuple(names), draw_seed(self._plan.seed, stage, 0))
+            (found,) = yield Probe([(job, candidate)])
+            stored = yield Remember(
+                name, {"gradients": found} if isinstance(found, np.ndarray) else {}
+            )
+        return stored.get("gradients") if stored else None

@@ -1,17 +1,18 @@
 """What a study says of each parameter: its response, its best value and its importance."""
 
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from experiments.config.plan import Plan
-from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Value
 from experiments.search import settings
 from experiments.search.axes import Axis
-from experiments.stats.effects import main_effect, outcomes_of, spread
+from experiments.stats.effects import main_effect
+from experiments.stats.models import noise_of
 from experiments.study.standing import Standing
 
 _RESPONSE = ["value", "score", "low", "high"]
@@ -29,18 +30,22 @@ def searched_values(axes: Sequence[Axis], standing: Standing, names: pd.Index) -
             for each in players
         ]
 
-    return pd.DataFrame({axis.name: column(axis) for axis in axes}, names)
+    return pd.DataFrame({axis.name: _as_listed(column(axis), names) for axis in axes}, names)
+
+
+def _as_listed(values: list[Value], names: pd.Index) -> pd.Series:
+    """pandas would make None a NaN, and a float of a large whole number beside it."""
+    return pd.Series(values, names, dtype=None if all(map(_is_plain, values)) else object)
+
+
+def _is_plain(value: Value) -> bool:
+    return value is not None and not (isinstance(value, int) and abs(value) > 2**53)
 
 
 def parameter_tables(latest: Standing, table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `parameters` and `responses` of the findings, from the scores of all, best first."""
-    if latest.plan.problem.metric.paired and len(table):
-        # Those that stopped early had the luck of fewer seeds, which their differences are free of.
-        level = (
-            table[["difference", "difference_low", "difference_high"]] + table["score"][BASELINE]
-        )
-        table = table.assign(**dict(zip(_RESPONSE[1:], level.to_numpy().T, strict=True)))
-        table["numerator"] = table["score"] * table["denominator"]
+    if len(table):
+        table = noise_of(latest.plan.problem.metric).comparable(table)
     if latest.earlier is None and latest.plan.then is None:
         return _of_stage(latest, table)
     tables = []
@@ -66,9 +71,8 @@ def _of_stage(standing: Standing, table: pd.DataFrame) -> tuple[pd.DataFrame, pd
     best = {name: values[name].iloc[0] for name in values}
     if isinstance(plan.search, settings.OneAtATime):
         best = {name: effect["value"].iloc[0] for name, effect in effects.items()}
-    spreads = pd.Series(
-        {name: spread(effect, plan.problem.metric) for name, effect in effects.items()}, dtype=float
-    )
+    noise = noise_of(plan.problem.metric)
+    spreads = pd.Series({name: noise.spread(each) for name, each in effects.items()}, dtype=float)
     parameters = pd.DataFrame(
         {
             "name": values.columns,
@@ -79,19 +83,24 @@ def _of_stage(standing: Standing, table: pd.DataFrame) -> tuple[pd.DataFrame, pd
         }
     )
     if effects and not standing.generations:
-        curves = {name: effect.sort_values("value") for name, effect in effects.items()}
+        curves = {name: _in_order(effect) for name, effect in effects.items()}
         tried = _column(value for curve in curves.values() for value in curve["value"])
         responses = pd.concat(curves, names=["parameter"]).reset_index(0).reset_index(drop=True)
         responses["value"] = tried
     return parameters, responses
 
 
+def _in_order(effect: pd.DataFrame) -> pd.DataFrame:
+    """Numbers first, by size, and then the other values by their names."""
+    keys = [(0, v, "") if isinstance(v, Real) else (1, 0, str(v)) for v in effect["value"]]
+    return effect.iloc[sorted(range(len(keys)), key=keys.__getitem__)]
+
+
 def _column(values: Iterable[Any]) -> pd.Series:
-    """Of floats, unless some of the values are switches or texts."""
+    """Of floats, unless some of the values would not survive that."""
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return pd.Series(
-        plain, dtype=object if any(isinstance(v, bool | str) for v in plain) else float
-    )
+    are_floats = all(_is_plain(v) and not isinstance(v, bool | str) for v in plain)
+    return pd.Series(plain, dtype=float if are_floats else object)
 
 
 def _effects(
@@ -100,10 +109,9 @@ def _effects(
     if standing.generations:
         return _within_generations(standing, values)
     if isinstance(plan.search, settings.Sobol):
-        outcomes = outcomes_of(table, plan.problem.metric)
-        return {
-            str(name): main_effect(values[name], outcomes, plan.problem.metric) for name in values
-        }
+        noise = noise_of(plan.problem.metric)
+        outcomes = noise.outcomes(table)
+        return {str(name): main_effect(values[name], outcomes, noise) for name in values}
     anchors = standing.anchors
     if isinstance(plan.search, settings.Grid):  # a leading baseline may lie off the grid
         on_grid = values.isin({axis.name: axis.values() for axis in plan.axes}).all(axis=1)
@@ -116,18 +124,19 @@ def _effects(
 
 def _in_line(plan: Plan, values: pd.DataFrame, name: str, anchor: Candidate) -> pd.Series:
     """Which candidates differ from `anchor` in no searched weight but `name`."""
-    held = pd.Series({axis.name: axis.value_in(anchor) for axis in plan.axes}, dtype=object)
-    return (values == held).drop(columns=name).all(axis=1)
+    others = (axis for axis in plan.axes if axis.name != name)
+    same = [values[axis.name].to_numpy(object) == axis.value_in(anchor) for axis in others]
+    return pd.Series(np.all([np.ones(len(values)), *same], axis=0), values.index)
 
 
 def _within_generations(standing: Standing, values: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Main effects with each generation on its own scale, since weights and scores drift."""
-    samples, metric = pd.concat(standing.generations), standing.plan.problem.metric
+    samples, noise = pd.concat(standing.generations), noise_of(standing.plan.problem.metric)
     sizes = [len(generation) for generation in standing.generations]
     generation = np.repeat(np.arange(len(sizes)), sizes)
-    logs = pd.Series(np.concatenate([outcomes_of(each, metric) for each in standing.generations]))
+    logs = pd.Series(np.concatenate([noise.outcomes(each) for each in standing.generations]))
     outcomes = logs.groupby(generation).rank(pct=True).to_numpy()
     drawn = values.loc[samples.index]
     ranges = [axis.name for axis in standing.plan.axes if not axis.listed]
     drawn[ranges] = drawn[ranges].groupby(generation).rank(pct=True)
-    return {str(name): main_effect(drawn[name], outcomes, metric) for name in drawn}
+    return {str(name): main_effect(drawn[name], outcomes, noise) for name in drawn}

@@ -2,15 +2,34 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from experiments.config.plan import Plan
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Candidate, Metric
-from experiments.stats.estimates import intervals
-from experiments.stats.racing import ranked
+from experiments.core.problem import Candidate
+from experiments.stats.models import noise_of
+from experiments.stats.noise import NoiseModel
+
+
+class Gain(NamedTuple):
+    gain: float
+    low: float
+    high: float
+    by_losing: bool
+
+    @property
+    def proven(self) -> bool:
+        return self.low > 0 and not self.by_losing
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    table: pd.DataFrame  # of the baseline and the leader, by their names in the whole run
+    tail: float  # at which the last look's bounds hold
+    gain: Gain | None = None  # unless the baseline leads
+    more_work: int | None = None  # what would settle an open question
 
 
 @dataclass(frozen=True)
@@ -32,7 +51,7 @@ class Standing:
     notes: tuple[str, ...] = ()  # for the verdict
     needed: int | None = None  # the work that the wanted precision takes
     earlier: "Standing | None" = None  # the stage before, as it ended
-    confirmed: pd.DataFrame | None = None  # by the names of the whole run
+    confirmation: Confirmation | None = None
     finished: bool = False
 
     @classmethod
@@ -78,7 +97,7 @@ class Standing:
 
         races, leader = kept(self.races), self.leader
         if leader in gone:
-            last = ranked(races[-1], self.plan.problem.metric) if races else None
+            last = noise_of(self.plan.problem.metric).ranked(races[-1]) if races else None
             leader = BASELINE if last is None else str(last["dropped"].idxmin())
         return replace(
             self,
@@ -120,7 +139,7 @@ class Standing:
         )
 
 
-def leader_entry(table: pd.DataFrame, leader: str, metric: Metric) -> dict[str, Any]:
+def leader_entry(table: pd.DataFrame, leader: str, noise: NoiseModel) -> dict[str, Any]:
     """The columns of the history that describe a leader."""
-    score, low, high = intervals(table.loc[[leader]], metric).to_numpy()[0]
+    score, low, high = noise.intervals(table.loc[[leader]]).to_numpy()[0]
     return {"leader": leader, "score": score, "low": low, "high": high}

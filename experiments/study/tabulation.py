@@ -9,10 +9,9 @@ import pandas as pd
 from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, Findings
-from experiments.core.problem import Metric, Noise
-from experiments.stats.comparisons import differences, gains
-from experiments.stats.estimates import ERROR_RATE, TAIL, intervals
-from experiments.stats.racing import ranked
+from experiments.core.problem import Noise
+from experiments.stats.models import noise_of
+from experiments.stats.noise import ERROR_RATE, TAIL, NoiseModel
 from experiments.study.responses import parameter_tables, searched_values
 from experiments.study.standing import Standing
 from experiments.study.verdict import confirmed_gain, judge
@@ -69,19 +68,20 @@ def draw_up(latest: Standing, failures: Mapping[str, Mapping[str, Any]]) -> Find
 
 def _candidates(plan: Plan, standing: Standing) -> pd.DataFrame:
     """Estimates and all that is shown, by name: the leader, the survivors, and then the rest."""
-    metric = plan.problem.metric
+    noise = noise_of(plan.problem.metric)
     raced = pd.concat(standing.races)
-    raced = ranked(raced[~raced.index.duplicated(keep="last")], metric)
+    raced = noise.ranked(raced[~raced.index.duplicated(keep="last")])
     raced = raced.iloc[np.lexsort((raced["dropped"], raced.index != standing.leader))]
-    families = [raced.assign(status=_statuses(raced, standing, metric))]
+    families = [raced.assign(status=_statuses(raced, standing, noise))]
     if sampled := (*standing.means, *standing.generations):
-        families.append(ranked(pd.concat(sampled), metric).assign(status="sample"))
+        families.append(noise.ranked(pd.concat(sampled)).assign(status="sample"))
 
     baseline = raced.loc[[BASELINE]]
-    table = pd.concat(_compared(family, baseline, metric) for family in families)
-    if standing.confirmed is not None:
-        table[_CONFIRMED] = intervals(standing.confirmed, metric).reindex(table.index).to_numpy()
-        table["confirmed_heavy_tail"] = standing.confirmed["heavy_tail"]
+    table = pd.concat(_compared(family, baseline, noise) for family in families)
+    if confirmation := standing.confirmation:
+        confirmed = noise.intervals(confirmation.table, confirmation.tail)
+        table[_CONFIRMED] = confirmed.reindex(table.index).to_numpy()
+        table["confirmed_heavy_tail"] = confirmation.table["heavy_tail"]
     table["digest"] = [standing.players[name].digest for name in table.index]
     return table
 
@@ -95,28 +95,28 @@ def _failed(standing: Standing, failures: Mapping[str, Mapping[str, Any]]) -> pd
     return pd.DataFrame(list(rows.values()), list(rows))
 
 
-def _compared(family: pd.DataFrame, baseline: pd.DataFrame, metric: Metric) -> pd.DataFrame:
+def _compared(family: pd.DataFrame, baseline: pd.DataFrame, noise: NoiseModel) -> pd.DataFrame:
     rivals = family.drop(index=BASELINE, errors="ignore")
-    corrected = differences(rivals, baseline, metric, TAIL / max(len(rivals), 1))  # Bonferroni
+    corrected = noise.differences(rivals, baseline, TAIL / max(len(rivals), 1))  # Bonferroni
     return pd.concat(
         [
             family.drop(columns="score"),
-            intervals(family, metric),
+            noise.intervals(family),
             corrected.reindex(family.index, fill_value=0.0),
         ],
         axis=1,
     )
 
 
-def _statuses(raced: pd.DataFrame, standing: Standing, metric: Metric) -> pd.Series:
+def _statuses(raced: pd.DataFrame, standing: Standing, noise: NoiseModel) -> pd.Series:
     """For estimates that start with the leader's."""
     status = raced["dropped"].map({True: "dropped", False: "racing"})
     if standing.finished:
         survivors = raced[~raced["dropped"]]
         risk = ERROR_RATE / max(len(raced) - 1, 1)
-        behind = gains(survivors, raced.iloc[:1], metric, risk)["high"] < 0
+        behind = noise.gains(survivors, raced.iloc[:1], risk)["high"] < 0
         status[survivors.index] = np.where(behind, "behind", "contender")
-        if BASELINE in behind.index and (gain := confirmed_gain(standing, metric)):
+        if BASELINE in behind.index and (gain := confirmed_gain(standing, noise)):
             otherwise = "ahead" if gain.high < 0 else "contender"
             status[BASELINE] = "behind" if gain.proven else otherwise
     status = status.mask(raced["disqualified"], "disqualified")

@@ -2,66 +2,61 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, HEAVY_TAIL, Verdict
 from experiments.core.problem import BAD_LUCK, Metric, Noise
-from experiments.stats.comparisons import blocks_to_settle, gains, loses_far_more
-from experiments.stats.estimates import FEWEST_BLOCKS
-from experiments.study.standing import Standing
+from experiments.stats.losing import loses_far_more
+from experiments.stats.models import noise_of
+from experiments.stats.noise import FEWEST_BLOCKS, NoiseModel
+from experiments.study.standing import Gain, Standing
 
 _MOST_NAMED = 3
+_SEED_IGNORED = (
+    "No score changed with the seed, so the verdict is about this one outcome. If there is chance "
+    "in it, take that from the seed."
+)
 
 
-class Gain(NamedTuple):
-    gain: float
-    low: float
-    high: float
-    by_losing: bool
-
-    @property
-    def proven(self) -> bool:
-        return self.low > 0 and not self.by_losing
-
-
-def confirmed_gain(standing: Standing, metric: Metric) -> Gain | None:
+def confirmed_gain(standing: Standing, noise: NoiseModel) -> Gain | None:
     """The leader's gain on fresh seeds, which exact scores do not need; None if it has none."""
-    proof = pd.concat(standing.races) if metric.exact else standing.confirmed
-    if proof is None or standing.leader == BASELINE:
-        return None
-    leader, baseline = (proof.loc[[name]].tail(1) for name in (standing.leader, BASELINE))
-    gain, low, high = map(float, gains(leader, baseline, metric).to_numpy()[0])
+    if not noise.metric.exact or standing.leader == BASELINE:
+        return standing.confirmation.gain if standing.confirmation else None
+    raced = pd.concat(standing.races)
+    leader, baseline = (raced.loc[[name]].tail(1) for name in (standing.leader, BASELINE))
+    gain, low, high = noise.gains(leader, baseline).to_numpy()[0].tolist()
     return Gain(gain, low, high, bool(leader["disqualified"].item()))
 
 
 def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> Verdict:
     """`table` has the estimates, scores and status of each that has not `failed`, best first."""
     metric, leader = plan.problem.metric, str(table.index[0])
-    gain = confirmed_gain(standing, metric)
+    gain = confirmed_gain(standing, noise_of(metric))
     significant = gain is not None and gain.proven
     contenders = tuple(table.index[table["status"] == "contender"])
-    more_work = _more_work(plan, standing, table, gain)
+    more_work = _more_work(plan, standing, table)
 
     if metric.exact:
         text = _exactly(table, leader, gain, metric)
-    elif standing.confirmed is None:
+    elif standing.confirmation is None:
         text = f"The baseline scores {_score(table, BASELINE, metric)}."
     elif gain is None:
         score = _score(table, BASELINE, metric, "confirmed_")
-        text = f"Nothing beat the baseline, which on fresh seeds scores {score}."
+        lead = "This run cannot tell if anything beats" if contenders else "Nothing beat"
+        text = f"{lead} the baseline, which leads, and on fresh seeds scores {score}."
     else:
         text = _comparison(table, leader, gain, metric)
 
     sequel = _survival(table, metric)
-    if heavy := _heavy_finalists(table, leader):
-        sequel.append(f"a heavy tail may flatter {_names(heavy)}")
-    if contenders:
+    if withheld := _withheld_finalists(table, leader):
+        sequel.append(f"only bounds can be given for {_names(withheld)}")
+    if others := tuple(name for name in contenders if name != BASELINE or gain is None):
         closeness = "tied with" if metric.exact else "cannot be told from"
-        sequel.append(f"{_names(contenders)} {closeness} the leader")
+        sequel.append(f"{_names(others)} {closeness} the leader")
     if failed:
         sequel.append(f"{_names(failed)} failed")
     if more_work:
@@ -74,12 +69,12 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: tuple[str
         leader=leader,
         significant=significant,
         text=text,
-        gain=gain.gain if gain else None,
+        gain=gain.gain if gain and not math.isnan(gain.gain) else None,
         gain_low=gain.low if gain else None,
         gain_high=gain.high if gain else None,
         contenders=contenders,
         more_work=more_work,
-        notes=(*standing.notes, *_notes(plan, table)),
+        notes=(*standing.notes, *_notes(plan, table), *_outside_bounds(standing, significant)),
     )
 
 
@@ -95,8 +90,10 @@ def _comparison(table: pd.DataFrame, leader: str, gain: Gain, metric: Metric) ->
         scores += f"; it stands at {_elo(table, leader, 'confirmed_')}"
     if gain.proven:
         return f"'{leader}' beats the baseline: {scores}."
-    flaw = ", but loses far more often" if gain.by_losing else ""
-    return f"Nothing beat the baseline: the leader, '{leader}', scores {scores}{flaw}."
+    if gain.by_losing or gain.high < 0:
+        flaw = ", but loses far more often" if gain.by_losing else ""
+        return f"The leader, '{leader}', is worse than the baseline: it scores {scores}{flaw}."
+    return f"This run cannot tell '{leader}' from the baseline: it scores {scores}."
 
 
 def _exactly(table: pd.DataFrame, leader: str, gain: Gain | None, metric: Metric) -> str:
@@ -108,20 +105,16 @@ def _exactly(table: pd.DataFrame, leader: str, gain: Gain | None, metric: Metric
     return f"{subject} scores exactly {theirs} {metric.label}."
 
 
-def _more_work(
-    plan: Plan, standing: Standing, table: pd.DataFrame, gain: Gain | None
-) -> int | None:
+def _more_work(plan: Plan, standing: Standing, table: pd.DataFrame) -> int | None:
     """What would decide between the baseline and its closest rival, where that is open."""
+    if standing.confirmation and standing.confirmation.gain:
+        return standing.confirmation.more_work
     rivals = table[(table["status"] == "contender") & (table["score"] != table["score"].iloc[0])]
-    if (metric := plan.problem.metric).exact:
+    pair = pd.concat([table[:1], rivals[:1]])
+    growth = noise_of(plan.problem.metric).growth_to_settle(pair) if len(rivals) else math.inf
+    if not 1 < growth < math.inf:
         return None
-    if gain and gain.low <= 0 <= gain.high and standing.confirmed is not None:
-        blocks = blocks_to_settle(standing.confirmed.iloc[:1], standing.confirmed.iloc[1:], metric)
-    elif gain is None and len(rivals):
-        blocks = blocks_to_settle(table.iloc[:1], rivals.iloc[:1], metric)
-    else:
-        return None
-    return math.ceil(blocks) * plan.problem.block_size if blocks else None
+    return math.ceil((growth - 1) * int(pair["blocks"].sum())) * plan.problem.block_size
 
 
 def _survival(table: pd.DataFrame, metric: Metric) -> list[str]:
@@ -135,7 +128,7 @@ def _survival(table: pd.DataFrame, metric: Metric) -> list[str]:
     return []
 
 
-def _heavy_finalists(table: pd.DataFrame, leader: str) -> tuple[str, ...]:
+def _withheld_finalists(table: pd.DataFrame, leader: str) -> tuple[str, ...]:
     """Those that are flagged in the blocks that the verdict's figures come from."""
     flags = table.get("confirmed_heavy_tail", table["heavy_tail"])
     return tuple(name for name in dict.fromkeys((leader, BASELINE)) if flags[name])
@@ -143,7 +136,10 @@ def _heavy_finalists(table: pd.DataFrame, leader: str) -> tuple[str, ...]:
 
 def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
     raced, metric = table[table["status"] != "sample"], plan.problem.metric
-    notes = [*plan.problem.remarks, *(_of_losing(raced, metric) if metric.losing_pays else ())]
+    notes = [
+        *plan.problem.wording.remarks,
+        *(_of_losing(raced, metric) if metric.losing_pays else ()),
+    ]
     if plan.pilot:
         chosen = raced["estimator"].value_counts().items()
         choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
@@ -153,7 +149,9 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
     flagged = raced.filter(FLAG_COLUMNS).eq(True).any(axis=1)
     if flagged.any():
         notes.append(f"Heavy tail: {_names(tuple(raced.index[flagged]))}. {HEAVY_TAIL}")
-    if metric.paired and raced["blocks"].nunique() > 1:
+    if "values" in raced and all(len(each) > 1 and not np.ptp(each) for each in raced["values"]):
+        notes.append(_SEED_IGNORED)
+    elif "values" in raced and raced["blocks"].nunique() > 1:
         notes.append("Scores from more or fewer seeds had other luck: go by the differences.")
     twins = raced.index[raced["signature"] == raced["signature"][BASELINE]].drop(BASELINE)
     if len(twins) and raced["blocks"][BASELINE] >= FEWEST_BLOCKS:  # fewer may tie by chance
@@ -161,6 +159,14 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
     if (raced["freedom"] == 0).any() and not metric.exact:
         notes.append("One block shows nothing of its spread: play more for an interval.")
     return notes
+
+
+def _outside_bounds(standing: Standing, significant: bool) -> list[str]:
+    """A baseline that is kept may be one that the search was not allowed to try."""
+    axes = standing.plan.axes if standing.plan.is_optimised and not significant else ()
+    outside = tuple(axis.name for axis in axes if not axis.holds(axis.baseline))
+    note = "The baseline lies outside the search's bounds of {}. leader.yaml has the best within."
+    return [note.format(", ".join(outside))] if outside else []
 
 
 def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:
@@ -175,6 +181,12 @@ def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:
 
 def _figure(table: pd.DataFrame, name: str, prefix: str = "") -> str:
     score, low, high = _interval(table, name, prefix)
+    if math.isnan(score):
+        return (
+            f"at least {formatting.number(low)}"
+            if math.isinf(high)
+            else formatting.interval(low, high)
+        )
     return formatting.score(score, low, high).replace(">", "more than")
 
 
@@ -183,6 +195,8 @@ def _score(table: pd.DataFrame, name: str, metric: Metric, prefix: str = "") -> 
     doubt = f"95% interval {formatting.interval(low, high)}"
     if math.isinf(score):
         doubt = "no game was lost"
+    elif math.isnan(score):
+        doubt = "at 95%"
     elo = f", or {_elo(table, name, prefix)}" if metric.elo else ""
     return f"{_figure(table, name, prefix)} {metric.label} ({doubt}){elo}"
 

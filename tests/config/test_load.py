@@ -41,7 +41,10 @@ def test_a_file_names_its_experiment(write_config):
     ],
 )
 def test_spelling_does_not_change_the_experiment(write_config, old, new):
-    assert load(write_config(old, new)).config == load(write_config()).config
+    changed, usual = (load(write_config(*edit)) for edit in ((old, new), ()))
+    assert changed.config | {"search": None} == usual.config | {"search": None}
+    assert [axis.key for axis in changed.plan.axes] == [axis.key for axis in usual.plan.axes]
+    assert type(changed.plan.search) is type(usual.plan.search)
 
 
 def test_a_mapping_and_the_resolved_config_give_the_same_experiment(write_config):

@@ -54,7 +54,7 @@ def test_a_dry_run_lists_the_candidates_and_writes_nothing(write_config, capsys)
     out = capsys.readouterr().out
     assert {"baseline", "a=0", "a=2"} <= {line.split(" ")[0] for line in out.splitlines()}
     # Three candidates play a pilot and 16 blocks each, and two play 16 more.
-    assert "on 3 cores, for at most 83,000 pieces" in out
+    assert "on 3 cores, for at most 115,000 pieces" in out
     assert not Path("results").exists()
 
 

@@ -16,8 +16,8 @@ from experiments.duels.engines.position import legal_moves
 from experiments.duels.games import CONNECT_FOUR, GAMES
 from experiments.duels.matches import VARIETY, draw_opening, play_out
 from experiments.duels.players import Computer, level, load_computer
-from experiments.stats.estimates import intervals, summarise
 from tests.duels.positions import after_columns
+from tests.scores import intervals, summarise
 from tetrisai.errors import InputError
 
 

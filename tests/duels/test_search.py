@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numba
 import pytest
 
-from experiments.duels import benchmark
+from benchmarks import duels as benchmark
 from experiments.duels.engines import connect_four, ywf
 from experiments.duels.engines.search import WIN, alpha_beta
 from experiments.duels.games import CONNECT_FOUR, GAMES, YWF

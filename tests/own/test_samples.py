@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from experiments.calibrate import real_scores
 from experiments.problems.own.problem import score_metric
 from experiments.stats import samples
 
-METRIC = score_metric("higher")
+NOISE = samples.Samples(score_metric("higher"))
 SHAPES = {
     "normal": stats.norm(-1e6, 3),
     "skewed": stats.lognorm(1, loc=-5),
@@ -23,23 +22,23 @@ SHAPES = {
 def estimates(rows, stage="rank"):
     request = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
     blocks = {"request": request, "total": np.concatenate(rows), "calls": 1.0, "stage": stage}
-    return samples.summarise(pd.DataFrame(blocks), METRIC)
+    return NOISE.summarise(pd.DataFrame(blocks), [])
 
 
 def interval(row):
-    return samples.intervals(estimates([row]), METRIC, 0.025).to_numpy()[0]
+    return NOISE.intervals(estimates([row])).to_numpy()[0]
 
 
 def difference(ours, theirs):
     both = estimates([ours, theirs])
-    return samples.differences(both[:1], both[1:], METRIC, 0.025)[:, 0]
+    return NOISE.differences(both[:1], both[1:]).to_numpy()[0]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("count", [10, 40, 200])
 def test_intervals_cover_the_mean(shape, count):
     rows = SHAPES[shape].rvs(size=(2000, count), random_state=1)
-    _, low, high = samples.intervals(estimates(rows), METRIC, 0.025).to_numpy().T
+    _, low, high = NOISE.intervals(estimates(rows)).to_numpy().T
     truth = SHAPES[shape].mean()
     assert np.mean((low <= truth) & (truth <= high)) >= (0.94 if count > 10 else 0.93)
     if count == 200:
@@ -62,10 +61,8 @@ def test_shared_noise_cancels_and_rounding_is_no_gain():
     noise = np.random.default_rng(1).normal(0, 100, 50)
     assert difference(noise[:20] + 0.01, noise) == pytest.approx([0.01] * 3)
     assert difference(noise * (1 + 2e-16), noise).tolist() == [0, 0, 0]
-    apart = samples.differences(
-        estimates([noise + 0.01], "other"), estimates([noise]), METRIC, 0.025
-    )
-    assert apart[1] < -20 < 20 < apart[2]
+    apart = NOISE.differences(estimates([noise + 0.01], "other"), estimates([noise]))
+    assert apart.iloc[0, 1] < -20 < 20 < apart.iloc[0, 2]
 
 
 def test_a_few_whole_numbers_that_keep_their_distance_prove_nothing():
@@ -75,8 +72,3 @@ def test_a_few_whole_numbers_that_keep_their_distance_prove_nothing():
 def test_those_that_stopped_early_are_ranked_without_the_luck_of_their_seeds():
     luck = np.array([9.0, 7, 0, 1, 2, 1, 0, 4])
     assert samples.levelled(estimates([luck, luck[:2] - 1])) == pytest.approx([3, 2])
-
-
-@pytest.mark.parametrize("case", ["shared seeds, skewed", "seed ignored, exponential"])
-def test_equals_are_seldom_crowned(case):
-    assert real_scores.winner_claimed(real_scores.EQUALS[case], 32, 100) <= 0.025

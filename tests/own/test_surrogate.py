@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from experiments.benchmark import function_race
-from experiments.benchmark.functions import NoisyFunction
+from benchmarks.runner import function_race
+from benchmarks.runner.functions import NoisyFunction
 from experiments.search.axes import Axis
 from experiments.search.space import Space
 from experiments.search.surrogate import Surrogate

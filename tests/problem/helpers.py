@@ -5,7 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from experiments.config import load
-from experiments.stats.estimates import intervals, summarise
+from tests.scores import intervals, summarise
 
 
 def problem_of(measure=None, **settings):

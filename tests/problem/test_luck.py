@@ -7,8 +7,9 @@ import pytest
 import experiments
 from experiments.core.problem import BAD_LUCK
 from experiments.stats.effects import fitness
-from experiments.stats.estimates import intervals, summarise
+from experiments.stats.models import noise_of
 from tests.problem.helpers import pooled, problem_of
+from tests.scores import intervals, summarise
 
 GAME = {"board": "8x6", "evaluator": "dellacherie"}
 SLOW = {"estimator": "count", "slowness": 100, "warm_up": 40}
@@ -74,8 +75,8 @@ def test_few_blocks_or_few_losses_stand_as_counted(slow, pool):
 
 def test_equal_samples_look_more_alike_without_their_luck(slow, pool):
     samples = estimates(pool.assign(request=pool.index), slow.metric)
-    corrected = fitness(samples.assign(**{BAD_LUCK: pool[BAD_LUCK]}), slow.metric)
-    assert corrected.std() < 0.6 * fitness(samples, slow.metric).std()
+    corrected = fitness(samples.assign(**{BAD_LUCK: pool[BAD_LUCK]}), noise_of(slow.metric))
+    assert corrected.std() < 0.6 * fitness(samples, noise_of(slow.metric)).std()
 
 
 def test_a_stored_run_compares_corrected_scores(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from experiments import config
 from experiments.runner.pacing import Pause
 from experiments.runner.start import run_in
+from experiments.study.repeating import play_again
 from tests.runner.helpers import SWEEP, ShuffledBackend, toy_config, write_brief_report
 from tests.toy import Toy, ToyFitter
 
@@ -16,7 +17,10 @@ def brief_report(monkeypatch):
 
 @pytest.fixture
 def played(monkeypatch):
-    """A list that gets an entry for each block, step of a fit or sensitivity that is worked out."""
+    """A list that gets an entry for each block, step of a fit or sensitivity that is worked out.
+
+    What the audit of a resumed run plays is left out.
+    """
     calls = []
 
     def record(owner, name):
@@ -26,6 +30,14 @@ def played(monkeypatch):
     record(Toy, "play")
     record(Toy, "sensitivity")
     record(ToyFitter, "advance")
+
+    def unrecorded(*given):
+        before = len(calls)
+        sums = yield from play_again(*given)
+        del calls[before:]
+        return sums
+
+    monkeypatch.setattr("experiments.runner.audit.play_again", unrecorded)
     return calls
 
 

@@ -1,6 +1,7 @@
 """Searches to try the runner on, and ways to compare and to disturb its runs."""
 
 import random
+import re
 
 import pandas as pd
 
@@ -39,6 +40,16 @@ def assert_same_tables(run, expected):
     pd.testing.assert_frame_equal(run.histograms(), expected.histograms(), check_exact=True)
 
 
+def assert_same_search(run, expected):
+    """The confirmation may differ, since it allows for the tests that a folder has had before."""
+    for name in TABLES:
+        tables = (getattr(each, name) for each in (run, expected))
+        if name == "blocks":
+            tables = (table[~table["stage"].str.startswith("confirm")] for table in tables)
+        kept = (table.filter(regex="^(?!confirmed_|gain|evidence|status|use)") for table in tables)
+        pd.testing.assert_frame_equal(*kept, check_exact=True)
+
+
 def assert_same_results(run, expected):
     assert_same_tables(run, expected)
     assert (run.state, run.verdict, run.replay) == ("finished", expected.verdict, expected.replay)
@@ -58,6 +69,11 @@ def snapshot(folder):
 
 def cut_in_half(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+def change_a_digit(path):
+    """JSON is still JSON afterwards."""
+    path.write_text(re.sub(r'("(seed|work_done)": \d+)', r"\g<1>7", path.read_text()))
 
 
 class ShuffledBackend(Backend):

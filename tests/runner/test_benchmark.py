@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.runner import costs
+from benchmarks.runner.simulation import Recording, SimulatedCluster
 from experiments import config
-from experiments.benchmark import costs
-from experiments.benchmark.simulation import Recording, SimulatedCluster
 from experiments.core.jobs import PlayBlock
 from tests.runner.helpers import toy_config
 
@@ -13,7 +13,7 @@ from tests.runner.helpers import toy_config
 def still_clock(monkeypatch):
     """The driver takes no time and a block takes a second, so that every figure is exact."""
     still = SimpleNamespace(process_time=lambda: 0.0)
-    monkeypatch.setattr("experiments.benchmark.simulation.time", still)
+    monkeypatch.setattr("benchmarks.runner.simulation.time", still)
     monkeypatch.setattr(Recording, "seconds", lambda *_: 1.0)
 
 

@@ -18,6 +18,7 @@ from tests.runner.helpers import (
     SWEEP,
     ShuffledBackend,
     assert_same_results,
+    change_a_digit,
     cut_in_half,
     toy_config,
 )
@@ -167,25 +168,38 @@ def test_a_cut_file_is_named_and_only_its_blocks_are_played_again(
 
 
 @pytest.mark.parametrize(("search", "harm"), [("mirrored", Path.unlink), ("learn", cut_in_half)])
-def test_any_file_but_the_manifest_can_be_rebuilt(run_toy, search, harm):
+def test_any_file_can_be_rebuilt(run_toy, search, harm):
     folder = (expected := run_toy(SEARCHES[search])).path
     files = [*folder.glob("tables/*"), *folder.glob("*.yaml")]
     files += [folder / name for name in ("summary.csv", "report.html", "replay.json")]
     derived = {path: path.read_bytes() for path in files}
     for path in sorted(folder.rglob("[!.]*.*")):
-        if path.name != "manifest.json":
-            harm(path)
-            with suppress(InputError):  # but no other error
-                experiments.load(folder)
-            run_toy(SEARCHES[search])
-            assert {path: path.read_bytes() for path in derived} == derived
+        harm(path)
+        with suppress(InputError):  # but no other error
+            experiments.load(folder)
+        run_toy(SEARCHES[search])
+        assert {path: path.read_bytes() for path in derived} == derived
     assert_same_results(experiments.load(folder), expected)
 
 
-def test_a_cut_manifest_is_named(run_toy):
-    cut_in_half(run_toy().path / "manifest.json")
-    with pytest.raises(InputError, match=r"manifest\.json is damaged"):
-        run_toy()
+@pytest.mark.parametrize("name", ["manifest.json", "status.json"])
+@pytest.mark.parametrize("harm", [cut_in_half, change_a_digit, Path.unlink])
+def test_a_damaged_record_is_noticed_and_strands_no_work(run_toy, played, caplog, name, harm):
+    expected = run_toy(SWEEP)
+    played.clear()
+    harm(expected.path / name)
+    if harm != Path.unlink:
+        with pytest.raises(InputError, match=f"{name} is damaged"):
+            experiments.load(expected.path)
+    assert_same_results(run_toy(SWEEP), expected)
+    assert played == []
+
+
+@pytest.mark.parametrize("other", [{"seed": 2}, {"problem": {"weights": {"b": 3}}}])
+def test_a_lost_manifest_lets_no_other_experiment_in(run_toy, other):
+    (run_toy(SWEEP).path / "manifest.json").unlink()
+    with pytest.raises(InputError, match=r"has changed|different experiment"):
+        run_toy(SWEEP, **other)
 
 
 @pytest.mark.parametrize("writes", [0, 1, 3, 55])

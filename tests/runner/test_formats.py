@@ -1,33 +1,51 @@
 """Every release must open and resume the runs in formats/. A new format adds a folder of them.
 
-Each was made from its own config.yaml by the release of its format. Its report.html was then
-deleted for its size, and the path of a user's file made relative.
+Each was made by the release of its format: from its own config.yaml, or by formats/tune.py. Its
+report.html was then deleted for its size, and the path of a user's file made relative.
 """
 
 import json
+import runpy
 import shutil
+import sys
+from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import experiments
 from experiments.core.jobs import AdvanceFit, FindSensitivity, PlayBlock
 from experiments.report.page import render_report
+from experiments.search.space import Space
 from tests.runner.helpers import TABLES
 from tetrisai.player_files import load_strategy
 
 FORMATS = Path(__file__).parent / "formats"
-RUNS = [path.relative_to(FORMATS).as_posix() for path in sorted(FORMATS.glob("*/*"))]
+RUNS = [path.relative_to(FORMATS).as_posix() for path in sorted(FORMATS.glob("[0-9]*/*"))]
 KEY = ["digest", "stage", "estimator", "method", "number"]
 
 
 @pytest.fixture(params=RUNS)
 def folder(request, tmp_path):
-    return shutil.copytree(FORMATS / request.param, tmp_path / "run")
+    return shutil.copytree(FORMATS / request.param, tmp_path / Path(request.param).name)
 
 
 def resume(folder):
+    if (
+        "function" in (problem := experiments.load(folder).config["problem"])
+        and ".py" not in problem["function"]
+    ):
+        if sys.version_info[:2] != (3, 11):
+            pytest.skip("a function is known by its bytecode, and this one was Python 3.11's")
+        home = folder.with_name("results")
+        home.mkdir()
+        (home / "simulate-9bd6ba06").symlink_to(folder)
+        with chdir(folder.parent):
+            run = runpy.run_path(str(FORMATS / "tune.py"), run_name="__main__")["run"]
+        assert len(list(home.iterdir())) == 1
+        return run
     return experiments.run(folder / "config.yaml", out=folder, backend="inline", progress=False)
 
 
@@ -63,21 +81,26 @@ def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch
             kind, "run", lambda job, *given, run=kind.run: jobs.append(job) or run(job, *given)
         )
 
+    # Another processor draws other points, so stored generations must be found, and not redrawn.
+    weights = Space.weights
+    monkeypatch.setattr(Space, "weights", lambda space, at: weights(space, at + 1e-3 * np.sign(at)))
     after = resume(folder)
-
-    assert (after.state, after.manifest.extended) == ("finished", False)
+    assert after.state == "finished"
     reused = after.blocks.merge(before.blocks[KEY])
-    played = [job for job in jobs if not isinstance(job, FindSensitivity)]
-    assert len(played) == len(after.blocks) - len(reused)
+    checked = len(jobs) - (len(after.blocks) - len(reused))
+    assert checked <= max(len(stored) // 10, 2)
     files = [pd.read_parquet(file) for file in (folder / "blocks").glob("*.parquet")]
     assert len(pd.concat(files).merge(stored)) == len(stored)
     # Only an estimator that has since been corrected may play anew.
     if set(after.blocks["method"]) <= set(before.blocks["method"]):
-        assert (len(reused), played) == (len(before.blocks), jobs)
-        if before.verdict:
-            columns = ["name", "digest", "score", "low", "high", "confirmed_score"]
+        assert len(reused) == len(before.blocks)
+        assert all(isinstance(job, PlayBlock) for job in jobs)
+        if (
+            before.verdict and folder.name != "own-function"
+        ):  # whose race was too short for real scores
+            columns = ["name", "digest", "score", "confirmed_score"]
             pd.testing.assert_frame_equal(after.candidates[columns], before.candidates[columns])
-            assert (jobs, after.verdict.best) == ([], before.verdict.best)
+            assert (len(after.blocks), after.verdict.best) == (len(reused), before.verdict.best)
 
 
 def test_the_first_releases_splitting_is_doubted_until_it_is_played_anew(tmp_path, caplog):

@@ -3,7 +3,7 @@ import io
 import pandas as pd
 import pytest
 
-from experiments import records
+from benchmarks import records
 
 RIVAL = {"method": "list", "candidates": {"=rival": {"weights": {"a": 1.5}}}}
 

@@ -1,6 +1,7 @@
 """What a later release may change, without stranding the runs that are stored."""
 
 import logging
+from dataclasses import replace
 
 import pytest
 
@@ -9,8 +10,8 @@ from experiments.core.problem import Played
 from experiments.core.sections import Integer
 from experiments.search.settings import SEARCHES, CmaEs
 from tests.runner.helpers import SEARCHES as CONFIGS
-from tests.runner.helpers import SWEEP, assert_same_results, assert_same_tables
-from tests.toy import Toy
+from tests.runner.helpers import SWEEP, assert_same_search, assert_same_tables
+from tests.toy import METRICS, Toy
 from tetrisai.errors import InputError
 
 
@@ -57,8 +58,10 @@ def test_a_new_sum_is_missing_from_old_blocks_and_changes_nothing(run_toy, monke
 
     monkeypatch.setattr(Toy, "play", newer)
     for run in (run_toy(SWEEP), run_toy(SWEEP)):
-        assert run.candidates.equals(expected.candidates)
-        assert run.blocks["spins"].isna().sum() == len(old.blocks.merge(expected.blocks))
+        assert run.candidates["score"].equals(expected.candidates["score"])
+        assert run.blocks["spins"].isna().sum() == len(
+            old.blocks.merge(run.blocks.drop(columns="spins"))
+        )
 
 
 @pytest.mark.parametrize("search", ["sweep", "cma_es"])
@@ -68,9 +71,12 @@ def test_a_changed_estimator_plays_anew_and_deletes_nothing(
     old = run_toy(CONFIGS[search])
     with monkeypatch.context() as patch:
         play = Toy.play
-        patch.setattr(Toy, "method", lambda *_: "better")
+        better = replace(
+            METRICS["lines_per_game"], methods=dict.fromkeys(["count", "splitting"], "better")
+        )
+        patch.setitem(METRICS, "lines_per_game", better)
         patch.setattr(Toy, "play", lambda toy, c, e, seed, size: play(toy, c, e, seed + 1, size))
-        assert_same_results(run_toy(CONFIGS[search]), run_toy(CONFIGS[search], out="fresh"))
+        assert_same_search(run_toy(CONFIGS[search]), run_toy(CONFIGS[search], out="fresh"))
         assert "an earlier method of count" in caplog.text
         assert set(experiments.load(old.path).blocks["method"]) == {"better"}
     played.clear()

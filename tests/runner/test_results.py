@@ -105,6 +105,7 @@ def test_loading_imports_no_engine_and_nothing_from_the_folder(run_toy, tmp_path
     folder = shutil.copytree(run_toy(SWEEP).path, tmp_path / "theirs")
     (folder / "theirs.py").write_text("raise SystemExit('their code ran')")
     manifest = json.loads((folder / "manifest.json").read_text())
+    del manifest["checksum"]
     manifest["config"]["problem"] = {"game": "tetris", "evaluator": f"{folder}/theirs.py:evaluate"}
     (folder / "manifest.json").write_text(json.dumps(manifest))
     script = (

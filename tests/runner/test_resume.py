@@ -10,7 +10,7 @@ from tests.runner.helpers import (
     SEARCHES,
     SWEEP,
     assert_same_results,
-    assert_same_tables,
+    assert_same_search,
     snapshot,
     toy_config,
 )
@@ -94,20 +94,16 @@ def test_a_limit_shorter_than_the_start_still_gets_something_done(run_toy):
     ],
     ids=["budget", "candidates", "search", "generations", "fits"],
 )
-def test_an_extended_run_plays_only_new_work_and_says_that_it_was_extended(
-    run_toy, played, small, large
-):
+def test_an_extended_run_plays_only_new_work(run_toy, played, small, large):
     fresh = run_toy(**large, out="fresh")
     first = run_toy(**small)
     played.clear()
     extended = run_toy(**large)
-    reused = fresh.blocks[KEY].merge(first.blocks[KEY])
+    reused = extended.blocks[KEY].merge(first.blocks[KEY])
     assert len(reused) > 0
-    assert played.count("play") == len(fresh.blocks) - len(reused)
+    assert played.count("play") == len(extended.blocks) - len(reused)
     assert played.count("advance") == len(fresh.curves) - len(first.curves)
-    assert_same_tables(extended, fresh)
-    assert "extended" not in fresh.verdict.text
-    assert extended.verdict.text.startswith(f"{fresh.verdict.text} This run was extended")
+    assert_same_search(extended, fresh)
     assert run_toy(**large).verdict == extended.verdict
 
 
@@ -120,7 +116,7 @@ def test_a_smaller_budget_ignores_the_blocks_beyond_it(run_toy, played):
     measure = {"pieces": 3000, "racing": False, "confirm_pieces": 2000}
     fresh = run_toy(SWEEP, measure=measure, out="fresh")
     run_toy(SWEEP, measure=measure | {"pieces": 8000})
-    assert_same_tables(run_toy(SWEEP, measure=measure), fresh)
+    assert_same_search(run_toy(SWEEP, measure=measure), fresh)
 
 
 def test_a_paused_extension_has_no_winner(run_shuffled):
@@ -161,7 +157,7 @@ def test_a_run_that_failed_before_any_result_gives_way_to_another(run_toy, monke
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Toy, "play", lambda *_: 1 / 0)
         run_toy()
-    assert not run_toy(seed=2).manifest.extended
+    assert run_toy(seed=2).manifest.seed == 2
 
 
 @pytest.mark.parametrize("name", ["summary.csv", "notes/plan.txt", "manifest.json"])
@@ -169,7 +165,7 @@ def test_somebody_elses_folder_is_left_alone(run_toy, tmp_path, name):
     (path := tmp_path / "run" / name).parent.mkdir(parents=True)
     path.write_text('{"name": "mine"}')
     before = sorted(tmp_path.rglob("*")), snapshot(tmp_path)
-    with pytest.raises(InputError, match=r"holds no run|not the manifest of a run"):
+    with pytest.raises(InputError, match="holds no run"):
         run_toy()
     assert (sorted(tmp_path.rglob("*")), snapshot(tmp_path)) == before
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from experiments.calibrate import resampling
+from benchmarks.calibration import resampling
 from tests.toy import toy_plan
 
 EQUALS = {"parameters": {"idle": [2, 3, 4, 5, 6, 7, 8]}}

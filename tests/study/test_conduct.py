@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.memory import MemoryLab, conduct
 from experiments.core.problem import Played
 from experiments.search.optimisers import shape
-from experiments.study import conduct
-from tests.toy import MemoryLab, Paused, toy_plan
+from experiments.study import Course
+from tests.toy import toy_plan
 
 SWEEP = {"parameters": {"a": [0, 0.5, 1.5, 2], "b": [0, 2, 3], "table_1": [-1, 0, 2], "idle": [5]}}
 EQUALS = {"parameters": {"idle": [2, 3, 4]}}
@@ -25,7 +26,7 @@ SEARCHES = [
 
 def study(search=None, **options):
     plan = toy_plan(search, **options)
-    return conduct(plan, MemoryLab(plan))
+    return conduct(plan)
 
 
 def assert_same(first, second):
@@ -91,7 +92,7 @@ def test_an_undecided_run_keeps_the_baseline_and_says_what_would_settle_it():
     assert (verdict.best, verdict.significant) == ("baseline", False)
     assert verdict.contenders
     assert verdict.more_work > 64_000
-    assert verdict.text.startswith("Nothing beat the baseline")
+    assert verdict.text.startswith("This run cannot tell")
     assert "would settle it" in verdict.text
 
 
@@ -107,7 +108,7 @@ def test_a_baseline_that_wins_the_confirmation_is_ahead():
         return play(weak if ranking == is_baseline else candidate, *block)
 
     problem.play = lucky_at_first
-    found = conduct(plan, MemoryLab(plan))
+    found = conduct(plan)
     assert found.candidates["status"].tolist() == ["leader", "ahead"]
     assert found.verdict.best == "baseline"
 
@@ -124,14 +125,14 @@ def test_the_verdict_says_when_every_game_reached_its_cap():
     plan.problem.metric = replace(plan.problem.metric, losses="losses")
     play = plan.problem.play
     plan.problem.play = lambda *block: Played({**play(*block).sums, "games": 9, "losses": 0})
-    assert "reached its cap" in conduct(plan, MemoryLab(plan)).verdict.text
+    assert "reached its cap" in conduct(plan).verdict.text
 
 
 def test_players_that_move_alike_tie_exactly():
     plan = toy_plan({"candidates": {"twice": {"weights": {"idle": 2}}}})
     play, baseline = plan.problem.play, plan.problem.baseline
     plan.problem.play = lambda candidate, *block: play(baseline, *block)
-    found = conduct(plan, MemoryLab(plan))
+    found = conduct(plan)
     assert found.candidates["difference"].tolist() == [0, 0]
     assert (found.verdict.leader, found.verdict.contenders) == ("baseline", ("twice",))
     assert found.verdict.more_work is None
@@ -145,7 +146,7 @@ def test_a_share_of_points_is_also_given_as_elo():
     problem.play = lambda candidate, *block: Played(
         {"pieces": 1000, "games": 0, "cells": 250 * (1 + (candidate.weights["a"] + 1) / 2)}
     )
-    found = conduct(plan, MemoryLab(plan))
+    found = conduct(plan)
     assert found.candidates["score"].tolist() == [0.75, 0.5]
     assert found.candidates["elo"].tolist() == pytest.approx([190.85, 0], abs=0.01)
     assert (found.candidates["elo_low"] < found.candidates["elo"]).all()
@@ -164,7 +165,7 @@ def test_fits_are_raced_like_any_candidates():
     search = {"method": "learn", "settings": {"steps": 1}, "variants": {"short": {}}}
     search["variants"]["long"] = {"Steps": 6}
     plan = toy_plan(search, pieces=256_000)
-    found = conduct(plan, MemoryLab(plan))
+    found = conduct(plan)
     assert found.verdict.best.startswith("long-")
     steps = found.curves["name"].value_counts().to_dict()
     assert steps == {"long-1": 6, "long-2": 6, "short-1": 1, "short-2": 1}
@@ -179,13 +180,11 @@ def test_a_study_paused_anywhere_resumes_to_the_same_findings(search):
     assert len(whole.blocks) * 1000 <= plan.most_work
     assert set(expected.players) == set(expected.candidates["name"])
     lab = MemoryLab(plan)
-    for share in (0, 0.4, 0.99):
-        lab.pause_after = int(share * len(whole.blocks))
-        with pytest.raises(Paused):
-            conduct(plan, lab)
-        assert lab.standing().verdict is None
-    assert lab.standing().candidates["name"][0] == expected.verdict.leader
-    lab.pause_after = None
+    for share in (0, 0.4, 0.9):
+        course = Course(plan)
+        while len(lab.blocks) < share * len(whole.blocks) - 16:
+            course.tell(lab.answer(course.request))
+        assert course.findings().verdict is None
     assert_same(conduct(plan, lab), expected)
 
 
@@ -196,7 +195,7 @@ def test_stored_generations_are_replayed_whatever_this_machine_would_draw(method
     expected = conduct(toy_plan(search), lab)
     assert_same(conduct(toy_plan(search, seed=2), lab), expected)
     longer = search | {"generations": 5}
-    assert_same(conduct(toy_plan(longer), lab), study(longer))
+    pd.testing.assert_frame_equal(conduct(toy_plan(longer), lab).history, study(longer).history)
 
 
 @pytest.mark.parametrize("metric", ["lines_per_game", "filled_cells"])
@@ -204,7 +203,7 @@ def test_stored_generations_are_replayed_whatever_this_machine_would_draw(method
 def test_an_optimiser_climbs_to_the_optimum_within_its_bounds(method, metric):
     parameters = {"a": {"scale": "log", "step": 0.2}, "table_*": {"min": 1.5, "max": 4}}
     search = {"method": method, "parameters": parameters, "population": 24}
-    search["generations"] = generations = 40 if method == "mirrored" else 12
+    search["generations"] = generations = {"mirrored": 40, "cross_entropy": 24}.get(method, 12)
     found = study(search, metric=metric, pieces=4_000, problem={"weights": {"table_1": 3}})
     assert (found.verdict.best, len(found.history)) == ("tuned", generations)
     assert found.parameters["best"].tolist() == pytest.approx([2, 1.5, 1.5], abs=0.25)
@@ -241,17 +240,18 @@ def test_steps_are_shaped_by_the_inverse_of_the_stiffness():
 
 def test_idle_workers_are_offered_all_that_the_next_round_asks_for():
     class Recording(MemoryLab):
-        def measure(self, requests, ahead=()):
-            if requests[0].stage == "rank" and requests[0].numbers.stop > 1:
-                missing = keys(requests) - self.blocks.keys()
-                assert missing
-                assert missing <= self.offered
-            self.offered = keys(ahead)
-            return super().measure(requests)
+        def answer(self, request):
+            if wanted := getattr(request, "wanted", None):
+                if wanted[0].stage == "rank" and wanted[0].count > 1:
+                    missing = keys(wanted) - self.blocks.keys()
+                    assert missing
+                    assert missing <= self.offered
+                self.offered = keys(request.ahead)
+            return super().answer(request)
 
-    def keys(requests):
-        series = (((r.candidate.digest, r.stage, r.estimator, r.size), r) for r in requests)
-        return {(*key, number) for key, request in series for number in request.numbers}
+    def keys(wanted):
+        series = (((b.candidate.digest, b.stage, b.estimator, b.size), b.count) for b in wanted)
+        return {(*key, number) for key, count in series for number in range(count)}
 
     plan = toy_plan(SWEEP)
     assert len(conduct(plan, Recording(plan)).history) >= 4

@@ -5,8 +5,9 @@ from scipy import stats
 
 from experiments.core.problem import Metric, Noise
 from experiments.stats import racing
-from experiments.stats.comparisons import blocks_to_settle, differences, gains
-from experiments.stats.estimates import ERROR_RATE, FEWEST_BLOCKS, intervals, summarise
+from experiments.stats.models import noise_of
+from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS
+from tests.scores import differences, gains, intervals, summarise
 
 RATE = Metric("rate", "rate", True, "top", "bottom", {})
 COST = Metric("cost", "cost", False, "top", "bottom", {})
@@ -132,10 +133,8 @@ def test_the_test_of_a_gain_keeps_its_level_for_any_number_of_losses():
 def test_the_work_to_settle_a_gap_is_that_of_the_usual_power_formula():
     both = estimate(1e6, [[1000] * 4, [1020] * 4], Noise.EVENTS)
     blocks_each = 2 * (1.96 + 0.84) ** 2 * 1010 / 20**2
-    assert blocks_to_settle(both[:1], both[1:], RATE) == pytest.approx(
-        2 * blocks_each - 8, rel=0.02
-    )
-    assert blocks_to_settle(both[:1], both[:1], RATE) is None
+    assert noise_of(RATE).growth_to_settle(both) == pytest.approx(blocks_each / 4, rel=0.02)
+    assert noise_of(RATE).growth_to_settle(both.iloc[[0, 0]]) == np.inf
 
 
 def test_rounds_double_whatever_the_budget():
@@ -151,4 +150,4 @@ def test_the_risk_of_a_race_adds_up_to_the_error_rate():
 
 def test_unbeaten_players_rank_by_their_bounds():
     table = estimate([[1e3], [9e6], [1e6]], [[0], [1], [0]], Noise.EVENTS)
-    assert racing.ranked(table, RATE).index.tolist() == [2, 0, 1]
+    assert noise_of(RATE).ranked(table).index.tolist() == [2, 0, 1]

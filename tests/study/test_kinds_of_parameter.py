@@ -3,9 +3,9 @@
 import pytest
 
 import experiments
+from benchmarks.memory import conduct
 from experiments.config import load
-from experiments.study import conduct
-from tests.toy import MemoryLab, toy_plan
+from tests.toy import toy_plan
 from tetrisai.errors import InputError
 
 MIXED = {
@@ -21,7 +21,7 @@ SMALL = {"board": "6x8", "evaluator": "dellacherie"}
 def test_every_search_finds_the_best_of_each_kind(method):
     start = {"weights": {"a": 1, "b": 0, "table_1": 3}}
     plan = toy_plan({"method": method, "parameters": MIXED}, problem=start, metric="filled_cells")
-    findings = conduct(plan, MemoryLab(plan))
+    findings = conduct(plan)
     table = findings.candidates
     assert table[["a", "b", "table_1"]].iloc[0].tolist() == [2, True, 1]
     assert [table[name].dtype.kind for name in MIXED] == ["i", "b", "f", "f"]

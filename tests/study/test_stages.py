@@ -1,11 +1,10 @@
 """`method: auto`, and searches that follow one another."""
 
-import numpy as np
 import pytest
 
-from experiments.study import conduct
-from tests.runner.helpers import assert_same_tables
-from tests.toy import MemoryLab, toy_plan
+from benchmarks.memory import MemoryLab, conduct
+from tests.runner.helpers import assert_same_search
+from tests.toy import toy_plan
 
 SWEEP = {"parameters": {"a": [0, 1.5]}}
 AUTO = {"method": "auto", "parameters": ["a", "b", "table_*"], "budget": 1_000_000}
@@ -28,13 +27,12 @@ def test_auto_spends_its_budget_and_confirms_with_no_more_again(budget):
     assert findings.verdict.notes[0].startswith("auto chose cma_es: ")
 
 
-def test_auto_finds_the_optimum_and_its_confirmation_could_prove_a_tenth():
+def test_auto_finds_the_optimum_and_confirms_it_in_little_time():
     plan, findings, _ = study(AUTO, problem={"peak": 30})
     assert findings.verdict.best == "tuned"
     assert plan.problem.truth(findings.players["tuned"]) > 0.9 * 30
-    table = findings.candidates.dropna(subset="confirmed_score")
-    margins = (table["confirmed_high"] - table["confirmed_low"]) / 2 / table["confirmed_score"]
-    assert 0.03 < np.hypot(*margins) < 0.08  # 0.067 has a power of 80%
+    assert findings.verdict.gain_low >= findings.verdict.gain / 2
+    assert findings.verdict.gain_low < 0.63 * 30 < findings.verdict.gain_high
 
 
 def test_auto_makes_do_with_any_budget():
@@ -84,5 +82,4 @@ def test_an_extended_run_equals_a_fresh_one(run_toy, monkeypatch, before, after)
     monkeypatch.setattr("experiments.report.write_report", lambda run: None)
     run_toy(before)
     extended = run_toy(after)
-    assert extended.manifest.extended
-    assert_same_tables(extended, run_toy(after, out="fresh"))
+    assert_same_search(extended, run_toy(after, out="fresh"))

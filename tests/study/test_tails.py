@@ -6,9 +6,8 @@ import pytest
 
 from experiments.core.problem import Metric, Noise, Played
 from experiments.core.trees import tree_sums
-from experiments.stats.comparisons import gains
-from experiments.stats.estimates import intervals, summarise
 from experiments.terminal.summary import print_summary
+from tests.scores import gains, intervals, summarise
 from tests.toy import Toy
 
 RATE = Metric("rate", "rate", True, "lines", "losses", {})
@@ -98,7 +97,7 @@ def test_a_run_shows_its_flags_everywhere(run_toy, monkeypatch, capsys, a, wins)
     flags = run.candidates.set_index("name")[["heavy_tail", "confirmed_heavy_tail"]]
     assert flags.T.to_dict("list") == {f"a={a}": [True, True], "baseline": [False, False]}
     assert run.verdict.gain > 20 and run.verdict.significant == wins
-    assert f"heavy tail may flatter 'a={a}'" in run.verdict.text
+    assert f"bounds can be given for 'a={a}'" in run.verdict.text
     (note,) = run.notes
     assert note.startswith(f"Heavy tail: 'a={a}'.")
     print_summary(run)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.memory import conduct
 from experiments.config import load
 from experiments.problems.tetris.settings import METRICS
-from experiments.stats.comparisons import loses_far_more
 from experiments.stats.effects import fitness
-from experiments.study import conduct
-from tests.toy import MemoryLab
+from experiments.stats.losing import loses_far_more
+from experiments.stats.models import noise_of
 from tetrisai import Board, Player
 
 TOWER = {"evaluator": "linear", "weights": {"landing_height": 1, "max_height": 5, "holes": 1}}
@@ -18,7 +18,7 @@ TOWER = {"evaluator": "linear", "weights": {"landing_height": 1, "max_height": 5
 def study(problem, measure, candidates):
     config = {"problem": problem, "measure": measure, "search": {"candidates": candidates}}
     plan = load(config).plan
-    return conduct(plan, MemoryLab(plan))
+    return conduct(plan)
 
 
 @pytest.mark.parametrize("metric", ["filled_cells", "tail_share"])
@@ -45,7 +45,7 @@ def test_only_a_proven_doubling_of_losses_disqualifies_and_an_optimiser_shuns_it
     rows["numerator"] = [30, 29, 28, 20, 10]
     rows["disqualified"] = loses_far_more(rows, rows[:1].assign(losses=100), metric)
     assert rows["disqualified"].tolist() == [False, False, False, True, True]
-    assert np.argsort(-fitness(rows, metric)).tolist() == [2, 1, 0, 3, 4]
+    assert np.argsort(-fitness(rows, noise_of(metric))).tolist() == [2, 1, 0, 3, 4]
 
 
 def test_a_fixed_sequence_gets_an_exact_verdict():

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,8 @@ import yaml
 from tetrisai.errors import InputError, KeyPath, letters_of, shorten
 from tetrisai.inputs.pasted import build_pasted, has_debris
 from tetrisai.inputs.text import read_text
-from tetrisai.inputs.tree import CURLY_QUOTES, Fault, Node
+from tetrisai.inputs.tree import CURLY_QUOTES, Fault, Node, Unquoted
+from tetrisai.inputs.values import as_number
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.Node:
-        fragile = text.startswith(CURLY_QUOTES) or has_debris(text)
+        fragile = text.startswith(CURLY_QUOTES) or has_debris(text) or _is_number(text)
         style = '"' if fragile else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
@@ -85,9 +86,16 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=numbers)
 
 
+def _is_number(text: str) -> bool:
+    """To our reader, which knows more ways to write one than PyYAML does."""
+    with suppress(InputError):
+        return as_number(text) is not None
+    return False
+
+
+_Dumper.add_representer(Unquoted, lambda dumper, text: dumper.represent_text(str(text)))
 _Dumper.add_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(list, _Dumper.represent_items)
 _Dumper.add_representer(tuple, _Dumper.represent_items)
 _Dumper.add_multi_representer(dict, _Dumper.represent_dict)
-_Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_text(str(text)))
 _Dumper.add_multi_representer(float, lambda dumper, number: dumper.represent_float(float(number)))

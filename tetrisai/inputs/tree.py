@@ -31,6 +31,10 @@ class Fault(Exception):
         self.line = line
 
 
+class Unquoted(str):
+    """A scalar without quotes, which may stand for a number or a switch."""
+
+
 @dataclass(slots=True)
 class Node:
     data: Any
@@ -104,7 +108,7 @@ class _Reader:
             line, key, child = _line(name), self.read(name, level).data, self.read(value, level)
             if not isinstance(name, yaml.ScalarNode):
                 raise Fault(f"a key must be a name, not {describe(key)}", line)
-            key, child.line = _text(name), line  # `null` is a name like any other
+            key, child.line = str(_text(name)), line  # `null` is a name like any other
             if key == "<<" and not name.style:
                 for source in _merge_sources(child):
                     merged |= {k: entry for k, entry in source.children.items() if k not in merged}
@@ -140,7 +144,7 @@ def _text(node: yaml.ScalarNode) -> str:
     """A scalar's text, without the curly quotes that a word processor made of straight ones."""
     text: str = node.value
     if node.style or not text.startswith(CURLY_QUOTES):
-        return text
+        return text if node.style else Unquoted(text)
     if not text[1:].endswith(CURLY_QUOTES):
         raise Fault(f'{describe(text)} is cut short; use straight quotes (")', _line(node))
     return text[1:-1]

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from experiments.core.problem import Candidate
+from experiments.core.sections import as_value
 from experiments.problems.guideline.layout import Layout
 from experiments.problems.guideline.players import Players
 from experiments.problems.guideline.settings import BeamPlayerSettings, GuidelineSettings
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
-from experiments.problems.own.settings import as_weight
 from tetrisai.errors import InputError, under
 from tetrisai.guideline import cold_clear
 from tetrisai.guideline.rules import PREVIEWS
@@ -19,6 +19,7 @@ from tetrisai.guideline.session import Bot
 from tetrisai.guideline.strategy import USUAL_PRESET, load_strategy
 from tetrisai.guideline.tbp.client import Client
 from tetrisai.inputs import as_path, read_text, read_yaml
+from tetrisai.inputs.tree import Unquoted
 from tetrisai.runs import find_player
 from tetrisai.usercode.files import Files
 
@@ -99,7 +100,7 @@ def _typed(data: object) -> Any:
         return {str(key): _typed(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return [*map(_typed, data)]
-    return None if data is None else as_weight(data)
+    return as_value(Unquoted(data) if isinstance(data, str) else data)
 
 
 def _load_layout(reference: str, folder: Path) -> Layout:

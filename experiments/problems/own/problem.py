@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping
-from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from experiments.core.files import short_hash
 from experiments.core.problem import (
     Candidate,
     Metric,
@@ -19,8 +17,8 @@ from experiments.core.problem import (
 )
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
 from experiments.problems.own.function import load_function, read_function
-from experiments.problems.own.settings import MEAN, OwnMeasure, OwnSettings, Weight, Weights
-from tetrisai.errors import InputError, match_name, shorten, under
+from experiments.problems.own.settings import MEAN, OwnMeasure, OwnSettings
+from tetrisai.errors import InputError, shorten, under
 from tetrisai.inputs import as_path
 from tetrisai.usercode.code import Code
 from tetrisai.usercode.files import Files
@@ -29,7 +27,7 @@ from tetrisai.usercode.pulse import beat
 _SEEDS = 2**31  # so that a seed fits the `int` of any language
 _SEED_STRIDE = 1_327_217_885  # odd, so no seed comes twice in a block; 2³¹ over the golden ratio
 # Only quick calls come in greater numbers, and a block costs the driver some 50 microseconds.
-_MOST_RACING_BLOCKS, _MOST_AUTO_BLOCKS = 1000, 5000  # for one candidate, and in a whole search
+_MOST_RACING_BLOCKS = 1000  # for one candidate
 
 
 class OwnProblem(Problem):
@@ -37,8 +35,7 @@ class OwnProblem(Problem):
     MeasureSettings = OwnMeasure
     unit = "calls"
     counts = ("calls", "games")
-    start_up_seconds = 10.0
-    most_blocks = _MOST_AUTO_BLOCKS
+    seeds = _SEEDS
 
     def __init__(self, settings: OwnSettings, measure: OwnMeasure, folder: Path) -> None:
         folder = folder / as_path(settings.folder)
@@ -61,25 +58,11 @@ class OwnProblem(Problem):
         self.block_size = measure.block_size or math.ceil(measure.budget / _MOST_RACING_BLOCKS)
         self.metric = score_metric(settings.better)
 
-    def candidate(self, changes: Mapping[str, Any]) -> Candidate:
-        weights = {}
-        for given, value in Weights.parse(changes).weights.items():
-            with under("weights", given):
-                weights[self._proper_name(given)] = value
-        return self.with_weights(self.baseline, weights)
-
-    def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
-        changed = {name: _like(self.baseline.weights[name], v) for name, v in weights.items()}
-        return Candidate({"weights": {**candidate.weights, **changed}})
-
     def parameters(self, pattern: str) -> list[Parameter]:
-        weights = self.baseline.weights
-        names = [
-            name for name in weights if fnmatchcase(name, pattern) and name not in self._unused
-        ]
-        if "*" not in pattern:
-            names = [self._proper_name(pattern)]
-        return [_parameter(name, weights[name]) for name in names]
+        found = super().parameters(pattern)
+        if "*" not in pattern and (name := found[0].name) in self._unused:
+            raise InputError(f"the command has neither {{{name}}} nor {{{WEIGHTS_FILE}}}")
+        return [parameter for parameter in found if parameter.name not in self._unused]
 
     def smallest_block(self, estimator: str) -> int:
         return 1
@@ -100,15 +83,6 @@ class OwnProblem(Problem):
             scores.append(self._call(candidate.weights, (seed + number * _SEED_STRIDE) % _SEEDS))
         return Played({"calls": size, "games": size, "total": math.fsum(scores)})
 
-    def fingerprint(self, candidate: Candidate) -> str:
-        """Of the code: a call may take minutes, and need not be repeatable."""
-        return short_hash(self.game)
-
-    def player_files(
-        self, candidate: Candidate, stem: str
-    ) -> tuple[dict[str, Any], dict[str, bytes]]:
-        return {"weights": dict(candidate.weights)}, {}
-
     def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:
         """Returns what tells it from any other function."""
         with under("problem", "function"):
@@ -117,7 +91,7 @@ class OwnProblem(Problem):
         return {"function": code.label, "files": code.digests}
 
     def _take_command(
-        self, given: str | list[str], weights: Mapping[str, Weight], folder: Path
+        self, given: str | list[str], weights: Mapping[str, Any], folder: Path
     ) -> dict[str, Any]:
         """Returns what tells it from any other command."""
         if taken := weights.keys() & {SEED, WEIGHTS_FILE}:
@@ -137,15 +111,6 @@ class OwnProblem(Problem):
             return load_function(self._code)
         return partial(self._code.call, files=self._files, timeout=self.timeout)
 
-    def _proper_name(self, given: str) -> str:
-        weights = self.baseline.weights
-        if not weights:
-            raise InputError(f"give '{given}' a first value under problem.weights")
-        name = given if given in weights else match_name(given, weights, "parameter")
-        if name in self._unused:
-            raise InputError(f"the command has neither {{{name}}} nor {{{WEIGHTS_FILE}}}")
-        return name
-
 
 def score_metric(better: str) -> Metric:
     return Metric(
@@ -157,17 +122,3 @@ def score_metric(better: str) -> Metric:
         estimators={MEAN: Noise.SAMPLE},
         bounds=(-math.inf, math.inf),
     )
-
-
-def _like(baseline: Weight, value: Weight) -> Weight:
-    """A number in the type of the baseline's, if it fits, so that 2 and 2.0 are one candidate."""
-    if type(baseline) is int and isinstance(value, float) and value.is_integer():
-        return int(value)
-    if type(baseline) is float and type(value) is int and value == baseline:
-        return baseline
-    return value
-
-
-def _parameter(name: str, value: Any) -> Parameter:
-    step = 1.0 if isinstance(value, str) else abs(value) / 2 or 1.0
-    return Parameter(name, value, -math.inf, math.inf, step, guessed=True)

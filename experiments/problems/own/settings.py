@@ -1,12 +1,8 @@
 """The sections of a config that tunes a function or a command."""
 
-import re
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any, Self
 
-import numpy as np
 from pydantic import Field, PlainSerializer, WithJsonSchema, model_validator
 
 from experiments.core.sections import (
@@ -14,9 +10,8 @@ from experiments.core.sections import (
     Integer,
     Measure,
     Paths,
-    Section,
     Text,
-    as_mapping,
+    Weights,
     as_text,
     choice,
     read_by,
@@ -28,33 +23,6 @@ from tetrisai.usercode.survey import name_of_function
 MEAN = "mean"
 LARGEST_SCORE = 1e100  # so that the squares of sums of scores are finite
 NO_SCORE = f"where a number between -{LARGEST_SCORE:g} and {LARGEST_SCORE:g} was expected"
-
-Weight = bool | int | float | str
-
-
-def as_weight(value: object) -> Weight:
-    """A switch, a whole number, a number or a word, as it is written: true, 2, 2.0, flat."""
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if (text := as_text(value)).casefold() in ("true", "false"):
-        return text.casefold() == "true"
-    with suppress(InputError):
-        number = as_number(value)
-        return number if re.search("[.eE]", text) else as_integer(value)
-    if not isinstance(value, str | Path):
-        raise InputError(f"expected a number, true, false or a word, not {describe(value)}")
-    if re.fullmatch(r"[-+]?\d+,\d+", text):
-        as_number(text)  # which explains the comma
-    return str(value)
-
-
-def _as_weights(data: object) -> dict[str, Weight]:
-    weights = {}
-    for name, value in as_mapping(data).items():
-        with under(name):
-            weights[name] = as_weight(value)
-    return weights
-
 
 Function = Annotated[
     str | Callable[..., Any],
@@ -69,13 +37,6 @@ Words = Annotated[
     ),
     WithJsonSchema({"type": ["string", "array"]}),
 ]
-
-
-class Weights(Section):
-    """How a candidate differs from the baseline."""
-
-    weights: Annotated[dict[str, Weight], read_by(_as_weights)] = Field(default_factory=dict)
-    """The parameters and their values: numbers, switches (true, false) or words."""
 
 
 class OwnSettings(Weights):
@@ -113,4 +74,4 @@ class OwnMeasure(Measure):
     block_size: Integer | None = Field(None, alias="block_games", ge=1)
     """The calls in one block of work. By default one, unless a candidate has over 1,000."""
     confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
-    """The calls that the leader and the baseline each get on fresh seeds, for the verdict."""
+    """The most calls that the leader and the baseline each get on fresh seeds."""

@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from experiments.core.abilities import Fitter
 from experiments.core.problem import (
     Advice,
     Candidate,
-    Fitter,
     Parameter,
     Played,
     Problem,
@@ -58,7 +58,6 @@ class TetrisProblem(Problem):
     Settings = TetrisSettings
     MeasureSettings = TetrisMeasure
     unit = "pieces"
-    histogram_label = "filled cells"
 
     def __init__(
         self,
@@ -80,7 +79,8 @@ class TetrisProblem(Problem):
             self.baseline = self._checked(self._strategy)
 
         rules = self._strategy.rules
-        self.metric = replace(METRICS[measure.metric], exact=bool(arena.supply.sequence))
+        methods, exact = {SPLITTING: _SPLITTING_METHOD}, bool(arena.supply.sequence)
+        self.metric = replace(METRICS[measure.metric], exact=exact, methods=methods)
         self.block_size = arena.block_size(self._strategy)
         self.game = {
             "game": "tetris",
@@ -95,10 +95,10 @@ class TetrisProblem(Problem):
         self.title = f"Tetris on {arena.start.width}×{arena.start.height}, {rules.name} rules"
         looks = settings.model_dump(include={"known_pieces", "depth"}, exclude_none=True)
         baseline = describe_baseline(named.evaluator.name, settings.weights | looks)
-        self.wording = Wording(baseline, "moves", _HISTOGRAM_NOTE)
-        self.remarks = [_EXACT] * self.metric.exact
+        remarks = [_EXACT] * self.metric.exact
         if remark := named.remark_on(*arena.size):
-            self.remarks.append(f"The baseline {remark}.")
+            remarks.append(f"The baseline {remark}.")
+        self.wording = Wording(baseline, "moves", _HISTOGRAM_NOTE, "filled cells", tuple(remarks))
 
     @classmethod
     def knowing(cls, objects: Mapping[str, object]) -> Callable[[Any, Any, Path], Self]:
@@ -216,15 +216,10 @@ class TetrisProblem(Problem):
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         return player_files(strategy_of(candidate), stem)
 
-    def method(self, estimator: str) -> str:
-        return _SPLITTING_METHOD if estimator == SPLITTING else ""
-
     def pilot_estimator(self) -> str | None:
         return SPLITTING if self._arena.may_split(self.block_size) else None
 
     def choose_estimator(self, pilot: Sums) -> str:
-        if not pilot:
-            return COUNT
         rate = pilot["losses"] / (pilot["losses"] + pilot["moves"])
         return SPLITTING if rate * self.block_size < _LOSSES_WORTH_COUNTING else COUNT
 

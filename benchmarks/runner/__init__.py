@@ -1,0 +1,1 @@
+"""Measures how the driver scales: `python -m benchmarks.runner`."""

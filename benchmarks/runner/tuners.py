@@ -1,0 +1,140 @@
+"""Races `method: auto` against other tuners, each with the same number of pieces.
+
+The peers are an extra: `pip install ".[race]"`.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.memory import conduct
+from benchmarks.runner import peers
+from experiments import config
+from experiments.config.plan import Plan
+from experiments.core.jobs import draw_seed
+from experiments.core.problem import Candidate
+from experiments.search.axes import Floats, candidate_at
+from experiments.search.space import Space
+
+PIECES = 5_000_000
+_REACH = 6  # default steps to each side of the start
+_GAMES = 1000  # that each result then plays, for its score
+
+_DT = ["landing_height", "eroded_cells", "row_transitions", "column_transitions", "holes"]
+_DT += ["cumulative_wells_triangular", "hole_depth", "rows_with_holes", "pattern_diversity"]
+_DELLACHERIE = dict(zip(_DT, (-1, 1, -1, -1, -4, -1, 0, 0, 0), strict=True))
+_TENGSTRAND = ["height_0", "height_1", "height_decay", "hollow_1", "hollow_2", "altitude"]
+_TENGSTRAND += ["area_width_1", "area_width_2", "area_width_3", "area_height_1", "area_height_2"]
+
+# A game with its start, and the parameters to tune. The recipe was chosen on the first three.
+TASKS: Mapping[str, tuple[dict[str, Any], list[str]]] = {
+    "zeros": ({"board": "10x8", "evaluator": "dt10", "weights": dict.fromkeys(_DT, 0)}, ["*"]),
+    "dellacherie": ({"board": "10x8", "evaluator": "dt10", "weights": _DELLACHERIE}, ["*"]),
+    "tengstrand": ({"board": "10x8", "evaluator": "tengstrand-1.3"}, [*_TENGSTRAND, "dead_factor"]),
+    "lee": ({"board": "8x12", "evaluator": "lee"}, ["*"]),
+    "bcts": ({"board": "7x9", "evaluator": "bcts", "generator": "bag"}, ["*"]),
+    "dt10": ({"board": "10x8", "evaluator": "dt10"}, ["*"]),
+}
+
+
+def race(tasks: list[str], tuners: list[str], seeds: int, pieces: int) -> Iterator[dict[str, Any]]:
+    """The lines per game of each tuner's result, on fresh games."""
+    for task in tasks:
+        problem, names = TASKS[task]
+        game = {"problem": problem, "measure": {"estimator": "count"}}
+        plan = config.load(game | {"search": {"method": "auto", "parameters": names}}).plan
+        for tuner in tuners:
+            for seed in range(1, seeds + 1):
+                result = TUNERS[tuner](plan, problem, seed, pieces)
+                yield {
+                    "task": task,
+                    "tuner": tuner,
+                    "seed": seed,
+                    "score": _score(plan, result, seed),
+                }
+
+
+def summarise(results: pd.DataFrame) -> pd.DataFrame:
+    """Geometric means over the seeds with their standard errors, and over the tasks."""
+    logs = np.log(results["score"]).groupby([results["tuner"], results["task"]], sort=False)
+    tasks, tuners = results["task"].unique(), results["tuner"].unique()
+    mean, error = (logs.agg(how).unstack().loc[tuners, tasks] for how in ("mean", "sem"))
+    table: pd.DataFrame = mean.map(lambda log: f"{math.exp(log):,.{int(log < 4.6)}f}") + error.map(
+        " ± {:.0%}".format
+    )
+    lead = (mean - mean.iloc[0]).mean(axis=1).map(math.expm1)
+    doubt = (error**2 + error.iloc[0] ** 2).sum(axis=1) ** 0.5 / len(tasks)
+    table[f"against {tuners[0]}"] = (
+        lead.map("{:+.0%}".format) + doubt.map(" ± {:.1%}".format)
+    ).iloc[1:]
+    return table.fillna("").reset_index()
+
+
+def _ours(
+    search: Callable[[Plan, int], dict[str, Any]],
+    plan: Plan,
+    problem: object,
+    seed: int,
+    pieces: int,
+) -> Candidate:
+    """The leader of a real study, which is spared its confirmation."""
+    space, bounds = Space(plan.axes, 1), {}
+    ends = space.weights(np.outer([-_REACH, _REACH], np.ones(space.dimensions)))
+    for axis, low, high in zip(plan.axes, *ends, strict=True):
+        (parameter,) = plan.problem.parameters(axis.name)
+        bounds[axis.name] = {"min": low, "max": high, "step": parameter.step}
+    keys = search(plan, pieces) | {"search.parameters": bounds, "measure.confirm_pieces": 1}
+    study = config.load({"seed": seed, "problem": problem}, keys).plan
+    findings = conduct(study)
+    return findings.players[findings.candidates["name"][0]]
+
+
+def _auto(plan: Plan, pieces: int) -> dict[str, Any]:
+    return {"search.method": "auto", "search.budget": pieces}
+
+
+def _cma_by_hand(plan: Plan, pieces: int) -> dict[str, Any]:
+    size = pieces // (24 * 20) - plan.problem.block_settings["warm_up"]
+    measure = {"estimator": "count", "pieces": size, "block_pieces": size}
+    return {"search.method": "cma_es", "measure": measure}
+
+
+def _theirs(
+    peer: peers.Peer, trials: int, plan: Plan, problem: object, seed: int, pieces: int
+) -> Candidate:
+    """A peer sees the log of the score, in our own coordinates, and plays no warm-up either."""
+    space, game, numbers = Space(plan.axes, 1), plan.for_samples("count"), count()
+
+    def candidate(point: Floats) -> Candidate:
+        return candidate_at(game, space.values(space.weights(point)[0]))
+
+    def objective(point: Floats) -> float:
+        block = draw_seed(seed, "trial", next(numbers))
+        sums = game.play(candidate(point), "count", block, pieces // trials).sums
+        return math.log((sums["lines"] + 0.5) / (sums["losses"] + 0.5))
+
+    return candidate(peer(objective, space.dimensions, _REACH, trials, seed))
+
+
+def _score(plan: Plan, candidate: Candidate, seed: int) -> float:
+    problem, lines, games, numbers = plan.problem, 0.0, 0.0, count()
+    while games < _GAMES:
+        block = draw_seed(seed, "score", next(numbers))
+        sums = problem.play(candidate, "count", block, problem.block_size).sums
+        lines, games = lines + sums["lines"], games + sums["losses"]
+    return lines / games
+
+
+TUNERS: Mapping[str, Callable[[Plan, object, int, int], Candidate]] = {
+    "auto": partial(_ours, _auto),
+    "cma_es": partial(_ours, _cma_by_hand),
+    "optuna-tpe": partial(_theirs, peers.optuna_tpe, 200),
+    "optuna-cma": partial(_theirs, peers.optuna_cma, 480),
+    "nevergrad": partial(_theirs, peers.nevergrad, 480),
+    "start": lambda plan, *_: plan.problem.baseline,
+}

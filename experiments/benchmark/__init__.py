@@ -1,1 +1,0 @@
-"""Measures how the driver scales: `python -m experiments.benchmark`."""

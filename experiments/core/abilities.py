@@ -1,0 +1,89 @@
+"""What a problem may offer beyond its blocks. It has an ability if it has those methods."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, Self, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiments.core.problem import Advice, Arrays, Candidate, Parameter, Replay, Sums
+
+
+@runtime_checkable
+class Replays(Protocol):
+    def replay(self, candidate: Candidate, seed: int) -> Replay | None:
+        """A short game for the report."""
+
+
+@runtime_checkable
+class Advises(Protocol):
+    def advice(self, candidate: Candidate) -> Advice:
+        """What a short look at a player shows. It is asked before a run, and may compile."""
+
+
+@runtime_checkable
+class Proves(Protocol):
+    def fingerprint(self, candidate: Candidate) -> str:
+        """A hash of short fixed games, by which a worker proves that it plays like the driver."""
+
+
+@runtime_checkable
+class HasSettings(Protocol):
+    def player_settings(self) -> list[Parameter]:
+        """What a search may set besides weights. It reaches `Problem.candidate` by its name."""
+
+
+@runtime_checkable
+class Pilots(Protocol):
+    """Has several estimators, and chooses one for each candidate."""
+
+    def pilot_estimator(self) -> str | None:
+        """That of the block to choose by; None if the metric's first is the only choice."""
+
+    def choose_estimator(self, pilot: Sums) -> str: ...
+
+
+@runtime_checkable
+class Hurries(Protocol):
+    def for_samples(self, estimator: str) -> Self:
+        """This problem without the care that only an unbiased score needs, for short blocks."""
+
+
+@runtime_checkable
+class Probes(Protocol):
+    def sensitivity(
+        self, candidate: Candidate, names: Sequence[str], seed: int
+    ) -> NDArray[np.float64] | None:
+        """Gradients, with a row for each close decision and a column for each named weight."""
+
+
+class Fitter(ABC):
+    """Finds a candidate's arrays by a chain of pure steps, from (state, seed) to state.
+
+    It is pickled to the workers, like a problem.
+    """
+
+    steps: int
+    settings: Mapping[str, Any]  # plain JSON data: all that decides the result, but for the seeds
+
+    @abstractmethod
+    def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
+        """Step `number`, from no state for step 0.
+
+        The sums are a point of the learning curve: first the work done so far, then its readings.
+        """
+
+    @abstractmethod
+    def candidate(self, state: Arrays) -> Candidate:
+        """The player that the last step's state stands for."""
+
+    @abstractmethod
+    def sample(self) -> Candidate:
+        """A very short fit, which a worker proves itself on."""
+
+
+@runtime_checkable
+class Fits(Protocol):
+    def fitter(self, settings: Mapping[str, Any]) -> Fitter:
+        """The fit that a `learn` search asks for with these settings."""

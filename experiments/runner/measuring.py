@@ -1,0 +1,142 @@
+"""Keeps the account of a study's blocks: which are asked for, which are out, and which are owed."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from random import Random
+
+import pandas as pd
+
+from experiments.config.plan import Plan
+from experiments.core.jobs import Failure, PlayBlock
+from experiments.core.problem import Played
+from experiments.runner.dispatcher import Backlog, Dispatcher, Errand, Order, kind_of
+from experiments.runner.failures import Failures
+from experiments.runner.pacing import Tally
+from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Block, BlockStore, Series
+from experiments.study.repeating import job_for
+from experiments.study.requests import Blocks, Measure
+
+
+class Measuring(Errand):
+    """One errand serves every `Measure` in turn, since what was played ahead outlasts each."""
+
+    def __init__(self, plan: Plan, store: BlockStore, failures: Failures, tally: Tally) -> None:
+        self._plan, self._store, self._failures, self._tally = plan, store, failures, tally
+        self.asked: dict[Series, int] = {}  # how many blocks of each series
+        self.known: dict[Series, Blocks] = {}  # how each is played
+        self.methods: set[str] = set()  # of those series
+        self._owed: dict[Series, int] = {}  # how many of those are not yet stored
+        self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
+        # Played ahead. They stay out of the store until asked for, so it never shows the workers.
+        self._early: list[tuple[Block, int]] = []
+        # But a user's call may take minutes, which a kill must not undo.
+        self._keeps_early = bool(plan.problem.outside_code(plan.problem.baseline))
+        self._shuffle = Random(plan.seed).shuffle
+
+    def take_on(self, request: Measure) -> "Measuring":
+        self._wanted = [(self._series(each), each.count) for each in request.wanted]
+        for (series, count), blocks in zip(self._wanted, request.wanted, strict=True):
+            self.known[series] = blocks
+            self._ask(series, self._failures.before_any(series, count), blocks.size)
+        self._tally.sets = len(dict(self._wanted))
+        self._tally.sets_done = self._tally.sets - len(self._owed)
+        self._tally.stage = request.wanted[0].stage
+        early, self._early = self._early, []
+        for block, size in early:
+            self._keep(block, size)
+        self._backlog = Backlog(self._orders(request.wanted), sum(self._owed.values()))
+        self._spare = Backlog(self._orders(request.ahead), sum(a.count for a in request.ahead))
+        return self
+
+    def is_done(self) -> bool:
+        return not self._owed
+
+    def feed(self, dispatcher: Dispatcher) -> None:
+        dispatcher.feed(self._backlog, self._spare)
+
+    def answer(self) -> pd.DataFrame:
+        sound = [(series, self._failures.before_any(series, n)) for series, n in self._wanted]
+        return self._failures.added_to(self._store.table(sound), self._wanted)
+
+    def _series(self, blocks: Blocks) -> Series:
+        problem = self._plan.problem
+        usual = {"size": problem.block_size, **problem.block_settings}
+        given = {"size": blocks.size, **blocks.problem.block_settings}
+        variant = ", ".join(f"{key}={value}" for key, value in given.items() if value != usual[key])
+        method = problem.metric.methods.get(blocks.estimator, "")
+        return Series(blocks.candidate.digest, blocks.stage, blocks.estimator, method, variant)
+
+    def _ask(self, series: Series, count: int, size: int) -> None:
+        if new := range(self.asked.get(series, 0), count):
+            self.asked[series] = count
+            self.methods.update(filter(None, [series.method]))
+            found = self._store.count(series, new)
+            self._tally.work_done += found * size
+            if found < len(new):
+                self._owed[series] = self._owed.get(series, 0) + len(new) - found
+
+    def _orders(self, wanted: Sequence[Blocks]) -> Iterator[Order]:
+        """All play one seed, in a random order, before any plays the next.
+
+        So a machine that warms up or slows down favours no candidate.
+        """
+        missing = heapq.merge(*map(self._missing, wanted), key=itemgetter(0))
+        for _, group in groupby(missing, itemgetter(0)):
+            self._shuffle(turn := list(group))
+            for number, series, blocks, kind in turn:
+                is_wanted = partial(self._failures.precedes, series, number)
+                is_new = (series, number) not in self._sent and not self._store.has(series, number)
+                if is_new and is_wanted():
+                    self._sent.add((series, number))
+                    job = job_for(blocks, number, self._plan, number < BLOCKS_WITH_HISTOGRAM)
+                    deliver = partial(self._receive, series, number, job)
+                    yield Order(job, blocks.candidate, deliver, kind, is_wanted)
+
+    def _missing(self, blocks: Blocks) -> Iterator[tuple[int, Series, Blocks, object]]:
+        series = self._series(blocks)
+        kind = (blocks.estimator, blocks.size.bit_length(), kind_of(blocks.candidate))
+        for number in self._store.missing(series, blocks.count):
+            if not self._failures.precedes(series, number):
+                return
+            yield number, series, blocks, kind
+
+    def _receive(
+        self, series: Series, number: int, job: PlayBlock, result: Played | Failure
+    ) -> None:
+        self._tally.work_played += job.size
+        if not self._failures.precedes(series, number):
+            return
+        if isinstance(result, Failure):
+            self._fail(series, number, result)
+        else:
+            self._keep(Block(series, number, job.seed, result), job.size)
+
+    def _fail(self, series: Series, number: int, failure: Failure) -> None:
+        """End a series. The blocks before this one are still owed, and one of them may fail too."""
+        if series.digest == self._plan.problem.baseline.digest:
+            raise failure.of_baseline()
+        self._failures.add(series, number, failure)
+        if number < self.asked.get(series, 0):
+            self.asked[series] = number
+            self._owe(series, number - self._store.count(series, range(number)))
+
+    def _keep(self, block: Block, size: int) -> None:
+        series = block.series
+        is_early = block.number >= self.asked.get(series, 0)
+        if is_early and not self._keeps_early:
+            self._early.append((block, size))
+            return
+        self._store.add(block)
+        self._sent.remove((series, block.number))
+        if not is_early:
+            self._tally.work_done += size
+            self._owe(series, self._owed[series] - 1)
+
+    def _owe(self, series: Series, count: int) -> None:
+        self._owed[series] = count
+        if not count:
+            del self._owed[series]
+            self._tally.sets_done += 1

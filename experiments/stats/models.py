@@ -1,0 +1,10 @@
+"""Which noise model a metric has. Nothing else asks what kind of noise that is."""
+
+from experiments.core.problem import Metric
+from experiments.stats.noise import NoiseModel
+from experiments.stats.samples import Samples
+from experiments.stats.shares import Exact, Ratios
+
+
+def noise_of(metric: Metric) -> NoiseModel:
+    return (Exact if metric.exact else Samples if metric.paired else Ratios)(metric)

@@ -1,0 +1,108 @@
+"""What the study needs to know of a score's noise.
+
+A model turns blocks into a table of *estimates*, with a row for each candidate, and answers every
+question about such rows. Each comparison is of the rows of one table with the one row of another.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+from experiments.core.problem import Metric
+
+Floats = NDArray[np.float64]
+
+ERROR_RATE = 0.05
+TAIL = ERROR_RATE / 2
+FEWEST_BLOCKS = 4  # to decide anything on: fewer say too little of their own spread
+POWER = 0.8
+DIFFERENCE = ["difference", "difference_low", "difference_high"]
+
+
+class NoiseModel(ABC):
+    """`tail` is always the chance that the truth lies beyond one end of an interval."""
+
+    # The work that a candidate does before it may be dropped, or proven better. With less, it may
+    # not have met the rare outcomes that decide its score.
+    fewest = 0
+
+    def __init__(self, metric: Metric) -> None:
+        self.metric = metric
+        self.sign = 1 if metric.higher_is_better else -1
+
+    @abstractmethod
+    def summarise(self, blocks: pd.DataFrame, estimators: Sequence[str]) -> pd.DataFrame:
+        """A row for each value of `blocks.request`, by which the blocks are ordered.
+
+        It has `score`, `numerator`, `denominator`, `blocks`, `freedom` and `heavy_tail`, and what
+        else the model needs.
+        """
+
+    @abstractmethod
+    def intervals(self, estimates: pd.DataFrame, tail: float = TAIL) -> pd.DataFrame:
+        """The columns `score`, `low` and `high`."""
+
+    @abstractmethod
+    def differences(
+        self, estimates: pd.DataFrame, reference: pd.DataFrame, tail: float = TAIL
+    ) -> pd.DataFrame:
+        """Each score less the reference's, in the columns of `DIFFERENCE`."""
+
+    @abstractmethod
+    def ranked(self, estimates: pd.DataFrame) -> pd.DataFrame:
+        """Best first. Ties stay in their order."""
+
+    @abstractmethod
+    def champion(self, estimates: pd.DataFrame, tail: float) -> int:
+        """The position of the row that is likeliest to show that others are worse."""
+
+    @abstractmethod
+    def outcomes(self, estimates: pd.DataFrame) -> Floats:
+        """The scores on the scale on which the effects of parameters add up."""
+
+    @abstractmethod
+    def scores_of(self, outcomes: Floats) -> Floats:
+        """The inverse of `outcomes`."""
+
+    @abstractmethod
+    def spread(self, response: pd.DataFrame) -> float:
+        """The variance of the outcomes along a curve of `score`, `low` and `high`."""
+
+    @abstractmethod
+    def gap_and_margin(self, pair: pd.DataFrame) -> tuple[float, float]:
+        """How far apart two rows look, and by how much that may be too far at `TAIL`."""
+
+    @abstractmethod
+    def resolution(self, pair: pd.DataFrame) -> float:
+        """The margin between two rows at `TAIL`, as a multiple of a gain that is worth proving."""
+
+    def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table of all candidates, with scores that may be set side by side."""
+        return table
+
+    def gains(
+        self, estimates: pd.DataFrame, reference: pd.DataFrame, tail: float = TAIL
+    ) -> pd.DataFrame:
+        """The differences as `gain`, `low` and `high`, signed so that above 0 is better."""
+        gain, low, high = self.differences(estimates, reference, tail).to_numpy().T
+        if not self.metric.higher_is_better:
+            gain, low, high = 0 - gain, -high, -low  # 0 - x, because -0.0 would be printed
+        return pd.DataFrame({"gain": gain, "low": low, "high": high}, index=estimates.index)
+
+    def growth_to_settle(self, pair: pd.DataFrame, tail: float = TAIL) -> float:
+        """How many times their work two rows need to be told apart, if their gap is as it looks."""
+        gap, margin = self.gap_and_margin(pair)
+        return growth_to_prove(margin / gap, tail) if gap and pair["freedom"].all() else np.inf
+
+
+def growth_to_prove(margin: float, tail: float) -> float:
+    """How many times the work proves a gain with a chance of `POWER`, in a test at `tail`.
+
+    `margin` is today's at `TAIL`, as a multiple of that gain.
+    """
+    deviations = special.ndtri(POWER) - special.ndtri(tail)
+    return float((margin * deviations / special.ndtri(TAIL)) ** 2)

@@ -1,0 +1,43 @@
+"""How one error rate is shared out among any number of looks and of tests.
+
+The shares are fixed before any result is seen, and add up to no more than the whole. So by the
+union bound, the rate holds wherever a test stops, and however often a run is extended.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from experiments.stats.noise import TAIL
+
+# Before its planned length a test stops only for a gain that is beyond doubt, which costs little.
+_EARLY = 0.1
+_FIRST_TEST = 0.75  # most runs test one leader
+
+
+class Look(NamedTuple):
+    blocks: int
+    tail: float
+
+
+def looks(first: int, planned: int, risk: float) -> Iterator[Look]:
+    """Without end: doubling from `first` blocks, then at `planned`, and then doubling again."""
+    doubling = (first << power for power in range(planned.bit_length()))
+    early = [blocks for blocks in doubling if blocks <= 0.75 * planned]
+    yield from (Look(blocks, risk * _EARLY / len(early)) for blocks in early)
+    yield Look(planned, risk * ((1 - _EARLY) * _share(0) + (0 if early else _EARLY)))
+    yield from (Look(planned << later, risk * (1 - _EARLY) * _share(later)) for later in count(1))
+
+
+def risk_of_test(unproven: int) -> float:
+    """The chance of a false winner that a test may take, after so many that proved nothing.
+
+    A test that proved its leader passes its share on (Wiens, 2003): had it erred, the run's error
+    would already have been made.
+    """
+    return TAIL * ((1 - _FIRST_TEST) * _share(unproven - 1) if unproven else _FIRST_TEST)
+
+
+def _share(number: int) -> float:
+    """A half, a sixth, a twelfth and so on, which add up to 1."""
+    return 1 / ((number + 1) * (number + 2))

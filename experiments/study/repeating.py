@@ -1,0 +1,55 @@
+"""Plays blocks a second time, to see whether they come out the same."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from experiments.config.plan import Plan
+from experiments.core.jobs import Failure, PlayBlock, draw_seed
+from experiments.core.problem import Played, Sums
+from experiments.study.measurer import Measurer
+from experiments.study.requests import Blocks, Probe, Remember, Steps
+
+REPEATABLE = "repeatable"
+_REPEATED_BLOCKS = 4  # a win or a loss comes out the same by chance every other time
+_ROUNDING = 1e-9  # libraries add in an order that depends on the processor
+
+
+def job_for(blocks: Blocks, number: int, plan: Plan, keep_histogram: bool = False) -> PlayBlock:
+    """`plan` is the run's first, whose problem the workers hold."""
+    seed = draw_seed(plan.seed, blocks.stage, number) % blocks.problem.seeds
+    is_usual = blocks.problem.block_settings == plan.problem.block_settings
+    variant = None if is_usual else blocks.problem
+    return PlayBlock(blocks.estimator, seed, blocks.size, keep_histogram, variant)
+
+
+def play_again(wanted: Sequence[tuple[Blocks, int]], plan: Plan) -> Steps[list[Sums | None]]:
+    """The sums of blocks by their numbers, or None where the candidate's code fails."""
+    jobs = [(job_for(blocks, number, plan), blocks.candidate) for blocks, number in wanted]
+    results: list[Played | Failure] = yield Probe(jobs)
+    return [result.sums if isinstance(result, Played) else None for result in results]
+
+
+def agree(sums: Sums | None, stored: Sums | None) -> bool:
+    """A sum that either lacks, as the blocks of an earlier release may, makes no difference."""
+    if sums is None or stored is None:
+        return sums is stored
+    pairs = ((value, stored.get(name, math.nan)) for name, value in sums.items())
+    return all(math.isclose(a, b, rel_tol=_ROUNDING) or math.isnan(a + b) for a, b in pairs)
+
+
+def is_repeatable(measurer: Measurer) -> Steps[bool]:
+    """Whether the baseline's first blocks come out the same again, as our own games do."""
+    problem = measurer.plan.problem
+    if not problem.outside_code(problem.baseline):
+        return True
+    if (known := (yield Remember(REPEATABLE, derived=False))) is None:
+        latest = measurer.latest[problem.baseline.digest]
+        blocks = replace(latest, count=min(latest.count, _REPEATED_BLOCKS))
+        stored = (yield from measurer.blocks([blocks])).to_dict("records")
+        again = yield from play_again([(blocks, n) for n in range(blocks.count)], measurer.plan)
+        same = {REPEATABLE: np.array(all(map(agree, again, stored)))}  # type: ignore[arg-type]
+        known = yield Remember(REPEATABLE, same, derived=False)
+    return bool(known[REPEATABLE])

@@ -1,0 +1,81 @@
+"""What a study may ask for. It yields a request, and is sent the answer.
+
+A study reads no file and no clock, and waits for no worker. Whoever drives it answers from a store
+where that is possible, so a study that is started again comes to the same point at no cost.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from experiments.core.abilities import Fitter
+from experiments.core.jobs import Job
+from experiments.core.problem import Arrays, Candidate, Problem
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The first blocks of one candidate. Each is seeded by the run's seed, stage and number."""
+
+    candidate: Candidate
+    stage: str  # "pilot", "rank", "confirm", "generation-7", ...
+    estimator: str
+    count: int
+    size: int  # of each block
+    problem: Problem  # the run's own, or a variant that measures the same score another way
+
+    @property
+    def work(self) -> int:
+        return self.count * self.size
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The answer is a table with a row for each block, ordered by request and number.
+
+    Its columns are `request` (a position in `wanted`), `number` and the problem's sums. Where a
+    candidate's code fails, its blocks end in a row with the cause under `failure`. Workers that
+    would otherwise idle may play the blocks of `ahead`.
+    """
+
+    wanted: Sequence[Blocks]
+    ahead: Sequence[Blocks] = ()
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Fits to run side by side, each with the stage of its seeds. The answer lists the `Fitted`."""
+
+    fits: Sequence[tuple[Fitter, str]]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    candidate: Candidate
+    curve: pd.DataFrame  # `step`, and the sums that the step returned
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Jobs to run afresh, in this order. The answer lists their results, which are not stored."""
+
+    jobs: Sequence[tuple[Job, Candidate]]
+
+
+@dataclass(frozen=True)
+class Remember:
+    """The answer is what was first remembered under `name`: these `arrays`, or else None.
+
+    What is `derived` from blocks is forgotten when those blocks are found to be outdated.
+    """
+
+    name: str
+    arrays: Arrays | None = None
+    derived: bool = True
+
+
+Request = Measure | Fit | Probe | Remember
+Result = TypeVar("Result")
+Steps = Generator[Request, Any, Result]

@@ -1,0 +1,22 @@
+about:
+  run: paused
+  game: Tetris on 10×8, drop rules
+  name: mean-3
+  is: the provisional leader of an unfinished run
+evaluator: linear
+rules: drop
+sliding: false
+turning: anticlockwise
+known_pieces: 1
+depth: 1
+before_clearing: false
+weights:
+  landing_height: -2.07934
+  eroded_cells: 2.42
+  row_transitions: -2.09028
+  column_transitions: -3.31
+  holes: 1.01185
+  cumulative_wells_triangular: -2.22
+  hole_depth: -0.81
+  rows_with_holes: -9.65
+  pattern_diversity: 1.27
