@@ -176,6 +176,8 @@ class Plan:
         elif isinstance(last.search, settings.Auto):
             most = math.ceil(last.search.confirm_share * last.auto_budget / 2)
             work = min(needed or most, most)
+            if last.search.confirm_share < 1:  # less than the default is a limit that is meant
+                fewest = min(fewest, most)
         work = max(work, fewest)
         if not self.auto_budget:  # which cuts its blocks to fit
             work = max(work, FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)

@@ -13,7 +13,7 @@ from experiments.study.measurer import Measurer
 from experiments.study.requests import Blocks, Probe, Remember, Steps
 
 REPEATABLE = "repeatable"
-_REPEATED_BLOCKS = 4  # a win or a loss comes out the same by chance every other time
+REPEATED_BLOCKS = 4  # a win or a loss comes out the same by chance every other time
 _ROUNDING = 1e-9  # libraries add in an order that depends on the processor
 
 
@@ -47,7 +47,7 @@ def is_repeatable(measurer: Measurer) -> Steps[bool]:
         return True
     if (known := (yield Remember(REPEATABLE, derived=False))) is None:
         latest = measurer.latest[problem.baseline.digest]
-        blocks = replace(latest, count=min(latest.count, _REPEATED_BLOCKS))
+        blocks = replace(latest, count=min(latest.count, REPEATED_BLOCKS))
         stored = (yield from measurer.blocks([blocks])).to_dict("records")
         again = yield from play_again([(blocks, n) for n in range(blocks.count)], measurer.plan)
         same = {REPEATABLE: np.array(all(map(agree, again, stored)))}  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ import experiments
 from experiments import config
 from experiments.runner.pacing import Pause
 from experiments.runner.start import run_in
-from experiments.study.measurer import REPEATED_BLOCKS
+from experiments.study.repeating import REPEATED_BLOCKS
 from tests.own.test_command import is_gone
 from tests.runner.helpers import ShuffledBackend, assert_same_tables
 from tetrisai.errors import InputError
