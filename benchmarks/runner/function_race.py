@@ -10,6 +10,7 @@ import pandas as pd
 import experiments
 from benchmarks.runner import functions, peers
 from benchmarks.runner.functions import NoisyFunction, Shape
+from experiments.study.repeating import REPEATED_BLOCKS
 
 CALLS = (300, 3000)
 _CONFIRM_SHARE = 0.25
@@ -49,7 +50,7 @@ def _tune(function: NoisyFunction, calls: int, seed: int) -> Mapping[str, Any]:
             function,
             function.parameters,
             better="lower",
-            budget=int(calls / (1 + _CONFIRM_SHARE)),
+            budget=int((calls - REPEATED_BLOCKS) / (1 + _CONFIRM_SHARE)),
             seed=seed,
             overrides={"search.confirm_share": _CONFIRM_SHARE},
             out=folder,

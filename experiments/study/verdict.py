@@ -74,7 +74,12 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: tuple[str
         gain_high=gain.high if gain else None,
         contenders=contenders,
         more_work=more_work,
-        notes=(*standing.notes, *_notes(plan, table), *_outside_bounds(standing, significant)),
+        notes=(
+            *standing.notes,
+            *_notes(plan, table),
+            *_outside_bounds(standing, significant),
+            *_brevity(standing),
+        ),
     )
 
 
@@ -167,6 +172,17 @@ def _outside_bounds(standing: Standing, significant: bool) -> list[str]:
     outside = tuple(axis.name for axis in axes if not axis.holds(axis.baseline))
     note = "The baseline lies outside the search's bounds of {}. leader.yaml has the best within."
     return [note.format(", ".join(outside))] if outside else []
+
+
+def _brevity(standing: Standing) -> list[str]:
+    fewest, confirmation = noise_of(standing.plan.problem.metric).fewest, standing.confirmation
+    if (
+        not (confirmation and confirmation.gain)
+        or (calls := confirmation.table["denominator"].min()) >= fewest
+    ):
+        return []
+    limit = f"The confirmation was limited to {calls:.0f} calls each"
+    return [f"{limit}. It takes {fewest} to allow for rare outcomes."]
 
 
 def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:

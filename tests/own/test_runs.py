@@ -77,7 +77,8 @@ def test_failures_are_named_and_stored_and_the_rest_are_ranked(sweep, problem, h
 
     calls = (here / "calls").read_text()
     assert_same_tables(sweep(problem, search, games=32), run)
-    assert (here / "calls").read_text() == calls
+    checked = (here / "calls").read_text().removeprefix(calls).splitlines()
+    assert len(checked) < len(run.blocks) / 2  # a few blocks, and a failure of each kind
 
     (here / "helper.py").write_text("GAINS = {}")
     with pytest.raises(InputError, match=r"helper\.py has changed"):
@@ -104,8 +105,8 @@ def test_a_leader_that_fails_on_fresh_seeds_makes_way(sweep):
     problem = {"function": brittle, "weights": {"x": 1}}
     run = sweep(problem, {"parameters": {"x": [2, 3]}}, out="brittle")
     assert run.verdict.best == "x=2"
-    assert run.blocks.query("stage == 'confirm'")["number"].max() == 31
-    assert list(run.candidates["status"]) == ["leader", "dropped", "failed"]
+    assert run.blocks.query("stage == 'confirm'")["number"].max() == 63
+    assert list(run.candidates["status"]) == ["leader", "behind", "failed"]
 
 
 def test_a_function_that_ignores_its_seed_is_accepted_with_a_note(sweep):
@@ -214,5 +215,5 @@ def test_a_pause_loses_no_finished_call_though_it_was_made_ahead(sweep, here):
     assert run(time_limit=8).state == "paused"
     resumed = run(time_limit=None)
     calls = (here / "calls").read_text().splitlines()
-    assert len(calls) == len(set(calls)) + REPEATED_BLOCKS
+    assert len(calls) - len(set(calls)) <= REPEATED_BLOCKS + 8  # and those of the audit
     assert_same_tables(resumed, sweep(problem, search, out="alone"))

@@ -7,6 +7,8 @@ import pickle
 import pytest
 
 from experiments.config import load
+from experiments.core.abilities import Hurries
+from experiments.core.jobs import MakeReplay, TakeFingerprint
 from experiments.problems import GAMES
 from tetrisai.inputs import dump_yaml
 
@@ -59,7 +61,8 @@ def test_a_block_is_a_pure_function_of_its_seed_on_any_worker(problem):
         assert any(sums != first for sums in others)
         assert {problem.unit, problem.metric.numerator, problem.metric.denominator} <= first.keys()
         assert all(map(math.isfinite, first.values()))
-    assert travelled.fingerprint(travelled.baseline) == problem.fingerprint(problem.baseline)
+    here, there = (TakeFingerprint().run(each, each.baseline) for each in (problem, travelled))
+    assert here == there
 
 
 def test_a_candidate_is_plain_data_that_goes_by_how_it_plays(problem):
@@ -94,7 +97,7 @@ def test_a_later_stage_starts_from_any_candidate(problem):
 
 def test_a_sample_can_play_the_smallest_block(problem):
     for estimator in problem.metric.estimators:
-        variant = problem.for_samples(estimator)
+        variant = problem.for_samples(estimator) if isinstance(problem, Hurries) else problem
         size = variant.smallest_block(estimator)
         assert variant.play(problem.baseline, estimator, 1, size).sums[problem.unit] > 0
 
@@ -109,7 +112,7 @@ def test_a_saved_player_is_the_same_candidate(problem, tmp_path):
 
 
 def test_a_replay_is_a_captioned_picture_for_each_move(problem):
-    if (replay := problem.replay(problem.baseline, 1)) is None:
+    if (replay := MakeReplay(1).run(problem, problem.baseline)) is None:
         pytest.skip("it has nothing to show")
     assert len(replay.frames) == len(replay.captions) > 1
     assert len({(len(frame), len(row)) for frame in replay.frames for row in frame}) == 1

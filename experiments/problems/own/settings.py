@@ -16,8 +16,7 @@ from experiments.core.sections import (
     choice,
     read_by,
 )
-from tetrisai.errors import InputError, under
-from tetrisai.inputs import as_integer, as_number, describe
+from tetrisai.errors import InputError
 from tetrisai.usercode.survey import name_of_function
 
 MEAN = "mean"
