@@ -1,9 +1,10 @@
 """The errors that users see, and name matching that suggests a remedy."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import SequenceMatcher, get_close_matches
+from typing import Any
 from unicodedata import normalize
 
 KeyPath = tuple[str | int, ...]
@@ -63,6 +64,16 @@ def match_name(given: object, names: Iterable[str], kind: str, key: KeyPath = ()
     else:
         remedy = ""
     raise InputError(f"unknown {kind} {shorten(str(given))!r}{remedy}", key)
+
+
+def match_keys(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """The entries of a mapping under their proper `names`. An empty value counts as left out."""
+    matched: dict[str, Any] = {}
+    for given, value in data.items():
+        if (name := match_name(given, names, "key", (given,))) in matched:
+            raise InputError(f"the key '{name}' is repeated, in another spelling", (given,))
+        matched[name] = value
+    return {name: value for name, value in matched.items() if value not in (None, "", [], {})}
 
 
 def _nearest(given: str, known: Collection[str]) -> list[str]:

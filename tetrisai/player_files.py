@@ -1,6 +1,7 @@
 """Players by name and in files. A preset is a player file like any `best.yaml`."""
 
 import io
+import logging
 import os
 import re
 import zipfile
@@ -14,16 +15,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.errors import InputError, match_name, spelling_of, under
+from tetrisai.errors import InputError, letters_of, match_keys, match_name, spelling_of, under
 from tetrisai.evaluators import KINDS, PRESET_FOLDER, PRESETS
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import FEATURES, Linear, feature_names
-from tetrisai.inputs import Document, as_boolean, as_path, describe, function_reference, read_yaml
+from tetrisai.inputs import (
+    Document,
+    as_boolean,
+    as_path,
+    describe,
+    function_reference,
+    printable,
+    read_text,
+    read_yaml,
+)
+from tetrisai.inputs.tables import csv_rows, json_rows
 from tetrisai.rules import RuleSet
 from tetrisai.runs import board_of, find_player
 from tetrisai.strategy import Strategy
 from tetrisai.usercode.code import PICKLE_SUFFIX, evaluator_in, evaluator_of
-from tetrisai.weight_files import HOW_TO_WRITE, is_named_weights, read_table, refuse_analyzer_race
+from tetrisai.weight_files import weights_in
+
+log = logging.getLogger(__name__)
 
 Reference = str | os.PathLike[str] | Callable[..., Any]
 Features = str | os.PathLike[str] | Iterable[str]
@@ -42,7 +55,14 @@ _CHANGES = (
 )
 _OWNERS = {"edition": "tengstrand", "board": "tables", "arrays": "tables"}
 _KEYS = ("evaluator", *_CHANGES, *_OWNERS, "files", "features", "batch", "order", "about")
+_NAMES = {*FEATURES, *_CHANGES} - {"weights"}  # no heading of a table has one
+_ANALYZER_KEYS = {"boardevaluatorid", "parametername"}
 _DROP = RuleSet("drop")
+_HOW_TO_WRITE = (
+    "Bare numbers do not say what they weigh, so give each the name of its feature, in a JSON, "
+    'YAML or CSV file such as {"aggregate_height": -0.5, "holes": -0.4}. Or name a preset, the '
+    "best.yaml of a run, or 'file.py:function'"
+)
 
 
 def load_strategy(
@@ -66,7 +86,8 @@ def load_strategy(
     if text.lower().endswith((".yaml", ".yml", ".json")):
         return _read(as_path(text, folder), text)
     if text.lower().endswith((".csv", ".tsv")):
-        return _from_weights(read_table(as_path(text, folder)), text)
+        rows = csv_rows(read_text(path := as_path(text, folder)))
+        return _from_weights(weights_in(rows, str(path), _NAMES), text)
     return _named(text, folder, files)
 
 
@@ -131,7 +152,7 @@ def _named(text: str, folder: Path, files: Sequence[str]) -> Strategy:
     if text.endswith(PICKLE_SUFFIX):
         return Strategy(Custom(text, code=evaluator_in(as_path(text, folder), "")), _DROP)
     if "/" in text or "\\" in text or re.search(r"\.[A-Za-z]\w*$", text):
-        raise InputError(f"{text!r} is no player's file. {HOW_TO_WRITE}")
+        raise InputError(f"{text!r} is no player's file. {_HOW_TO_WRITE}")
     return _preset(match_name(text, PRESETS, "evaluator"))
 
 
@@ -142,13 +163,25 @@ def _preset(name: str) -> Strategy:
 
 def _read(path: Path, name: str) -> Strategy:
     document = read_yaml(path)
-    if is_named_weights(document.data):
-        return _from_weights(document, name)
+    data = document.data
+    keys = {letters_of(key): key for key in data} if isinstance(data, Mapping) else {}
+    if "weights" in keys and not {"evaluator", "problem"} & keys.keys():
+        data = {"evaluator": Linear.kind, **_settings_among(data, path)}
+    elif not {"evaluator", "problem", *_ANALYZER_KEYS} & keys.keys():
+        if rows := json_rows(data):
+            return _from_weights(weights_in(rows, str(path), _NAMES), name)
+        if keys:
+            return _from_weights(document, name)
     with document.blame():
-        if not isinstance(document.data, Mapping) or "problem" in document.data:
-            raise InputError(f"this is no player's file. {HOW_TO_WRITE}")
-        refuse_analyzer_race(document.data)
-        entries = _entries(document.data)
+        if keys.keys() & _ANALYZER_KEYS:
+            raise InputError(
+                "this is a race of Tetris Analyzer. Here a race is a config for `tetrisai sweep`: "
+                "{problem: {evaluator: tengstrand-1.2, board: 10x12, generator: lcg}, "
+                "search: {parameters: {area_width_1: [4, 5, 6]}}}"
+            )
+        if not keys or "problem" in keys:
+            raise InputError(f"this is no player's file. {_HOW_TO_WRITE}")
+        entries = match_keys(data, _KEYS)
         if not isinstance(entries.get("evaluator"), str):
             raise InputError("a player's file needs the name of its 'evaluator'", ("evaluator",))
         kind = spelling_of(entries["evaluator"])
@@ -168,17 +201,24 @@ def _read(path: Path, name: str) -> Strategy:
         if order := _names(entries, "order"):  # it outlasts a tool that sorts the keys
             strategy = strategy.changed(weights=_in_order(entries.get("weights"), order))
         strategy = strategy.changed(**{key: entries.get(key) for key in _CHANGES})
-    return replace(strategy.renamed(name), tuned_on=board_of(entries.get("about")))
+    tuned_on = board_of(entries["about"], path) if "about" in entries else None
+    return replace(strategy.renamed(name), tuned_on=tuned_on, states_order=bool(order))
+
+
+def _settings_among(data: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """Another program's file may also hold such things as a fitness."""
+    ours = set(map(letters_of, (*_CHANGES, "about")))
+    if others := [key for key in data if letters_of(key) not in ours]:
+        log.warning("%s", printable(f"{path}: a player has no use for {', '.join(others)}."))
+    return {key: value for key, value in data.items() if key not in others}
 
 
 def _from_weights(document: Document, name: str) -> Strategy:
-    """A linear player. Whatever else the file holds, such as a fitness, is passed over."""
     with document.blame():
-        weights = document.data.get("weights", document.data)
         try:
-            return Strategy(Linear(name).with_weights(weights), _DROP)
+            return Strategy(Linear(name).with_weights(document.data), _DROP)
         except InputError as error:
-            raise InputError(str(error), error.key["weights" not in document.data :]) from None
+            raise InputError(str(error), error.key[1:]) from None
 
 
 def _names(entries: Mapping[str, Any], key: str) -> list[str]:
@@ -192,16 +232,6 @@ def _in_order(weights: object, order: Sequence[str]) -> dict[str, Any]:
     if sorted(by_spelling) != sorted(map(spelling_of, order)):
         raise InputError("this must list each of the weights once", ("order",))
     return {name: by_spelling[spelling_of(name)] for name in order}
-
-
-def _entries(data: Mapping[str, Any]) -> dict[str, Any]:
-    """By their proper names. A key without a value is left out."""
-    entries = {}
-    for given, value in data.items():
-        if (key := match_name(given, _KEYS, "key", (given,))) in entries:
-            raise InputError(f"the key '{key}' is repeated", (given,))
-        entries[key] = value
-    return {key: value for key, value in entries.items() if value}
 
 
 def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:

@@ -8,17 +8,18 @@ import json
 import os
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tetrisai.errors import InputError
-from tetrisai.inputs import as_path, describe
+from tetrisai.inputs import as_board_size, as_path, describe
 
 INDEX = Path("players", "index.json")
 
-_MARK_OF_A_RUN = "manifest.json"
+_MANIFEST = "manifest.json"
 
 
 class SavedPlayer(NamedTuple):
@@ -30,7 +31,7 @@ def run_reference(text: str, folder: Path = Path()) -> tuple[Path, str] | None:
     """The run's folder and the candidate's name in `RUN:NAME`. None if `text` names no run."""
     for colon in re.finditer("(?<=.):", text):  # both a path and a name may hold colons
         run = as_path(text[: colon.start()], folder)
-        if os.path.isfile(run / _MARK_OF_A_RUN):  # noqa: PTH113 (Path's may raise)
+        if os.path.isfile(run / _MANIFEST):  # noqa: PTH113 (Path's may raise)
             return run, text[colon.end() :].strip()
     return None
 
@@ -41,11 +42,15 @@ def find_player(text: str, folder: Path = Path()) -> SavedPlayer | None:
     return saved_candidate(*found) if found else None
 
 
-def board_of(about: object) -> tuple[int, int] | None:
-    """The width and height that a run chose a player on, from the `about` of its file."""
-    game = about.get("game") if isinstance(about, Mapping) else None
-    found = re.search(r"\b(\d{1,3})×(\d{1,3})\b", str(game))
-    return (int(found[1]), int(found[2])) if found else None
+def board_of(about: Any, player: Path) -> tuple[int, int] | None:
+    """The board that a run chose a player on. An older run has it only in its manifest."""
+    for run in player.absolute().parents[:2]:
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            stored = (
+                about.get("board") or json.loads((run / _MANIFEST).read_bytes())["game"]["board"]
+            )
+            return as_board_size(stored)
+    return None
 
 
 def saved_candidate(run: Path, name: str) -> SavedPlayer:

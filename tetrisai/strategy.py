@@ -24,6 +24,7 @@ class Strategy:
     known_pieces: int = 1
     depth: int = 1
     tuned_on: tuple[int, int] | None = field(default=None, compare=False)  # its run's board
+    states_order: bool = field(default=False, compare=False)  # its file does, of the weights
 
     def remark_on(self, width: int, height: int) -> str | None:
         """What to tell a user who takes a run's player to another board."""

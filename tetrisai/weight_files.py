@@ -1,81 +1,53 @@
-"""Weights as other programs save them. Those that have names play as a linear evaluator."""
+"""Tables of weights, as spreadsheets and pandas save them. They play as a linear evaluator."""
 
-import csv
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Collection
+from itertools import dropwhile, zip_longest
 from typing import Any
 
-from tetrisai.errors import InputError, letters_of
-from tetrisai.inputs import Document, read_text
+from tetrisai.errors import DASHES, InputError, letters_of
+from tetrisai.inputs import Document
+from tetrisai.inputs.tables import Rows
 from tetrisai.inputs.tree import Node
 
-HOW_TO_WRITE = (
-    "Bare numbers do not say what they weigh, so give each the name of its feature, in a JSON, "
-    'YAML or CSV file such as {"aggregate_height": -0.5, "holes": -0.4}. Or name a preset, the '
-    "best.yaml of a run, or 'file.py:function'"
-)
-
-_NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
-_Rows = list[tuple[int, list[str]]]  # each with the number of its line
-_Pair = tuple[int, str, str]  # a line, a name and a number
+_FORMS = "a row of names above one row of numbers, or a name and a number in each row"
+_NUMERIC = re.compile(r"[-+(]?[.,]?\d")  # what starts like this is meant as a number
+_PANDAS_LABELS = ("", "index", "unnamed:0")
 
 
-def is_named_weights(data: object) -> bool:
-    """Whether a file that names no evaluator holds `weights`, or only names with numbers."""
-    if not isinstance(data, Mapping) or {"evaluator", "problem"} & set(map(letters_of, data)):
-        return False
-    return "weights" in data or all(_NUMBER.fullmatch(str(value)) for value in data.values())
+def weights_in(rows: Rows, source: str, known: Collection[str]) -> Document:
+    """Each row counts, but for headings above the first that has a `known` name or a weight."""
+    spellings = set(map(letters_of, known))
 
+    def names_in(cells: Collection[str]) -> int:
+        return sum(letters_of(cell) in spellings for cell in cells)
 
-def read_table(path: Path) -> Document:
-    """A row of names above a row of numbers, or a column of each, with or without a heading."""
-    lines = read_text(path).splitlines()
-    delimiter = next((mark for mark in "\t;" if any(mark in line for line in lines)), ",")
-    try:
-        table = enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1)
-        rows = [(line, [*map(str.strip, row)]) for line, row in table if "".join(row).strip()]
-    except csv.Error as error:
-        raise InputError(f"cannot read {path}: {error}") from None
-    if not (pairs := _across(rows) or _down(rows)):
-        forms = "a row of names above one row of numbers, or a name and a number in each row"
-        raise InputError(f"{path} must hold {forms}")
-    nodes: dict[Any, Node] = {}
-    for line, name, number in pairs:
-        if name in nodes:
-            raise InputError(f"{path}:{line}: the weight '{name}' is repeated")
-        # A spreadsheet that separates with semicolons does so because its decimals have commas.
-        nodes[name] = Node(number.replace(",", ".") if delimiter == ";" else number, line)
-    return Document(str(path), Node({name: node.data for name, node in nodes.items()}, 1, nodes))
+    def is_heading(row: tuple[int, list[str]]) -> bool:
+        cells = [cell for cell in row[1] if letters_of(cell) not in _PANDAS_LABELS]
+        return not names_in(cells) and (cells == ["0"] or not _has_number(cells))
 
-
-def refuse_analyzer_race(data: Mapping[str, Any]) -> None:
-    """Tetris Analyzer describes a race in YAML too. Say how one is written here."""
-    if {"boardevaluatorid", "parametername"} & set(map(letters_of, data)):
-        raise InputError(
-            "this is a race of Tetris Analyzer. Here a race is a config for `tetrisai sweep`: "
-            "{problem: {evaluator: tengstrand-1.2, board: 10x12, generator: lcg}, "
-            "search: {parameters: {area_width_1: [4, 5, 6]}}}"
+    body = list(dropwhile(is_heading, (row for row in rows if any(row[1]))))
+    if len(body) > 1 and not _has_number(body[0][1]) and not names_in(body[1][1]):
+        across = zip_longest(*(cells for _, cells in body), fillvalue="")
+        labelled = dropwhile(lambda column: letters_of(column[0]) in _PANDAS_LABELS, across)
+        body = [(body[0][0], list(column)) for column in labelled if any(column)]
+    columns = list(zip_longest(*(cells for _, cells in body), fillvalue=""))
+    names = max(columns, key=lambda each: (names_in(each), not _has_number(each)), default=())
+    if len(columns) > 2 and names is not columns[-1] and all(map(str.isdigit, columns[0])):
+        del columns[0]  # it numbers the rows
+    numbers = [column for column in columns if column is not names and _has_number(column)]
+    if len(numbers) != 1 or _has_number(names[:1]):
+        found = (
+            "no names" if _has_number(names[:1]) else f"{len(numbers) or 'no'} numbers for a name"
         )
+        raise InputError(f"{source} must hold {_FORMS}, and has {found}")
+    nodes: dict[Any, Node] = {}
+    for (line, _), name, number in zip(body, names, numbers[0], strict=True):
+        if name in nodes:
+            raise InputError(f"{source}:{line}: the weight '{name}' is repeated")
+        nodes[name] = Node(number or None, line)
+    return Document(source, Node({name: node.data for name, node in nodes.items()}, 1, nodes))
 
 
-def _across(rows: _Rows) -> list[_Pair]:
-    """A column without a name is an index, as pandas writes."""
-    if len(rows) != 2 or len(rows[0][1]) != len(rows[1][1]):
-        return []
-    (line, names), (_, numbers) = rows
-    return _checked([(line, *pair) for pair in zip(names, numbers, strict=True) if pair[0]])
-
-
-def _down(rows: _Rows) -> list[_Pair]:
-    filled = [(line, [cell for cell in row if cell]) for line, row in rows]
-    if filled and not (len(filled[0][1]) == 2 and _NUMBER.fullmatch(filled[0][1][1])):
-        del filled[0]  # a heading
-    if any(len(cells) != 2 for _, cells in filled):
-        return []
-    return _checked([(line, name, number) for line, (name, number) in filled])
-
-
-def _checked(pairs: list[_Pair]) -> list[_Pair]:
-    fit = (_NUMBER.fullmatch(number) and not _NUMBER.fullmatch(name) for _, name, number in pairs)
-    return pairs if all(fit) else []
+def _has_number(cells: Collection[str]) -> bool:
+    return any(_NUMERIC.match(cell.translate(DASHES)) for cell in cells)

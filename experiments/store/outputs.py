@@ -128,6 +128,7 @@ def write_player(
     folder: Path, stem: str, problem: Problem, candidate: Candidate, about: Mapping[str, Any]
 ) -> bool:
     settings, beside = problem.player_files(candidate, stem)
+    about = {**about, **{key: problem.game[key] for key in problem.game.keys() & {"board"}}}
     files = {**beside, f"{stem}.yaml": dump_yaml({"about": about, **settings}).encode()}
     for name in beside:  # a user's code brings its own folders
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tetrisai.board import Board
@@ -188,3 +189,27 @@ def test_cleared_rows_bring_down_cells_from_above_the_board():
     board = Board.from_text(["-XXX", "-OO-", "-XXX", "ZZ--"])
     after = board.after([(0, -1), (0, 0), (0, 1), (0, 2)], "I")
     assert after.to_text().split() == ["#----#", "#I---#", "#IOO-#", "#ZZ--#", "######"]
+
+
+TABLE = pd.DataFrame([[0] * 5, [0] * 5, [0, 1, 0, 0, 0], [0, 1, 7, 1, 0]])
+BARE = {"index": False, "header": False}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE.to_csv(),
+        TABLE.to_csv(index=False),
+        TABLE.to_csv(header=False),
+        TABLE.to_string(),
+        TABLE.set_axis([4, 3, 2, 1]).to_csv(header=False),
+        TABLE.to_json(),
+        TABLE.to_json(orient="records"),
+        TABLE.astype(float).to_csv(sep=";", decimal=",", **BARE),
+        TABLE.where(TABLE > 0).to_csv(sep="\t", **BARE),
+        "sep=;\n" + TABLE.map(lambda cell: "x" if cell else "").to_csv(sep=";", **BARE),
+        TABLE.map(lambda cell: "🟦" if cell else "⬛").sum(axis=1).to_json(orient="values"),
+    ],
+)
+def test_a_board_is_read_as_pandas_and_spreadsheets_write_it(text):
+    assert Board.from_text(text) == Board.from_array(TABLE)

@@ -76,6 +76,16 @@ def test_a_weight_keeps_its_position_and_a_function_its_direction():
     assert found["first"].digest == found["swapped"].digest
 
 
+def test_sorted_keys_make_no_other_player_unless_the_order_is_stated(here):
+    (here / "sorted.yaml").write_text(text := "evaluator: two.py\nweights: {a: 4, b: 1}\n")
+    (here / "stated.yaml").write_text(text + "order: [a, b]")
+    rivals = {name: {"evaluator": f"{name}.yaml"} for name in ("sorted", "stated")}
+    rivals["player"] = {"evaluator": Player("sorted.yaml")}
+    found = candidates({"evaluator": "two.py", "weights": {"b": 1, "a": 4}}, **rivals)
+    orders = {name: "".join(candidate.settings["order"]) for name, candidate in found.items()}
+    assert orders == {"baseline": "ba", "sorted": "ba", "stated": "ab", "player": "ab"}
+
+
 def test_a_player_keeps_its_own_direction_whatever_the_baselines_is():
     def reward(heights):
         return -max(heights)

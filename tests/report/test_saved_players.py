@@ -1,6 +1,8 @@
 """A run's candidates as players, and as the start of another run."""
 
 import logging
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +39,12 @@ def test_a_player_on_another_board_says_so(run, caplog):
     with caplog.at_level(logging.WARNING):
         Player(f"{run.path}:a: b").play(Board(10, 8), max_pieces=5)
     assert "chosen on a board of 10x6" in caplog.text
+
+
+def test_a_players_board_is_known_away_from_its_run_and_in_a_stored_run(run, tmp_path):
+    assert Player(shutil.copy(run.path / "best.yaml", tmp_path)).strategy.tuned_on == (10, 6)
+    stored = Path(__file__).parents[1] / "runner/formats/1/own-evaluator/best.yaml"
+    assert Player(stored).strategy.tuned_on == (10, 8)
 
 
 def test_a_duels_candidate_is_a_player_and_its_replay_marks_each_move(tmp_path):

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tetrisai.errors import InputError, letters_of, match_name, spelling_of
+from tetrisai.errors import InputError, letters_of, match_keys, match_name, spelling_of
 from tetrisai.guideline import cold_clear
 from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
 from tetrisai.guideline.rules import PREVIEWS
@@ -86,29 +86,27 @@ def load_strategy(
         document = _preset(text)
     start = replace(like or Strategy(), name=text, weights=Strategy().weights)
     with document.blame():
-        if text.lower().endswith(".json"):
-            return start.changed(cold_clear.weights_in(document.data))
         if not _is_player(document.data):
-            raise InputError(
-                f"this is no player of the {GAME} game, whose files say 'game: {GAME}'"
-            )
+            if not text.lower().endswith(".json"):
+                remedy = f"whose files say 'game: {GAME}'"
+                raise InputError(f"this is no player of the {GAME} game, {remedy}")
+            weights = cold_clear.weights_in(document.data)
+            return start.changed(weights, *map(document.data.get, _CHANGES[1:]))
         if "bot" in document.data:
             raise InputError("these are an outside bot's weights: name the .json beside them")
-        entries = _by_name(document.data, _FILE_KEYS, "key")
+        entries = match_keys(document.data, _FILE_KEYS)
         if preset := entries.get("evaluator"):
             name = match_name(preset, PRESETS, "preset", ("evaluator",))
             start = start.changed(load_strategy(name).weights)
-        return start.changed(*(entries.get(key) or None for key in _CHANGES))
+        return start.changed(*map(entries.get, _CHANGES))
 
 
 def names_a_player(reference: str) -> bool:
     """Whether a command's evaluator is of this game, and not of the classic one."""
     saved = find_player(reference.strip())
     text = os.fspath(saved.path) if saved else reference.strip()
-    if text.lower().endswith((".yaml", ".yml")):
-        return _is_player(read_yaml(as_path(text)).data)
-    if text.lower().endswith(".json"):
-        return cold_clear.holds_weights(read_yaml(as_path(text)).data)
+    if text.lower().endswith((".yaml", ".yml", ".json")):
+        return _is_player(data := read_yaml(as_path(text)).data) or cold_clear.holds_weights(data)
     # By its first word, so that a mistyped preset gets the right suggestion.
     families = tuple(spelling_of(preset).partition("_")[0] for preset in PRESETS)
     return letters_of(text).startswith(families) and not {".", "/"} & set(text)
@@ -148,15 +146,6 @@ def _weights(given: object) -> dict[str, float]:
             if abs(weights[name]) > LARGEST_WEIGHT:
                 raise InputError(f"'{name}' must lie within ±{LARGEST_WEIGHT:,.0f}", key)
     return weights
-
-
-def _by_name(data: Mapping[str, Any], names: tuple[str, ...], kind: str) -> dict[str, Any]:
-    entries = {}
-    for given, value in data.items():
-        if (name := match_name(given, names, kind, (given,))) in entries:
-            raise InputError(f"the {kind} '{name}' is repeated", (given,))
-        entries[name] = value
-    return entries
 
 
 def _within(given: object, name: str, least: int, most: int) -> int:

@@ -4,12 +4,14 @@ All are read by one rule. Take away what is around the cells: quotes, brackets, 
 The blank symbol that most rows have is the empty cell, and the other symbols are filled cells.
 """
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tetrisai.errors import DASHES, InputError, shorten
+from tetrisai.inputs.tables import csv_rows, json_rows
 
 _LETTERS = "OISZLJTX"
 _BLANKS = ("-._·", "0", "□◻▢░○", "⬜⚪", "⬛⚫")  # those in one group may be mixed
@@ -19,7 +21,8 @@ _FORM = "Draw the rows top first, with - for an empty cell and X for a filled on
 
 # What clings to rows that were copied from a program, a chat or a file with a byte order mark
 _DEBRIS = re.compile(
-    r"```\w*|^[ \t]*\w+ *= *|^> |^ *\d+ *(?=[|│])|\x1b\[[\d;]*m|[\ufeff\u200b\ufe0f]", re.MULTILINE
+    r"```\w*|^sep=.$|^[ \t]*\w+ *= *|^> |^ *\d+ *(?=[|│])|\x1b\[[\d;]*m|[\ufeff\u200b\ufe0f]",
+    re.MULTILINE,
 )
 _PACKAGING = " \t\xa0\"'`“”,;[](){}"
 _QUOTED_BLANK = re.compile(r"(?<=[\[,])\s*(['\"]) ?\1(?=\s*[\],])")
@@ -28,7 +31,7 @@ _INNER_LIST = re.compile(r"[\[{(]([^\[\]{}()]+)[\]})]")
 _ROW_BREAKS = (r"[\"']\s*,\s*[\"']", "[;/]", r"\\n")
 _SEPARATOR = re.compile(r"[\s,;\"']+")
 _NOTHING = re.compile(r"0+(\.0*)?(e\+00)?|false|none|null", re.IGNORECASE)
-_SOMETHING = re.compile(r"\d+(\.0*)?(e\+00)?|true", re.IGNORECASE)
+_SOMETHING = re.compile(r"\d+(\.0*)?(e\+00)?|true", re.IGNORECASE | re.ASCII)
 _NARROWEST = 4
 _NARROWEST_DOUBLED = 16
 
@@ -68,7 +71,7 @@ def _lines(text: str | Iterable[str]) -> list[str]:
     if not all(isinstance(part, str) for part in parts):
         raise InputError("a board as text must be a string or a list of strings")
     whole = _DEBRIS.sub("", "\n".join(parts)).translate(DASHES)
-    whole = _QUOTED_BLANK.sub("0", whole)
+    whole = _from_table(_QUOTED_BLANK.sub("0", whole))
     # Of nested lists the innermost are the rows, wherever their lines break.
     lists = [each for each in _INNER_LIST.findall(whole) if len(each) >= _NARROWEST]
     lines = _unpacked(lists if len(lists) > 1 and _NESTING.search(whole) else whole.splitlines())
@@ -77,6 +80,38 @@ def _lines(text: str | Iterable[str]) -> list[str]:
         if len(rows) > 1 and min(map(len, rows)) >= _NARROWEST:
             return rows
     return lines
+
+
+def _from_table(text: str) -> str:
+    """A table without pandas' labels and a spreadsheet's blank cells. Other text stays as it is."""
+    try:
+        text = json.dumps(data := json.loads(text), ensure_ascii=False)
+        rows = [row for _, row in json_rows(data)]
+    except (ValueError, RecursionError):
+        rows = [row for _, row in csv_rows(text) if row]
+    is_printed = all(len(row) == 1 for row in rows)
+    rows = [words for row in rows if (words := row[0].split() if is_printed else row)]
+    if rows and _are_labels(labels := [*filter(None, rows[0])]):
+        rows = [row[len(row) > len(labels) :] for row in rows[1:]]
+    elif _are_labels([row[0] for row in rows]):
+        rows = [row[1:] for row in rows]
+    elif is_printed:
+        return text
+    symbols = {_symbol(cell) for row in rows for cell in row}
+    if len(rows) < 2 or any(len(symbol) > 1 for symbol in symbols):
+        return text
+    blank = "" if symbols & {*"".join(_BLANKS)} else "0"  # beside those, it follows a last comma
+    return "\n".join(" ".join(cell or blank for cell in row) for row in rows)
+
+
+def _are_labels(cells: list[str]) -> bool:
+    numbers = [*map(str, range(len(cells) + 1))]
+    countings = numbers[:-1], numbers[1:]
+    return len(cells) >= _NARROWEST and (cells in countings or cells[::-1] in countings)
+
+
+def _symbol(word: str) -> str:
+    return "0" if _NOTHING.fullmatch(word) else "1" if _SOMETHING.fullmatch(word) else word
 
 
 def _unpacked(lines: Iterable[str]) -> list[str]:
@@ -112,8 +147,7 @@ def _presence(symbols: str, rows: Sequence[str]) -> tuple[int, int]:
 
 
 def _unseparated(row: str) -> str:
-    words = _SEPARATOR.split(row.strip())
-    cells = ["0" if _NOTHING.fullmatch(w) else "1" if _SOMETHING.fullmatch(w) else w for w in words]
+    cells = [*map(_symbol, _SEPARATOR.split(row.strip()))]
     return "".join(cells) if len("".join(cells)) == len(cells) >= _NARROWEST else row
 
 

@@ -4,6 +4,7 @@ PyYAML's own constructors let a repeated key win silently, guess types (`on`, `0
 lines, and recurse without a limit.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +21,8 @@ CURLY_QUOTES = tuple("\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb")
 _CHARACTERS_PER_VALUE = 64  # a long text counts as many values, so that aliases cannot multiply it
 _TOO_DEEP = f"this is nested deeper than the limit of {MOST_LEVELS} levels"
 _NULLS = ("", "~", "null", "Null", "NULL")
+# JSON writes an emoji as two escapes, which YAML does not allow.
+_SURROGATES = re.compile(r"(?<!\\)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}", re.IGNORECASE)
 _HARMLESS_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|merge)")
 
 
@@ -44,6 +47,7 @@ class Node:
 
 def build(text: str) -> Node:
     """The one document in `text`. Its scalars are strings, or None where they are empty."""
+    text = _SURROGATES.sub(lambda pair: json.loads(f'"{pair[0]}"'), text)
     try:
         nodes = [_Reader(text).read(node, 0) for node in yaml.compose_all(text, _Composer)]
     except yaml.MarkedYAMLError as error:

@@ -24,7 +24,8 @@ class Evaluators:
         self._folder = folder
         # Users' code is read once, so that an edit cannot change a run that is under way.
         self._read: dict[tuple[str, ...], Strategy] = {
-            (name,): load_strategy(each).renamed(name) for name, each in objects.items()
+            (name,): replace(load_strategy(each).renamed(name), states_order=not callable(each))
+            for name, each in objects.items()
         }
         self._functions = {name for name, each in objects.items() if callable(each)}
         self._orders: dict[tuple[str, frozenset[str]], list[str]] = {}
@@ -52,19 +53,21 @@ class Evaluators:
             return self._changed(baseline, settings)
         named = self.named_in(settings)
         if named.known_pieces == named.depth == 1:  # it says nothing of looking ahead
-            named = replace(baseline, evaluator=named.evaluator)
+            named = replace(named, known_pieces=baseline.known_pieces, depth=baseline.depth)
         named = replace(named, rules=baseline.rules)
         own, first = named.evaluator, baseline.evaluator
-        if not isinstance(own, Custom) or own.weights or own.batch:
-            return self._changed(named, settings)
-        is_bare = self._is_bare_function(settings.evaluator or "")
-        if is_bare and isinstance(first, Custom) and bool(first.batch) == bool(settings.batch):
+        # Unlike a player, a bare function has no direction or weights of its own.
+        is_bare = settings.evaluator in self._functions or function_reference(
+            settings.evaluator or ""
+        )
+        if (
+            isinstance(own, Custom)
+            and isinstance(first, Custom)
+            and is_bare
+            and bool(first.batch) == bool(settings.batch)
+        ):
             named = replace(named, evaluator=_following(own, first, settings))
         return self._in_known_order(self._changed(named, settings))
-
-    def _is_bare_function(self, name: str) -> bool:
-        """Unlike a player, it has no direction or weights of its own."""
-        return name in self._functions or function_reference(name) is not None
 
     def _changed(self, strategy: Strategy, settings: PlayerSettings) -> Strategy:
         return batched(strategy, settings.features, settings.batch, self._folder).changed(
@@ -76,14 +79,17 @@ class Evaluators:
         )
 
     def _in_known_order(self, strategy: Strategy) -> Strategy:
-        """A function may take its weights by position, so it gets them as they first came."""
+        """A function may take its weights by position, so it gets them as they first came.
+
+        So a tool may sort a file's keys. A `Player` or a file with `order` keeps its own.
+        """
         if not isinstance(evaluator := strategy.evaluator, Custom):
             return strategy
         weights = evaluator.weights
         key = json.dumps(evaluator.code.settings()), frozenset(weights)
         order = self._orders.setdefault(key, list(weights))
         ordered = replace(evaluator, weights={name: weights[name] for name in order})
-        return replace(strategy, evaluator=ordered)
+        return strategy if strategy.states_order else replace(strategy, evaluator=ordered)
 
 
 def _following(function: Custom, baseline: Custom, settings: PlayerSettings) -> Custom:
