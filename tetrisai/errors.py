@@ -73,7 +73,7 @@ def match_keys(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any
         if (name := match_name(given, names, "key", (given,))) in matched:
             raise InputError(f"the key '{name}' is repeated, in another spelling", (given,))
         matched[name] = value
-    return {name: value for name, value in matched.items() if value not in (None, "", [], {})}
+    return {name: value for name, value in matched.items() if value is not None}
 
 
 def _nearest(given: str, known: Collection[str]) -> list[str]:

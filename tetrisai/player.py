@@ -1,6 +1,7 @@
 """The player: ranks moves and plays games."""
 
 import logging
+import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Evaluator
 from tetrisai.evaluators.custom import Custom
 from tetrisai.generators import Supply
-from tetrisai.inputs import as_integer, describe
+from tetrisai.inputs import as_count, describe
 from tetrisai.outcomes import Game, Move
 from tetrisai.pieces import piece_numbers
 from tetrisai.player_files import Features, Reference, batched, load_strategy
@@ -239,12 +240,7 @@ class Session:
 
             board, self._sharer = self.game.board, None
             self._loop.engine = Engine(self._loop.engine.strategy, board.width, board.height)
-        if pieces is None:
-            self._loop.play(games=1)
-        elif (turns := as_integer(pieces)) >= 0:
-            self._loop.play(turns, games=1)
-        else:
-            raise InputError(f"the number of pieces cannot be negative, as {turns} is")
+        self._loop.play(sys.maxsize if pieces is None else as_count(pieces, "pieces", 0), games=1)
 
     @property
     def game(self) -> Game:

@@ -11,7 +11,7 @@ from tetrisai.evaluators import KINDS
 from tetrisai.evaluators.base import HIGHER, LOWER, Evaluator
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear
-from tetrisai.inputs import as_boolean, as_integer
+from tetrisai.inputs import as_boolean, as_count
 from tetrisai.rules import RuleSet
 
 MAX_DEPTH = 3
@@ -61,9 +61,12 @@ class Strategy:
             rule_set.turning if turning is None else turning,
         )
 
-        known = self.known_pieces if known_pieces is None else _pieces(known_pieces, "known_pieces")
-        usual_depth = self.depth if known == self.known_pieces else known
-        levels = usual_depth if depth is None else _pieces(depth, "depth")
+        known, levels = self.known_pieces, self.depth
+        if known_pieces is not None:
+            known = as_count(known_pieces, "known_pieces", 1, MAX_DEPTH)
+            levels = levels if known == self.known_pieces else known
+        if depth is not None:
+            levels = as_count(depth, "depth", 1, MAX_DEPTH)
 
         evaluator = self.evaluator if weights is None else self.evaluator.with_weights(weights)
         if before_clearing is not None:
@@ -101,10 +104,3 @@ class Strategy:
         rules = RuleSet(settings["rules"], settings["sliding"], settings["turning"])
         evaluator = KINDS[kind].from_settings(kind, settings, arrays)
         return cls(evaluator, rules, settings["known_pieces"], settings["depth"])
-
-
-def _pieces(given: object, key: str) -> int:
-    count = as_integer(given, (key,))
-    if not 1 <= count <= MAX_DEPTH:
-        raise InputError(f"{key} must be from 1 to {MAX_DEPTH}, not {count}", (key,))
-    return count

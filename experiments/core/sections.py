@@ -24,6 +24,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, core_schema
 
+from tetrisai import errors
 from tetrisai.errors import DASHES, InputError, KeyPath, match_name, spelling_of, under
 from tetrisai.inputs import as_boolean, as_duration, as_integer, as_number, describe
 from tetrisai.inputs.tree import Unquoted
@@ -127,14 +128,7 @@ def choice(*names: str) -> GetPydanticSchema:
 
 def match_keys(data: object, names: Iterable[str]) -> dict[str, Any]:
     """The entries of a mapping under their proper `names`. An empty value counts as left out."""
-    names = tuple(names)
-    matched: dict[str, Any] = {}
-    for given, value in as_mapping(data).items():
-        name = match_name(given, names, "key", (given,))
-        if name in matched:
-            raise InputError(f"the key '{name}' is repeated, in another spelling", (given,))
-        matched[name] = value
-    return {name: value for name, value in matched.items() if value is not None}
+    return errors.match_keys(as_mapping(data), tuple(names))
 
 
 def as_mapping(data: object, key: KeyPath = ()) -> Mapping[str, Any]:

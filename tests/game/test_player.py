@@ -132,7 +132,7 @@ def test_names_may_be_in_any_case():
         (lambda: Player("bcts").play(BOARD, sequence="S", generator="bag"), "not both"),
         (lambda: Player("bcts").play(BOARD, generator="bags"), "did you mean 'bag'"),
         (lambda: Player("bcts").play(BOARD, seed=0.5), "whole number"),
-        (lambda: Player("bcts").play(BOARD, max_pieces=-1), "negative"),
+        (lambda: Player("bcts").play(BOARD, max_pieces=-1), "at least 0"),
     ],
 )
 def test_a_bad_argument_is_named(call, message):

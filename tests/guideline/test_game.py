@@ -181,7 +181,7 @@ def test_a_players_file_changes_a_preset(tmp_path):
         (lambda: State(T_SPIN_DOUBLE, "T"), "expected a Board"),
         (lambda: State(Board(), "TQ"), "'Q' is not a piece"),
         (lambda: State(Board(), "T", held="IO"), "one piece"),
-        (lambda: State(Board(), "T", combo=-1), "a combo is from 0"),
+        (lambda: State(Board(), "T", combo=-1), "combo must be from 0"),
         (lambda: State(Board(), "T", bag="TT"), "each piece once"),
         (lambda: State(Board(), "T").with_garbage([10]), "from 0 to 9"),
         (lambda: State(Board(), "T").with_garbage(3), "a list"),
@@ -193,7 +193,7 @@ def test_a_players_file_changes_a_preset(tmp_path):
         (lambda: Player(weights={"softdrop": 1}), "no clock"),
         (lambda: Player().choose(Board()), "expected a guideline.State"),
         (lambda: Player().play(garbage_rate=5), "from 0 to 4"),
-        (lambda: Player().play(max_pieces=-1), "negative"),
+        (lambda: Player().play(max_pieces=-1), "at least 0"),
     ],
 )
 def test_bad_input_is_named(call, message):

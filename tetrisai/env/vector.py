@@ -15,7 +15,7 @@ from tetrisai.env.pictures import RENDERERS
 from tetrisai.env.spaces import Placement, Placements, observation_space
 from tetrisai.errors import InputError, match_name, under
 from tetrisai.generators import Supply
-from tetrisai.inputs import as_board_size, as_boolean, as_integer, describe
+from tetrisai.inputs import as_board_size, as_boolean, as_count, describe
 from tetrisai.kernels.stepping import RESTART, WAIT
 from tetrisai.pieces import LETTERS
 from tetrisai.player_files import Features, load_features
@@ -81,7 +81,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self.num_envs = boards = _positive(num_envs, "num_envs")
+        self.num_envs = boards = as_count(num_envs, "num_envs", 1)
         start = board if isinstance(board, Board) else Board(*as_board_size(board, ("board",)))
         terms = load_features([] if features is None else features)
         with under("features"):
@@ -95,7 +95,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self._forfeits = match_name(masked, ("error", "loss"), "value for `masked`") == "loss"
         self._most_steps = np.inf
         if max_episode_steps is not None:
-            self._most_steps = _positive(max_episode_steps, "max_episode_steps")
+            self._most_steps = as_count(max_episode_steps, "max_episode_steps", 1)
         if render_mode is not None:
             self.render_mode = match_name(render_mode, RENDERERS, "render mode")
 
@@ -211,12 +211,6 @@ def _seed(given: object) -> int:
     if not isinstance(given, int | np.integer) or given < 0:
         raise InputError(f"a seed is a whole number from 0 up, not {describe(given)}", ("seed",))
     return int(given)
-
-
-def _positive(given: object, key: str) -> int:
-    if (number := as_integer(given, (key,))) < 1:
-        raise InputError(f"{key} must be at least 1, not {number}", (key,))
-    return number
 
 
 def _check_memory(space: gymnasium.spaces.Dict, boards: int) -> None:

@@ -17,8 +17,7 @@ from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
 from tetrisai.guideline.kernels import beam as beams
 from tetrisai.guideline.kernels import layout, moves
 from tetrisai.guideline.kernels.evaluation import Evaluator
-from tetrisai.guideline.placement import Placement
-from tetrisai.guideline.rules import FACINGS, PIECES, SPINS
+from tetrisai.guideline.rules import FACINGS, PIECES, SPINS, Placement
 
 # A lock leaves no cell above row 22, and kicks lift none more than five rows above the stack.
 _NARROW_ROWS, _HIGHEST_NARROW_STACK = 31, 26

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tetrisai.board import Board
 from tetrisai.errors import InputError
 from tetrisai.guideline.features import WEIGHT_NAMES
-from tetrisai.guideline.placement import Placement
-from tetrisai.guideline.rules import HEIGHT, WIDTH
+from tetrisai.guideline.rules import HEIGHT, WIDTH, Placement
 from tetrisai.guideline.session import Game, Session
 from tetrisai.guideline.state import Move, State, bag_after
 from tetrisai.guideline.strategy import USUAL_PRESET, Strategy, load_strategy

@@ -4,6 +4,7 @@ Games differ in details. These are Cold Clear's rules, with a soft drop that can
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 Cell = tuple[int, int]
 Cells = tuple[Cell, ...]
@@ -53,6 +54,14 @@ PERFECT_CLEAR_ATTACK = 10  # in place of all other attack
 COMBO_POINTS = 50
 PERFECT_CLEAR_POINTS = (0, 800, 1200, 1800, 2000)  # by the rows cleared, on top of their points
 BACK_TO_BACK_PERFECT_FOUR_POINTS = 3200
+
+
+class Placement(NamedTuple):
+    """Facings that cover the same cells are one placement. Another spin makes another."""
+
+    piece: str
+    cells: Cells  # in order, and before any row is cleared
+    spin: str  # "none", "mini" or "full"
 
 
 def cells_at(piece: str, facing: int, x: int = 0, y: int = 0) -> Cells:

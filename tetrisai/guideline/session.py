@@ -13,7 +13,7 @@ from tetrisai.errors import InputError
 from tetrisai.guideline.picture import Picture
 from tetrisai.guideline.rules import PIECES, PREVIEWS, WIDTH
 from tetrisai.guideline.state import Move, State
-from tetrisai.inputs import as_integer, as_number
+from tetrisai.inputs import as_count, as_integer, as_number
 
 # Garbage is as in Cold Clear's battles: the most rows that enter at once, and the chance that a
 # row draws a new hole.
@@ -77,9 +77,7 @@ class Session:
 
     def advance(self, pieces: int | None = 1) -> None:
         """Play up to that many more pieces, or with None to the end of the game."""
-        if pieces is not None and (pieces := as_integer(pieces)) < 0:
-            raise InputError(f"the number of pieces cannot be negative, as {pieces} is")
-        end = None if pieces is None else self.pieces + pieces
+        end = None if pieces is None else self.pieces + as_count(pieces, "pieces", 0)
         while not self.finished and self.pieces != end:
             self.step()
 

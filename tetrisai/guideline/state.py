@@ -9,9 +9,8 @@ from typing import Any
 from tetrisai.board import Board
 from tetrisai.errors import InputError, under
 from tetrisai.guideline import rules
-from tetrisai.guideline.placement import Placement
-from tetrisai.guideline.rules import HEIGHT, PIECES, WIDTH, Cells
-from tetrisai.inputs import as_boolean, as_integer, describe
+from tetrisai.guideline.rules import HEIGHT, PIECES, WIDTH, Cells, Placement
+from tetrisai.inputs import as_boolean, as_count, as_integer, describe
 from tetrisai.pieces import LETTERS, piece_numbers
 
 LONGEST_COMBO = 10**6
@@ -59,13 +58,11 @@ class State:
             raise InputError(f"hold takes one piece, not {describe(held)}", ("held",))
         if len(set(left)) < len(left):
             raise InputError(f"a bag has each piece once, unlike {describe(left)}", ("bag",))
-        if not 0 <= (count := as_integer(combo, ("combo",))) <= LONGEST_COMBO:
-            raise InputError(f"a combo is from 0 to {LONGEST_COMBO:,}, not {count}", ("combo",))
         vars(self).update(
             columns=_columns(board),
             queue=_letters(queue, "queue"),
             held=held_letters or None,
-            combo=count,
+            combo=as_count(combo, "combo", 0, LONGEST_COMBO),
             back_to_back=as_boolean(back_to_back, ("back_to_back",)),
             bag="".join(sorted(left, key=PIECES.index)) or PIECES,
         )

@@ -14,7 +14,7 @@ from tetrisai.guideline.rules import PREVIEWS
 from tetrisai.inputs import (
     Document,
     as_boolean,
-    as_integer,
+    as_count,
     as_number,
     as_path,
     describe,
@@ -54,10 +54,10 @@ class Strategy:
         return replace(
             self,
             weights=self.weights if weights is None else {**self.weights, **_weights(weights)},
-            beam=self.beam if beam is None else _within(beam, "beam", 1, WIDEST_BEAM),
+            beam=self.beam if beam is None else as_count(beam, "beam", 1, WIDEST_BEAM),
             previews=self.previews
             if previews is None
-            else _within(previews, "previews", 0, PREVIEWS),
+            else as_count(previews, "previews", 0, PREVIEWS),
             hold=self.hold if hold is None else as_boolean(hold, ("hold",)),
         )
 
@@ -146,9 +146,3 @@ def _weights(given: object) -> dict[str, float]:
             if abs(weights[name]) > LARGEST_WEIGHT:
                 raise InputError(f"'{name}' must lie within ±{LARGEST_WEIGHT:,.0f}", key)
     return weights
-
-
-def _within(given: object, name: str, least: int, most: int) -> int:
-    if not least <= (number := as_integer(given, (name,))) <= most:
-        raise InputError(f"{name} must be from {least} to {most:,}, not {number:,}", (name,))
-    return number

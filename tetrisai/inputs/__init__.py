@@ -6,6 +6,7 @@ from tetrisai.inputs.text import printable, printable_lines, read_text
 from tetrisai.inputs.values import (
     as_board_size,
     as_boolean,
+    as_count,
     as_duration,
     as_integer,
     as_number,
@@ -17,6 +18,7 @@ __all__ = [
     "Document",
     "as_board_size",
     "as_boolean",
+    "as_count",
     "as_duration",
     "as_integer",
     "as_number",

@@ -43,6 +43,14 @@ def as_integer(value: object, key: KeyPath = ()) -> int:
     return int(number)
 
 
+def as_count(value: object, name: str, least: int, most: int = _LARGEST_INTEGER) -> int:
+    """A whole number within limits, for the setting of that name."""
+    if not least <= (number := as_integer(value, (name,))) <= most:
+        limits = f"at least {least}" if most == _LARGEST_INTEGER else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be {limits}, not {number:,}", (name,))
+    return number
+
+
 def as_boolean(value: object, key: KeyPath = ()) -> bool:
     """True or false, also spelt yes or no, on or off, 1 or 0."""
     if (word := _plain(value)) in _BOOLEANS:

@@ -1,6 +1,5 @@
 """Makes the scorer for a user's function of the features of many moves, such as a network."""
 
-import ctypes
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from tetrisai.engine.own.arguments import named_weights
 from tetrisai.engine.own.samples import Samples
-from tetrisai.engine.own.scoring import measure
+from tetrisai.engine.own.scoring import Callback, measure
 from tetrisai.errors import InputError, shorten
 from tetrisai.evaluators.base import Scorer
 from tetrisai.evaluators.custom import Custom
@@ -36,24 +35,18 @@ def scorer(evaluator: Custom, samples: Samples) -> Scorer:
     linear = measure(moves, features, samples.width, samples.height)
     values = moves.values
     rows = moves.features[: len(values) * len(names)].reshape(len(values), len(names))
-    errors: list[BaseException] = []
 
     def answer() -> None:
-        try:
-            count = moves.gathered
-            np.multiply(predict(rows[:count]), sign, out=values[:count])
-            moves.answered = True
-        except BaseException as error:  # none can pass through a kernel
-            errors.append(error)
+        np.multiply(predict(rows[: moves.gathered]), sign, out=values[: moves.gathered])
+        moves.answered = True
 
-    callback = ctypes.CFUNCTYPE(None)(answer)
-    moves.function = ctypes.cast(callback, ctypes.c_void_p).value or 0
+    moves.function = (callback := Callback(answer)).address
 
     def check() -> None:
         failed, is_in_step = moves.failed, moves.used == moves.gathered
         moves.failed, moves.used = False, moves.gathered
-        if failed:  # only a signal can come between the start of the callback and its `try`
-            raise errors.pop() if errors else KeyboardInterrupt
+        if failed:
+            raise callback.error()
         if not is_in_step:
             raise RuntimeError("the moves that were played are not those that were rehearsed")
 

@@ -3,7 +3,6 @@
 import ctypes
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -34,12 +33,9 @@ def scorer(evaluator: Custom, samples: Samples) -> Scorer:
     move.pulse = np.asarray(beats).ctypes.data if isinstance(beats, memoryview) else move.address
 
     value = found.plain.bound(move, features)
-    errors: list[BaseException] = []
-    callback = _callback(value, move, errors)
-    if found.compiled:
-        move.function = found.compiled.address
-    else:
-        move.function, move.in_python = ctypes.cast(callback, ctypes.c_void_p).value or 0, True
+    callback = Callback(lambda: setattr(move, "value", value()))
+    move.function = found.compiled.address if found.compiled else callback.address
+    move.in_python = not found.compiled
 
     def check() -> None:
         if not move.failed:
@@ -48,8 +44,7 @@ def scorer(evaluator: Custom, samples: Samples) -> Scorer:
         if found.compiled:  # compiled code keeps no lines, so Python repeats the move
             value()
             raise InputError(f"{code.label} fails when compiled, on a move that Python accepts")
-        # Only a signal can come between the start of the callback and its `try`.
-        raise errors.pop() if errors else KeyboardInterrupt
+        raise callback.error()
 
     return Scorer(
         custom.score,
@@ -64,16 +59,24 @@ def scorer(evaluator: Custom, samples: Samples) -> Scorer:
     )
 
 
-def _callback(value: Callable[[], float], move: custom.Custom, errors: list[BaseException]) -> Any:
-    """`value`, as a function that the kernel can call. No exception can pass through a kernel."""
+class Callback:
+    """A function that a kernel can call. No exception can pass through one, so it is kept."""
 
-    def score() -> None:
-        try:
-            move.value = value()
-        except BaseException as error:
-            errors.append(error)
+    def __init__(self, function: Callable[[], None]) -> None:
+        errors = self._errors = list[BaseException]()
 
-    return ctypes.CFUNCTYPE(None)(score)
+        def call() -> None:
+            try:
+                function()
+            except BaseException as error:
+                errors.append(error)
+
+        self._pointer = ctypes.CFUNCTYPE(None)(call)
+        self.address = ctypes.cast(self._pointer, ctypes.c_void_p).value or 0
+
+    def error(self) -> BaseException:
+        """Only a signal can come between the start of the call and its `try`."""
+        return self._errors.pop() if self._errors else KeyboardInterrupt()
 
 
 def measure(struct: custom.Custom | Batch, features: Linear, width: int, height: int) -> Scorer:

@@ -6,8 +6,7 @@ from typing import Any
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError, shorten
-from tetrisai.guideline.placement import Placement
-from tetrisai.guideline.rules import FACINGS, HEIGHT, PIECES, SPINS, WIDTH, cells_at
+from tetrisai.guideline.rules import FACINGS, HEIGHT, PIECES, SPINS, WIDTH, Placement, cells_at
 from tetrisai.guideline.state import State, bag_after
 
 Message = Mapping[str, Any]

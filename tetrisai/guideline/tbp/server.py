@@ -6,9 +6,8 @@ from importlib.metadata import version
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError
-from tetrisai.guideline.placement import Placement
 from tetrisai.guideline.player import Player, warm_up
-from tetrisai.guideline.rules import HEIGHT, WIDTH
+from tetrisai.guideline.rules import HEIGHT, WIDTH, Placement
 from tetrisai.guideline.state import State
 from tetrisai.guideline.tbp.messages import Message, decode, read_move, read_start, write_move
 
