@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+from experiments.presentation.view import View
 from experiments.report.export import export
-from experiments.report.listings import run_html
+from experiments.report.page import run_html
 from experiments.report.plots import Plots
 from experiments.results import Results
 from tetrisai.inputs import as_path
@@ -16,7 +17,7 @@ class Run(Results):
     @property
     def plot(self) -> Plots:
         """The figures of the report."""
-        return Plots(self)
+        return Plots(View.of(self))
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write weights.json, ranking.md, ranking.tex and an SVG file of each figure.

@@ -1,18 +1,20 @@
 """A run as its folder holds it. Reading it needs neither Ray nor numba, and runs no code in it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from experiments.core import formatting
 from experiments.core.findings import BASELINE, Verdict
-from experiments.core.problem import Metric, Noise, Replay
+from experiments.core.problem import Noise, Replay
 from experiments.core.progress import Progress
 from experiments.stats.evidence import with_evidence
 from experiments.store.blocks import read_blocks, read_histograms
@@ -45,7 +47,13 @@ class Results:
     ) -> None:
         """If `lazy`, its blocks are read only when they are needed, as they are by then."""
         self.path = path.absolute()
-        self.manifest = manifest
+        self.manifest, self.name, self.metric = manifest, manifest.name, manifest.metric
+        self.config = manifest.config
+        """The config with every default filled in."""
+        self.title = manifest.title
+        """The game in a few words."""
+        self.unit = manifest.unit
+        """What budgets count: pieces or games."""
         self.state: State = status.state
         self.progress: Progress = status.progress
         self.verdict: Verdict | None = status.verdict
@@ -66,6 +74,8 @@ class Results:
         """A row for each round or generation."""
         self.responses = table("responses")
         """A row for each value tried of each parameter."""
+        if "heavy_tail" in self.candidates:
+            self._withhold()
         self.parameters = with_evidence(
             table("parameters"), self.candidates, self.responses, self.verdict, self.metric
         )
@@ -87,33 +97,13 @@ class Results:
     def blocks(self) -> pd.DataFrame:
         """A row for each block. The table is made on first use, from what was loaded."""
         blocks = (self._ordered_blocks or read_blocks(self.path, self._asked))()
-        blocks.insert(0, "name", blocks["digest"].map(self._names_by_digest()))
+        # Equal candidates share their blocks, which go by the baseline's name if it is one.
+        pairs = zip(self.candidates.get("digest", ()), self.candidates.get("name", ()), strict=True)
+        names = dict(sorted(pairs, key=lambda pair: pair[1] != BASELINE)[::-1])
+        blocks.insert(0, "name", blocks["digest"].map(names))
         if "pieces" in blocks:
             blocks["pieces"] = blocks["pieces"].round().astype(np.int64)
         return blocks
-
-    @property
-    def name(self) -> str:
-        return self.manifest.name
-
-    @property
-    def config(self) -> Mapping[str, Any]:
-        """The config with every default filled in."""
-        return self.manifest.config
-
-    @property
-    def title(self) -> str:
-        """The game in a few words."""
-        return self.manifest.title
-
-    @property
-    def metric(self) -> Metric:
-        return self.manifest.metric
-
-    @property
-    def unit(self) -> str:
-        """What budgets count: pieces or games."""
-        return self.manifest.unit
 
     def difference(self, a: str, b: str = BASELINE) -> "Difference":
         """Candidate `a`'s score less `b`'s, as `estimate`, `low` and `high`.
@@ -134,24 +124,24 @@ class Results:
 
         It is read from disk on each call, for the candidates named or else for all.
         """
-        parts = [pd.DataFrame({"name": "", "value": np.arange(0), "share": np.zeros(0)})]
-        stored = read_histograms(self.path, self._asked)
-        if self.candidates.empty or stored.empty:
-            return parts[0]
-        chosen = self.candidates
-        if names is not None:
-            chosen = chosen[chosen["name"].isin([names] if isinstance(names, str) else list(names))]
-        stored = stored[stored["digest"].isin(chosen["digest"])].dropna(subset="weights")
-        weights, rows = (
-            stored["weights"].to_numpy(),
-            stored.groupby(["digest", "estimator"]).indices,
+        known = list(self.candidates.get("name", ()))
+        shares = self.shares(
+            [names] if isinstance(names, str) else known if names is None else names
         )
-        for name, digest, estimator in chosen[["name", "digest", "estimator"]].to_numpy():
-            if (digest, estimator) in rows:
-                share = _pooled_shares(weights[rows[digest, estimator]].tolist())
-                values = np.arange(len(share))
-                parts.append(pd.DataFrame({"name": name, "value": values, "share": share}))
-        return pd.concat(parts[1:] or parts, ignore_index=True)
+        rows = [(name, *pair) for name, each in shares.items() for pair in enumerate(each)]
+        return pd.DataFrame(rows, columns=["name", "value", "share"])
+
+    def shares(self, names: Iterable[str]) -> dict[str, NDArray[np.float64]]:
+        """The same, as an array for each of these that has one, best first."""
+        stored, wanted = read_histograms(self.path, self._asked), set(names)
+        if self.candidates.empty or stored.empty:
+            return {}
+        totals = defaultdict[tuple[str, str], list[NDArray[np.float64]]](list)
+        for digest, estimator, weights in stored[["digest", "estimator", "weights"]].to_numpy():
+            if isinstance(weights, np.ndarray):
+                totals[digest, estimator].append(weights)
+        rows = self.candidates[["name", "digest", "estimator"]].to_numpy()
+        return {n: _pooled(totals[d, e]) for n, d, e in rows if n in wanted and (d, e) in totals}
 
     def __repr__(self) -> str:
         summary = f"{len(self.candidates)} candidates, {len(self.blocks)} blocks"
@@ -162,17 +152,33 @@ class Results:
         noises = {self.metric.estimators.get(name) for name in self.candidates.get("estimator", ())}
         return [_OVERRATED] if Noise.FLOW in noises and "heavy_tail" not in self.candidates else []
 
-    def _names_by_digest(self) -> "pd.Series[str]":
-        """Equal candidates share their blocks, which go by the baseline's name if it is one."""
-        if self.candidates.empty:
-            return pd.Series(dtype=str)
-        ranked = self.candidates.sort_values(
-            "name", key=lambda name: name != BASELINE, kind="stable"
-        )
-        return ranked.drop_duplicates("digest").set_index("digest")["name"]
+    def _withhold(self) -> None:
+        """Earlier releases stored estimates beside heavy tails. Only their bounds hold."""
+        rows, verdict = self.candidates, self.verdict
+        searched = rows["heavy_tail"] & np.isfinite(rows["score"])
+        confirmed = rows["confirmed_heavy_tail"] & np.isfinite(rows["confirmed_score"])
+        if searched.any():
+            heavy = set(rows["name"][searched])
+            rows.loc[searched, "score"] = rows.loc[searched | (BASELINE in heavy), "difference"] = (
+                np.nan
+            )
+            if not self.history.empty:
+                self.history.loc[self.history["leader"].isin(heavy), "score"] = np.nan
+            if not self.responses.empty:  # each is a candidate's score, or else a mean of many
+                self.responses.loc[~self.responses["score"].isin(rows["score"]), "score"] = np.nan
+        if verdict and (confirmed.any() or (searched.any() and len(rows) == 1)):
+            rows.loc[confirmed, "confirmed_score"] = np.nan
+            prefix = "confirmed_" if confirmed.any() else ""
+            score = formatting.score(*(rows[prefix + key][0] for key in ("score", "low", "high")))
+            text = f"'{verdict.leader}' scores {score} {self.metric.label}."
+            if verdict.leader != BASELINE:
+                text += (
+                    f" Its gain over the baseline is {'not ' * (not verdict.significant)}proven."
+                )
+            self.verdict = replace(verdict, gain=None, text=text)
 
 
-def _pooled_shares(histograms: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+def _pooled(histograms: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     total = np.zeros(max(map(len, histograms)))
     for histogram in histograms:
         total[: len(histogram)] += histogram

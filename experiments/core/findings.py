@@ -13,8 +13,6 @@ if TYPE_CHECKING:  # checking a config needs BASELINE, and must be quick
 
 BASELINE = "baseline"
 FLAG_COLUMNS = ["heavy_tail", "confirmed_heavy_tail"]  # of `score`, and of `confirmed_score`
-FLAG = "†"  # marks such a score
-FLAG_LEGEND = f"{FLAG} Heavy tail: the score may be too high."
 HEAVY_TAIL = (
     "A few games, or unfinished ones, carry much of the loss, so such a score may be too high. "
     "Its interval, and any claim that it is better, allow for twice the losses."

@@ -43,10 +43,21 @@ def digits_for(value: float, low: float, high: float) -> int:
 
 
 def score(value: float, low: float, high: float) -> str:
-    """A score, as precisely as its interval warrants. An infinite one is shown by its bound."""
+    """A score, as precisely as its interval warrants. Of an infinite or withheld one, bounds."""
+    if math.isnan(value) and not math.isnan(low):
+        return bounds(low, high)
     if value == math.inf and math.isfinite(low):
         return f"> {number(low)}"
     return exact(value) if low == high else number(value, digits_for(value, low, high))
+
+
+def bounds(low: float, high: float, *, signed: bool = False) -> str:
+    """All that is known of a score, or of a `signed` gain, that has no estimate."""
+    if math.isfinite(low) and math.isfinite(high):
+        return f"between {interval(low, high, signed=signed).replace(' to ', ' and ')}"
+    if math.isfinite(low) and (low or signed):
+        return f"at least {number(low, signed=signed)}"
+    return f"at most {number(high, signed=signed)}" if math.isfinite(high) else "unknown"
 
 
 def interval(low: float | None, high: float | None, *, signed: bool = False) -> str:
@@ -103,6 +114,12 @@ def count(value: float, noun: str = "") -> str:
     return f"{figure} {noun.removesuffix('s') if figure == '1' else noun}".rstrip()
 
 
+def at_most(most: int, items: list[str]) -> list[str]:
+    """The last of a long list says how many are left out."""
+    kept = items[: most - 1]
+    return items if len(items) <= most else [*kept, f"and {len(items) - len(kept):,} more"]
+
+
 def duration(seconds: float | None) -> str:
     """In its two largest units: 45 s, 2 min 5 s, 3 h 20 min, 2 d 4 h."""
     if seconds is None or not math.isfinite(seconds):
@@ -113,3 +130,7 @@ def duration(seconds: float | None) -> str:
         if amount or parts:
             parts.append(f"{amount:,} {unit}" if amount else "")
     return " ".join(parts[:2]).rstrip() or "0 s"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:].replace("_", " ")

@@ -1,219 +1,162 @@
-"""Charts of the course of a run: its rounds, its fits, and what they cost."""
+"""Charts of the course of a run: its rounds, its fits, the states it was in, and what it cost."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-import pandas as pd
+import math
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import cycle
 
 from experiments.core import formatting
-from experiments.report.parameters import by_importance, chosen, method_of
-from experiments.report.ranking import leading
-from experiments.report.scores import Scale, baseline_of, measured
-from experiments.report.style import (
-    ACCENT,
-    FAINT,
-    INK,
-    SERIES,
-    Chart,
-    Panels,
-    Spec,
-    axis_for,
-    distinct_labels,
-    hover,
-    name_axis,
-    numbers,
-    plain_label,
-    sentence_case,
-    thinned,
-)
-from experiments.report.values import ValueAxis
-
-if TYPE_CHECKING:
-    from experiments.results import Results
+from experiments.core.findings import BASELINE
+from experiments.presentation.cells import Estimate, Row
+from experiments.presentation.view import View, rows_of
+from experiments.report import axes, charts
+from experiments.report.charts import ACCENT, SERIES, Axis, Bars, Chart, Panel, Series, thinned
+from experiments.report.parameters import by_importance, chosen
+from tetrisai.errors import match_name
 
 _MOST_FITS = 24
+_MOST_CURVES, _COLOURED_IN_A_CROWD = 40, 4
 _MOST_SPENDERS = 10
 # By the first word of a stage, so that the generations count as one.
-_STAGES = {
-    "pilot": ("Pilots", FAINT),
+_PURPOSES = {
+    "pilot": ("Pilots", charts.FAINT),
     "generation": ("Generations", "#8fb1ea"),
     "rank": ("Ranking", ACCENT),
     "confirm": ("Confirmation", SERIES[1]),
 }
 
 
-def _means(run: "Results") -> list[str]:
-    """The parameters of an optimiser's mean, the most important first; none for other searches."""
-    return [name for name in by_importance(run).index if name in run.history]
-
-
-def _step_axis(steps: pd.DataFrame) -> Spec:
-    """Ticks at whole numbers only."""
-    return {"showgrid": False, "nticks": 6} | ({"dtick": 1} if len(steps) <= 6 else {})
-
-
-def progress(run: "Results") -> Chart | None:
-    rounds = thinned(measured(run.history))
+def progress(view: View) -> Chart | None:
+    rounds = thinned([row for row in view.history if Estimate.of(row).is_measured])
     # The rounds of a single race only sharpen the ranking, and make no progress.
-    if len(rounds) < 2 or not (_means(run) or method_of(run) == "coordinate"):
+    if len(rounds) < 2 or not ((is_optimised := bool(_means(view))) or view.method == "coordinate"):
         return None
-    baseline = baseline_of(run.candidates)
-    medians = rounds["median"].dropna() if "median" in rounds else pd.Series()
-    typical = pd.DataFrame(dict.fromkeys(("score", "low", "high"), medians))
-    scale = Scale.fit(run.metric, rounds, baseline, typical)
-    band, line = scale.curve(rounds["step"], rounds, map(plain_label, rounds["leader"]))
-    data = [band | {"showlegend": False}, line | {"name": "The optimiser's mean"}]
-    if not medians.empty:
-        data.append(
-            {
-                "x": numbers(rounds["step"][medians.index]),
-                "y": numbers(scale.clip(medians)),
-                "mode": "lines",
-                "line": {"color": SERIES[1], "width": 1.5},
-                "name": "Its median candidate",
-                **hover(f"Median: {formatting.number(median)}" for median in medians),
-            }
-        )
-    layout = {
-        "height": 340,
-        "showlegend": not medians.empty,
-        "xaxis": _step_axis(rounds) | {"title": {"text": "Generation" if _means(run) else "Round"}},
-        "yaxis": scale.axis(),
-        "shapes": scale.reference(baseline, "y"),
-    }
-    subject = "mean after each generation" if _means(run) else "leader after each round"
-    note = f"The score of the {subject}, {scale.band_note(rounds)}. "
-    note += "The dashed line is the baseline."
-    return Chart("Progress", note + scale.explain(rounds), data, layout)
+    metric, scores = view.run.metric, list(map(Estimate.of, rounds))
+    is_withheld = any(entry.score.is_withheld for entry in view.candidates)
+    medians = [math.nan if is_withheld else row.get("median", math.nan) for row in rounds]
+    up = axes.score_axis(metric, [*scores, view.baseline, *(Estimate(m, m, m) for m in medians)])
+    across, steps = axes.value_axis([row["step"] for row in rounds])
+    series, key = axes.curve(steps, scores, (row["leader"] for row in rounds), up, metric), []
+    if not all(map(math.isnan, medians)):
+        key = ["The optimiser's mean", "Its median candidate"]
+        hover = [[f"Median: {formatting.number(median)}"] for median in medians]
+        series[-1] = replace(series[-1], name=key[0])
+        series.append(Series(steps, medians, SERIES[1], key[1], hover, width=1.5))
+    step, subject = ("generation", "mean") if is_optimised else ("round", "leader")
+    note = f"The score of the {subject} after each {step}, {axes.band_note(scores, metric)}."
+    panel = Panel(replace(across, title=formatting.capitalised(step)), up, series, view.baseline)
+    return Chart("Progress", note + axes.explain(scores, view.baseline, up), [panel], 300, key)
 
 
-def paths(run: "Results", wanted: Sequence[str] = ()) -> Chart | None:
-    if run.history.empty or not (known := _means(run)):
+def paths(view: View, *wanted: str) -> Chart | None:
+    if not (known := _means(view)):
         return None
-    names, left_out = chosen(known, wanted)
+    (names, left_out), parameters, panels = chosen(known, wanted), by_importance(view), []
     if not wanted:  # as the config lists them, which keeps a table of weights together
-        names.sort(key=list(run.parameters["name"]).index)
-    steps, parameters = thinned(run.history, 200), by_importance(run)
-    panels = Panels(len(names), most_columns=4, narrow_columns=2, row_height=160)
-    data, layout = list[Spec](), panels.wide | {"showlegend": False}
-    labels = distinct_labels(names, 24)
-    for index, name in enumerate(names):
-        rows = steps[steps[name].notna()]
-        start, along = parameters["baseline"][name], numbers(rows["step"])
-        up = ValueAxis([start, *rows[name]], log=parameters["log"][name])
-        reference = {
-            "x": along[:1] + along[-1:],
-            "y": numbers(up.places([start, start])),
-            "mode": "lines",
-            "line": {"color": INK, "width": 1, "dash": "4px,3px"},
-            "hoverinfo": "skip",
-        }
-        path = {
-            "x": along,
-            "y": numbers(up.places(rows[name])),
-            "mode": "lines" if len(rows) > 1 else "markers",
-            "line": {"color": ACCENT, "width": 2},
-            "hovertemplate": "%{y} in generation %{x}<extra></extra>",
-        }
-        data += [trace | panels.axes(index) for trace in (reference, path)]
-        title = {"text": f"<b>{labels[index]}</b>", "font": {"color": INK, "size": 11}}
-        layout |= panels.layout_of(
-            index,
-            x=_step_axis(steps) | {"title": title},
-            y={"nticks": 5} | up.spec,
-        )
+        names.sort(key=view.searched.index)
+    for name, label in zip(names, charts.distinct_labels(names, 24), strict=True):
+        rows = thinned([row for row in view.history if row[name] == row[name]], 200)
+        values = [parameters[name]["baseline"], *(row[name] for row in rows)]
+        up, (start, *places) = axes.value_axis(values, log=parameters[name]["log"])
+        across, steps = axes.value_axis([row["step"] for row in rows])
+        dots = [("circle", 6.0)] * (len(rows) == 1)
+        path = Series(steps, places, ACCENT, name, "generations", width=2, dots=dots)
+        across, up = replace(across, name=label), replace(up, grid=True)
+        panels.append(Panel(across, up, [path], Estimate(start, start, start)))
     note = "The optimiser's mean over the generations. The dashed line is the baseline's value."
-    return Chart("Paths of the weights", note + left_out, data, layout, panels.narrow)
+    return Chart("Paths of the weights", note + left_out, panels, 160, columns=4)
 
 
-def learning(run: "Results") -> Chart | None:
+def _means(view: View) -> list[str]:
+    """The parameters of an optimiser's mean, the most important first; none for other searches."""
+    last = view.history[-1] if view.history else {}
+    return [name for name in by_importance(view) if name in last and last[name] == last[name]]
+
+
+def learning(view: View) -> Chart | None:
     """A panel for each reading of the fits' curves, against their work, which comes first."""
+    run, fits = view.run, defaultdict[str, list[Row]](list)
+    for row in rows_of(run.curves):
+        fits[row["name"]].append(row)
     sums = [str(column) for column in run.curves if column not in ("name", "step")]
-    if run.curves.empty or len(sums) < 2:
+    names = list(dict.fromkeys([*(name for name in view.by_name if name in fits), *fits]))
+    if any(view.by_name[name].score.is_withheld for name in names if name in view.by_name):
+        sums = [column for column in sums if column != run.metric.name]  # even rougher estimates
+    if not fits or len(sums) < 2:
         return None
-    along, *columns = sums
-    fits = dict(list(run.curves.groupby("name", sort=False, observed=True)))
-    ranked = [name for name in run.candidates.get("name", ()) if name in fits]
-    names = list(dict.fromkeys([*ranked, *fits]))[:_MOST_FITS]
-    panels = Panels(len(columns), most_columns=2, row_height=290)
-    data, layout = list[Spec](), panels.wide | {"showlegend": True}
-    labels = distinct_labels(names, 32)
-    for index, column in enumerate(columns):
-        for place, name in enumerate(names):
-            rows, named = thinned(fits[name].dropna(subset=column)), place < len(SERIES)
-            curve = {
-                "x": numbers(rows[along]),
-                "y": numbers(rows[column]),
-                "mode": "lines+markers" if len(rows) <= 12 else "lines",
-                "line": {"color": SERIES[place] if named else FAINT, "width": 2 if named else 1},
-                "name": labels[place],
-                "legendgroup": str(place),
-                "showlegend": named and index == 0,
-                **hover(
-                    f"<b>{plain_label(name)}</b><br>{formatting.number(y)}" for y in rows[column]
-                ),
-            }
-            data.append(curve | panels.axes(index))
-        values = run.curves[column][run.curves[column].between(0, float("inf"), "neither")]
-        log = bool(values.max() > 10 * values.min())
-        title = plain_label(sentence_case(column)) + " (log scale)" * log
-        layout |= panels.layout_of(
-            index,
-            x={"title": {"text": sentence_case(along)}, "showgrid": False},
-            y=axis_for(values, log=log) | {"title": {"text": title}},
+    (along, *columns), panels = sums, []
+    for column in columns:
+        series = []
+        for place, name in enumerate(names[:_MOST_FITS]):
+            rows = thinned([row for row in fits[name] if not math.isnan(row[column])])
+            x, y = ([row[key] for row in rows] for key in (along, column))
+            colour, width = (SERIES[place], 2) if place < len(SERIES) else (charts.FAINT, 1)
+            dots = [("circle", 6.0)] * (len(rows) if len(rows) <= 12 else 0)
+            series.append(Series(x, y, colour, name, along, width, dots))
+        across = axes.number_axis(
+            (x for each in series for x in each.x), formatting.capitalised(along)
         )
+        up = axes.number_axis((y for each in series for y in each.y), log=True)
+        up = replace(up, title=formatting.capitalised(column) + " (log scale)" * up.log, grid=True)
+        panels.append(Panel(across, up, series))
     note = "What each fit saw while it learnt. These are rough readings: the ranking is by play."
-    if len(fits) > len(names):
-        note += f" The best {len(names)} of {len(fits):,} fits are drawn."
-    return Chart("Learning curves", note, data, layout, panels.narrow)
+    if len(fits) > _MOST_FITS:
+        note += f" The best {_MOST_FITS} of {len(fits):,} fits are drawn."
+    return Chart("Learning curves", note, panels, 290, names[: len(SERIES)], columns=2)
 
 
-def spending(run: "Results") -> Chart | None:
-    if run.blocks.empty or run.candidates.empty:
+def distribution(view: View, *wanted: str) -> Chart | None:
+    """Tengstrand's picture: how often each candidate was in each state, tails and all."""
+    manifest, known = view.run.manifest, view.by_name
+    if (label := manifest.histogram_label) is None:
         return None
-    names, totals = _work_by_line_and_stage(run)
-    whole, data = totals.to_numpy().sum(), list[Spec]()
-    if not whole:  # every game was lost with its first piece
+    names = [name if name in known else match_name(name, known, "candidate") for name in wanted]
+    if not (shares := view.run.shares(names or [each.name for each in view.leading(_MOST_CURVES)])):
         return None
-    for stage in dict.fromkeys([*(known for known in _STAGES if known in totals), *totals]):
-        label, colour = _STAGES.get(str(stage), (stage, INK))
-        parts = totals[stage]
-        data.append(
-            {
-                "type": "bar",
-                "orientation": "h",
-                "x": numbers(parts),
-                "y": numbers(parts.index),
-                "name": plain_label(f"{label} {parts.sum() / whole:.0%}"),
-                "marker": {"color": colour},
-                **hover(
-                    plain_label(f"{label}: {formatting.count(part, run.unit)}") for part in parts
-                ),
-            }
-        )
-    axis, names_above = name_axis(names)
-    layout = {
-        "height": 100 + 27 * len(names),
-        "barmode": "stack",
-        "bargap": 0.4,
-        "showlegend": True,
-        "legend": {"traceorder": "normal"},
-        "xaxis": {"title": {"text": plain_label(sentence_case(run.unit))}},
-        "yaxis": axis,
-    }
-    narrow = names_above | {"height": 120 + 40 * len(names), "bargap": 0.7}
-    note = f"{formatting.count(whole, run.unit)} in all, by candidate and by purpose."
-    return Chart(f"Where the {run.unit} were spent", note, data, layout, narrow)
+    coloured = [name for name in shares if name != BASELINE]
+    if not wanted and len(coloured) > len(SERIES):
+        coloured = coloured[:_COLOURED_IN_A_CROWD]
+    colours, series = dict(zip(coloured, cycle(SERIES))) | {BASELINE: charts.INK}, []
+    key = [name for name in shares if name in colours]
+    for name in reversed([*key, *(name for name in shares if name not in key)]):  # the best on top
+        seen = {value: share for value, share in enumerate(shares[name].tolist()) if share > 0}
+        colour, width = (colours[name], 2) if name in colours else (charts.GHOST, 1)
+        line = Series([*seen], [*seen.values()], colour, name, label, width)
+        series.append(replace(line, dashed=name == BASELINE))
+    across = Axis(0, max(map(len, shares.values())), formatting.capitalised(label))
+    up, wording = axes.number_axis((y for s in series for y in s.y), log=True), manifest.wording
+    title = f"Share of {wording.histogram_counts}" if wording.histogram_counts else "Share"
+    panel = Panel(across, replace(up, title=title + " (log scale)" * up.log, grid=True), series)
+    note = wording.histogram_note
+    if grey := len(shares) - len(key):
+        note += f" Grey: {formatting.count(grey, 'more candidates')}, named on hover."
+    note += " Drag to zoom, and double-click to return."
+    return Chart(f"Distribution of {label}", note.lstrip(), [panel], 420, key)
 
 
-def _work_by_line_and_stage(run: "Results") -> tuple[list[str], pd.DataFrame]:
+def spending(view: View) -> Chart | None:
     """The leading candidates have a line each, and all the others share the last."""
-    series = run.blocks.groupby(["name", "stage"], observed=True, dropna=False, sort=False)
-    spent = series[run.unit].sum().reset_index().astype({"name": object, "stage": str})
-    names = list(leading(run.candidates, _MOST_SPENDERS)["name"])
-    lines = spent["name"].map({name: line for line, name in enumerate(names)})
-    if lines.isna().any():
-        names.append("all the others")
-    stages = spent["stage"].str.extract(r"(?:search-\d+-)?([^-]*)")[0]
-    totals = spent.groupby([lines.fillna(len(names) - 1), stages])[run.unit].sum()
-    return names, totals.unstack(fill_value=0)
+    unit, blocks = view.run.unit, view.run.blocks
+    if blocks.empty or not view.candidates:
+        return None
+    lines = {entry.name: line for line, entry in enumerate(view.leading(_MOST_SPENDERS))}
+    totals = defaultdict[str, list[float]](lambda: [0] * (len(lines) + 1))
+    spent = blocks.groupby(["name", "stage"], dropna=False, sort=False)[unit].sum()
+    for (name, stage), work in zip(spent.index, spent, strict=True):
+        totals[re.sub(r"^search-\d+-", "", stage).split("-")[0]][lines.get(name, -1)] += work
+    by_line = [sum(parts) for parts in zip(*totals.values(), strict=True)]
+    if not (whole := sum(by_line)):  # every game was lost with its first piece
+        return None
+    names, series = [*lines, *["all the others"] * bool(by_line[-1])], list[Bars]()
+    for purpose in dict.fromkeys([*(known for known in _PURPOSES if known in totals), *totals]):
+        label, colour = _PURPOSES.get(purpose, (purpose, charts.INK))
+        parts = totals[purpose][: len(names)]
+        hover = [[f"{label}: {formatting.count(part, unit)}"] for part in parts]
+        name = f"{label} {sum(parts) / whole:.0%}"
+        starts = [sum(bars.x[line] for bars in series) for line in range(len(names))]
+        series.append(Bars(parts, range(len(names)), colour, name, hover, starts=starts))
+    across = Axis(0, 1.05 * max(by_line), formatting.capitalised(unit), grid=True)
+    panel, key = Panel(across, axes.name_axis(names), series), [bars.name for bars in series]
+    note = f"{formatting.count(whole, unit)} in all, by candidate and by purpose."
+    return Chart(f"Where the {unit} were spent", note, [panel], 60 + 27 * len(names), key)

@@ -4,17 +4,16 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from experiments.core.files import write_file
-from experiments.report.listings import Cell, Table, candidates_table
+from experiments.presentation.answer import answer_of
+from experiments.presentation.cells import Table
+from experiments.presentation.listings import candidates_table
+from experiments.presentation.view import View
 from experiments.report.plots import charts_of
 from experiments.report.svg import as_svg
-from experiments.terminal.answer import baseline_name
+from experiments.results import Results
 from tetrisai.inputs import printable
-
-if TYPE_CHECKING:
-    from experiments.results import Results
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~]")
 _LATEX = str.maketrans(
@@ -29,19 +28,21 @@ _LATEX = str.maketrans(
         "-": "$-$",
         "–": "--",
         "×": r"$\times$",
+        "†": r"$\dagger$",
         "∞": r"$\infty$",
     }
 )
 
 
-def export(run: "Results", folder: Path) -> list[Path]:
+def export(run: Results, folder: Path) -> list[Path]:
     """Write what the run has so far into a folder, and return the files."""
-    files = {f"{name}.svg": as_svg(chart) for name, chart in charts_of(run).items()}
-    if (table := candidates_table(run, len(run.candidates))).rows:
+    view = View.of(run)
+    files = {f"{name}.svg": as_svg(chart) for name, chart in charts_of(view).items()}
+    if (table := candidates_table(view, view.leading(len(view.candidates)))).rows:
         state = "" if run.verdict else "Provisional. "
-        caption = f"{state}{run.title}. The baseline is {baseline_name(run)}. {table.caption}"
-        files["ranking.md"] = as_markdown(table, caption)
-        files["ranking.tex"] = as_latex(table, caption)
+        about = f"{state}{run.title}. The baseline is {answer_of(view).baseline}."
+        table = Table(table.rows, printable(f"{about} {table.caption}"))
+        files |= {"ranking.md": as_markdown(table), "ranking.tex": as_latex(table)}
     if run.best_weights:
         files["weights.json"] = json.dumps(run.best_weights, indent=2) + "\n"
     folder.mkdir(parents=True, exist_ok=True)
@@ -50,17 +51,17 @@ def export(run: "Results", folder: Path) -> list[Path]:
     return [folder / name for name in files]
 
 
-def as_markdown(table: Table, caption: str) -> str:
+def as_markdown(table: Table) -> str:
     def escaped(text: str) -> str:
         return _MARKDOWN.sub(r"\\\g<0>", text)
 
     headings, *rows = _texts(table, escaped)
     rule = [":--" if side == "l" else "--:" for side in _sides(table)]
     lines = (f"| {' | '.join(cells)} |" for cells in (headings, rule, *rows))
-    return "\n".join([*lines, "", escaped(printable(caption)), ""])
+    return "\n".join([*lines, "", escaped(table.note), ""])
 
 
-def as_latex(table: Table, caption: str) -> str:
+def as_latex(table: Table) -> str:
     """A `tabular` that needs no package, under its caption as a comment."""
 
     def escaped(text: str) -> str:
@@ -69,19 +70,15 @@ def as_latex(table: Table, caption: str) -> str:
 
     headings, *rows = (" & ".join(cells) + r" \\" for cells in _texts(table, escaped))
     begin, rule = rf"\begin{{tabular}}{{{_sides(table)}}}", r"\hline"
-    lines = [f"% {printable(caption)}", begin, rule, headings, rule, *rows, rule, r"\end{tabular}"]
+    lines = [f"% {table.note}", begin, rule, headings, rule, *rows, rule, r"\end{tabular}"]
     return "\n".join([*lines, ""])
 
 
 def _texts(table: Table, escaped: Callable[[str], str]) -> list[Sequence[str]]:
     headings = table.headings
-    rows = ([_in_one_line(row[heading]) for heading in headings] for row in table.rows)
+    rows = ([str(row[heading]) for heading in headings] for row in table.rows)
     return [[escaped(printable(text)) for text in row] for row in (headings, *rows)]
 
 
-def _in_one_line(cell: Cell) -> str:
-    return f"{cell.text} ({cell.detail})" if cell.detail else cell.text
-
-
 def _sides(table: Table) -> str:
-    return "".join("l" if table.rows[0][each].tone == "words" else "r" for each in table.headings)
+    return "".join("l" if table.has_words(each) else "r" for each in table.headings)

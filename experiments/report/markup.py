@@ -1,25 +1,25 @@
 """The templates, which escape everything that is put into them."""
 
-from functools import cache
-
 import jinja2
 
+from experiments.presentation.answer import advice, describe_progress, verdict_cell
+from experiments.presentation.cells import FLAG_LEGEND
+from experiments.report.interactive import as_spec
 from tetrisai.inputs import printable
+
+ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader("experiments.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+ENVIRONMENT.globals["legend"] = FLAG_LEGEND
+ENVIRONMENT.filters |= {
+    each.__name__: each for each in (printable, advice, describe_progress, verdict_cell, as_spec)
+}
+ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
 def render(template: str, **values: object) -> str:
-    return environment().get_template(template).render(values)
-
-
-@cache
-def environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("experiments.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["printable"] = printable
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment
+    return ENVIRONMENT.get_template(template).render(values)

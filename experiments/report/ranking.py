@@ -1,227 +1,132 @@
 """Charts that set candidates' scores against each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
-
-import numpy as np
-import pandas as pd
+from typing import NamedTuple
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE, FLAG, FLAG_LEGEND
-from experiments.core.formatting import elo, elo_text
+from experiments.core.findings import BASELINE
 from experiments.core.problem import Metric
-from experiments.report.scores import (
-    Scale,
-    baseline_of,
-    descriptions,
-    measured,
-    positions,
-)
-from experiments.report.style import (
+from experiments.presentation.cells import Estimate
+from experiments.presentation.listings import standing
+from experiments.presentation.view import View
+from experiments.report import axes
+from experiments.report.charts import (
     ACCENT,
     BETTER,
     FAINT,
     INK,
-    PAIR_GAP,
     WORSE,
+    Axis,
     Chart,
-    Spec,
-    name_axis,
-    numbers,
-    plain_label,
+    Panel,
+    Series,
     thinned,
-    translucent,
 )
-
-if TYPE_CHECKING:
-    from experiments.results import Results
 
 TOP = 20
 
-OUTCOMES = {
-    "Baseline": INK,
-    "Better than the baseline": BETTER,
-    "Not told from the baseline": ACCENT,
-    "Worse": WORSE,
+_PAIR_GAP = 0.3
+_STANDINGS = {
+    BASELINE: ("Baseline", INK),
+    "better": ("Better than the baseline", BETTER),
+    "": ("Not told from the baseline", ACCENT),
+    "worse": ("Worse", WORSE),
 }
 
 
-def leading(candidates: pd.DataFrame, top: int) -> pd.DataFrame:
-    """The first `top` candidates and the baseline, each with its place as the index.
+class Line(NamedTuple):
+    """Of a forest plot."""
 
-    An optimiser's samples are left out: they played too little to be set beside the others.
-    """
-    if candidates.empty:
-        return candidates
-    rows = candidates.set_axis(range(1, len(candidates) + 1))
-    rows = rows[rows["status"] != "sample"]
-    return rows[(rows.index <= top) | (rows["name"] == BASELINE)]
+    name: str
+    group: str
+    score: Estimate
 
 
-def outcomes(candidates: pd.DataFrame, metric: Metric) -> list[str]:
-    """For each candidate, the key of `OUTCOMES` that its difference from the baseline earns."""
-    baseline, better, undecided, worse = OUTCOMES
-    above, below = (better, worse) if metric.higher_is_better else (worse, better)
-    cases = [
-        candidates["name"] == BASELINE,
-        candidates["status"] == "disqualified",
-        candidates["difference_low"] > 0,
-        candidates["difference_high"] < 0,
-    ]
-    return list(np.select(cases, [baseline, worse, above, below], undecided).tolist())
-
-
-def ranking(run: "Results", top: int = TOP) -> Chart | None:
-    rows = measured(leading(run.candidates, top))
-    if rows.empty:
-        return None
-    note = "Exact scores." if run.metric.exact else "Scores in the search, with 95% intervals."
-    metric = run.metric
-    if metric.paired and len(rows) > 1:  # the scores' own doubts are mostly shared
+def ranking(view: View, top: int = TOP) -> Chart | None:
+    metric, shown = view.run.metric, [each for each in view.leading(top) if each.score.is_measured]
+    note = "Exact scores." if metric.exact else "Scores in the search, with 95% intervals."
+    scores, baseline = [entry.score for entry in shown], view.baseline
+    if metric.paired and len(shown) > 1:  # the scores' own doubts are mostly shared
         note = "Differences from the baseline on the same seeds, with 95% intervals."
         metric = replace(metric, label=f"difference in {metric.label}")
-        gaps = rows[["difference", "difference_low", "difference_high"]].fillna(0)
-        rows = rows.assign(**dict(zip(("score", "low", "high"), gaps.to_numpy().T, strict=True)))
-    note += " The dashed line is the baseline's."
-    if (rows["status"] == "disqualified").any():
+        scores, baseline = [entry.difference for entry in shown], Estimate(0, 0, 0)
+    if any(entry.status == "disqualified" for entry in shown):
         note += " Losing far more often than the baseline counts as worse, whatever the score."
-    if top < len(leading(run.candidates, len(run.candidates))) > len(rows):
-        note = f"The best of {formatting.count(len(run.candidates), 'candidates')}. {note}"
-    rows, baseline = rows.assign(group=outcomes(rows, run.metric)), baseline_of(rows)
-    if "heavy_tail" in rows and rows["heavy_tail"].any():
-        rows["name"] = rows["name"].mask(rows["heavy_tail"], rows["name"] + f" {FLAG}")
-        note += f" {FLAG_LEGEND}"
-    return forest("Ranking", note, rows, OUTCOMES, metric, baseline)
+    if top < len(view.leading(len(view.candidates))) > len(shown):
+        note = f"The best of {formatting.count(len(view.candidates), 'candidates')}. {note}"
+    lines = [
+        Line(e.name, _STANDINGS[BASELINE if e.name == BASELINE else standing(e, metric)][0], score)
+        for e, score in zip(shown, scores, strict=True)
+    ]
+    return forest("Ranking", note, lines, dict(_STANDINGS.values()), metric, baseline)
 
 
-def field(run: "Results") -> Chart | None:
-    everyone = measured(leading(run.candidates, len(run.candidates)))
+def field(view: View) -> Chart | None:
+    everyone = [entry for entry in view.leading(len(view.candidates)) if entry.score.is_measured]
     if len(everyone) <= TOP + 1:
         return None
-    rows, baseline = thinned(everyone), baseline_of(everyone)
-    scale = Scale.fit(run.metric, rows, baseline)
+    shown, metric = thinned(everyone), view.run.metric
+    places, scores = [entry.place for entry in shown], [entry.score for entry in shown]
+    up = axes.score_axis(metric, [*scores, view.baseline])
+    series = axes.curve(places, scores, (entry.name for entry in shown), up, metric)
     note = "Every score in the order of the ranking. Candidates that a race dropped come last."
-    if len(rows) < len(everyone):
-        note += f" {len(rows)} evenly spaced places are drawn."
-    layout = {
-        "height": 320,
-        "showlegend": False,
-        "xaxis": {"title": {"text": "Place"}, "tickformat": ",d", "showgrid": False},
-        "yaxis": scale.axis(),
-        "shapes": scale.reference(baseline, "y"),
-    }
-    data = scale.curve(rows.index, rows, map(plain_label, rows["name"]))
-    return Chart("The whole field", note + scale.explain(rows), data, layout)
+    if len(shown) < len(everyone):
+        note += f" {len(shown)} evenly spaced places are drawn."
+    panel = Panel(Axis(0, places[-1] + 1, "Place"), up, series, view.baseline)
+    return Chart("The whole field", note + axes.explain(scores, view.baseline, up), [panel], 280)
 
 
-def confirmation(run: "Results") -> Chart | None:
-    if run.candidates.empty:
-        return None
-    searched = run.candidates[run.candidates["confirmed_score"].notna()]
-    if searched.empty:
-        return None
-    fresh = searched.assign(
-        **{key: searched[f"confirmed_{key}"] for key in ("score", "low", "high")}
-    )
+def confirmation(view: View) -> Chart | None:
     groups = {"In the search": FAINT, "On fresh seeds": ACCENT}
-    parts = [
-        part.assign(group=group) for part, group in zip((searched, fresh), groups, strict=True)
+    finalists = {entry.name: entry for entry in view.candidates if entry.confirmed.is_measured}
+    lines = [
+        Line(name, group, score)
+        for name, entry in finalists.items()
+        for group, score in zip(groups, (entry.score, entry.confirmed), strict=True)
     ]
-    rows = measured(pd.concat(parts).sort_index(kind="stable"))
     note = (
         "The leader's score in the search may be flattered by the luck that made it the leader. "
         "The verdict rests on the fresh seeds alone."
     )
-    baseline = baseline_of(fresh)
-    return forest("Search and confirmation", note, rows, groups, run.metric, baseline, paired=True)
+    baseline = finalists[BASELINE].confirmed if BASELINE in finalists else Estimate()
+    return forest("Search and confirmation", note, lines, groups, view.run.metric, baseline)
 
 
 def forest(
     title: str,
     note: str,
-    rows: pd.DataFrame,
+    lines: Sequence[Line],
     groups: Mapping[str, str],
     metric: Metric,
-    baseline: pd.DataFrame,
-    *,
-    paired: bool = False,
-) -> Chart:
-    """A dot and an interval for each row, in the colour of its `group`.
-
-    If they are `paired`, the rows of one name share a label.
-    """
-    scale = Scale.fit(metric, rows, baseline)
-    if paired:
-        lines, names = pd.factorize(rows["name"])
-        rows = rows.assign(line=lines + PAIR_GAP * rows["name"].duplicated())
-    else:
-        names = pd.Index(rows["name"])
-        rows = rows.assign(line=range(len(rows)))
-    data = [
-        trace
-        for group, colour in groups.items()
-        if not (members := rows[rows["group"] == group]).empty
-        for trace in _intervals(members, group, colour, scale)
-    ]
-    axis, names_above = name_axis(list(names), paired=paired)
-    frame = 150 if metric.elo else 110
-    layout = {
-        "height": frame + len(names) * (60 if paired else 27),
-        "showlegend": True,
-        "xaxis": scale.axis(),
-        "yaxis": axis,
-        "shapes": scale.reference(baseline, "x"),
-    }
-    if metric.elo:
-        layout["xaxis2"] = _elo_axis(scale)
-        data.append({"xaxis": "x2", "showlegend": False})  # an axis without a trace is not drawn
-    narrow = names_above | {"height": frame + 30 + len(names) * (60 if paired else 40)}
-    return Chart(title, note + scale.explain(rows), data, layout, narrow)
+    baseline: Estimate,
+) -> Chart | None:
+    """A dot and an interval for each line, in its group's colour. A name may label a pair."""
+    if not (lines := [line for line in lines if line.score.is_measured]):
+        return None
+    names = {name: row for row, name in enumerate(dict.fromkeys(line.name for line in lines))}
+    gap, scores = _PAIR_GAP * (len(names) < len(lines)), [line.score for line in lines]
+    across, series = axes.score_axis(metric, [*scores, baseline]), []
+    for number, (group, colour) in enumerate(groups.items()):
+        if members := [line for line in lines if line.group == group]:
+            rows = [names[line.name] + gap * number for line in members]
+            own = [line.score for line in members]
+            texts = [axes.describe(line.name, line.score, metric) for line in members]
+            bars = axes.whiskers(rows, own, texts)
+            marks = axes.dots(own, across, 10, ("right", "left"))
+            places = [score.position for score in own]
+            series.append(replace(bars, x=bars.y, y=bars.x, colour=colour, name=group))
+            series.append(Series(places, rows, colour, group, texts, dots=marks))
+    upper = _elo_axis(across) if metric.elo else None
+    panel = Panel(across, axes.name_axis(list(names), gap), series, baseline, upper)
+    height = (110 if upper else 70) + len(names) * (60 if gap else 27)
+    return Chart(title, note + axes.explain(scores, baseline, across), [panel], height, [*groups])
 
 
-def _intervals(rows: pd.DataFrame, group: str, colour: str, scale: Scale) -> list[Spec]:
-    gaps = np.full(len(rows), np.nan)
-    bars = {
-        "x": numbers(scale.clip(np.column_stack([rows["low"], rows["high"], gaps]).ravel())),
-        "y": numbers(np.column_stack([rows["line"], rows["line"], gaps]).ravel()),
-        "mode": "lines",
-        "line": {"color": translucent(colour, 0.35), "width": 5},
-        "legendgroup": group,
-        "showlegend": False,
-        "hoverinfo": "skip",
-    }
-    dots = {
-        "x": numbers(scale.clip(positions(rows))),
-        "y": numbers(rows["line"]),
-        "mode": "markers",
-        "marker": {
-            "color": colour,
-            "size": 10,
-            "symbol": scale.symbols(rows, "x"),
-        },
-        "name": group,
-        "legendgroup": group,
-        "cliponaxis": False,
-        **descriptions(rows, scale.metric, map(plain_label, rows["name"])),
-    }
-    return [bars, dots]
-
-
-def _elo_axis(scale: Scale) -> Spec:
+def _elo_axis(shares: Axis) -> Axis:
     """A second ruler for shares of points, with ticks at round Elo differences."""
-    start, end = (elo(min(max(share, 0.05), 0.95)) for share in (scale.start, scale.end))
+    start, end = (formatting.elo(min(max(end, 0.05), 0.95)) for end in (shares.start, shares.end))
     step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if end - start <= 7 * step), 200)
-    shares = [1 / (1 + 10 ** (-tick / 400)) for tick in range(-600, 601, step)]
-    shares = [share for share in shares if scale.start <= share <= scale.end]
-    return scale.axis() | {
-        "title": {"text": "Elo difference from the opponent"},
-        "overlaying": "x",
-        "matches": "x",
-        "side": "top",
-        "showgrid": False,
-        "ticks": "outside",
-        "tickcolor": FAINT,
-        "tickvals": numbers(shares),
-        "ticktext": [elo_text(share) for share in shares],
-    }
+    places = (1 / (1 + 10 ** (-tick / 400)) for tick in range(-600, 601, step))
+    ticks = {place: formatting.elo_text(place) for place in places if shares.clip(place) == place}
+    return Axis(shares.start, shares.end, "Elo difference from the opponent", ticks=ticks)

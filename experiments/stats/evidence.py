@@ -65,8 +65,8 @@ def _gain_of(
     name: str, candidates: pd.DataFrame, verdict: Verdict | None, metric: Metric
 ) -> dict[str, Any]:
     """Only the leader is tested on fresh seeds, so no other candidate's gain is proven."""
-    if verdict and name == verdict.leader and verdict.gain is not None:
-        gain, low, high = (getattr(verdict, key) for key in _GAIN)
+    if verdict and name == verdict.leader and verdict.gain_low is not None:
+        gain, low, high = np.array([getattr(verdict, key) for key in _GAIN], float)
     else:
         gain, low, high = (candidates[f"difference{end}"][name] for end in ("", "_low", "_high"))
         if not metric.higher_is_better:

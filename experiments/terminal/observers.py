@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from experiments.core import formatting
 from experiments.core.progress import Observer, Progress
+from experiments.presentation.answer import describe_progress, progress_lines
 from tetrisai.inputs import printable, printable_lines
 
 _BAR_WIDTH = 30
@@ -47,12 +47,6 @@ def open_observer(name: str) -> Iterator[Observer]:
         log.setLevel(level)
         log.removeHandler(display)
         display.finish()
-
-
-def describe_progress(progress: Progress) -> str:
-    """One line: the share and the sets done, the speed, the time left and the leader."""
-    parts = [f"{progress.share_done:.0%}", _sets(progress), *_pace(progress), _leader(progress)]
-    return " | ".join(filter(None, parts))
 
 
 class _Display(logging.Handler):
@@ -89,12 +83,9 @@ class LiveDisplay(_Display):
 
     def update(self, progress: Progress) -> None:
         self._spinner.update(text=Text(self._title, "bold"))
-        share = progress.share_done
-        head = Table.grid(padding=(0, 2))
-        cells: list[RenderableType] = [self._spinner, ProgressBar(1, share, _BAR_WIDTH)]
-        head.add_row(*cells, f"{share:.0%}", Text(_sets(progress)))
-        lines = (" | ".join(_pace(progress)), _leader(progress))
-        self._live.update(Group(head, *(Text(f"  {line}") for line in lines if line)))
+        head, (first, *others) = Table.grid(padding=(0, 2)), progress_lines(progress)
+        head.add_row(self._spinner, ProgressBar(1, progress.share_done, _BAR_WIDTH), Text(first))
+        self._live.update(Group(head, *(Text(f"  {line}") for line in others)))
 
     def finish(self) -> None:
         with suppress(OSError):  # the terminal may have hung up
@@ -163,22 +154,3 @@ class NotebookDisplay(_Display):
         bar = ("█" * round(progress.share_done * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
         text = f"{self._title} {bar}\n{describe_progress(progress)}"
         self._output.update({"text/plain": text}, raw=True)
-
-
-def _sets(progress: Progress) -> str:
-    if not progress.sets:
-        return ""
-    return f"{printable(progress.stage)}: {progress.sets_done:,}/{progress.sets:,} sets"
-
-
-def _pace(progress: Progress) -> list[str]:
-    parts = [] if progress.fit_steps_left else [formatting.count(progress.work_done, progress.unit)]
-    if progress.rate:
-        parts.append(f"{formatting.number(progress.rate)} {progress.unit}/s")
-    if progress.seconds_left:
-        parts.append(f"{formatting.duration(progress.seconds_left)} left")
-    return parts
-
-
-def _leader(progress: Progress) -> str:
-    return f"leader: {printable(progress.leader)}" if progress.leader else ""

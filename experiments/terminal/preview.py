@@ -8,18 +8,19 @@ from experiments.config import Experiment, ready
 from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.problem import Candidate
+from experiments.presentation.cells import Table, value_cell, words
 from experiments.search.axes import Axis
 from experiments.search.settings import Optimisation
-from experiments.terminal.console import output, say, table
+from experiments.terminal.console import output, say, show
 
 _MOST_CANDIDATES = 200
 _MOST_CHANGES = 6
 
 
 def print_ready_configs() -> None:
-    rows = ((name, ready.summary(path)) for name, path in ready.ready_configs().items())
-    headers = ("config", "what it does")
-    output().print(table(left=headers, headers=headers, rows=rows))
+    configs = ready.ready_configs().items()
+    rows = [{"Config": words(n), "What it does": words(ready.summary(path))} for n, path in configs]
+    show(output(), Table(rows))
 
 
 def print_plan(experiment: Experiment) -> None:
@@ -43,10 +44,11 @@ def _print_candidates(console: Console, plan: Plan) -> None:
         for name, candidate in islice(plan.candidates.items(), _MOST_CANDIDATES)
     ]
     rows += [(name, "fitted first") for name in islice(plan.fits, _MOST_CANDIDATES)]
-    headers = ("candidate", "changes to the baseline")
-    console.print(table(left=headers, headers=headers, rows=rows))
-    if plan.count > len(rows):
-        say(console, f"and up to {plan.count - len(rows):,} more", "dim")
+    cells = [{"Candidate": words(n), "Changes to the baseline": words(text)} for n, text in rows]
+    show(
+        console,
+        Table(cells, f"and up to {plan.count - len(rows):,} more" * (plan.count > len(rows))),
+    )
 
 
 def _print_parameters(console: Console, plan: Plan) -> None:
@@ -56,9 +58,11 @@ def _print_parameters(console: Console, plan: Plan) -> None:
         kind = ", whole" * axis.whole + ", by ratios" * axis.log
         return f"{formatting.weight(axis.low)} to {formatting.weight(axis.high)}{kind}"
 
-    rows = ((axis.name, formatting.weight(axis.baseline), values(axis)) for axis in plan.axes)
-    headers = ("parameter", "start", "values")
-    console.print(table(left=("parameter", "values"), headers=headers, rows=rows))
+    rows = [
+        {"Parameter": words(a.name), "Start": value_cell(a.baseline), "Values": words(values(a))}
+        for a in plan.axes
+    ]
+    show(console, Table(rows))
 
 
 def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
@@ -84,6 +88,4 @@ def _changes(candidate: Candidate, baseline: Candidate) -> str:
         for name, value in candidate.weights.items()
         if value != baseline.weights.get(name)
     ]
-    if len(changes) > _MOST_CHANGES:
-        changes[_MOST_CHANGES - 1 :] = [f"and {len(changes) - _MOST_CHANGES + 1} more"]
-    return ", ".join(changes) or formatting.MISSING
+    return ", ".join(formatting.at_most(_MOST_CHANGES, changes)) or formatting.MISSING

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlencode
@@ -11,14 +11,20 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from experiments.core.formatting import duration
 from experiments.core.sections import Section
-from experiments.report import markup
-from experiments.report.style import DARK
+from experiments.report.markup import ENVIRONMENT
 from experiments.web.shelf import Shelf
 from tetrisai.errors import InputError
 from tetrisai.inputs.documents import located
 
 Form = TypeVar("Form", bound=Section)
+
+# The report's, which escape everything, with ours before them.
+_LOADERS = [jinja2.PackageLoader(f"experiments.{room}") for room in ("web", "report")]
+_TEMPLATES = ENVIRONMENT.overlay(loader=jinja2.ChoiceLoader(_LOADERS))
+# A folder's name need not be valid Unicode.
+_TEMPLATES.filters |= {"query": partial(urlencode, errors="replace"), "duration": duration}
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ def site_of(request: Request) -> Site:
 
 
 def page(template: str, status: int = 200, **values: object) -> HTMLResponse:
-    html = _environment().get_template(template).render({"dark": DARK, **values})
+    html = _TEMPLATES.get_template(template).render(values)
     return HTMLResponse(html.encode(errors="backslashreplace"), status)
 
 
@@ -46,14 +52,3 @@ async def read_form(request: Request, form: type[Form]) -> Form:
         raise located(error, "") from None
     except (ValueError, RecursionError):
         raise InputError("the request is not valid JSON") from None
-
-
-@cache
-def _environment() -> jinja2.Environment:
-    """The report's, which escapes everything, with our templates before its own."""
-    report = markup.environment()
-    loaders = [jinja2.PackageLoader(f"experiments.{room}") for room in ("web", "report")]
-    environment = report.overlay(loader=jinja2.ChoiceLoader(loaders))
-    # A folder's name need not be valid Unicode.
-    environment.filters = report.filters | {"query": partial(urlencode, errors="replace")}
-    return environment

@@ -6,7 +6,8 @@ from dataclasses import replace
 from rich.console import Console
 
 from experiments.core.progress import Progress
-from experiments.terminal import describe_progress, open_observer, print_summary
+from experiments.presentation.answer import describe_progress
+from experiments.terminal import open_observer, print_summary
 from experiments.terminal.observers import LiveDisplay, LogDisplay
 
 PROGRESS = Progress(

@@ -46,7 +46,7 @@ def test_a_best_value_comes_with_its_own_gain_and_only_the_leaders_is_proven(tmp
     assert rows["use"].tolist() == [2, 0.3, 1] == [run.best_weights[name] for name in rows.index]
     assert rows["evidence"].dropna().to_dict() == {"a": "proven", "b": "unproven"}
     assert rows["gain"].dropna().tolist() == [run.verdict.gain, scores["difference"]["b=1"]]
-    assert re.search(r"\nb +0.3 +0.3 +1 +\+\d.*\) +unproven", printed(run))
+    assert re.search(r"\nb +0.3 +0.3 +1 +\+\d.* to .* +unproven", printed(run))
 
 
 def test_a_leader_that_fails_on_fresh_seeds_is_marked_worse(tmp_path, monkeypatch):
@@ -63,8 +63,8 @@ def test_a_leader_that_fails_on_fresh_seeds_is_marked_worse(tmp_path, monkeypatc
         [1, 0.5, "worse"],
         [1, 1.5, "worse"],
     ]
-    assert "Keep the baseline." in printed(run)
-    assert "leader's (worse)" in printed(run)
+    assert "Keep the baseline for now." in printed(run)
+    assert "Leader's (worse)" in printed(run)
 
 
 @pytest.mark.parametrize("kind", ["design", "optimiser", "duel"])

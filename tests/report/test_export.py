@@ -1,17 +1,19 @@
 import json
-import math
 from xml.etree import ElementTree
 
 import pytest
 
+from experiments.presentation.cells import Cell, Table, words
 from experiments.report.__main__ import main
+from experiments.report.charts import Axis
 from experiments.report.export import as_latex, as_markdown
-from experiments.report.listings import Cell, Table, words
-from experiments.report.svg.axes import Axis
+from experiments.report.svg import ticks
 from tests.report.gallery import HOSTILE
 
 SVG = "{http://www.w3.org/2000/svg}"
-TABLE = Table([{"Name": words("a_1=-2 | b-c & 5% $x^2$"), "Score": Cell("> 1,230", "-4 to ∞")}])
+TABLE = Table(
+    [{"Name": words("a_1=-2 | b-c & 5% $x^2$"), "Score": Cell("> 1,230", "-4 to ∞")}], "*"
+)
 
 
 def texts(path):
@@ -47,19 +49,18 @@ def test_the_command_exports_and_names_stay_text(gallery, tmp_path, capsys):
 
 
 def test_tables_are_escaped():
-    assert as_markdown(TABLE, "*").splitlines() == [
+    assert as_markdown(TABLE).splitlines() == [
         "| Name | Score |",
         "| :-- | --: |",
         r"| a\_1=-2 \| b-c \& 5% \$x^2\$ | \> 1,230 (-4 to ∞) |",
         "",
         r"\*",
     ]
-    assert as_latex(TABLE, "").splitlines()[5] == (
+    assert as_latex(TABLE).splitlines()[5] == (
         r"a\_1=$-$2 $|$ b-c \& 5\% \$x\textasciicircum{}2\$ & $>$ 1,230 ($-$4 to $\infty$) \\"
     )
 
 
 @pytest.mark.parametrize("decades", [0.01, 0.8, 2, 3, 6.9, 15, 40])
 def test_a_log_axis_has_a_handful_of_ticks(decades):
-    start = math.log10(0.013)
-    assert 2 <= len(Axis({"type": "log"}, start, start + decades).ticks()) <= 8
+    assert 2 <= len(ticks(Axis(0.013, 0.013 * 10**decades, log=True))) <= 8

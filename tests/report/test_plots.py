@@ -4,8 +4,10 @@ import json
 import numpy as np
 import pytest
 
+from experiments.presentation.view import View
+from experiments.report.charts import Axis, Chart, Panel, distinct_labels, shortened
+from experiments.report.interactive import as_spec
 from experiments.report.plots import charts_of
-from experiments.report.style import distinct_labels, plain_label
 from tests.report.gallery import CONFIGS, HOSTILE, play
 from tetrisai.errors import InputError
 
@@ -39,10 +41,10 @@ def dots(figure):
 def test_a_run_has_the_plots_that_fit_it_and_they_are_the_reports(gallery, kind):
     run = gallery(kind)
     assert set(run.plot.available) == FITTING[kind]
-    for name, chart in charts_of(run).items():
+    for name, chart in charts_of(View.of(run)).items():
         figure = run.plot(name)  # plotly checks every member
         drawn = [trace.get("x") for trace in json.loads(figure.to_json())["data"]]
-        assert drawn == [trace.get("x") for trace in chart.data]
+        assert drawn == [trace.get("x") for trace in as_spec(chart)["data"]]
 
 
 def test_the_ranking_draws_each_score_and_the_baseline_as_the_reference(gallery):
@@ -104,8 +106,8 @@ def test_the_heat_map_puts_each_score_in_its_cell(gallery):
     cells = run.candidates.query("name != 'baseline'").pivot(index="a", columns="b", values="score")
     figure = run.plot.heat_map(x="b")
     assert 10 ** np.array(figure.data[0].z) == pytest.approx(cells.to_numpy(), rel=1e-6)
-    (outline,) = figure.layout.shapes
-    best = cells.index[int(outline.y0 + 0.5)], cells.columns[int(outline.x0 + 0.5)]
+    outline = figure.data[1]
+    best = cells.index[int(min(outline.y) + 0.5)], cells.columns[int(min(outline.x) + 0.5)]
     assert best == tuple(run.candidates.loc[0, ["a", "b"]])
 
 
@@ -113,14 +115,14 @@ def test_an_optimiser_shows_its_means_and_leaves_its_samples_out_of_the_ranking(
     run = gallery("optimiser")
     assert set(dots(run.plot.ranking())) == {"tuned", "baseline"}
     assert run.plot.progress().data[1].y == pytest.approx(list(run.history["score"]))
-    assert run.plot.paths("a").data[1].y == pytest.approx(list(run.history["a"]))
+    assert run.plot.paths("a").data[0].y == pytest.approx(list(run.history["a"]))
 
 
 def test_single_blocks_get_no_band(gallery, tmp_path):
-    assert gallery("optimiser").plot.progress().data[0].visible
+    assert gallery("optimiser").plot.progress().data[0].fill == "toself"
     measure = {"estimator": "splitting", "pieces": 1000, "block_pieces": 1000}
     run = play(CONFIGS["optimiser"] | {"measure": measure}, tmp_path)
-    assert not run.plot.progress().data[0].visible
+    assert not any(trace.fill for trace in run.plot.progress().data)
 
 
 def test_learning_curves_have_a_panel_for_each_reading(gallery):
@@ -166,14 +168,16 @@ def test_the_names_of_parameters_and_fits_reach_no_chart_as_markup(gallery, kind
     run, renamed = copy.copy(gallery(kind)), {"a": HOSTILE[0], "fit-1": HOSTILE[0]}
     for table in ("candidates", "history", "parameters", "responses", "curves"):
         setattr(run, table, getattr(run, table).rename(columns=renamed).replace(renamed))
-    figures = [json.dumps([chart.figure, chart.narrow]) for chart in charts_of(run).values()]
+    figures = [json.dumps(as_spec(chart)) for chart in charts_of(View.of(run)).values()]
     assert sum("&lt;img" in figure for figure in figures) >= 2
     assert not any("<img" in figure for figure in figures)
 
 
 def test_labels_hold_nothing_that_plotly_would_obey():
-    assert plain_label("<b>%{x}$&\n") == "&lt;b&gt;&#37;{x}&#36;&amp;\\n"
-    assert plain_label("area_width_1=5, hollow_1=0.25", 20) == "area_width…ow_1=0.25"
+    axis = Axis(0, 1, "<b>%{x}$&\n")
+    title = as_spec(Chart("", "", [Panel(axis, axis, [])], 100))["layout"]["xaxis"]["title"]
+    assert title["text"] == "&lt;b&gt;&#37;{x}&#36;&amp;\\n"
+    assert shortened("area_width_1=5, hollow_1=0.25", 20) == "area_width…ow_1=0.25"
 
 
 def test_long_names_are_shortened_without_becoming_alike():
@@ -208,8 +212,8 @@ def test_a_cell_that_never_lost_is_the_darkest_whatever_its_bound(gallery):
     run.candidates = run.candidates.copy()
     run.candidates.loc[0, ["score", "low", "high"]] = np.inf, 20, np.inf
     figure = run.plot.heat_map()
-    (outline,), shades = figure.layout.shapes, np.array(figure.data[0].z)
-    best = shades[int(outline.y0 + 0.5), int(outline.x0 + 0.5)]
+    outline, shades = figure.data[1], np.array(figure.data[0].z)
+    best = shades[int(min(outline.y) + 0.5), int(min(outline.x) + 0.5)]
     assert (shades >= best).sum() == 1
 
 

@@ -29,13 +29,13 @@ def test_any_candidate_starts_another_run_as_the_same_player(run):
         experiment = load(file)
         assert experiment.plan.problem.baseline.digest == digest
         assert experiment.config["problem"]["evaluator"] == f"{run.path}:{name}"
-        assert not experiment.plan.problem.remarks
+        assert not experiment.plan.problem.wording.remarks
 
 
 def test_a_player_on_another_board_says_so(run, caplog):
     for reference in (f"{run.path}/best.yaml", f"{run.path}:other"):
         problem = load({"problem": {"evaluator": reference}}).plan.problem
-        assert "chosen on a board of 10x6" in problem.remarks[0]
+        assert "chosen on a board of 10x6" in problem.wording.remarks[0]
     with caplog.at_level(logging.WARNING):
         Player(f"{run.path}:a: b").play(Board(10, 8), max_pieces=5)
     assert "chosen on a board of 10x6" in caplog.text

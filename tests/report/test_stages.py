@@ -1,10 +1,13 @@
 """Runs of several stages, and parameters that are no real numbers."""
 
+import re
+
 import pytest
 
+from experiments.presentation.view import View
+from experiments.report.axes import value_axis
 from experiments.report.plots import charts_of
 from experiments.report.svg import as_svg
-from experiments.report.values import ValueAxis
 from tests.report.gallery import play
 from tests.report.test_answer import printed
 
@@ -20,7 +23,7 @@ def run(tmp_path_factory):
 
 
 def test_each_stage_has_its_own_figures(run):
-    charts = charts_of(run)
+    charts = charts_of(View.of(run))
     assert [charts[name].title[:7] for name in ("responses", "importance", "importance_2")] == [
         "Stage 1",
         "Stage 1",
@@ -48,6 +51,6 @@ def test_switches_and_choices_stand_side_by_side(run):
     figure = run.plot.responses("b")
     assert figure.layout.xaxis.ticktext == ("false", "true")
     assert figure.data[1].mode == "markers"
-    axis = ValueAxis(["tall", "<flat>", "tall"], log=False)
-    assert axis.spec["ticktext"] == ["tall", "&lt;flat&gt;"]
-    assert axis.places(["<flat>", "tall"]).tolist() == [1, 0]
+    axis, places = value_axis(["tall", 1, True, "1", "tall"])
+    assert (list(axis.ticks.values()), places) == (["tall", "1", "true", "'1'"], [0, 1, 2, 3, 0])
+    assert re.search(r"\nb +false +true +true ", printed(run))

@@ -96,11 +96,11 @@ def test_a_run_shows_its_flags_everywhere(run_toy, monkeypatch, capsys, a, wins)
 
     flags = run.candidates.set_index("name")[["heavy_tail", "confirmed_heavy_tail"]]
     assert flags.T.to_dict("list") == {f"a={a}": [True, True], "baseline": [False, False]}
-    assert run.verdict.gain > 20 and run.verdict.significant == wins
-    assert f"bounds can be given for 'a={a}'" in run.verdict.text
+    assert run.verdict.gain is None and run.verdict.significant == wins
+    assert "between" in run.verdict.text
     (note,) = run.notes
     assert note.startswith(f"Heavy tail: 'a={a}'.")
     print_summary(run)
     assert capsys.readouterr().out.count("†") == 2  # the score and the legend
     page = (run.path / "report.html").read_text(encoding="utf-8")
-    assert "†</" in page and "† Heavy tail" in page
+    assert "†</" in page and "† Here only bounds" in page

@@ -3,7 +3,20 @@
 const narrow = matchMedia("(max-width: 640px)");
 const touch = matchMedia("(pointer: coarse)");
 const dark = matchMedia("screen and (prefers-color-scheme: dark)");
-const darkColours = JSON.parse(document.getElementById("dark-colours").textContent);
+// What a reader in dark mode sees in place of each colour of charts.py.
+const darkColours = {
+  "#ffffff": "#1a202c",
+  "#1c2433": "#e4e9f2",
+  "#5b6678": "#a3aec2",
+  "#9aa5b8": "#748099",
+  "#ccd3df": "#454f63",
+  "#e3e7ee": "#2e3749",
+  "#2f66d0": "#6ea0f7",
+  "#0b8462": "#3cc59a",
+  "#c9682b": "#ee9257",
+  "#c2418c": "#e673b4",
+  "#7a56d6": "#a88cf2",
+};
 
 // For JSON.parse: a colour's counterpart in dark mode, at the same opacity.
 function darken(key, colour) {

@@ -2,104 +2,78 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
-from experiments.report.listings import Cell, Table, candidate_rows, gain_cell, score_cell, words
-from experiments.report.style import sentence_case
-from experiments.results import Results
+from experiments.presentation.cells import Cell, Estimate, Table, value_cell, words
+from experiments.presentation.listings import candidates_table
+from experiments.presentation.view import View
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_number
 from tetrisai.runs import find_candidate
 
 _ROWS_A_PAGE = 50
-_BOUND = re.compile(r"([^<>]+)([<>])(=?)([^<>]+)")
+_BOUND = re.compile(r"([^<>]+)([<>]=?)([^<>]+)")
 _SIDES = {"<": "lt", ">": "gt", "<=": "le", ">=": "ge"}
 
 
-@dataclass(frozen=True)
-class Excerpt:
-    table: Table
-    names: list[str]  # of its rows
-    sort_keys: dict[str, str]  # by heading
-    page: int
-    pages: int
-
-
-@dataclass(frozen=True)
-class Pair:
-    names: tuple[str, str]
-    finding: str
-    figures: list[tuple[str, Cell]]
-    weights: Table  # those that differ
-
-
-def table_of(run: Results, wanted: str, order: str, page: str | None) -> Excerpt:
-    """`order` is a column, with a minus sign before it for falling order."""
-    if run.candidates.empty:
-        return Excerpt(Table([]), [], {}, 1, 1)
-    rows = run.candidates.assign(place=range(1, len(run.candidates) + 1))
-    rows = rows.set_axis(rows["place"].to_numpy())
+def excerpt_of(view: View, query: Mapping[str, str]) -> dict[str, Any]:
+    """The query's `sort` is a column or #, with a minus sign before it for falling order."""
+    run, order, page = view.run, query.get("sort", ""), query.get("page", "")
     try:
-        rows = _filtered(rows, wanted)
+        rows = _filtered(run.candidates, query.get("filter", "") if view.candidates else "")
+        count = f"{len(rows):,} of {formatting.count(len(view.candidates), 'candidates')}."
     except InputError as error:
-        return Excerpt(Table([], sentence_case(str(error))), [], {}, 1, 1)
+        rows, count = run.candidates[:0], formatting.capitalised(str(error))
     if (column := order.removeprefix("-")) in rows:
         rows = rows.sort_values(column, ascending=column == order, kind="stable", key=_comparable)
-
+    places = rows.index[::-1] if order == "-#" else rows.index
     pages = max(math.ceil(len(rows) / _ROWS_A_PAGE), 1)
-    number = min(max(int(page), 1), pages) if page and re.fullmatch(r"\d{1,9}", page) else 1
-    shown = rows.iloc[(number - 1) * _ROWS_A_PAGE : number * _ROWS_A_PAGE]
-    searched = [name for name in dict.fromkeys(run.parameters.get("name", ())) if name in rows]
+    number = min(max(int(page), 1), pages) if re.fullmatch(r"\d{1,9}", page) else 1
+    shown = [view.candidates[at] for at in places[(number - 1) * _ROWS_A_PAGE :][:_ROWS_A_PAGE]]
+    table, searched = candidates_table(view, shown), [n for n in view.searched if n in rows]
     cells = [
-        own | {name: Cell(formatting.weight(row[name])) for name in searched}
-        for own, row in zip(candidate_rows(run, shown), shown.to_dict("records"), strict=True)
+        {**own, **{name: value_cell(entry.row[name]) for name in searched}}
+        for own, entry in zip(table.rows, shown, strict=True)
     ]
-    caption = f"{len(rows):,} of {formatting.count(len(run.candidates), 'candidates')}."
-    if not run.metric.exact:
-        caption += (
-            " Intervals are at 95%; those of differences allow for the number of comparisons."
-        )
-    sort_keys = _sort_keys(run) | {name: name for name in searched}
-    return Excerpt(Table(cells, caption), list(shown["name"]), sort_keys, number, pages)
+    sort_keys = {
+        formatting.capitalised(key): key
+        for key in ("#", "difference", run.unit, "estimator", "status")
+    }
+    sort_keys |= {"Candidate": "name", formatting.capitalised(run.metric.label): "score"}
+    sort_keys |= {"On fresh seeds": "confirmed_score", **{name: name for name in searched}}
+    table = Table(cells, f"{count} {table.caption}" if shown else count)
+    return {"table": table, "sort_keys": sort_keys, "page": number, "pages": pages}
 
 
 @lru_cache(maxsize=1)
-def pair_of(run: Results, first: str | None, second: str | None) -> Pair | None:
+def pair_of(view: View, first: str | None, second: str | None) -> dict[str, Any] | None:
     """One that is not named is the baseline."""
-    if not (first or second) or run.candidates.empty:
+    if not (first or second) or not view.candidates:
         return None
     names = first or BASELINE, second or BASELINE
-    rows = run.candidates.set_index("name")
     try:
-        a, b = (rows.loc[find_candidate(name, rows.index)].to_dict() for name in names)
-        estimate, low, high = run.difference(*names)
+        a, b = (view.by_name[find_candidate(name, view.by_name)] for name in names)
+        gap = Estimate(*view.run.difference(*names))
     except InputError as error:
-        return Pair(names, sentence_case(str(error)), [], Table([]))
+        return {"names": names, "finding": formatting.capitalised(str(error)), "tiles": []}
 
     finding = "These two cannot be told apart."
-    if low > 0 or high < 0:
-        better, worse = names if (low > 0) == run.metric.higher_is_better else names[::-1]
+    if gap.low > 0 or gap.high < 0:
+        better, worse = names if (gap.low > 0) == view.run.metric.higher_is_better else names[::-1]
         finding = f"'{better}' is better than '{worse}'."
-    figures = [
-        (f"A: {names[0]}", score_cell(a)),
-        (f"B: {names[1]}", score_cell(b)),
-        ("A less B", gain_cell(estimate, low, high)),
-    ]
-    values = {
-        name: (formatting.weight(a.get(name)), formatting.weight(b.get(name)))
-        for name in run.parameters.get("name", ())
-    }
+    tiles = [(f"A: {a.name}", a.score.as_score()), (f"B: {b.name}", b.score.as_score())]
+    tiles.append(("A less B", gap.as_gain()))
     weights = [
         {"Parameter": words(name), "A": Cell(ours), "B": Cell(theirs)}
-        for name, (ours, theirs) in values.items()
-        if ours != theirs
+        for name, ours, theirs in view.differences(a, b)
     ]
-    return Pair(names, finding, figures, Table(weights))
+    return {"names": names, "finding": finding, "tiles": tiles, "weights": Table(weights)}
 
 
 def _filtered(rows: pd.DataFrame, wanted: str) -> pd.DataFrame:
@@ -112,23 +86,10 @@ def _filtered(rows: pd.DataFrame, wanted: str) -> pd.DataFrame:
         else:
             name = match_name(bound[1], rows.columns, "column")
             column = pd.to_numeric(rows[name], errors="coerce")
-            rows = rows[getattr(column, _SIDES[bound[2] + bound[3]])(as_number(bound[4]))]
+            rows = rows[getattr(column, _SIDES[bound[2]])(as_number(bound[3]))]
     return rows
 
 
 def _comparable(column: "pd.Series[str]") -> "pd.Series[str]":
     """A choice may mix numbers and texts, which have no common order."""
     return column.map(str, na_action="ignore") if column.dtype == object else column
-
-
-def _sort_keys(run: Results) -> dict[str, str]:
-    return {
-        "#": "place",
-        "Candidate": "name",
-        sentence_case(run.metric.label): "score",
-        "Difference from the baseline": "difference",
-        "On fresh seeds": "confirmed_score",
-        sentence_case(run.unit): run.unit,
-        "Estimator": "estimator",
-        "Status": "status",
-    }

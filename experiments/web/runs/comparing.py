@@ -9,12 +9,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from experiments.core import formatting
-from experiments.report.comparison import game_of, side_by_side
-from experiments.report.listings import Table, words
+from experiments.presentation.cells import Table, words
+from experiments.report.comparison import compare, game_of
 from experiments.results import Results
-from experiments.web.runs.opening import blaming, open_run
+from experiments.web.runs.showing import blaming, open_run
 from experiments.web.site import page, site_of
-from tetrisai.errors import InputError, shorten
+from tetrisai.errors import InputError
 
 _MOST_ROWS = 200
 
@@ -26,7 +26,7 @@ def show(request: Request) -> Response:
     games: dict[str, dict[str, Results]] = defaultdict(dict)
     for name in names:
         with blaming(name):
-            run = open_run(folder.run(name))
+            run = open_run(folder.run(name)).run
         games[json.dumps(game_of(run), sort_keys=True)][name] = run
     with blaming(*names):
         groups = [_group(runs) for runs in games.values()]
@@ -35,14 +35,16 @@ def show(request: Request) -> Response:
 
 
 def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
-    chart, tables = side_by_side(runs)
+    comparison = compare(runs)
     configs = {name: dict(_flattened(run.config)) for name, run in runs.items()}
-    weights = {name: dict(_flattened(run.best_weights or {})) for name, run in runs.items()}
+    weights = {
+        name: dict(_flattened(run.best_weights or {})) for name, run in runs.items() if run.verdict
+    }
     return {
         "title": next(iter(runs.values())).title,
         "names": list(runs),
-        "chart": chart,
-        "tables": tables,
+        "chart": comparison._chart,
+        "tables": comparison._tables,
         "differences": {
             "Where their configs differ": _differences(configs),
             "Where their weights to use differ": _differences(weights),
@@ -61,15 +63,10 @@ def _flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 def _differences(columns: Mapping[str, Mapping[str, str]]) -> Table:
     """A column for each run, and a row for each key on which they differ."""
-    columns = {name: column for name, column in columns.items() if column}
     keys = dict.fromkeys(key for column in columns.values() for key in column)
     differing = [key for key in keys if len({each.get(key) for each in columns.values()}) > 1]
     rows = [
-        {"": words(key)}
-        | {
-            name: words(shorten(each.get(key, formatting.MISSING)))
-            for name, each in columns.items()
-        }
+        {"": words(key)} | {name: words(each.get(key)) for name, each in columns.items()}
         for key in differing[:_MOST_ROWS]
     ]
     return Table(rows, f"And {len(differing) - len(rows):,} more." * (len(differing) > len(rows)))

@@ -1,0 +1,103 @@
+"""The tables of a run."""
+
+from collections.abc import Sequence
+
+from experiments.core import formatting
+from experiments.core.findings import BASELINE
+from experiments.core.problem import Metric
+from experiments.presentation.cells import Cell, Estimate, Table, value_cell, words
+from experiments.presentation.view import Entry, View
+
+
+def standing(entry: Entry, metric: Metric) -> str:
+    """Whether its difference from the baseline is shown to be "better" or "worse"; else empty."""
+    if entry.status == "disqualified":
+        return "worse"
+    if entry.status != "sample" and (entry.difference.low > 0 or entry.difference.high < 0):
+        return "better" if (entry.difference.low > 0) == metric.higher_is_better else "worse"
+    return ""
+
+
+def candidates_table(view: View, shown: Sequence[Entry]) -> Table:
+    metric, unit = view.run.metric, view.run.unit
+    rows = [
+        {
+            "#": Cell(f"{entry.place:,}"),
+            "Candidate": words(entry.name),
+            formatting.capitalised(metric.label): entry.score.as_score(),
+            "Elo": entry.score.as_elo() if metric.elo else Cell(),
+            "Difference": Cell()
+            if entry.name == BASELINE
+            else entry.difference.as_gain(standing(entry, metric)),
+            "On fresh seeds": entry.confirmed.as_score(),
+            formatting.capitalised(unit): Cell(formatting.count(entry.row[unit])),
+            "Estimator": words(entry.row["estimator"] if len(metric.estimators) > 1 else ""),
+            "Status": words(entry.status),
+        }
+        for entry in shown
+    ]
+    caption = "The scores are exact." if metric.exact else "Intervals are at 95%."
+    if len(view.candidates) > 1:
+        allowing = ", and allow for the number of comparisons" * (not metric.exact)
+        caption += f" Differences are from the baseline{allowing}."
+    if len(shown) < len(view.candidates):
+        caption += f" summary.csv has all {len(view.candidates):,} candidates."
+    return Table(rows, caption)
+
+
+def parameters_table(stage: View) -> Table:
+    """No value is shown as the best without its gain, and whether that is proven."""
+    together, verdict, rows = stage.played_together, stage.run.verdict, []
+    for row in stage.parameters:
+        cells = {
+            "Parameter": words(row["name"]),
+            "Baseline" if stage.start == BASELINE else "At first": value_cell(row["baseline"]),
+            "To use": value_cell(row["use"]),
+        }
+        if not together:
+            is_changed = isinstance(row["candidate"], str)
+            cells["Best tried"] = value_cell(row["best"]) if is_changed else Cell()
+            cells["Its gain"] = Estimate.of(row, "gain").as_gain()
+            cells["Evidence"] = words(row["evidence"] if is_changed else "")
+        elif not (verdict and verdict.best == together["candidate"]):
+            cells[f"Leader's ({together['evidence']})"] = value_cell(row["best"])
+        rows.append(cells)
+    if together:
+        gain = f"{Estimate.of(together, 'gain').as_gain()} over the baseline"
+        caption = f"The leader's values were played together, and gained {gain}"
+        return Table(rows, f"{caption}: {together['evidence']}.")
+    if not (changed := sum(bool(row["Evidence"].text) for row in rows)):
+        return Table(rows, "The leader has none of these changed.")
+    caption = "Gains are over the baseline, and only the run's leader is tested for a proof."
+    alone = " Each value was played alone: gains do not add up."
+    return Table(rows, caption + alone * (changed > 1))
+
+
+def stages_table(view: View) -> Table:
+    """Empty for a run that has only one."""
+    rows = [
+        {
+            "Stage": Cell(str(stage.stage)),
+            "Method": words(stage.method),
+            "Start": words(stage.start),
+            "Candidates": Cell(formatting.count(len(stage.candidates) - 1)),
+            "Leader": words(stage.leader),
+            "Score": view.by_name[stage.leader].score.as_score(),
+        }
+        for stage in view.stages
+        if stage.stage and stage.leader in view.by_name
+    ]
+    return Table(rows, "Scores in the search. Only the last leader is confirmed.")
+
+
+def failures_table(view: View, most: int) -> Table:
+    failed = [entry.row for entry in view.candidates if isinstance(entry.row.get("failure"), str)]
+    rows = [
+        {
+            "Failed candidate": words(row["name"]),
+            "Weights": words(", ".join(f"{key}={value_cell(row[key])}" for key in view.searched)),
+            "Cause": words(" ".join(row["failure"].split())),
+        }
+        for row in failed[:most]
+    ]
+    return Table(rows, f"summary.csv has all {len(failed):,} failures." * (len(failed) > most))
