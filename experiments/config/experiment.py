@@ -24,6 +24,7 @@ from experiments.problems import CODE_KEYS, GAMES, OWN, OWN_KEYS, problem_class
 from experiments.search.settings import SEARCHES
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
 from tetrisai.inputs import as_path, function_reference
+from tetrisai.usercode.files import Content
 
 DEFAULT_GAME = "tetris"
 _FLAGS = ("out", "workers", "backend", "address", "time_limit")
@@ -59,6 +60,12 @@ class Experiment:
     # The keys of `measure` and `search` that the config leaves open, with their values today.
     defaults: Mapping[KeyPath, Any]
     raw: RawConfig = field(repr=False, compare=False)
+
+    @property
+    def mode(self) -> int:
+        """The most rights that a copy of the config may give, since a command may hold a secret."""
+        has_command = self.config["problem"].keys() & {"command", "bot"}
+        return Content.read(self.raw.path).mode & 0o666 if has_command and self.raw.path else 0o666
 
     def changed(self, changes: Mapping[KeyPath, Any]) -> "Experiment":
         """This experiment, as if its config had other values under some keys."""

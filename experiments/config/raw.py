@@ -23,11 +23,12 @@ class RawConfig:
 
     def __init__(self, config: Config, overrides: Overrides = ()) -> None:
         self._document: Document | None = None
+        self.path: Path | None = None
         self._overridden: list[tuple[KeyPath, str]] = []
         if isinstance(config, Mapping):
             self.name, self.folder, data = "experiment", Path.cwd(), config
         else:
-            path = ready.find(config)
+            self.path = path = ready.find(config)
             self._document = read_yaml(path)
             self.name, self.folder, data = path.stem, path.parent, self._document.data
             if data is None:

@@ -25,6 +25,7 @@ from experiments.store.manifest import MANIFEST, Manifest
 from experiments.store.outputs import State, Status
 from tetrisai.errors import InputError
 from tetrisai.inputs import dump_yaml
+from tetrisai.usercode.files import Content
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ class Publisher:
     """For the holder of the folder's lock. `stored` is the manifest that the folder came with.
 
     The `spared` files are never deleted, since the config could not be read without them.
+    The files that hold the config get no more rights than `mode`.
     """
 
     def __init__(
@@ -49,10 +51,11 @@ class Publisher:
         manifest: Manifest,
         stored: Manifest | None,
         spared: Collection[Path],
+        mode: int,
     ) -> None:
         self.folder = folder
         self._problem = problem
-        self._spared = spared
+        self._spared, self._mode = spared, mode
         self._lagging: set[str] = set()
         self._manifest = manifest
         self._about = {"run": manifest.name, "game": manifest.title}
@@ -165,9 +168,12 @@ class Publisher:
                 log.warning(_LAGGING, error.filename)
 
     def _write_manifest(self) -> bool:
-        manifest = write_file(self.folder / MANIFEST, pack_record(self._manifest))
-        config = write_file(self.folder / "config.yaml", dump_yaml(self._manifest.config).encode())
-        return manifest or config
+        config = dump_yaml(self._manifest.config).encode()
+        files = {MANIFEST: pack_record(self._manifest), "config.yaml": config}
+        changes = [
+            write_file(self.folder / n, Content(data, self._mode)) for n, data in files.items()
+        ]
+        return any(changes)
 
     def _write_winner(self, findings: Findings, verdict: Verdict) -> bool:
         role = (

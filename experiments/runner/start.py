@@ -113,7 +113,7 @@ def run_in(
         plan = experiment.plan
         store = _open_store(folder, plan, stored)
         manifest = identity.manifest_of(experiment, stored)
-        publisher = Publisher(folder, plan.problem, manifest, stored, spared)
+        publisher = Publisher(folder, plan.problem, manifest, stored, spared, experiment.mode)
 
         def start() -> Backend:
             return start_backend(plan.problem, _take_fingerprints(plan, pause))

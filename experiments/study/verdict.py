@@ -85,8 +85,10 @@ def judge(plan: Plan, standing: Standing, table: pd.DataFrame, failed: tuple[str
 
 def _comparison(table: pd.DataFrame, leader: str, gain: Gain, metric: Metric) -> str:
     ours, theirs = (_figure(table, name, "confirmed_") for name in (leader, BASELINE))
-    scores = f"{ours} against {theirs} {metric.label} on fresh seeds"
-    if math.isfinite(gain.gain) and (math.isfinite(gain.low) or math.isfinite(gain.high)):
+    scores = f"{ours} against {theirs}{_unit(metric)} on fresh seeds"
+    if math.isclose(gain.low, gain.high):
+        scores += f", a gain of {formatting.number(gain.gain)} on every seed"
+    elif math.isfinite(gain.gain) and (math.isfinite(gain.low) or math.isfinite(gain.high)):
         span = formatting.interval(gain.low, gain.high, signed=True)
         scores += f", a gain of {formatting.number(gain.gain)} (95% interval {span})"
     elif gain.low > 0:
@@ -195,6 +197,10 @@ def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:
         yield f"{cause}, and the baseline loses far more often than '{safest.index[0]}'."
 
 
+def _unit(metric: Metric) -> str:
+    return "" if metric.label == "score" else f" {metric.label}"
+
+
 def _figure(table: pd.DataFrame, name: str, prefix: str = "") -> str:
     score, low, high = _interval(table, name, prefix)
     if math.isnan(score):
@@ -214,7 +220,7 @@ def _score(table: pd.DataFrame, name: str, metric: Metric, prefix: str = "") -> 
     elif math.isnan(score):
         doubt = "at 95%"
     elo = f", or {_elo(table, name, prefix)}" if metric.elo else ""
-    return f"{_figure(table, name, prefix)} {metric.label} ({doubt}){elo}"
+    return f"{_figure(table, name, prefix)}{_unit(metric)} ({doubt}){elo}"
 
 
 def _elo(table: pd.DataFrame, name: str, prefix: str) -> str:
