@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, Verdict
+from experiments.core.masking import masked
 from experiments.core.problem import Noise, Replay
 from experiments.core.progress import Progress
 from experiments.stats.evidence import with_evidence
@@ -67,6 +68,9 @@ class Results:
         table = partial(read_table, path, finished=self.verdict is not None)
         self.candidates = table("candidates")
         """A row for each candidate, best first."""
+        if "failure" in self.candidates:  # release 0.2.0 stored the causes with their secrets
+            mask = partial(masked, game=manifest.game)
+            self.candidates["failure"] = self.candidates["failure"].map(mask, na_action="ignore")
         self.notes = (*(self.verdict.notes if self.verdict else ()), *self._notes_on_method())
         """What to know about the results, even before there is a verdict."""
         self.verdict = self.verdict and replace(self.verdict, notes=self.notes)

@@ -19,14 +19,14 @@ import cloudpickle
 from experiments.backends import sandboxed
 from experiments.backends.base import ATTEMPTS, BackendError, Fingerprints, Job, Jobs, Timed
 from experiments.core.child import Child
-from experiments.core.jobs import Failure, TakeFingerprint
+from experiments.core.jobs import FLAKY_FACTOR, Failure, TakeFingerprint
+from experiments.core.masking import masked
 from experiments.core.problem import Candidate, Problem
 from experiments.core.processes import KILLED_BY, TimedOut
 from tetrisai.errors import InputError
 from tetrisai.usercode import pulse
 
 _LOADING_SECONDS = 300.0  # imports can take far longer than a call
-_FLAKY_FACTOR = 5  # with 2 retries, a call that fails 30% of the time then fails for good in 2e-6
 _SLOW_SECONDS = 5.0
 
 _flaky: WeakSet[Problem] = WeakSet()  # those in which a failure has healed
@@ -164,7 +164,7 @@ class Sandbox:
         while len(failures) <= self._retries + extra:
             if sum(failure.timed_out for failure in failures) > extra:
                 break
-            _, timed = self._attempt([(job, candidate)])
+            _, timed = self._attempt([(job, candidate)], len(failures))
             if not isinstance(result := timed[0][0], Failure):
                 if failures:
                     _flaky.add(self.problem)
@@ -174,25 +174,31 @@ class Sandbox:
 
     @property
     def _retries(self) -> int:
-        return self.problem.retries * (_FLAKY_FACTOR if self.problem in _flaky else 1)
+        return self.problem.retries * (FLAKY_FACTOR if self.problem in _flaky else 1)
 
-    def _attempt(self, jobs: Jobs) -> tuple[int, Timed]:
+    def _attempt(self, jobs: Jobs, failures: int = 0) -> tuple[int, Timed]:
         """The position of the last job that began, and the results: after a crash, only its own."""
         if self._child and self._child.process.poll() is not None:
             self.close()
         child = self._child or self._start()
-        began = time.monotonic()
+        began, play = time.monotonic(), partial(sandboxed.play, jobs, failures)
         try:
-            timed = child.call(partial(sandboxed.play, jobs), self.problem.timeout, self.attend)
+            results, seconds = child.call(play, self.problem.timeout, self.attend)
+            position = len(results) - 1
         except InputError as fault:
             if not child.stopped:
                 raise
             self.close()
             position = child.pulse[pulse.POSITION]
             name = self.problem.outside_code(jobs[position][1]) or "its worker"
-            failure = Failure(f"{name}{fault}", isinstance(fault, TimedOut))
-            return position, ([failure], [time.monotonic() - began])
-        return len(timed[0]) - 1, timed
+            results = [Failure(f"{name}{fault}", isinstance(fault, TimedOut))]
+            seconds = [time.monotonic() - began]
+        if isinstance(failure := results[-1], Failure):
+            results[-1] = failure._replace(message=self._masked(failure.message))
+        return position, (results, seconds)
+
+    def _masked(self, message: str) -> str:
+        return masked(message, self.problem.game, self.problem.env)
 
     def _start(self, *, again: bool = False) -> Child:
         problem = self.problem
@@ -203,9 +209,9 @@ class Sandbox:
             child.call(partial(sandboxed.load, cloudpickle.dumps(problem)), patience, self.attend)
         except InputError as fault:
             if not child.stopped:
-                raise
+                raise InputError(self._masked(str(fault))) from None
             if not again and not isinstance(fault, TimedOut):  # it may have been killed
                 return self._start(again=True)
             name = problem.outside_code(problem.baseline) or problem.title
-            raise InputError(f"while it was being loaded, {name}{fault}") from None
+            raise InputError(self._masked(f"while it was being loaded, {name}{fault}")) from None
         return child

@@ -1,10 +1,12 @@
 """Runs the jobs of a task and times them, in the process where they are played."""
 
 import pickle
+import random
 import sys
 import time
 
 from experiments.backends.base import Jobs, Timed
+from experiments.backends.streams import Streams
 from experiments.core import keeper
 from experiments.core.jobs import Failure
 from experiments.core.problem import Problem
@@ -19,23 +21,28 @@ _LONGEST_TASK_SECONDS = 1.0
 _processor_time = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 _problem: Problem  # of this child
+_streams: Streams | None = None
 
 
 def load(pickled: bytes) -> None:
-    global _problem
+    global _problem, _streams
+    unseeded = random.getstate()
     try:
         _problem = pickle.loads(pickled)
         _problem.load()
     except BaseException as error:
         raise InputError(explained(error)) from None
     keeper.spare_those_running()
+    if _problem.outside_code(_problem.baseline):
+        _streams = Streams(_problem, seeded_random=random.getstate() != unseeded)
 
 
-def play(jobs: Jobs) -> Timed:
-    return play_here(_problem, jobs)
+def play(jobs: Jobs, failures: int) -> Timed:
+    """A first retry draws what the first try drew. Later ones do not, as that may be the cause."""
+    return play_here(_problem, jobs, max(failures - 1, 0))
 
 
-def play_here(problem: Problem, jobs: Jobs) -> Timed:
+def play_here(problem: Problem, jobs: Jobs, redraws: int = 0) -> Timed:
     """The results end at the first failure of users' code, or when that has taken long."""
     results, seconds, began = [], [], time.perf_counter()
     for position, (job, candidate) in enumerate(jobs):
@@ -47,6 +54,8 @@ def play_here(problem: Problem, jobs: Jobs) -> Timed:
         pulse.beats[pulse.POSITION], pulse.beats[pulse.EXCUSES] = position, int(not is_outside)
         pulse.beat()
         start = clock()
+        if is_outside and _streams:
+            _streams.seed(f"{getattr(job, 'seed', '')} {candidate.digest} {redraws}")
         try:
             result = job.run(problem, candidate)
         except BaseException as error:  # sys.exit() too

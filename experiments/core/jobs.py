@@ -11,6 +11,10 @@ from experiments.core.abilities import Advises, Fitter, Probes, Proves, Replays
 from experiments.core.problem import Advice, Arrays, Candidate, Played, Problem, Replay, Sums
 from tetrisai.errors import InputError
 
+# Where failures are known to heal, so many times the retries are allowed. With the usual two, a
+# call that fails 30% of the time then fails for good about once in a million.
+FLAKY_FACTOR = 5
+
 
 def draw_seed(run_seed: int, stage: str, number: int) -> int:
     """63 bits that depend on nothing else. A change to this is a change to the stored format."""

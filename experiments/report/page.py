@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from experiments.core import formatting
 from experiments.core.files import write_file
+from experiments.core.masking import shown_config
 from experiments.presentation import listings
 from experiments.presentation.answer import answer_of, tiles
 from experiments.presentation.view import View
@@ -75,7 +76,7 @@ def contents_of(view: View, *, brief: bool = False) -> dict[str, Any]:
 
 def _config_text(run: Results) -> str:
     """The config as YAML. A long list of candidates is left to the file."""
-    config = dict(run.config)
+    config = shown_config(run.config, run.manifest.game)
     if len(repr(config.get("search"))) > _MOST_CONFIG_CHARACTERS:
         del config["search"]
         return dump_yaml(config) + "# The search is too long to show here: see config.yaml.\n"

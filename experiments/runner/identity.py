@@ -114,6 +114,7 @@ def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> N
     now = leaves(json.loads(json.dumps(identity(experiment.plan))))
     # A key that is newer than the folder makes no difference while it is left open.
     newer = experiment.defaults.keys() - before.keys()
+    newer |= {key for key in now if key[:2] == ("problem", "programs")} - before.keys()
     differences = [
         _difference(key, before.get(key), now.get(key))
         for key in before | now
@@ -136,7 +137,9 @@ def _without_source(identity: Any) -> dict[str, Any]:
 
 
 def _difference(key: KeyPath, before: object, now: object) -> str:
-    if key[:2] == ("problem", "files") and len(key) == 3:  # whose hashes would tell nothing
+    if key in (("problem", "command"), ("problem", "bot")):  # which may hold a secret
+        return f"{_dotted(key)} has changed"
+    if key[:2] in (("problem", "files"), ("problem", "programs")) and len(key) == 3:  # by hashes
         change = "is new" if not before else "has changed" if now else "is no longer used"
         return f"{key[2]} {change}"
     return f"{_dotted(key)}: was {_brief(before)}, now {_brief(now)}"

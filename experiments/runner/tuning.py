@@ -36,6 +36,8 @@ def tune(
     start: Mapping[str, Any] | None = None,
     files: Sequence[str | Path] = (),
     timeout: float | str | None = None,
+    retries: int | None = None,
+    env: Sequence[str] | None = None,
     **options: Any,
 ) -> Run:
     """Search for a function's best parameters, and test them against the start on fresh seeds.
@@ -59,6 +61,9 @@ def tune(
             are not among the `parameters` are passed on as they are.
         files: Those that the function reads. They travel to the workers.
         timeout: For one call: seconds, or a text such as "10m". By default an hour.
+        retries: Further tries of a call that fails. By default 2.
+        env: The names of environment variables that it needs. They reach workers on other
+            machines, and their values are never stored.
         **options: Those of `experiments.run`. Without `out`, each experiment gets a folder of its
             own under `results/`, so that the same call resumes and any other starts afresh.
     """
@@ -77,7 +82,7 @@ def tune(
         "name": re.sub(r"\W", "", named)[:80] or "function",
         "seed": seed,
         "problem": {"function": function, "weights": weights, "better": better}
-        | {"files": files, "timeout": timeout},
+        | {"files": files, "timeout": timeout, "retries": retries, "env": env},
         "search": {"method": "auto", "parameters": spans, "budget": budget},
     }
     experiment = load(config, options.pop("overrides", ()))

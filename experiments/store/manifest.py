@@ -5,7 +5,7 @@ import platform
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from experiments.core.files import read_file
+from experiments.core.masking import command_of, shown_command
 from experiments.core.problem import Metric, Wording
 from experiments.store.formats import unpack_record
-from tetrisai.errors import InputError
+from tetrisai.errors import InputError, shorten
 
 FORMAT = 3
 MANIFEST = "manifest.json"
@@ -84,7 +85,7 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{folder} is in format {found}, which is newer than this release can read "
                 f"(format {FORMAT}). Upgrade tetrisai to open it."
             )
-        return unpack_record(Manifest, content)
+        return _without_secrets(unpack_record(Manifest, content))
     except InputError:
         raise
     except (FileNotFoundError, NotADirectoryError):
@@ -95,3 +96,13 @@ def read_manifest(folder: Path) -> Manifest:
     except (ValueError, LookupError, TypeError, RecursionError):
         remedy = "If it is a run's, running its experiment again rebuilds it."
         raise NoManifest(f"{path} is damaged, or is no manifest of a run. {remedy}") from None
+
+
+def _without_secrets(manifest: Manifest) -> Manifest:
+    """Release 0.2.0 took a whole command for the title."""
+    if "command" not in manifest.game or not (words := command_of(manifest.game)):
+        return manifest
+    title, wording = shorten(shown_command(words)), manifest.wording
+    if wording.baseline == manifest.title:
+        wording = replace(wording, baseline=title)
+    return replace(manifest, title=title, wording=wording)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import namedtuple
 
+import filelock
 import numba
 import numpy as np
 import pytest
@@ -90,9 +91,10 @@ def compilations(function, *arguments):
     return len(compiled.stats.cache_misses)
 
 
-def test_eight_racing_processes_agree_and_leave_a_cache_that_serves_any_copy(sources):
-    racers = [start(sources, order) for order in ["1", "-1"] * 4]
-    assert [outcome(racer)[0] for racer in racers] == [RIGHT] * 8
+def test_of_racing_processes_one_compiles_and_leaves_a_cache_that_serves_any_copy(sources):
+    racers = [start(sources, order) for order in ["1", "-1", "1"]]
+    values, compiled = zip(*map(outcome, racers), strict=True)
+    assert values == (RIGHT,) * 3 and sum(compiled) == 2
     assert len(list(sources.parent.glob("cache/*/*"))) == 2
     copy = shutil.copytree(sources, sources.with_name("copy"))
     assert outcome(start(copy)) == (RIGHT, 0)
@@ -126,6 +128,15 @@ def test_a_damaged_file_is_rebuilt(store, damage):
     (path,) = store.rglob("*.nbc")
     path.write_bytes(damage(path.read_bytes()))
     assert [compilations(add_one, 1), compilations(add_one, 1)] == [1, 0]
+
+
+def test_a_holder_of_the_lock_that_is_frozen_costs_only_a_wait(store, monkeypatch):
+    monkeypatch.setattr(cache, "_LONGEST_WAIT_SECONDS", 0.05)
+    compilations(add_one, 1)
+    (path,) = store.rglob("*.nbc")
+    path.unlink()
+    with filelock.FileLock(path.with_suffix(".lock")):
+        assert compilations(add_one, 1) == 1
 
 
 def test_each_array_layout_has_its_own_code(store):

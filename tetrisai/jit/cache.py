@@ -11,7 +11,7 @@ import pickle
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,12 +21,14 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 types: Any = numba.types  # whose stubs lack most of its names
 
 MOST_FILES = 256  # the least recently used go first
 
+_LONGEST_WAIT_SECONDS = 120
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _CODE_SETTINGS = (
     "BOUNDSCHECK",
@@ -72,6 +74,19 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
                 _write(path, serialize.dumps(result._reduce()))
                 _prune(path.parent)
                 return
+
+    def compile_once(self, compile_: Callable[[Any], Any], context: Any, signature: Any) -> Any:
+        """Of the processes that want a compilation, one makes it, and the others load it."""
+        with global_compiler_lock, ExitStack() as locked:
+            path = next(self._paths(signature, context), None)
+            if path and not path.exists():
+                import filelock  # which takes longer than most loads
+
+                with suppress(OSError):  # a timeout too: the holder may be frozen
+                    lock = filelock.FileLock(path.with_suffix(".lock"), _LONGEST_WAIT_SECONDS)
+                    locked.callback(_remove, Path(lock.lock_file))
+                    locked.enter_context(lock)
+            return compile_(signature)
 
     def _paths(self, signature: Any, context: Any) -> Iterator[Path]:
         """Where this compilation may be kept: nowhere, if no name would identify it."""
@@ -160,7 +175,13 @@ def _write(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
 def _prune(folder: Path) -> None:
     with suppress(FileNotFoundError):  # another process is at work here, and will prune in turn
-        for path in sorted(folder.iterdir(), key=os.path.getmtime)[:-MOST_FILES]:
+        files = (path for path in folder.iterdir() if path.suffix != ".lock")
+        for path in sorted(files, key=os.path.getmtime)[:-MOST_FILES]:
             path.unlink()

@@ -1,6 +1,7 @@
 """The decorators that all jitted code uses."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,6 +25,7 @@ def kernel(function: Function) -> Function:
     """
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     compiled._cache = KernelCache(function)  # where `cache=True` would put numba's own
+    compiled.compile = partial(compiled._cache.compile_once, compiled.compile, compiled.targetctx)
     return cast(Function, compiled)
 
 

@@ -1,6 +1,7 @@
 """What to tell users of an error in their own code."""
 
 import os
+import re
 import traceback
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from tetrisai.usercode.files import original_of
 from tetrisai.usercode.sources import OUR_PACKAGES, is_own_file
 
 _SHOWN_LINES, _SHOWN_CHARACTERS = 12, 1500
+_PART_OF_A_WORD = r"[^\s\"',]*"  # is dropped at a cut, since half of a secret could not be masked
 _OURS = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in OUR_PACKAGES)
 # Python's account of a crash ends with these lines, which would push the user's own out of sight.
 _CLUTTER = (*(f'  File "{folder}' for folder in _OURS), '  File "<string>"', "Extension modules:")
@@ -22,7 +24,9 @@ def explained(error: BaseException) -> str:
     theirs = [frame for frame in frames if not frame.filename.startswith(_OURS)]
     for frame in theirs:  # a worker may have a copy in another folder
         frame.filename = Path(frame.filename).name
-    what = "".join(traceback.format_exception_only(error)).strip()[:_SHOWN_CHARACTERS]
+    what = "".join(traceback.format_exception_only(error)).strip()
+    if len(what) > _SHOWN_CHARACTERS:
+        what = re.sub(_PART_OF_A_WORD + "$", "", what[:_SHOWN_CHARACTERS])
     return f"{what}\n  {end_of(''.join(traceback.format_list(theirs)))}".strip()
 
 
@@ -40,7 +44,8 @@ def blamed(error: BaseException, place: str, function: object = None) -> InputEr
     return InputError(f"{original_of(place)}: {kind}{error}")
 
 
-def end_of(output: str) -> str:
+def end_of(output: str, most: int = _SHOWN_CHARACTERS) -> str:
     """As much of some output as a message should show."""
     lines = [line for line in output.strip().splitlines() if not line.startswith(_CLUTTER)]
-    return "\n".join(lines[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:].rstrip()
+    end = "\n".join(lines[-_SHOWN_LINES:]).rstrip()
+    return end if len(end) <= most else re.sub("^" + _PART_OF_A_WORD, "", end[-most:])

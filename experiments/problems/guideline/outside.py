@@ -36,9 +36,9 @@ class OutsideBots(Players):
         with under("files"):
             self._files = Files.read(folder, settings.files or ())
         with under("bot"):
-            self._command = Command.parse(settings.bot or "", folder)
-            self._files |= Files.read(folder, self._command.files.values())
-            self._places = self._command.places(self._layout.weights)
+            self._command = Command.parse(settings.bot or "", folder, self._layout.weights)
+            self._files, self._digests = self._command.read(folder, self._files)
+            self._places = self._command.places()
         self.name = self._command.template[0]
         start = Candidate({"weights": self._layout.weights, "previews": PREVIEWS})
         changes = settings if settings.evaluator else settings.model_copy(update={"weights": {}})
@@ -68,7 +68,7 @@ class OutsideBots(Players):
         return self._layout.text(weights)
 
     def described(self) -> dict[str, Any]:
-        bot = {"bot": list(self._command.template), "files": self._files.digests}
+        bot = {"bot": list(self._command.template), **self._digests}
         return bot | {"nodes": self._nodes, "json": self._layout.shape}
 
     def check_heard(self, names: list[str]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.core.files import short_hash
+from experiments.core.masking import shown_command
 from experiments.core.problem import (
     Candidate,
     Parameter,
@@ -31,6 +32,7 @@ from experiments.problems.guideline.settings import (
     GuidelineMeasure,
     GuidelineSettings,
 )
+from experiments.problems.own.settings import values_of
 from tetrisai.errors import InputError, match_name, spelling_of, under
 from tetrisai.guideline.player import Player, warm_up
 from tetrisai.guideline.rules import PREVIEWS
@@ -50,7 +52,7 @@ _SMALL_BLOCK_PIECES = 1000  # several games, so that the last runs over by a sma
 # A pattern passes these over: one cannot occur, one is the zero of the rewards, and Cold Clear 2
 # takes only a whole number for the last.
 _IDLE = ("tslot_3", "normal_clears_0", "max_cell_covered_height")
-_BOT_KEYS = {"nodes", "timeout", "files", "folder"}
+_BOT_KEYS = {"nodes", "timeout", "files", "env", "folder"}
 
 
 class GuidelineProblem(Problem):
@@ -69,6 +71,7 @@ class GuidelineProblem(Problem):
             if not folder.is_dir():
                 raise InputError(f"there is no folder {folder}", ("folder",))
             self._players = (OutsideBots if self._is_outside else BeamPlayers)(settings, folder)
+            self.env = values_of(settings.env)
         self.baseline, self.timeout = self._players.baseline, self._players.timeout
         self._opponent = self._choose_opponent(settings, folder) if self.metric == WINS else None
         self._arena = Arena(self.metric, measure.max_pieces, settings.garbage_rate)
@@ -172,7 +175,7 @@ class GuidelineProblem(Problem):
     def player_files(
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
-        bot = {"bot": self.game["bot"]} if "bot" in self.game else {}
+        bot = {"bot": shown_command(self.game["bot"])} if "bot" in self.game else {}
         beside = {f"{stem}.json": self._players.config_text(candidate.weights).encode()}
         return {"game": GAME, **bot, **candidate.settings}, beside
 

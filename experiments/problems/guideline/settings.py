@@ -17,7 +17,7 @@ from experiments.core.sections import (
     Text,
     choice,
 )
-from experiments.problems.own.settings import Words
+from experiments.problems.own.settings import Variables, Words
 from tetrisai.guideline.rules import PREVIEWS
 from tetrisai.guideline.session import ROWS_IN_A_VOLLEY
 from tetrisai.guideline.strategy import WIDEST_BEAM
@@ -65,6 +65,8 @@ class GuidelineSettings(BeamPlayerSettings):
     """How long the bot may take to start, or over a move. By default 2m."""
     files: Paths | None = None
     """The files and folders that the bot reads. They travel to workers, and must not change."""
+    env: Variables | None = None
+    """Environment variables that the bot needs, by name. They reach workers, and are not stored."""
     folder: Text | None = None
     """Where the bot runs, and where paths start. By default, the config's folder."""
 

@@ -7,84 +7,108 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cached_property
 from io import BufferedReader
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from experiments.core.child import no_scratch
+from experiments.core.masking import SCRIPTS
 from experiments.core.processes import KEPT_OUTPUT, Program, ending, next_chunk, next_line
-from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
-from tetrisai.errors import DASHES, InputError, match_name
+from experiments.problems.own.scores import last_number
+from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_path
-from tetrisai.usercode.errors import end_of
 from tetrisai.usercode.files import Files, name_of
 
 SEED, WEIGHTS_FILE = "seed", "weights_file"
 
-_PLACE = re.compile(r"\{(\{[\w.-]+\})\}|\{([\w.-]+)\}")  # {{name}} stands for {name} itself
 _SHELL = re.compile(r"\|\|?|&&?|;|<|[12]?>>?(&[12]|/dev/null)?")
-_SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".jar", ".rb", ".pl", ".lua", ".r", ".jl", ".ps1")
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_NUMBER = re.compile(
-    r"(?<![\w.])[-+]?(?:(?:\d[\d_]*\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|(?:nan|inf|infinity)\b)",
-    re.ASCII | re.IGNORECASE,
-)
-# A decimal comma, or one between thousands, at the end of a text. It may also part two numbers.
-_DOUBTFUL_COMMA = re.compile(r"(?<![\w.,])(\d+,\d+|\d{1,3}(,\d{3})+(\.\d*)?)$")
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_SLIP = 0.8  # the likeness of a name with a letter or two wrong
 
 
 @dataclass(frozen=True)
 class Command:
     template: tuple[str, ...]
+    names: tuple[str, ...]  # that may have a place in it
     files: Mapping[int, str]  # the user's program and scripts: their names, by position
+    programs: Mapping[int, str]  # those that it starts through another, such as nice or env
 
     @classmethod
-    def parse(cls, given: str | Sequence[str], folder: Path) -> Self:
-        words = _split(given) if isinstance(given, str) else list(given)
+    def parse(cls, given: str | Sequence[str], folder: Path, weights: Collection[str]) -> Self:
+        names = (*weights, SEED, WEIGHTS_FILE)
+        words = _split(given, names) if isinstance(given, str) else list(given)
         if not words:
             raise InputError("expected a program and its arguments")
-        if re.fullmatch(r"\w+=.*", words[0]):
-            raise InputError(f"no shell runs this, so write 'env {words[0]} ...'")
-        program, files = as_path(words[0]), {}
+        if setting := re.fullmatch(r"(\w+)=.*", words[0]):
+            raise InputError(
+                f"no shell runs this; set {setting[1]} before you start, "
+                f"and name it as 'env: [{setting[1]}]' under problem (problem.env)"
+            )
+        program, files, programs = as_path(words[0]), {}, {}
         if len(program.parts) > 1 or words[0].startswith("."):
-            # A program that is installed, such as /usr/bin/python3, is every machine's own.
-            if not (program.is_absolute() and _is_installed(program.name)):
+            if not _is_every_machines(program):
                 files[0] = name_of(program, folder)
         elif not _is_installed(words[0]) and os.path.isfile(folder / program):  # noqa: PTH113
             raise InputError(f"write ./{program} for the program in this folder")
-        for position, word in enumerate(words[1:], 1):
-            if word.lower().endswith(_SCRIPTS) and os.path.isfile(folder / word):  # noqa: PTH113
+        for position, (before, word) in enumerate(pairwise(words), 1):
+            if word.lower().endswith(SCRIPTS) and os.path.isfile(folder / word):  # noqa: PTH113
                 files[position] = name_of(word, folder)
-        return cls(tuple(words), files)
+            elif not before.startswith(("-o", "--out")):  # a compiler's output is not its input
+                # It may be the first word for `sh -c`, or an option's value, as in cmd=./engine.
+                for name in {word, word.partition(" ")[0].rpartition("=")[2]}:
+                    if _is_program(folder / name) and not _is_every_machines(Path(name)):
+                        programs[position] = name_of(name, folder)
+        return cls(tuple(words), names, files, programs)
 
-    def places(self, weights: Collection[str]) -> set[str]:
+    def read(self, folder: Path, listed: Files) -> tuple[Files, dict[str, Any]]:
+        """All the files that it needs, and their hashes as a run's identity has them."""
+        files = listed | Files.read(folder, self.files.values())
+        programs = Files.read(folder, self.programs.values())
+        digests = {"programs": programs.digests} if self.programs else {}
+        return files | programs, {"files": files.digests, **digests}
+
+    def places(self) -> set[str]:
         """The names that it has places for, each of which must be known."""
-        known, found = [*weights, SEED, WEIGHTS_FILE], set()
-        for place in (place for word in self.template for place in _PLACE.finditer(word)):
-            if (name := place[2]) in known:
+        found = set()
+        for place in (place for word in self.template for place in self._place.finditer(word)):
+            if (name := place[2]) in self.names:
                 found.add(name)
-            elif name and not name.isdigit() and not place.string[: place.start()].endswith("$"):
-                proper = match_name(name, known, "place in the command")
+            elif name and self._is_slip(name) and not place.string[: place.start()].endswith("$"):
+                proper = match_name(name, self.names, "place in the command")
                 raise InputError(f"write {{{name}}} as {{{proper}}}")
         return found
 
-    def words(self, values: Mapping[str, Any], files: Files | None = None) -> list[str]:
+    def words(self, values: Mapping[str, Any], files: Files) -> list[str]:
         """With the values in their places, and the paths at which its `files` now are."""
 
         def filled(place: re.Match[str]) -> str:
-            if place[2] not in values:
-                return place[1] or place[0]
-            value = values[place[2]]
-            return value if isinstance(value, str) else json.dumps(whole(value))
+            return _written(values[place[2]]) if place[2] in values else place[1] or place[0]
 
-        words = [_PLACE.sub(filled, word) for word in self.template]
-        for position, name in self.files.items():
-            if files and (position == 0 or Path(words[position]).is_absolute()):
+        words = [self._place.sub(filled, word) for word in self.template]
+        for position, name in {**self.files, **self.programs}.items():
+            given = Path(words[position])
+            if position == 0 or (given.is_absolute() and given.name == Path(name).name):
                 words[position] = str(files.path(name))
         return words
+
+    def _is_slip(self, text: str) -> bool:
+        """Other text in braces is meant for the program, as in JSON, awk or a{3}."""
+        is_word = re.fullmatch(r"[\w.-]+", text) and not text.isdigit()
+        names = [name.casefold() for name in self.names if not name.isidentifier()]
+        return bool(is_word or get_close_matches(text.casefold(), names, 1, _SLIP))
+
+    @cached_property
+    def _place(self) -> re.Pattern[str]:
+        """{name}, or {{name}}, which stands for {name} itself."""
+        known = "|".join(map(re.escape, self.names))
+        return re.compile(rf"\{{(\{{(?:{known}|[\w.-]+)\}})\}}|\{{({known}|[^{{}}\"]+)\}}")
 
     @contextmanager
     def running(
@@ -114,7 +138,8 @@ class Command:
             program.close_input()
             output = b""
             for chunk in program.messages(timeout):
-                output = (output + chunk)[-KEPT_OUTPUT:]
+                if len(output := output + chunk) > KEPT_OUTPUT:  # cut so as to leave no fragment
+                    output = re.sub(rb"^\S*", b"", output[-KEPT_OUTPUT:]) or output[-KEPT_OUTPUT:]
             if code := program.process.returncode:
                 raise program.fault(ending(code))
             try:
@@ -123,20 +148,23 @@ class Command:
                 raise program.fault(str(error)) from None
 
 
-def last_number(output: str) -> float:
-    """Digits within a word, as in x86, are no number."""
-    for line in reversed(output.splitlines()):
-        plain = _COLOUR.sub("", line).translate(DASHES)
-        if numbers := list(_NUMBER.finditer(plain)):
-            last = numbers[-1][0]
-            if doubtful := _DOUBTFUL_COMMA.search(plain[: numbers[-1].end()]):
-                raise InputError(f"printed {doubtful[0]}, in which the comma is ambiguous")
-            score = float(last.lower().replace("_", "").replace("d", "e"))
-            if not abs(score) <= LARGEST_SCORE:
-                raise InputError(f"printed {last}, {NO_SCORE}")
-            return score
-    said = end_of(output).rpartition("\n")[2]
-    raise InputError("printed no number" + (f", but {said[-80:]!r}" if said else ""))
+def _written(value: Any) -> str:
+    if isinstance(value := whole(value), float):
+        return f"{Decimal(repr(float(value))):f}"  # argparse would take -5e-05 for an option
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _is_program(path: Path) -> bool:
+    with suppress(OSError, ValueError):
+        if path.is_file() and os.access(path, os.X_OK):  # as every file is, on some disks
+            with path.open("rb") as file:
+                return file.read(4).startswith(_PROGRAM_STARTS)
+    return False
+
+
+def _is_every_machines(program: Path) -> bool:
+    """Such as /usr/bin/python3."""
+    return program.is_absolute() and _is_installed(program.name)
 
 
 def _is_installed(name: str) -> bool:
@@ -144,7 +172,11 @@ def _is_installed(name: str) -> bool:
     return Path(shutil.which(name) or "").is_absolute()
 
 
-def _split(text: str) -> list[str]:
+def _split(text: str, names: Sequence[str]) -> list[str]:
+    """A place stays whole, even if its name has a space or a quotation mark."""
+    places = {chr(0xF0000 + number): f"{{{name}}}" for number, name in enumerate(names)}
+    for stand_in, place in places.items():  # a character for private use
+        text = text.replace(place, stand_in)
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if sys.platform == "win32":
@@ -156,7 +188,7 @@ def _split(text: str) -> list[str]:
     for word in filter(_SHELL.fullmatch, words):
         if f" {word} " in f" {text} ":  # and not in quotes
             raise InputError(f"no shell runs this, so '{word}' would not work; put it in a script")
-    return words
+    return [word.translate(str.maketrans(places)) for word in words]
 
 
 def whole(value: Any) -> Any:

@@ -6,6 +6,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from experiments.core.jobs import FLAKY_FACTOR
+from experiments.core.masking import shown_command
 from experiments.core.problem import (
     Candidate,
     Metric,
@@ -15,10 +17,11 @@ from experiments.core.problem import (
     Problem,
     Wording,
 )
+from experiments.core.processes import TimedOut
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
 from experiments.problems.own.function import load_function, read_function
-from experiments.problems.own.settings import MEAN, OwnMeasure, OwnSettings
-from tetrisai.errors import InputError, shorten, under
+from experiments.problems.own.settings import MEAN, OwnMeasure, OwnSettings, values_of
+from tetrisai.errors import InputError, RunError, shorten, under
 from tetrisai.inputs import as_path
 from tetrisai.usercode.code import Code
 from tetrisai.usercode.files import Files
@@ -54,6 +57,9 @@ class OwnProblem(Problem):
         start = ", ".join(f"{name}={value}" for name, value in settings.weights.items())
         self.wording = Wording(baseline=shorten(start) or self.title)
         self.timeout: float = settings.timeout
+        self.retries = self.retries if settings.retries is None else settings.retries
+        with under("problem"):
+            self.env = values_of(settings.env)
         self.baseline = Candidate({"weights": settings.weights})
         self.block_size = measure.block_size or math.ceil(measure.budget / _MOST_RACING_BLOCKS)
         self.metric = score_metric(settings.better)
@@ -77,10 +83,19 @@ class OwnProblem(Problem):
         return self._files.undisturbed(partial(self._play, candidate, seed, size))
 
     def _play(self, candidate: Candidate, seed: int, size: int) -> Played:
-        scores = []
-        for number in range(size):
+        # To try a whole block again is no cure where one of its many calls nearly always fails.
+        retries = self.retries * FLAKY_FACTOR if size > 1 else 0
+        scores: list[float] = []
+        failures = 0  # of the call in hand
+        while (number := len(scores)) < size:
             beat()
-            scores.append(self._call(candidate.weights, (seed + number * _SEED_STRIDE) % _SEEDS))
+            call_seed = (seed + number * _SEED_STRIDE) % _SEEDS
+            try:
+                scores.append(self._call(candidate.weights, call_seed))
+                failures = 0
+            except Exception as error:
+                if (failures := failures + 1) > retries or isinstance(error, TimedOut | RunError):
+                    raise
         return Played({"calls": size, "games": size, "total": math.fsum(scores)})
 
     def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:
@@ -98,12 +113,12 @@ class OwnProblem(Problem):
             key = ("problem", "weights", min(taken))
             raise InputError("a command has another use for this name", key)
         with under("problem", "command"):
-            self._code = command = Command.parse(given, folder)
-            self._files |= Files.read(folder, command.files.values())
-            if WEIGHTS_FILE not in (places := command.places(weights)):
+            self._code = command = Command.parse(given, folder, weights)
+            self._files, digests = command.read(folder, self._files)
+            if WEIGHTS_FILE not in (places := command.places()):
                 self._unused = weights.keys() - places
-        self.title = shorten(" ".join(command.template))
-        return {"command": list(command.template), "files": self._files.digests}
+        self.title = shorten(shown_command(command.template))
+        return {"command": list(command.template), **digests}
 
     @cached_property
     def _call(self) -> Callable[[Mapping[str, Any], int], float]:

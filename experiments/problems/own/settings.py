@@ -1,5 +1,6 @@
 """The sections of a config that tunes a function or a command."""
 
+import os
 from collections.abc import Callable
 from typing import Annotated, Any, Self
 
@@ -36,6 +37,7 @@ Words = Annotated[
     ),
     WithJsonSchema({"type": ["string", "array"]}),
 ]
+Variables = Annotated[Paths, read_by(lambda given: _check_names(given))]
 
 
 class OwnSettings(Weights):
@@ -51,6 +53,10 @@ class OwnSettings(Weights):
     """The files and folders that it reads. They travel to workers, and must not change."""
     timeout: Duration = 3600.0
     """How long one call may take: 90s, 10m."""
+    retries: Integer | None = Field(None, ge=0)
+    """Further tries of a call that fails. By default 2."""
+    env: Variables | None = None
+    """Environment variables that it needs, by name. They reach workers, and are never stored."""
     folder: Text = "."
     """Where it runs, and where its paths start. By default, the config's folder."""
 
@@ -74,3 +80,19 @@ class OwnMeasure(Measure):
     """The calls in one block of work. By default one, unless a candidate has over 1,000."""
     confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
     """The most calls that the leader and the baseline each get on fresh seeds."""
+
+
+def _check_names(given: object) -> object:
+    """The message quotes nothing, since what is not a name may be a secret."""
+    names = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(name, str) and name.isidentifier() for name in names):
+        raise InputError("expected names alone, as in [API_KEY]; set the values before you start")
+    return given
+
+
+def values_of(names: list[str] | None) -> dict[str, str]:
+    """Of the variables that `env` names."""
+    for name in names or ():
+        if name not in os.environ:
+            raise InputError(f"the variable {name} is not set", ("env",))
+    return {name: os.environ[name] for name in names or ()}

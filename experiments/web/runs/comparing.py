@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from experiments.core import formatting
+from experiments.core.masking import shown_config
 from experiments.presentation.cells import Table, words
 from experiments.report.comparison import compare, game_of
 from experiments.results import Results
@@ -36,7 +37,7 @@ def show(request: Request) -> Response:
 
 def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
     comparison = compare(runs)
-    configs = {name: dict(_flattened(run.config)) for name, run in runs.items()}
+    configs = {name: dict(_flattened(shown_config(run.config, run.manifest.game))) for name, run in runs.items()}
     weights = {
         name: dict(_flattened(run.best_weights or {})) for name, run in runs.items() if run.verdict
     }

@@ -1,0 +1,65 @@
+"""Random generators that users' code keeps between calls."""
+
+import random
+
+import numpy as np
+import pytest
+
+from experiments.backends.sandbox import close_sandbox
+from tests.own.test_faults import no_child_is_kept, play, problem_of  # noqa: F401
+
+KEPT = """
+import random, types
+import numpy as np
+from random import random as uniform
+import helper
+
+random.seed(0)
+np.random.seed(0)
+legacy, unseeded = np.random.RandomState(0), np.random.default_rng()
+model = types.SimpleNamespace(parts={"noise": [np.random.Generator(np.random.Philox(0))]})
+
+def closed(rng=random.Random(0)):
+    return lambda: rng.gauss()
+
+DRAWS = [uniform, np.random.randn, legacy.randn, unseeded.random, closed()]
+DRAWS += [closed(random.Random(0))]
+DRAWS += [lambda: model.parts["noise"][0].random(), lambda: helper.rng.random()]
+
+def simulate(weights, seed):
+    return DRAWS[weights["x"]]()
+"""
+
+
+def test_no_draw_comes_twice_and_a_block_is_the_same_in_any_process(here):
+    (here / "helper.py").write_text("import random; rng = random.Random(0)")
+    problem, wanted = problem_of(KEPT), [(x, seed) for x in range(8) for seed in range(3)]
+    first = {each: play(problem, *each) for each in wanted}
+    close_sandbox()
+    assert {each: play(problem, *each) for each in reversed(wanted)} == first
+    assert len(set(first.values())) == len(wanted)
+
+
+def test_a_generator_that_comes_in_a_pickle_is_seeded_too(here):
+    rng = np.random.default_rng()
+    problem = problem_of(function=lambda weights, seed: rng.random())
+    first = play(problem, 1, seed=1)
+    close_sandbox()
+    assert play(problem, 1, seed=2) != first == play(problem, 1, seed=1)
+
+
+def test_code_that_seeds_for_itself_or_not_at_all_is_not_disturbed(here):
+    def simulate(weights, seed):
+        if weights["x"]:
+            random.seed(seed)
+        return random.random()
+
+    problem = problem_of(function=simulate)
+    assert play(problem, 0, seed=5) != play(problem, 0, seed=5)
+    assert play(problem, 1, seed=5) == random.Random(5).random()
+
+
+def test_a_failure_that_a_kept_generator_decides_can_heal(here):
+    rng = random.Random(0)
+    problem = problem_of(function=lambda weights, seed: 1 / (rng.random() > 0.2))
+    assert [play(problem, 2, seed) for seed in range(40)] == pytest.approx([1] * 40)
