@@ -72,7 +72,7 @@ def sandbox_for(problem: Problem, attend: Callable[[], object]) -> Iterator["San
     """One that no other thread is using. `attend` is called again and again while it is awaited."""
     with _taking:
         fitting = [place for place, each in enumerate(_idle) if each.problem is problem]
-        sandbox = _idle.pop(fitting[-1]) if fitting else Sandbox(problem)
+        sandbox = _idle.pop(fitting[-1]) if fitting else Sandbox(problem, attend)
     sandbox.attend = attend
     try:
         yield sandbox
@@ -96,10 +96,8 @@ def close_sandbox() -> None:
 class Sandbox:
     """Takes one task at a time. The child starts when it is needed, and again after a crash."""
 
-    attend: Callable[[], object]
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, attend: Callable[[], object]) -> None:
+        self.problem, self.attend = problem, attend
         self.is_proven = False  # whether its child is known to play as the driver does
         self._child: Child | None = None
 

@@ -1,13 +1,11 @@
 """Runs the jobs of a task and times them, in the process where they are played."""
 
 import pickle
-import random
 import sys
 import time
 
 from experiments.backends.base import Jobs, Timed
-from experiments.backends.streams import Streams
-from experiments.core import keeper
+from experiments.core import keeper, streams
 from experiments.core.jobs import Failure
 from experiments.core.problem import Problem
 from experiments.core.processes import TimedOut
@@ -21,12 +19,10 @@ _LONGEST_TASK_SECONDS = 1.0
 _processor_time = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 _problem: Problem  # of this child
-_streams: Streams | None = None
 
 
 def load(pickled: bytes) -> None:
-    global _problem, _streams
-    unseeded = random.getstate()
+    global _problem
     try:
         _problem = pickle.loads(pickled)
         _problem.load()
@@ -34,7 +30,7 @@ def load(pickled: bytes) -> None:
         raise InputError(explained(error)) from None
     keeper.spare_those_running()
     if _problem.outside_code(_problem.baseline):
-        _streams = Streams(_problem, seeded_random=random.getstate() != unseeded)
+        streams.find_in(_problem)
 
 
 def play(jobs: Jobs, failures: int) -> Timed:
@@ -54,8 +50,8 @@ def play_here(problem: Problem, jobs: Jobs, redraws: int = 0) -> Timed:
         pulse.beats[pulse.POSITION], pulse.beats[pulse.EXCUSES] = position, int(not is_outside)
         pulse.beat()
         start = clock()
-        if is_outside and _streams:
-            _streams.seed(f"{getattr(job, 'seed', '')} {candidate.digest} {redraws}")
+        if is_outside:
+            streams.seed_for(f"{getattr(job, 'seed', '')} {candidate.digest} {redraws}")
         try:
             result = job.run(problem, candidate)
         except BaseException as error:  # sys.exit() too

@@ -11,6 +11,8 @@ import pandas as pd
 
 from experiments.core.files import short_hash
 from experiments.core.jobs import Failure
+from experiments.core.masking import masked
+from experiments.core.problem import Problem
 from experiments.store.arrays import Memory
 from experiments.store.blocks import Series
 
@@ -30,8 +32,8 @@ class Failures:
     Failures are stored, and stand until the `timeout` is another or one is seen to have healed.
     """
 
-    def __init__(self, memory: Memory, timeout: float | None) -> None:
-        self._memory, self._timeout = memory, timeout
+    def __init__(self, memory: Memory, problem: Problem) -> None:
+        self._memory, self._problem = memory, problem
         self._pardons = next(number for number in count() if f"pardon-{number}" not in memory)
         self._first: dict[Series, FailedBlock | None] = {}
         self._announced: set[str] = set()
@@ -52,7 +54,8 @@ class Failures:
             self._first[series] = None
             if (name := self._name(series)) in self._memory:
                 stored = self._memory[name]
-                failed = FailedBlock(int(stored["number"]), str(stored["message"]))
+                message = masked(str(stored["message"]), self._problem.game)  # 0.2.0 did not
+                failed = FailedBlock(int(stored["number"]), message)
                 self._first[series] = failed
                 if not stored.get("timed_out"):
                     self.recalled.setdefault(_cause(failed.message), (series, failed.number))
@@ -95,7 +98,7 @@ class Failures:
         }
 
     def _name(self, series: Series) -> str:
-        return f"failure-{short_hash(series, self._timeout)}{self.era}"
+        return f"failure-{short_hash(series, self._problem.timeout)}{self.era}"
 
 
 def _cause(message: str) -> str:

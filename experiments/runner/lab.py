@@ -20,7 +20,7 @@ class Lab:
     def __init__(self, plan: Plan, store: Store) -> None:
         self._plan, self._store = plan, store
         self.tally = Tally()
-        self.failures = Failures(store.memory, plan.problem.timeout)
+        self.failures = Failures(store.memory, plan.problem)
         self.measuring = Measuring(plan, store.blocks, self.failures, self.tally)
 
     def take_on(self, request: Request) -> Errand:

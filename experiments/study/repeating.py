@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from experiments.backends.clones import FindClonedStream
 from experiments.config.plan import Plan
 from experiments.core.jobs import Failure, PlayBlock, draw_seed
 from experiments.core.problem import Played, Sums
 from experiments.study.measurer import Measurer
 from experiments.study.requests import Blocks, Probe, Remember, Steps
+from tetrisai.errors import InputError
 
 REPEATABLE = "repeatable"
 REPEATED_BLOCKS = 4  # a win or a loss comes out the same by chance every other time
@@ -51,5 +53,17 @@ def is_repeatable(measurer: Measurer) -> Steps[bool]:
         stored = (yield from measurer.blocks([blocks])).to_dict("records")
         again = yield from play_again([(blocks, n) for n in range(blocks.count)], measurer.plan)
         same = {REPEATABLE: np.array(all(map(agree, again, stored)))}  # type: ignore[arg-type]
+        if not same[REPEATABLE]:
+            yield from _refuse_cloned_stream(blocks, measurer.plan)
         known = yield Remember(REPEATABLE, same, derived=False)
     return bool(known[REPEATABLE])
+
+
+def _refuse_cloned_stream(blocks: Blocks, plan: Plan) -> Steps[None]:
+    job = FindClonedStream(job_for(blocks, 0, plan), plan.problem)
+    if (yield Probe([(job, blocks.candidate)])) == [True]:
+        raise InputError(
+            f"{plan.problem.outside_code(blocks.candidate)} draws from a random stream that starts "
+            "alike in every process, so the same draws would be counted many times. Make its "
+            "generator in each call, from the seed, as in random.Random(seed)."
+        )

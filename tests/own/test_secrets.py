@@ -77,6 +77,7 @@ def test_only_the_config_and_the_manifest_hold_the_command(here, monkeypatch, ca
 
     # As release 0.2.0 left a folder.
     manifest = json.loads((here / "out/manifest.json").read_text())
+    del manifest["checksum"]
     (here / "out/manifest.json").write_text(json.dumps(manifest | {"title": f"bot {SECRET}"}))
     table = pd.read_parquet(path := here / "out/tables/candidates.parquet")
     table.assign(failure=table["failure"] + f" {SECRET}").to_parquet(path)

@@ -5,8 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from experiments.backends.clones import FindClonedStream
 from experiments.backends.sandbox import close_sandbox
+from experiments.core.jobs import PlayBlock
 from tests.own.test_faults import no_child_is_kept, play, problem_of  # noqa: F401
+from tetrisai.errors import InputError
 
 KEPT = """
 import random, types
@@ -63,3 +66,43 @@ def test_a_failure_that_a_kept_generator_decides_can_heal(here):
     rng = random.Random(0)
     problem = problem_of(function=lambda weights, seed: 1 / (rng.random() > 0.2))
     assert [play(problem, 2, seed) for seed in range(40)] == pytest.approx([1] * 40)
+
+
+def test_code_that_is_loaded_again_after_an_edit_draws_as_before(here):
+    source = "import random; rng = random.Random(0); simulate = lambda w, seed: rng.random()"
+    problem = problem_of(source)
+    before = [play(problem, 1, seed) for seed in range(3)]
+    (here / "sim.py").write_text("# edited")
+    assert [play(problem, 1, seed) for seed in range(3)] == before
+
+
+HANDMADE = """
+import os
+state = {start}
+def simulate(weights, seed):
+    global state
+    state = {step}
+    return {score}
+"""
+LEHMER = "state * 48271 % (2**31 - 1)"
+
+
+def test_a_stream_that_cannot_be_reached_is_refused_with_the_remedy(sweep, here):
+    (here / "sim.py").write_text(HANDMADE.format(start=1, step=LEHMER, score="state / 2**31"))
+    with pytest.raises(InputError, match=r"starts alike in every process.*random.Random\(seed\)"):
+        sweep({"function": "sim.py:simulate"})
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "score", "is_cloned"),
+    [
+        (1, LEHMER, "state % 2", True),
+        ("os.getpid()", LEHMER, "state % 2", False),
+        (1, "state + 1", "state", False),
+    ],
+    ids=["wins and losses", "another stream in each process", "a drift"],
+)
+def test_only_a_cloned_stream_is_taken_for_one(here, start, step, score, is_cloned):
+    problem = problem_of(HANDMADE.format(start=start, step=step, score=score))
+    job = FindClonedStream(PlayBlock("mean", 0, 1, False), problem)
+    assert job.run(problem, problem.baseline) == is_cloned

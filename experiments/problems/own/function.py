@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from experiments.core import streams
 from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
 from tetrisai.errors import InputError, shorten
 from tetrisai.inputs import describe, function_reference
@@ -36,6 +37,8 @@ def load_function(code: Code) -> Callable[[Mapping[str, Any], int], float]:
             loaded.share_with_pools()
             _check_arguments(function, code.label)
             functions[copy] = function
+            if len(functions) > 1:  # the child process has seen to the first
+                streams.find_in(function)
         return functions[copy]
 
     def call(weights: Mapping[str, Any], seed: int) -> float:

@@ -20,32 +20,35 @@ _ATOMS = frozenset({int, float, str, bytes, bool, type(None)})
 
 Seeder = Callable[[int], object]
 
+_unseeded = random.getstate()
+_seeders: list[Seeder] = []
+_block = ""
 
-class Streams:
-    """The generators that `code` reaches once it is loaded, and the global ones that it has seeded.
 
-    An unseeded global one differs in every process, and is left alone.
+def find_in(code: object) -> None:
+    """Once it is loaded: take charge of the generators that it holds, or has seeded.
+
+    A global one that it has not seeded differs in every process, and is left alone.
     """
+    _seeders[:] = [random.seed] if random.getstate() != _unseeded else []
+    known: list[object] = [random.seed.__self__]  # type: ignore[attr-defined]
+    if "numpy.random" in sys.modules:
+        known.append(legacy := np.random.mtrand._rand)
+        if legacy._bit_generator.seed_seq is None:  # as `np.random.seed` leaves it
+            _seeders.append(partial(_seed_legacy, legacy))
+    if torch := sys.modules.get("torch"):
+        _seeders.append(torch.manual_seed)
+    _seeders.extend(_seeders_within(code, known))
+    seed_for(_block)  # code that is edited is loaded again amid a block
 
-    def __init__(self, code: object, *, seeded_random: bool) -> None:
-        self._seeders: list[Seeder] = [random.seed] if seeded_random else []
-        known: list[object] = [random.seed.__self__]  # type: ignore[attr-defined]
-        if "numpy.random" in sys.modules:
-            known.append(legacy := np.random.mtrand._rand)
-            if legacy._bit_generator.seed_seq is None:  # as `np.random.seed` leaves it
-                self._seeders.append(partial(_seed_legacy, legacy))
-        if torch := sys.modules.get("torch"):
-            self._seeders.append(torch.manual_seed)
-        self._seeders += _seeders_within(code, known)
 
-    def __bool__(self) -> bool:
-        return bool(self._seeders)
-
-    def seed(self, key: str) -> None:
-        """No stream is that of `random.Random(seed)`, which the code may be drawing from too."""
-        words = hashlib.shake_128(key.encode()).digest(8 * len(self._seeders))
-        for seeder, seed in zip(self._seeders, memoryview(words).cast("Q"), strict=True):
-            seeder(seed)
+def seed_for(block: str) -> None:
+    """No stream is that of `random.Random(seed)`, which the code may be drawing from too."""
+    global _block
+    _block = block
+    seeds = hashlib.shake_128(block.encode()).digest(8 * len(_seeders))
+    for seeder, seed in zip(_seeders, memoryview(seeds).cast("Q"), strict=True):
+        seeder(seed)
 
 
 def _seeders_within(code: object, known: list[object]) -> Iterator[Seeder]:
