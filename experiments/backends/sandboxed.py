@@ -15,6 +15,7 @@ from tetrisai.usercode.errors import explained
 
 # One candidate may be far slower than those by which its task was sized.
 _LONGEST_TASK_SECONDS = 1.0
+_QUICKEST_START_SECONDS = 1e-4  # of a process
 # On Windows a thread's time ticks only every 16 ms, so a short job would take none.
 _processor_time = time.perf_counter if sys.platform == "win32" else time.thread_time
 
@@ -61,7 +62,8 @@ def play_here(problem: Problem, jobs: Jobs, redraws: int = 0) -> Timed:
         results.append(result)
         seconds.append(clock() - start)
         if is_outside:
-            keeper.end_strays()
+            if seconds[-1] > _QUICKEST_START_SECONDS:
+                keeper.end_strays()
             if isinstance(result, Failure) or time.perf_counter() > began + _LONGEST_TASK_SECONDS:
                 break
     return results, seconds

@@ -37,7 +37,10 @@ def show(request: Request) -> Response:
 
 def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
     comparison = compare(runs)
-    configs = {name: dict(_flattened(shown_config(run.config, run.manifest.game))) for name, run in runs.items()}
+    configs = {
+        name: dict(_flattened(shown_config(run.config, run.manifest.game)))
+        for name, run in runs.items()
+    }
     weights = {
         name: dict(_flattened(run.best_weights or {})) for name, run in runs.items() if run.verdict
     }
