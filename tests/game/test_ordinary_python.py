@@ -173,6 +173,17 @@ def test_a_file_s_data_and_modules_are_read_afresh(tmp_path, path):
     assert len({repr(player.strategy.settings()) for player in players}) == 3
 
 
+def test_each_file_imports_its_own_neighbours_whenever_it_does(tmp_path):
+    players = []
+    for value in "12":
+        (tmp_path / value / "parts").mkdir(parents=True)
+        (tmp_path / value / "parts/more.py").write_text(f"VALUE = {value}")
+        text = "def evaluate(lines):\n    from parts import more\n    return more.VALUE\n"
+        (tmp_path / value / "mine.py").write_text(text)
+        players.append(Player(tmp_path / value / "mine.py"))
+    assert [player.rank(BOARD, "O")[0].equity for player in players * 2] == [1, 2, 1, 2]
+
+
 def test_a_function_that_needs_arrays_gets_them_without_importing_numpy():
     assert Player(lambda heights: heights.max()).rank(BOARD, "O")[0].equity == 2
 

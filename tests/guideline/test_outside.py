@@ -11,6 +11,7 @@ import experiments
 from experiments import report
 from experiments.config import load
 from experiments.problems.guideline.layout import Layout
+from experiments.store.outputs import write_player
 from tests.runner.helpers import write_brief_report
 from tetrisai import InputError
 from tetrisai.guideline import Player
@@ -43,6 +44,15 @@ def test_any_json_keeps_its_shape_and_its_numbers_get_short_names():
     assert Layout([[1], 2]).weights == {"weight_0_0": 1, "weight_1": 2}
     with pytest.raises(InputError, match="would have the name 'a_0'"):
         Layout({"a": [1], "a_0": 2})
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such rights")
+def test_a_private_json_is_saved_as_a_private_one(tmp_path):
+    (tmp_path / "mine.json").write_text('{"height": 1, "licence": "abc"}')
+    (tmp_path / "mine.json").chmod(0o600)
+    problem = problem_of({"bot": FLAT["bot"], "evaluator": "mine.json"})
+    write_player(tmp_path, "best", problem, problem.baseline, {})
+    assert (tmp_path / "best.json").stat().st_mode & 0o777 == 0o600
 
 
 def test_our_own_bot_plays_the_same_duels_from_outside():

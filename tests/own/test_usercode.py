@@ -13,7 +13,7 @@ import pytest
 
 from tetrisai.errors import InputError
 from tetrisai.usercode.code import Code
-from tetrisai.usercode.files import Files
+from tetrisai.usercode.files import Files, digest_of
 from tetrisai.usercode.loading import Loaded
 from tetrisai.usercode.pickles import pack
 
@@ -171,6 +171,12 @@ def defined(text):
 def test_a_function_changes_with_what_it_uses(old, new, name):
     before, after = digests_of(defined(CELL)), digests_of(defined(CELL.replace(old, new)))
     assert [key for key in before if before[key] != after[key]] == ([name] if name else [])
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="they are hashes of its bytecode")
+def test_a_function_has_the_digests_by_which_stored_runs_know_it():
+    text = CELL.replace("+ wrappers()", "").replace("helper.mark =", "_ =")
+    assert digest_of(repr(digests_of(defined(text))).encode()) == "84f2bc327ea908c9"
 
 
 def test_a_function_from_a_module_is_the_same_in_a_process_that_lacks_the_module(job):

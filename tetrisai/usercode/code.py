@@ -23,6 +23,8 @@ from tetrisai.usercode.survey import Survey, name_of_function
 
 PICKLE_SUFFIX = ".cloudpickle"
 
+Home = Callable[[], AbstractContextManager[None]]
+
 _NO_FILES = Files(Path(), {})
 _THIS_PROCESS = uuid4()
 
@@ -90,11 +92,10 @@ class Code:
     def function(self) -> Callable[..., Any]:
         return _loaded(self)[0]
 
-    def at_home(self) -> AbstractContextManager[None]:
-        """Within this, the function finds its modules, and its data by relative paths."""
-        _, loaded, has_data = _loaded(self)
-        loaded.enter()
-        return chdir(loaded.files.place()) if has_data else nullcontext()
+    @property
+    def at_home(self) -> Home:
+        """Within `at_home()`, the function finds its modules, and its data by relative paths."""
+        return _loaded(self)[1]
 
     def settings(self) -> dict[str, Any]:
         """Plain data that tells it from any other."""
@@ -134,8 +135,9 @@ class Live(Code):
     def function(self) -> Callable[..., Any]:
         return self.original
 
-    def at_home(self) -> AbstractContextManager[None]:
-        return nullcontext()
+    @property
+    def at_home(self) -> Home:
+        return nullcontext
 
     def settings(self) -> dict[str, Any]:
         return Code.of(self.original).settings()
@@ -182,12 +184,19 @@ def _shareable(code: Code) -> Content:
 
 
 @lru_cache(maxsize=16)
-def _loaded(code: Code) -> tuple[Callable[..., Any], Loaded, bool]:
-    """The function, what it was loaded with, and whether it has data files."""
+def _loaded(code: Code) -> tuple[Callable[..., Any], Home]:
     has_data = not all(map(is_python, code.files.contents))
+
+    def in_its_folder() -> AbstractContextManager[None]:
+        return chdir(code.files.place()) if has_data else nullcontext()
+
+    def at_home() -> AbstractContextManager[None]:
+        loaded.enter()
+        return in_its_folder()
+
     try:
-        with chdir(code.files.place()) if has_data else nullcontext(), without_disk_cache():
+        with in_its_folder(), without_disk_cache():
             function, loaded = code.load()
     except (Exception, SystemExit) as error:
         raise blamed(error, code.label) from None
-    return getattr(function, "py_func", function), loaded, has_data
+    return getattr(function, "py_func", function), at_home

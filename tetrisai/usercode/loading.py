@@ -67,7 +67,9 @@ class Loaded:
                 return NotImplemented
             if not path.exists():
                 path.touch(PRIVATE, exist_ok=False)
-                path.write_bytes(pickle.dumps((self.files, self._file, self._packed)))
+                path.write_bytes(
+                    pickle.dumps((self.files.copy, self.files, self._file, self._packed))
+                )
             return _definition, (path, numbers[id(value)])
 
         ForkingPickler.reducer_override = reduced  # type: ignore[method-assign]
@@ -99,5 +101,8 @@ _shared: dict[Path, Loaded] = {}
 
 def _definition(parcel: Path, number: int) -> Any:
     if parcel not in _shared:  # a process that was forked has it already
-        Loaded(*pickle.loads(parcel.read_bytes())).share_with_pools(parcel)
+        copy, files, *rest = pickle.loads(parcel.read_bytes())
+        # A pool kills its processes, so one that needs a copy would leave it behind.
+        files.copy, tempfile.tempdir = copy, str(parcel.parent)
+        Loaded(files, *rest).share_with_pools(parcel)
     return _shared[parcel]._definitions[number]

@@ -20,7 +20,8 @@ class Layout:
     Where two would share that name, each takes all of its keys, as `attack_holes` does.
     """
 
-    def __init__(self, data: object) -> None:
+    def __init__(self, data: object, mode: int = 0o666) -> None:
+        self.mode = mode  # of its file, which may hold more than weights
         numbers = {place: v for place, v in _leaves(data) if type(v) in (int, float)}
         shared = Counter(spelling_of(_short_name(place)) for place in numbers)
         self._data = data

@@ -21,7 +21,7 @@ from tetrisai.guideline.tbp.client import Client
 from tetrisai.inputs import as_path, read_text, read_yaml
 from tetrisai.inputs.tree import Unquoted
 from tetrisai.runs import find_player
-from tetrisai.usercode.files import Files
+from tetrisai.usercode.files import Content, Files
 
 _USUAL_NODES = 4000  # about what a beam of 16 visits
 _USUAL_TIMEOUT = 120.0  # in which `tetrisai tbp` can compile
@@ -39,7 +39,7 @@ class OutsideBots(Players):
             self._command = Command.parse(settings.bot or "", folder, self._layout.weights)
             self._files, self._digests = self._command.read(folder, self._files)
             self._places = self._command.places()
-        self.name = self._command.template[0]
+        self.name, self.mode = self._command.template[0], self._layout.mode
         start = Candidate({"weights": self._layout.weights, "previews": PREVIEWS})
         changes = settings if settings.evaluator else settings.model_copy(update={"weights": {}})
         self.baseline = self._changed(start, changes)
@@ -121,6 +121,6 @@ def _load_layout(reference: str, folder: Path) -> Layout:
 def _read_layout(path: Path) -> Layout:
     text = read_text(path)
     try:
-        return Layout(json.loads(text))
+        return Layout(json.loads(text), Content.read(path).mode)
     except (ValueError, RecursionError, InputError) as error:
         raise InputError(f"cannot read the JSON in {path}: {error}") from None

@@ -34,6 +34,7 @@ class Players(ABC):
     name: str  # of the baseline's evaluator
     baseline: Candidate
     timeout: float | None = None  # for an answer
+    mode = 0o666  # the most rights that a file with the `config_text` may give
 
     @abstractmethod
     def changed(self, candidate: Candidate, changes: BeamPlayerSettings) -> Candidate: ...

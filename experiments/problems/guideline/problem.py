@@ -46,6 +46,7 @@ from tetrisai.guideline.strategy import (
     load_strategy,
 )
 from tetrisai.inputs import as_path
+from tetrisai.usercode.files import Content
 
 _BLOCK_PIECES = 2000  # half a second at the usual beam
 _SMALL_BLOCK_PIECES = 1000  # several games, so that the last runs over by a small share
@@ -176,7 +177,8 @@ class GuidelineProblem(Problem):
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         bot = {"bot": shown_command(self.game["bot"])} if "bot" in self.game else {}
-        beside = {f"{stem}.json": self._players.config_text(candidate.weights).encode()}
+        text = self._players.config_text(candidate.weights).encode()
+        beside: dict[str, bytes] = {f"{stem}.json": Content(text, self._players.mode)}
         return {"game": GAME, **bot, **candidate.settings}, beside
 
     @contextmanager

@@ -53,10 +53,11 @@ class Plain:
         }
         arguments = call_text(function, {name: f"{name}()" for name in sources})
         call = eval(f"lambda: function({arguments})", {"function": function, **sources})
+        at_home = self.code.at_home
 
         def value() -> float:
             try:
-                with self.code.at_home(), np.errstate(all="log", call=_Arithmetic):
+                with at_home(), np.errstate(all="log", call=_Arithmetic):
                     return _as_value(call())
             except (Exception, SystemExit) as error:
                 fault = str(blamed(error, self.code.label, function)).rstrip(".")
