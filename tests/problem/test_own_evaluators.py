@@ -129,7 +129,7 @@ def test_a_function_from_python_is_saved_and_known_by_what_it_refers_to(here):
     assert Player("best.yaml").rank(Board(10, 6), "O")[0].equity == 8
     second = config.load({"problem": {"evaluator": flat}})
     with pytest.raises(InputError, match="flat has changed"):
-        identity.resumed(here, identity.new_manifest(first, {}), second)
+        identity.resumed(here, identity.manifest_of(first, None), second)
 
 
 def test_data_is_part_of_a_run_and_its_best_player_takes_it_along(here):
@@ -164,7 +164,7 @@ def test_the_defaults_suit_a_slow_player_and_stay_when_it_resumes(here):
     assert sizes(slow := usual.slowed(100)) == (40_000, 4_000, None, None)
     assert sizes(config.load({"measure": {"pieces": 8000}}).slowed(100))[:2] == (8000, 4_000)
     assert sizes(config.load({"measure": {"slowness": 1}}).slowed(100)) == sizes(usual)
-    assert sizes(identity.resumed(here, identity.new_manifest(slow, {}), usual)) == sizes(slow)
+    assert sizes(identity.resumed(here, identity.manifest_of(slow, None), usual)) == sizes(slow)
 
 
 @pytest.mark.parametrize(("rate", "slowness"), [(1e6, 1), (29_000, 10), (1_200, 100), (50, 1000)])
