@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
+from itertools import chain, groupby
+from operator import attrgetter, itemgetter
 from random import Random
 
 import pandas as pd
@@ -48,7 +48,9 @@ class Measuring(Errand):
         for block, size in early:
             self._keep(block, size)
         self._backlog = Backlog(self._orders(request.wanted), sum(self._owed.values()))
-        self._spare = Backlog(self._orders(request.ahead), sum(a.count for a in request.ahead))
+        tiers = (list(tier) for _, tier in groupby(request.ahead, attrgetter("stage", "count")))
+        spare = chain.from_iterable(map(self._orders, tiers))
+        self._spare = Backlog(spare, sum(a.count for a in request.ahead))
         return self
 
     def is_done(self) -> bool:

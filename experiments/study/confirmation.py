@@ -69,6 +69,16 @@ def confirm(measurer: Measurer, standing: Standing) -> Steps[Standing]:
         standing = standing.without(measurer.failures)
 
 
+def likely_start(measurer: Measurer, finalists: list[Blocks]) -> list[Blocks]:
+    """The first look of a first test, for idle workers. Users' code must wait, to take turns."""
+    plan = measurer.plan
+    work = 0 if plan.then or plan.before else plan.confirm_work().planned
+    if not work or any(plan.problem.outside_code(each.candidate) for each in finalists):
+        return []
+    size = _block_size(plan, [each.estimator for each in finalists], work)
+    return [replace(each, stage=CONFIRM, count=FEWEST_BLOCKS, size=size) for each in finalists]
+
+
 def _confirm_leader(
     measurer: Measurer, whole: Standing, allowance: Allowance
 ) -> Steps[Confirmation | None]:

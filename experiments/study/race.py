@@ -1,16 +1,18 @@
 """Plays a design's candidates in doubling rounds, and stops those that need play no more."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
 from experiments.search.designs import Design
 from experiments.stats import racing
 from experiments.stats.noise import FEWEST_BLOCKS
+from experiments.study.confirmation import likely_start
 from experiments.study.measurer import RANK, Measurer
 from experiments.study.requests import Blocks, Steps
 from experiments.study.standing import Standing, leader_entry
@@ -79,7 +81,9 @@ def race(
         wanted = {
             name: first(name, count) for name, count in zip(entrants, played.tolist(), strict=True)
         }
-        ahead = [first(name, min(8 * blocks, budget)) for name in queue]
+        ahead = [first(name, count) for name, count in _likeliest(queue, blocks, budget)]
+        if blocks >= FEWEST_BLOCKS and BASELINE in entrants:
+            ahead[:0] = likely_start(measurer, [first(name, 0) for name in (BASELINE, queue[0])])
         table = yield from measurer.measure(wanted, ahead)
         out = (table["dropped"] | table["disqualified"]).to_numpy()
         dropped |= out
@@ -102,3 +106,13 @@ def race(
         publish(Round(table, int((played == blocks).sum()), len(queue) * (budget - blocks) * size))
         if not queue:
             return
+
+
+def _likeliest(queue: Sequence[str], blocks: int, budget: int) -> Iterator[tuple[str, int]]:
+    """What later rounds may want of those in `queue`, best first, starting with the surest."""
+    if blocks >= FEWEST_BLOCKS:  # this round may drop most, and the best will play on for long
+        for doublings in range(1, budget.bit_length()):
+            best = queue[: max(len(queue) >> (2 * doublings + 2), 2)]
+            yield from ((name, min(blocks << doublings, budget)) for name in best)
+    for doublings in (1, 3):
+        yield from ((name, min(blocks << doublings, budget)) for name in queue)

@@ -37,7 +37,7 @@ class Measure:
 
     Its columns are `request` (a position in `wanted`), `number` and the problem's sums. Where a
     candidate's code fails, its blocks end in a row with the cause under `failure`. Workers that
-    would otherwise idle may play the blocks of `ahead`.
+    would otherwise idle may play the blocks of `ahead`, the first ones first.
     """
 
     wanted: Sequence[Blocks]

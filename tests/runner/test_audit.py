@@ -111,7 +111,8 @@ def test_an_edited_search_keeps_the_proven_answer(run_toy):
 def test_no_copy_of_a_private_command_is_open_to_others():
     for values in ("[2]", "[3]"):
         (config := Path("my.yaml")).write_text(
-            f"problem: {{command: 'echo hunter2 {{x}}', weights: {{x: 1}}}}\nmeasure: {{games: 2, confirm_games: 4}}\nsearch: {{parameters: {{x: {values}}}}}"
+            f"problem: {{command: 'echo hunter2 {{x}}', weights: {{x: 1}}}}\n"
+            f"measure: {{games: 2, confirm_games: 4}}\nsearch: {{parameters: {{x: {values}}}}}"
         )
         config.chmod(0o600)
         experiments.run(config, out="run", **QUIET)

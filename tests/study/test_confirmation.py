@@ -1,4 +1,4 @@
-"""The verdict keeps its error rate where that is hardest, and costs little where the gain is clear."""
+"""The verdict keeps its error rate where that is hardest, and a clear gain costs little."""
 
 from itertools import islice
 

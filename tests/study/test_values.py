@@ -70,7 +70,8 @@ def test_choices_arrive_unchanged_and_come_back_so(choices, method, tmp_path):
 def test_only_a_word_without_quotes_is_read_for_what_it_looks_like(tmp_path):
     (config := tmp_path / "my.yaml").write_text(
         "problem: {command: 'echo {a} {b} {c}', weights: {a: '3.10', b: 0.5, c: null}}\n"
-        "search: {parameters: {a: ['3.10', '3.1', 3.2, null], b: [1, '2'], c: [18446744073709551615, x]}}"
+        "search: {parameters: {a: ['3.10', '3.1', 3.2, null], b: [1, '2'],"
+        " c: [18446744073709551615, x]}}"
     )
     plan = load(config).plan
     assert typed(plan.problem.baseline.weights.values()) == typed(["3.10", 0.5, None])
