@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from functools import cache
 from statistics import NormalDist
 
-from experiments.backends.base import Backend, Done, Job
+from experiments.backends.base import Backend, Done
 from experiments.backends.sandbox import run_timed
-from experiments.core.jobs import PlayBlock
+from experiments.core.jobs import Job, PlayBlock
 from experiments.core.problem import Candidate, Played, Problem
 
 _SAMPLES = 8

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Any
 
-from experiments.core.problem import Candidate, Problem
+from experiments.core.jobs import Job
+from experiments.core.problem import Candidate
 from tetrisai.errors import RunError
 
 ATTEMPTS = 6  # at a task whose worker dies: not endless, because the task may be what kills it
@@ -15,15 +16,6 @@ ATTEMPTS = 6  # at a task whose worker dies: not endless, because the task may b
 
 class BackendError(RunError):
     """The workers cannot do their work, through no fault in the input. The message says why."""
-
-
-class Job(Protocol):
-    """A pure piece of work: a block, a step of a fit, a sensitivity. It may be run twice.
-
-    The candidate travels beside the job, so that large arrays reach each worker once.
-    """
-
-    def run(self, problem: Problem, candidate: Candidate) -> Any: ...
 
 
 Jobs = Sequence[tuple[Job, Candidate]]

@@ -12,7 +12,7 @@ def usable_cores() -> tuple[int, str]:
     limits = [(os.cpu_count() or 1, "this machine's cores"), *_slurm_limits()]
     if hasattr(os, "sched_getaffinity"):  # which a cgroup's cpuset narrows too
         limits.append((len(os.sched_getaffinity(0)), "the process's CPU affinity"))
-    limits += [(cores, "the cgroup's CPU quota") for cores in cgroup_quotas(Path("/proc/self"))]
+    limits += [(cores, "the cgroup's CPU quota") for cores in cgroup_quotas(Path("/"))]
     return min(limits, key=lambda limit: limit[0])
 
 
@@ -23,10 +23,10 @@ def _slurm_limits() -> Iterator[tuple[int, str]]:
                 yield cores, name
 
 
-def cgroup_quotas(process: Path) -> list[int]:
-    """The quotas, in whole cores, on a process's cgroup and on each cgroup above it."""
+def cgroup_quotas(root: Path) -> list[int]:
+    """The quotas, in whole cores, on our cgroup and on each above it. loky reads only the top."""
     quotas = []
-    for folder in _cgroup_folders(process):
+    for folder in _cgroup_folders(root):
         for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):  # v2, v1
             # No quota is spelt "max" in v2, -1 in v1, and in either by a missing file.
             with suppress(OSError, ValueError):
@@ -37,24 +37,10 @@ def cgroup_quotas(process: Path) -> list[int]:
     return quotas
 
 
-def _cgroup_folders(process: Path) -> Iterator[Path]:
-    """Where the cgroups that may limit `process` are mounted. The formats are in proc(5)."""
-    try:
-        memberships = (process / "cgroup").read_text(errors="replace").splitlines()
-        mounts = (process / "mountinfo").read_text(errors="replace").splitlines()
-    except OSError:
-        return
-    groups = {}  # by the type of their file system
-    for membership in memberships:
-        _, controllers, path = membership.split(":", 2)
-        if not controllers:
-            groups["cgroup2"] = PurePosixPath(path)
-        elif "cpu" in controllers.split(","):
-            groups["cgroup"] = PurePosixPath(path)
-    for mount in mounts:
-        place, _, system = mount.partition(" - ")
-        root, mount_point = place.split()[3:5]
-        group = groups.get(system.split()[0])
-        if group is not None and group.is_relative_to(root):
-            inner = group.relative_to(root)
-            yield from (Path(mount_point, level) for level in (inner, *inner.parents))
+def _cgroup_folders(root: Path) -> Iterator[Path]:
+    """A container may have only its own cgroup mounted, which then stands at the top."""
+    with suppress(OSError):
+        for membership in (root / "proc/self/cgroup").read_text(errors="replace").splitlines():
+            _, controllers, path = membership.split(":", 2)  # v2 names no controllers
+            top, group = root / "sys/fs/cgroup" / controllers, PurePosixPath(path.lstrip("/"))
+            yield from (top / level for level in (group, *group.parents))

@@ -17,9 +17,9 @@ from weakref import WeakSet
 import cloudpickle
 
 from experiments.backends import sandboxed
-from experiments.backends.base import ATTEMPTS, BackendError, Fingerprints, Job, Jobs, Timed
+from experiments.backends.base import ATTEMPTS, BackendError, Fingerprints, Jobs, Timed
 from experiments.core.child import Child
-from experiments.core.jobs import FLAKY_FACTOR, Failure, TakeFingerprint
+from experiments.core.jobs import FLAKY_FACTOR, Failure, Job, TakeFingerprint
 from experiments.core.masking import masked
 from experiments.core.problem import Candidate, Problem
 from experiments.core.processes import KILLED_BY, TimedOut

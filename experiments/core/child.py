@@ -34,6 +34,7 @@ from tetrisai.usercode import pulse
 Answer = TypeVar("Answer")
 
 _ENTRY = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as child; child.serve()"
+_SHIELD = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"
 _LENGTH_BYTES = 8
 _CLOSING_SECONDS = 10.0
 
@@ -52,6 +53,10 @@ class Child(Program):
         self.pulse, self._folders = _shared_pulse(scratch), (scratch, folder)
         keeping = [sys.executable, "-P", keeper.__file__, str(os.getpid()), folder]
         words = [*keeping, sys.executable, "-c", _ENTRY, *map(os.path.abspath, sys.path)]
+        # A worker of Ray's kills its children as it ends, so there the keeper is a grandchild.
+        self._is_shielded = "ray" in sys.modules and sys.platform != "win32"
+        if self._is_shielded:
+            words = [sys.executable, "-I", "-S", "-c", _SHIELD, *words]
         super().__init__(words, name, _read, env={**os.environ, **env, keeper.SCRATCH: scratch})
 
     def call(
@@ -105,6 +110,8 @@ class Child(Program):
         self.process.terminate()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(_CLOSING_SECONDS)
+        if self._is_shielded:  # the keeper holds this pipe until it has cleared up
+            self._listener.join(_CLOSING_SECONDS)
         super()._end()
         if sys.platform == "win32":  # which removes no file that is in memory
             memory, self.pulse = self.pulse, memoryview(bytearray(self.pulse)).cast("q")

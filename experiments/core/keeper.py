@@ -97,6 +97,11 @@ def is_alive(process: psutil.Process) -> bool:
     return False
 
 
+def _has_lost_shield() -> bool:
+    """A keeper leads its session, unless a process stands between it and the owner."""
+    return sys.platform != "win32" and os.getsid(0) not in (os.getpid(), os.getppid())
+
+
 def _keep(owner: psutil.Process, words: list[str]) -> int:
     """Run the child until it ends, the owner has gone, or SIGTERM comes."""
     if sys.platform == "linux":
@@ -104,11 +109,12 @@ def _keep(owner: psutil.Process, words: list[str]) -> int:
     os.environ[_KEEPER] = str(os.getpid())
     child = subprocess.Popen(words, stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr)
     signal.signal(signal.SIGTERM, lambda *_: child.kill())
-    while child.returncode is None and is_alive(owner):
+    while child.returncode is None and is_alive(owner) and not _has_lost_shield():
         with suppress(subprocess.TimeoutExpired):
             child.wait(_GLANCE_SECONDS)
-        for orphan in _children_of(os.getpid()) - {child.pid}:
-            os.waitpid(orphan, os.WNOHANG)  # or it would stay as a zombie
+        if sys.platform == "linux":
+            for orphan in _children_of(os.getpid()) - {child.pid}:
+                os.waitpid(orphan, os.WNOHANG)  # or it would stay as a zombie
     end_trees(lambda: (each.pid for each in psutil.Process().children()))
     code = child.wait()
     return KILLED - code if code < 0 else ctypes.c_int(code).value  # Windows' codes have 32 bits

@@ -34,7 +34,9 @@ def has_time() -> bool:
 
 def _wait_for(call: Callable[[], Answer], patience: float) -> Answer:
     with _cores:
-        child = _idle.pop() if _idle else Child("the player")
+        child = _idle.pop() if _idle else None
+        if child is None or child.process.poll() is not None:
+            child = Child("the player")
         try:
             return child.call(call, patience, from_thread.check_cancelled, in_all=True)
         except TimedOut:

@@ -1,4 +1,4 @@
-"""A program that is Ray's driver itself, and opens a backend. `test_joined_cluster.py` runs it."""
+"""A program that is Ray's driver itself, and opens a backend. `test_local_workers.py` runs it."""
 
 import sys
 from pathlib import Path

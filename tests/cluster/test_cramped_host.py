@@ -52,39 +52,35 @@ def seen(tmp_path_factory):
 
 def test_no_address_but_loopback_is_bound_or_contacted(seen):
     hosts = re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"(?:::ffff:)?([^"]+)"', seen["trace"])
-    assert len(hosts) > 20
+    assert len(hosts) > 10
     assert {host for host in hosts if not ipaddress.ip_address(host).is_loopback} == set()
     assert "htons(53)" not in seen["trace"]
 
 
 def test_one_allowed_core_is_one_worker_and_the_description_says_why(seen):
-    assert [run["workers"] for run in seen["runs"]] == [1, 1]
+    assert seen["workers"] == 1
     if os.cpu_count() > 1:
-        assert "1 worker (the process's CPU affinity)" in seen["runs"][0]["description"]
+        assert "1 worker (the process's CPU affinity)" in seen["description"]
 
 
 def test_a_long_tmpdir_is_replaced_and_nothing_is_logged(seen):
-    folders = [run["folder"] for run in seen["runs"]]
-    assert all(len(folder) <= 35 and not Path(folder).exists() for folder in folders)
+    assert len(seen["folder"]) <= 35 and not Path(seen["folder"]).exists()
     assert seen["log"] == ""
 
 
 def test_under_uv_run_nothing_is_uploaded_and_no_environment_is_made(seen):
-    assert all(run["under_uv_run"] for run in seen["runs"])
-    assert [(run["python"], run["runtime_env"]) for run in seen["runs"]] == [
-        (sys.executable, {})
-    ] * 2
+    assert seen["under_uv_run"]
+    assert (seen["python"], seen["runtime_env"]) == (sys.executable, {})
 
 
 def test_kernels_are_cached_although_the_home_and_the_checkout_are_read_only(seen):
-    assert [run["compilations"] for run in seen["runs"]] == [1, 0]
+    assert seen["compilations"] == [1, 0]
 
 
 def test_the_signal_handler_holds_while_ray_starts_runs_and_ends(seen):
-    assert seen["signals_caught"] == 6
+    assert seen["signals_caught"] == 3
 
 
-def test_each_instance_has_its_own_token_and_leaves_nothing_behind(seen):
-    assert seen["runs"][0]["token"] != seen["runs"][1]["token"]
+def test_nothing_is_left_behind(seen):
     assert (seen["environment_changes"], seen["children"]) == ([], [])
     assert not seen["imported_ray"]

@@ -18,6 +18,8 @@ shutdown = lambda: None
 def init(**options):
     with open(os.environ["SHAM_LOG"], "a") as log:
         print(os.path.expanduser("~"), file=log)
+    with open(os.environ["SHAM_LOG"] + ".tokens", "a") as log:
+        print(os.environ["RAY_AUTH_TOKEN"], file=log)
     if os.environ.get("SHAM_LISTENS"):
         import psutil
 
@@ -63,9 +65,11 @@ def test_a_ray_that_ignores_the_switch_for_loopback_is_not_started(sham, monkeyp
     assert homes_of_starts(sham, "Ray 2.99 cannot be kept on loopback") == []
 
 
-def test_a_ray_that_listens_more_widely_is_ended(sham, monkeypatch):
+def test_a_ray_that_listens_more_widely_is_ended_and_each_has_its_own_token(sham, monkeypatch):
     monkeypatch.setenv("SHAM_LISTENS", "1")
     assert len(homes_of_starts(sham, "listens beyond loopback")) == 1
+    homes_of_starts(sham, "listens beyond loopback")
+    assert len(set((sham.parent / "starts.tokens").read_text().split())) == 2
 
 
 def test_a_ray_that_ends_its_driver_while_starting_is_quoted(sham):

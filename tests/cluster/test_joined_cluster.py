@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from experiments.backends import check_options
-from tests.cluster.probes import PLAIN, ROOT, Call, finish, first_time, hang, open_probe, wait_until
+from tests.cluster.probes import PLAIN, Call, finish, first_time, hang, open_probe, wait_until
 from tetrisai.errors import InputError
 
 # The `ray start` command will not add a node that stays on loopback.
@@ -78,12 +78,6 @@ def token(tmp_path, monkeypatch):
     return tmp_path / "token"
 
 
-def test_a_wrong_token_is_refused_with_the_remedy(head, token):
-    token.write_text("0" * 64)
-    with pytest.raises(InputError, match=r"needs its token: set .*RAY_AUTH_TOKEN_PATH"):
-        open_probe(address=head[0])
-
-
 def test_work_waits_for_a_node_and_outlasts_one_that_is_killed(
     head, token, tmp_path, caplog, capfd
 ):
@@ -104,15 +98,6 @@ def test_work_waits_for_a_node_and_outlasts_one_that_is_killed(
     assert "has been marked dead" in caplog.text and capfd.readouterr().out == ""
 
 
-def test_a_ray_that_the_program_has_joined_is_used_and_left_free(head, token, tmp_path):
-    address, folder = head
-    shutil.copy(folder / "token", token)
-    with node(address, folder, 2):
-        command = [sys.executable, "-m", "tests.cluster.ray_user", address, tmp_path / "busy"]
-        on_loopback = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        subprocess.run(command, cwd=ROOT, env=on_loopback, check=True, timeout=120)
-
-
 def test_a_port_where_nothing_listens_is_refused():
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -120,7 +105,8 @@ def test_a_port_where_nothing_listens_is_refused():
             open_probe(address=f"127.0.0.1:{silent.getsockname()[1]}")
 
 
-def test_a_port_where_something_else_listens_is_refused(head, token):
+def test_a_port_where_something_else_listens_is_refused(head, token, monkeypatch):
+    monkeypatch.setenv("RAY_py_gcs_connect_timeout_s", "1")
     token.write_text("0" * 64)
     refusal = pytest.raises(InputError, match="does not answer as a Ray head does")
     with socket.create_server(("127.0.0.1", 0)) as other, refusal:

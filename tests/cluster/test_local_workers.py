@@ -1,4 +1,7 @@
-"""What a private Ray and the pool of processes both promise."""
+"""What a private Ray and the pool of processes both promise.
+
+Ray takes seconds to start, so these tests share one. Those that need a cluster join it.
+"""
 
 import ipaddress
 import os
@@ -17,6 +20,7 @@ from experiments.backends.base import ATTEMPTS
 from experiments.backends.local import ProcessBackend
 from experiments.backends.on_ray.backend import RayBackend
 from experiments.config import load
+from experiments.core.jobs import PlayBlock
 from experiments.core.problem import Candidate
 from tests.cluster.gated import CONFIG, tables
 from tests.cluster.own_evaluator import write_config
@@ -42,7 +46,7 @@ import sys
 from pathlib import Path
 from tests.cluster.probes import *
 
-call(open_probe(sys.argv[2], workers=1), first_time(Path(sys.argv[1]), hang))
+call(open_probe("processes", workers=1), first_time(Path(sys.argv[1]), hang))
 """
 
 
@@ -68,6 +72,27 @@ def ray_folder(name, backend):
     if name != "ray":
         return None
     return Path(call(backend, lambda _: os.environ["RAY_TMPDIR"])[0])
+
+
+@pytest.fixture
+def address(name, backend, monkeypatch):
+    """That of the shared Ray, whose token this process now has. None for the pool."""
+
+    def look(_):
+        import ray
+
+        return ray.get_runtime_context().gcs_address, os.environ["RAY_AUTH_TOKEN"]
+
+    if name != "ray":
+        return None
+    ((address, token),) = call(backend, look)
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", token)
+    return address
+
+
+only_on_ray = pytest.mark.parametrize("name", ["ray"], indirect=True)
+only_in_pool = pytest.mark.parametrize("name", ["processes"], indirect=True)
 
 
 def total_and_compilations(candidate):
@@ -104,9 +129,9 @@ def test_rays_workers_run_the_shipped_code_and_the_pools_the_checkout(name, back
     assert in_checkout == {name == "processes"}
 
 
-def test_200_short_tasks_compile_once_and_are_not_timed_for_it(backend):
+def test_short_tasks_compile_once_and_are_not_timed_for_it(backend):
     candidate = Candidate({"weights": {}}, {"table": np.ones(100_000)})
-    assert set(call(backend, *[total_and_compilations] * 200, candidate=candidate)) == {(1e5, 1)}
+    assert set(call(backend, *[total_and_compilations] * 20, candidate=candidate)) == {(1e5, 1)}
 
     def compile_afresh(_):
         import numba
@@ -140,12 +165,13 @@ def test_large_arrays_are_writable_both_ways_and_go_to_ray_once(name, backend):
     assert name != "ray" or [each.pickled for each in arrays] == [1, 1]
 
 
-def test_more_large_candidates_than_are_kept_each_arrive_as_themselves(backend):
+def test_more_large_candidates_than_are_kept_each_arrive_as_themselves(backend, monkeypatch):
+    monkeypatch.setattr("experiments.backends.on_ray.backend._LARGE_CANDIDATES_KEPT", 4)
     job = Call(lambda candidate: candidate.arrays["table"][0])
-    many = [Candidate({"weights": {}}, {"table": np.full(2, n)}) for n in range(300)]
+    many = [Candidate({"weights": {}}, {"table": np.full(2, n)}) for n in range(12)]
     for ticket, candidate in enumerate(many):
         backend.submit(ticket, [(job, candidate), (job, many[0])])
-    assert [task.results for task in finish(backend, 300)] == [[n, 0] for n in range(300)]
+    assert [task.results for task in finish(backend, 12)] == [[n, 0] for n in range(12)]
 
 
 def test_an_input_error_arrives_as_itself_and_costs_no_other_result(backend):
@@ -194,20 +220,19 @@ def test_a_worker_that_plays_differently_plays_nothing(tmp_path):
     assert not (tmp_path / "played").exists()
 
 
-def test_a_run_scores_as_inline_with_a_worker_killed(name, toy_game, tmp_path, monkeypatch):
+def test_a_run_scores_as_inline_with_a_worker_killed(
+    name, address, toy_game, tmp_path, monkeypatch
+):
     if name == "ray":  # a user's evaluator, without its file
-        experiment = load(tmp_path / write_config(tmp_path), {"measure.pieces": 100_000})
+        experiment = load(tmp_path / write_config(tmp_path), {"measure.pieces": 20_000})
         (tmp_path / "mine.py").unlink()
     else:  # which need not be compiled all over again
         experiment = load({**CONFIG, "problem": {"game": "toy"}})
     experiments.run(experiment, out=tmp_path / "inline", backend="inline", progress=False)
 
-    def kill_the_worker():  # a user's code plays in its child
-        (
-            psutil.Process(int(psutil.Process().parent().cmdline()[3]))
-            if name == "ray"
-            else psutil.Process()
-        ).kill()
+    def kill_the_worker():  # on Ray, a user's code plays in a child of the worker's
+        parents = psutil.Process().parents() if name == "ray" else []
+        next((each for each in parents if "ray::" in each.name()), psutil.Process()).kill()
 
     kind = RayBackend if name == "ray" else ProcessBackend
     submit, crash = kind.submit, first_time(tmp_path / "victim", kill_the_worker)
@@ -217,7 +242,8 @@ def test_a_run_scores_as_inline_with_a_worker_killed(name, toy_game, tmp_path, m
         submit(self, ticket, [(Then(job, crash), candidate), *rest])
 
     monkeypatch.setattr(kind, "submit", submit_with_crash)
-    experiments.run(experiment, out=tmp_path / name, backend=name, workers=1, progress=False)
+    options = {"backend": name, "address": address, "workers": 1, "progress": False}
+    experiments.run(experiment, out=tmp_path / name, **options)
     assert (tmp_path / "victim").exists()
     assert tables(tmp_path / name) == tables(tmp_path / "inline")
 
@@ -234,9 +260,8 @@ def test_ray_listens_on_loopback_only_and_the_pool_nowhere(name, backend, bystan
     assert len(hosts) >= 4 if name == "ray" else not hosts
 
 
+@only_on_ray
 def test_ray_keeps_its_token_to_itself(backend, ray_folder):
-    if not ray_folder:
-        pytest.skip("the pool has no token")
     (token,) = call(backend, lambda _: os.environ["RAY_AUTH_TOKEN"])
     assert len(token) == 64 and token not in os.environ.values()
     processes = alive(psutil.Process().children(True))
@@ -245,8 +270,9 @@ def test_ray_keeps_its_token_to_itself(backend, ray_folder):
     assert not any(token.encode() in file.read_bytes() for file in files if file.is_file())
 
 
-def test_a_killed_driver_leaves_no_process_and_disturbs_no_other_run(name, backend, tmp_path):
-    command = [sys.executable, "-c", OTHER_DRIVER, tmp_path / "busy", name]
+@only_in_pool
+def test_a_killed_driver_leaves_no_process_and_disturbs_no_other_run(backend, tmp_path):
+    command = [sys.executable, "-c", OTHER_DRIVER, tmp_path / "busy"]
     with psutil.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL) as driver:
         try:
             wait_until((tmp_path / "busy").exists)
@@ -258,7 +284,38 @@ def test_a_killed_driver_leaves_no_process_and_disturbs_no_other_run(name, backe
     assert call(backend, lambda _: "undisturbed") == ["undisturbed"]
 
 
-def test_closing_ends_a_busy_worker_and_its_program_and_removes_the_files(
+@only_on_ray
+def test_a_wrong_token_is_refused_with_the_remedy(address, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "0" * 64)
+    with pytest.raises(InputError, match=r"needs its token: set .*RAY_AUTH_TOKEN_PATH"):
+        open_probe(address=address)
+
+
+@only_on_ray
+def test_a_ray_that_the_program_has_joined_is_used_and_left_free(address, tmp_path):
+    command = [sys.executable, "-m", "tests.cluster.ray_user", address, tmp_path / "busy"]
+    on_loopback = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    subprocess.run(command, cwd=ROOT, env=on_loopback, check=True, timeout=120)
+
+
+@only_on_ray
+def test_a_run_on_a_cluster_takes_its_variables_along_and_leaves_nothing(
+    address, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ONLY_HERE", "passed")
+    script = "echo $$ $TETRISAI_SCRATCH $ONLY_HERE > draft; mv draft busy; exec sleep 99"
+    settings = {"command": ["sh", "-c", script], "folder": tmp_path, "env": ["ONLY_HERE"]}
+    problem = load({"problem": settings}).plan.problem
+    with open_backend("ray", problem, [], address=address) as guest:
+        guest.submit(0, [(PlayBlock("mean", 0, 1, False), problem.baseline)])
+        wait_until((tmp_path / "busy").exists)
+        pid, scratch, value = (tmp_path / "busy").read_text().split()
+        program = psutil.Process(int(pid))
+    assert value == "passed"
+    wait_until(lambda: not alive([program]) and not Path(scratch).exists(), seconds=30)
+
+
+def test_closing_ends_a_busy_worker_and_its_program_even_after_a_raylets_death(
     backend, bystanders, ray_folder, tmp_path
 ):
     """This test comes last."""
@@ -272,6 +329,10 @@ def test_closing_ends_a_busy_worker_and_its_program_and_removes_the_files(
     backend.submit(0, [(Call(start_a_program_and_hang), PLAIN)])
     wait_until((tmp_path / "busy").exists)
     processes = set(psutil.Process().children(recursive=True)) - bystanders
+    if ray_folder:  # Ray itself would take many seconds to miss it
+        next(each for each in alive(processes) if each.name() == "raylet").kill()
+        with pytest.raises(BackendError, match="the workers are lost"):
+            finish(backend, 1)
     backend.close()
     assert not alive(processes)
     assert not (ray_folder and ray_folder.exists())

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -39,16 +38,14 @@ def sweep(tmp_path):
 
 
 @contextmanager
-def ending_cleanly(sweep, status, last_words=""):
+def ending_cleanly(sweep, status):
     processes = sweep.children(recursive=True)
     ray_folder = Path(server(sweep).environ()["RAY_TMPDIR"])
     assert ray_folder.is_dir()
     yield
     log = sweep.communicate()[1]
     assert sweep.returncode in status and "Traceback" not in log, log
-    assert re.search(last_words, log.splitlines()[-1]), log
-    wait_until(lambda: not alive(processes), seconds=10)
-    assert not ray_folder.exists()
+    wait_until(lambda: not alive(processes) and not ray_folder.exists(), seconds=20)
 
 
 def server(sweep, name="gcs_server"):
@@ -72,11 +69,10 @@ def test_sigterm_pauses_and_a_rerun_ends_as_an_undisturbed_run(sweep, tmp_path, 
     assert gated.tables(tmp_path / "run") == gated.tables(tmp_path / "undisturbed")
 
 
-def test_a_dead_raylet_ends_the_run_with_an_error_line_and_its_work_saved(sweep, tmp_path):
-    wait_until(lambda: any(tmp_path.glob("held-*")))
-    with ending_cleanly(sweep, [1], "^error: the workers are lost: Ray's raylet has died"):
-        server(sweep, "raylet").kill()
-    assert len(experiments.load(tmp_path / "run").blocks) > 0
+def test_a_driver_that_is_killed_leaves_no_server(sweep):
+    wait_until(lambda: server(sweep))
+    with ending_cleanly(sweep, [-signal.SIGKILL]):
+        sweep.kill()
 
 
 def test_sigterm_while_ray_starts_pauses(sweep):

@@ -94,6 +94,13 @@ def test_every_place_is_filled_whatever_its_name_and_value(here):
     ]
 
 
+def test_a_batch_file_gets_no_value_that_its_shell_would_read(here):
+    command, files = Command.parse("bot.bat {style}", here, ["style"]), Files.read(here, [])
+    assert command.words({"style": "a b"}, files) == ["bot.bat", "a b"]
+    with pytest.raises(InputError, match="would not get 'a&b' as it is"):
+        command.words({"style": "a&b"}, files)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX's permissions")
 @pytest.mark.parametrize(
     ("text", "found"),

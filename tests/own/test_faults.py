@@ -119,6 +119,7 @@ def test_calls_that_often_fail_by_chance_all_come_through(here, size):
     assert sum(play(problem, 2, seed, size) for seed in range(200 // size)) == 400
 
 
+@posix
 def test_a_weights_file_that_cannot_be_written_is_no_failure(here):
     script = "import os, shutil; shutil.rmtree(os.environ['TETRISAI_SCRATCH'], True); print(1)"
     problem = problem_of(command=[sys.executable, "-S", "-c", script, "{weights_file}"])

@@ -47,7 +47,7 @@ def check_reach(address: str) -> None:
 
 def join(address: str) -> None:
     """Connect to the cluster. This is for a relay, which has not imported Ray."""
-    os.environ.update(_IMPATIENCE)
+    os.environ.update(_IMPATIENCE | os.environ)
     if _is_on_loopback(address):  # or Ray would swap it for the machine's outward address
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray

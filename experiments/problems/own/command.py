@@ -22,7 +22,7 @@ from experiments.core.child import no_scratch
 from experiments.core.masking import SCRIPTS
 from experiments.core.processes import KEPT_OUTPUT, Program, ending, next_chunk, next_line
 from experiments.problems.own.scores import last_number
-from tetrisai.errors import InputError, match_name
+from tetrisai.errors import InputError, match_name, shorten
 from tetrisai.inputs import as_path
 from tetrisai.usercode.files import Files, name_of
 
@@ -92,6 +92,10 @@ class Command:
             return _written(values[place[2]]) if place[2] in values else place[1] or place[0]
 
         words = [self._place.sub(filled, word) for word in self.template]
+        if words[0].lower().endswith((".bat", ".cmd")):  # which Windows hands to a shell
+            for name in sorted(self.places() & values.keys()):
+                if re.search(r'[&|<>^%"\n]', text := _written(values[name])):
+                    raise InputError(f"a batch file would not get {shorten(text)!r} as it is")
         for position, name in {**self.files, **self.programs}.items():
             given = Path(words[position])
             if position == 0 or (given.is_absolute() and given.name == Path(name).name):
