@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from experiments.core.sections import GamesMeasure, Measure, Section, Weights, as_value
 from experiments.core.sections import Value as Value
-from tetrisai.errors import InputError, match_name, under
+from tetrisai.errors import InputError, match_name, shorten, under
 from tetrisai.inputs.tree import Unquoted
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -90,7 +90,7 @@ class Metric:
     @property
     def paired(self) -> bool:
         """Whether scores are plain means of any sign, which are compared seed by seed."""
-        return Noise.SAMPLE in self.estimators.values()
+        return self.bounds[0] == -math.inf or Noise.SAMPLE in self.estimators.values()
 
 
 @dataclass(frozen=True)
@@ -177,7 +177,7 @@ class Problem(ABC):
     weights: Mapping[str, Value] = {}  # the baseline's, unless the config changes them
     metric: Metric
     baseline: Candidate
-    title: str  # the game in a few words
+    title: str = ""  # the game in a few words
     wording: Wording = Wording()
     game: Mapping[str, Any] = {}  # plain JSON data: scores can be compared only where this is equal
     block_size: int = 10  # a block should take a fraction of a second
@@ -188,12 +188,13 @@ class Problem(ABC):
 
     def __init__(self, settings: Any, measure: Any, folder: Path) -> None:
         """Check the two sections, without importing numba. Paths in them start from `folder`."""
-        self.title = getattr(self, "title", type(self).__name__)
         self.block_size = measure.block_size or self.block_size
         self.game = {**self.game, **{k: v for k, v in settings.plain().items() if k != "weights"}}
         self.baseline = Candidate({"weights": dict(self.weights)})
         with under("problem"):
             self.baseline = self.candidate({"weights": getattr(settings, "weights", None)})
+        start = ", ".join(f"{name}={value}" for name, value in self.baseline.weights.items())
+        self.wording = replace(self.wording, baseline=self.wording.baseline or shorten(start))
 
     @abstractmethod
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:

@@ -38,7 +38,7 @@ def _blocks_behind(
     A candidate may have played in several stages, and a live run has blocks newer than its tables.
     """
     own = blocks[(blocks["digest"] == row["digest"]) & (blocks["estimator"] == row["estimator"])]
-    ranked = own[own["stage"] != "confirm"]
+    ranked = own[~own["stage"].str.startswith("confirm")]
     for _, series in ranked.groupby(["stage", "method", "variant"], sort=False):
         first = pd.DataFrame(series[series[unit].cumsum().round() <= row[unit]])
         if len(first) and round(first[unit].sum()) == row[unit]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from experiments.core.files import TEMPORARY_FILES
 from experiments.store.arrays import FITS, MEMORY, Checkpoints, Memory
 from experiments.store.blocks import BLOCKS, HISTOGRAMS, BlockStore
+from experiments.store.lock import STATUS
 from experiments.store.manifest import MANIFEST, Manifest, NoManifest, read_manifest
-from experiments.store.outputs import STATUS
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable
 

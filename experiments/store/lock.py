@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -14,9 +15,11 @@ from experiments.core.files import write_file
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable
 
+STATUS = "status.json"
 _LOCK = ".lock"
 _SOFT_LOCK = ".lock-soft"
 _HOLDER = ".holder"
+_WATCHING = 10.0  # seconds: a live run rewrites its status about once a second
 _PATIENCE = 1.0  # seconds: a reader takes the lock for an instant, to see if the run is alive
 
 
@@ -31,6 +34,12 @@ def hold_lock(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"cannot write results to {folder}: {error.strerror}") from None
     try:
+        if _is_written_elsewhere(folder):
+            raise InputError(_refusal(folder))
+    except BaseException:
+        lock.release()
+        raise
+    try:
         now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
         holder = f"process {os.getpid()} on {socket.gethostname()}, since {now}"
         write_file(folder / _HOLDER, holder.encode())
@@ -39,6 +48,18 @@ def hold_lock(folder: Path) -> Iterator[None]:
         with suppress(OSError):
             (folder / _HOLDER).unlink()
         lock.release()
+
+
+def _is_written_elsewhere(folder: Path) -> bool:
+    """Some shared file systems keep locks within a node, so a holder on another is watched."""
+    with suppress(OSError):
+        if f" on {socket.gethostname()}," not in (folder / _HOLDER).read_text(errors="replace"):
+            before = (folder / STATUS).read_bytes()
+            deadline = time.monotonic() + _WATCHING
+            while time.monotonic() < deadline and (folder / STATUS).read_bytes() == before:
+                time.sleep(0.1)
+            return (folder / STATUS).read_bytes() != before
+    return False
 
 
 def is_locked(folder: Path) -> bool:

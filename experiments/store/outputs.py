@@ -23,7 +23,7 @@ from experiments.core.findings import Verdict
 from experiments.core.problem import Candidate, Problem, Replay
 from experiments.core.progress import Progress
 from experiments.store.formats import Damaged, pack_record, pack_table, unpack_record, unpack_table
-from experiments.store.lock import is_locked
+from experiments.store.lock import STATUS, is_locked
 from tetrisai.errors import InputError
 from tetrisai.inputs import dump_yaml
 from tetrisai.runs import INDEX
@@ -31,7 +31,6 @@ from tetrisai.runs import INDEX
 Record = TypeVar("Record")
 State = Literal["running", "paused", "interrupted", "finished"]
 
-STATUS = "status.json"
 _IN_JSON = b"columns_in_json"
 _REPLAY = "replay.json"
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")  # noqa: RUF001

@@ -21,7 +21,8 @@ from experiments.search.space import Space
 from experiments.stats.effects import fitness
 from experiments.stats.noise import TAIL, growth_to_prove
 from experiments.study.effort import Budgeted, Doubling, Effort
-from experiments.study.measurer import RANK, Measurer
+from experiments.study.measurer import Measurer
+from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Probe, Remember, Steps
 from experiments.study.standing import Standing, leader_entry
 from tetrisai.errors import InputError
@@ -43,7 +44,7 @@ class Generations:
 
     def run(self) -> Steps[Standing]:
         measurer, plan = self._measurer, self._plan
-        self._baseline = yield from self._ranking(plan.problem.baseline)
+        (self._baseline,) = yield from self._ranking(plan.problem.baseline)
         self._effort = effort = self._choose_effort()
         self._space = Space(plan.axes, effort.settings.step)
         self._optimiser = make_optimiser(effort.settings, self._space, plan.seed)
@@ -59,8 +60,10 @@ class Generations:
         self._players[f"mean-{number - 1}"] = mean
         for earlier in range(number - 1, 0, -1):  # the last mean that does not fail
             self._players[TUNED] = tuned = self._players[f"mean-{earlier}"]
-            finalists = {TUNED: (yield from self._ranking(tuned)), BASELINE: self._baseline}
-            table = yield from measurer.measure(finalists)
+            finalists = yield from self._ranking(tuned, plan.problem.baseline)
+            table = yield from measurer.measure(
+                dict(zip((TUNED, BASELINE), finalists, strict=True))
+            )
             if not table["dropped"][TUNED]:
                 break
         self._steps[-1] |= measurer.so_far
@@ -183,9 +186,11 @@ class Generations:
     def _candidate(self, weights: Floats) -> Candidate:
         return candidate_at(self._plan.problem, self._space.values(weights))
 
-    def _ranking(self, candidate: Candidate) -> Steps[Blocks]:
-        (estimator,) = yield from self._measurer.estimators([candidate])
-        return self._measurer.request(RANK, estimator, candidate, self._plan.candidate_budget)
+    def _ranking(self, *rivals: Candidate) -> Steps[list[Blocks]]:
+        measurer, work = self._measurer, self._plan.candidate_budget
+        pairs = zip((yield from measurer.estimators(rivals)), rivals, strict=True)
+        stage = yield from stage_for(measurer, rivals)
+        return [measurer.request(stage, estimator, rival, work) for estimator, rival in pairs]
 
     def _sensitivity(self, point: Floats, generation: int) -> Steps[Floats | None]:
         candidate, names = self._candidate(self._space.weights(point)[0]), self._space.names

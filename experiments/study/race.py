@@ -14,6 +14,7 @@ from experiments.stats import racing
 from experiments.stats.noise import FEWEST_BLOCKS
 from experiments.study.confirmation import likely_start
 from experiments.study.measurer import RANK, Measurer
+from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Steps
 from experiments.study.standing import Standing, leader_entry
 
@@ -68,9 +69,10 @@ def race(
     budget = plan.candidate_budget // size
     chosen = yield from measurer.estimators(list(entrants.values()))
     estimators = dict(zip(entrants, chosen, strict=True))
+    stage = yield from stage_for(measurer, entrants.values())
 
     def first(name: str, count: int) -> Blocks:
-        return Blocks(entrants[name], RANK, estimators[name], count, size, plan.problem)
+        return Blocks(entrants[name], stage, estimators[name], count, size, plan.problem)
 
     played = np.zeros(len(entrants), int)
     dropped = np.zeros(len(entrants), bool)

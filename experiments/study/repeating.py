@@ -1,16 +1,17 @@
 """Plays blocks a second time, to see whether they come out the same."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from experiments.backends.clones import FindClonedStream
 from experiments.config.plan import Plan
+from experiments.core.files import short_hash
 from experiments.core.jobs import Failure, PlayBlock, draw_seed
-from experiments.core.problem import Played, Sums
-from experiments.study.measurer import Measurer
+from experiments.core.problem import Candidate, Played, Sums
+from experiments.study.measurer import RANK, Measurer
 from experiments.study.requests import Blocks, Probe, Remember, Steps
 from tetrisai.errors import InputError
 
@@ -48,8 +49,11 @@ def is_repeatable(measurer: Measurer) -> Steps[bool]:
     if not problem.outside_code(problem.baseline):
         return True
     if (known := (yield Remember(REPEATABLE, derived=False))) is None:
-        latest = measurer.latest[problem.baseline.digest]
-        blocks = replace(latest, count=min(latest.count, REPEATED_BLOCKS))
+        latest = measurer.latest.get(problem.baseline.digest)
+        usual = Blocks(
+            problem.baseline, RANK, measurer.plan.usual_estimator, 1, problem.block_size, problem
+        )
+        blocks = replace(latest or usual, count=min((latest or usual).count, REPEATED_BLOCKS))
         stored = (yield from measurer.blocks([blocks])).to_dict("records")
         again = yield from play_again([(blocks, n) for n in range(blocks.count)], measurer.plan)
         same = {REPEATABLE: np.array(all(map(agree, again, stored)))}  # type: ignore[arg-type]
@@ -67,3 +71,21 @@ def _refuse_cloned_stream(blocks: Blocks, plan: Plan) -> Steps[None]:
             "alike in every process, so the same draws would be counted many times. Make its "
             "generator in each call, from the seed, as in random.Random(seed)."
         )
+
+
+def stage_for(measurer: Measurer, rivals: Iterable[Candidate]) -> Steps[str]:
+    """The stage in which these are ranked.
+
+    Stored blocks serve, unless the time of a call may bear on its score. Then they play in turns,
+    on seeds of their own.
+    """
+    problem = measurer.plan.problem
+    if not problem.outside_code(problem.baseline):
+        return RANK
+    field = short_hash(sorted(rival.digest for rival in rivals))
+    first = yield Remember("first-field", {"field": np.array(field)}, derived=False)
+    return (
+        RANK
+        if first["field"] == field or (yield from is_repeatable(measurer))
+        else f"{RANK}-{field[:6]}"
+    )

@@ -152,3 +152,24 @@ def test_sigterm_while_the_answer_is_written_still_ends_the_script(run_toy, monk
     with pytest.raises(SystemExit, match="75"):
         run_toy(SWEEP)
     assert experiments.load("run").state == "finished"
+
+
+def test_where_time_may_matter_a_new_candidate_meets_the_others_afresh():
+    def warming_up(weights, seed):
+        with Path("calls").open("ab") as calls:
+            calls.write(b".")
+            return calls.tell() + random.SystemRandom().gauss(0, 1)
+
+    sweep(warming_up, [2])
+    run = sweep(warming_up, [2, 9])
+    assert run.candidates["difference"].abs().max() < 3  # where 200 calls have passed
+
+
+def test_a_holder_on_another_node_is_refused_though_the_lock_is_free(run_toy, monkeypatch):
+    folder = run_toy().path
+    (folder / ".holder").write_text("process 7 on another-node, since today")
+    monkeypatch.setattr("experiments.store.lock._WATCHING", 0.2)
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="in use by process 7"):
+        patch.setattr("time.sleep", lambda _: (folder / "status.json").write_text("{}"))
+        run_toy()
+    assert run_toy().state == "finished"  # it has died, and writes no more

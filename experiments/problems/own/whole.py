@@ -1,10 +1,11 @@
 """A whole `Problem` from a user's file, which a config names as `game: mine.py:MyProblem`."""
 
 import inspect
+import math
 from pathlib import Path
 from typing import Any
 
-from experiments.core.problem import Candidate, Problem
+from experiments.core.problem import Candidate, Metric, Played, Problem
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs.paths import FunctionReference
 from tetrisai.usercode.code import Code
@@ -26,8 +27,13 @@ def _travelling(code: Code) -> type[Problem]:
     class Travelling(found):  # type: ignore[valid-type, misc]
         def __init__(self, settings: Any, measure: Any, folder: Path) -> None:
             super().__init__(settings, measure, folder)
-            game = getattr(self, "game", {})
-            self.game: Any = {**game, "files": {**game.get("files", {}), **code.digests}}
+            if not isinstance(getattr(self, "metric", None), Metric):
+                raise InputError(f"{found.__name__} needs a `metric`, which is a Metric")
+            self.title: str = self.title or found.__name__
+            self.game: Any = {**self.game, "files": {**self.game.get("files", {}), **code.digests}}
+
+        def play(self, *block: Any) -> Played:
+            return _checked(super().play(*block), self)
 
         def outside_code(self, candidate: Candidate) -> str:
             return f"{code.file}:{found.__name__}"
@@ -42,6 +48,19 @@ def _travelling(code: Code) -> type[Problem]:
             return copy
 
     return Travelling
+
+
+def _checked(played: object, problem: Problem) -> Played:
+    metric = problem.metric
+    needed = sorted({problem.unit, metric.numerator, metric.denominator})
+    if not isinstance(played, Played) or not played.sums.keys() >= set(needed):
+        raise InputError(f"`play` must return a Played with the sums {', '.join(needed)}")
+    total, count = played.sums[metric.numerator], played.sums[metric.denominator]
+    least, most = metric.bounds
+    if not math.isfinite(total + count) or (count and not least <= total / count <= most):
+        remedy = "a score of any sign needs `bounds=(-inf, inf)`"
+        raise InputError(f"a block scored {total}/{count}, outside its metric's bounds; {remedy}")
+    return played
 
 
 def _blank(code: Code) -> Problem:
