@@ -13,21 +13,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE, Verdict
+from experiments.core.findings import BASELINE
 from experiments.core.masking import masked
-from experiments.core.problem import Noise, Replay
-from experiments.core.progress import Progress
+from experiments.core.problem import Noise
 from experiments.stats.evidence import with_evidence
+from experiments.store import outputs
 from experiments.store.blocks import read_blocks, read_histograms
 from experiments.store.manifest import Manifest, read_manifest
-from experiments.store.outputs import (
-    State,
-    Status,
-    current_status,
-    read_best_weights,
-    read_replay,
-    read_table,
-)
 from tetrisai.inputs import as_path
 from tetrisai.runs import find_candidate
 
@@ -44,7 +36,7 @@ class Results:
     """The data of a run as it was when loaded, which is all that the views draw on."""
 
     def __init__(
-        self, path: Path, manifest: Manifest, status: Status, *, lazy: bool = False
+        self, path: Path, manifest: Manifest, status: outputs.Status, *, lazy: bool = False
     ) -> None:
         """If `lazy`, its blocks are read only when they are needed, as they are by then."""
         self.path = path.absolute()
@@ -55,17 +47,16 @@ class Results:
         """The game in a few words."""
         self.unit = manifest.unit
         """What budgets count: pieces or games."""
-        self.state: State = status.state
-        self.progress: Progress = status.progress
-        self.verdict: Verdict | None = status.verdict
+        self.state, self.progress = status.state, status.progress
+        self.verdict = status.verdict
         """The decision. None until the run has finished."""
-        self.replay: Replay | None = read_replay(path) if self.verdict else None
+        self.replay = outputs.read_replay(path) if self.verdict else None
         """A short game by `verdict.best`."""
 
-        self.best_weights = read_best_weights(path) if self.verdict else None
+        self.best_weights = outputs.read_best_weights(path) if self.verdict else None
         """The weights to use, as best.yaml has them. None until the run has finished."""
 
-        table = partial(read_table, path, finished=self.verdict is not None)
+        table = partial(outputs.read_table, path, finished=self.verdict is not None)
         self.candidates = table("candidates")
         """A row for each candidate, best first."""
         if "failure" in self.candidates:  # release 0.2.0 stored the causes with their secrets
@@ -93,9 +84,9 @@ class Results:
         self._ordered_blocks = None if lazy else read_blocks(path, self._asked)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
+    def load(cls, folder: str | os.PathLike[str], *, lazy: bool = False) -> Self:
         path = as_path(folder)
-        return cls(path, read_manifest(path), current_status(path))
+        return cls(path, read_manifest(path), outputs.current_status(path), lazy=lazy)
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
@@ -128,10 +119,8 @@ class Results:
 
         It is read from disk on each call, for the candidates named or else for all.
         """
-        known = list(self.candidates.get("name", ()))
-        shares = self.shares(
-            [names] if isinstance(names, str) else known if names is None else names
-        )
+        wanted = self.candidates.get("name", ()) if names is None else names
+        shares = self.shares([wanted] if isinstance(wanted, str) else wanted)
         rows = [(name, *pair) for name, each in shares.items() for pair in enumerate(each)]
         return pd.DataFrame(rows, columns=["name", "value", "share"])
 
@@ -163,9 +152,8 @@ class Results:
         confirmed = rows["confirmed_heavy_tail"] & np.isfinite(rows["confirmed_score"])
         if searched.any():
             heavy = set(rows["name"][searched])
-            rows.loc[searched, "score"] = rows.loc[searched | (BASELINE in heavy), "difference"] = (
-                np.nan
-            )
+            rows.loc[searched, "score"] = np.nan
+            rows.loc[searched | (BASELINE in heavy), "difference"] = np.nan
             if not self.history.empty:
                 self.history.loc[self.history["leader"].isin(heavy), "score"] = np.nan
             if not self.responses.empty:  # each is a candidate's score, or else a mean of many
@@ -175,10 +163,8 @@ class Results:
             prefix = "confirmed_" if confirmed.any() else ""
             score = formatting.score(*(rows[prefix + key][0] for key in ("score", "low", "high")))
             text = f"'{verdict.leader}' scores {score} {self.metric.label}."
-            if verdict.leader != BASELINE:
-                text += (
-                    f" Its gain over the baseline is {'not ' * (not verdict.significant)}proven."
-                )
+            proof = f" Its gain over the baseline is {'not ' * (not verdict.significant)}proven."
+            text += proof * (verdict.leader != BASELINE)
             self.verdict = replace(verdict, gain=None, text=text)
 
 

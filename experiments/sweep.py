@@ -9,8 +9,8 @@ import experiments
 from experiments import config
 from experiments.backends import check_options, usable_cores
 from experiments.config import ready
-from experiments.terminal import print_summary
 from experiments.terminal.preview import print_forecast, print_plan, print_ready_configs
+from experiments.terminal.summary import print_summary
 from tetrisai.cli.command import argument_type, execute
 from tetrisai.inputs import as_duration
 

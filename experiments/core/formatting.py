@@ -98,9 +98,9 @@ def setting(given: Value) -> str:
     )
 
 
-def weight(given: Value | None) -> str:
+def weight(given: Value) -> str:
     """`setting`, for one that may be missing or have the long tail of a calculation."""
-    if given is None or given != given:
+    if given != given:  # None is a choice like any other
         return MISSING
     return setting(float(f"{given:.10g}") if isinstance(given, float) else given)
 

@@ -1,29 +1,36 @@
 """A game between two named players, with all its actions so far."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from experiments.core.files import short_hash
+from experiments.core.formatting import count
 from experiments.duels.engines.position import Position, legal_moves
 from experiments.duels.games import BoardGame
-from experiments.duels.players import Computer
-from tetrisai.errors import InputError
+from experiments.duels.players import Computer, load_computer, names_file
+from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import printable
 
 HUMAN = "human"
-RESIGN = "resign"
+RESIGN, UNDO, REMATCH = "resign", "undo", "rematch"
+FIRST_MOVERS = {"1": [0], "2": [1], "random": [0, 1]}  # the seats from which the starter is drawn
 LONGEST_NAME = 40
 
 
-@dataclass(frozen=True)
-class Seat:
+class Seat(NamedTuple):
     name: str
     level: str  # HUMAN, a level, or the file that the computer was read from
     computer: Computer | None
     points: float = 0.0  # from the match's earlier games
 
+    def __str__(self) -> str:
+        return printable(f"{self.name} ({self.level})")
 
-@dataclass(frozen=True)
-class Turn:
+    def named(self, text: str) -> "Seat":
+        return self._replace(name=read_name(text))
+
+
+class Turn(NamedTuple):
     """An action, and the position that it was taken in."""
 
     position: Position
@@ -31,14 +38,35 @@ class Turn:
     move: int  # 0 for a resignation
 
 
+class Square(NamedTuple):
+    cell: str
+    action: str = ""  # what pointing at it means, if anything
+    is_legal: bool = False
+    is_last: bool = False
+
+
 class Duel:
     """Sides alternate strictly, so the length of the history says whose turn it is."""
 
-    def __init__(self, game: BoardGame[Any], seats: tuple[Seat, Seat]) -> None:
+    def __init__(self, game: BoardGame[Any], seats: Sequence[Seat], starter: int = 0) -> None:
         self.game = game
-        self.seats = seats  # the first mover's first
+        self.seats = seats[starter], seats[1 - starter]  # the first mover's first
         self.position: Position = game.start
         self.turns: list[Turn] = []
+
+    @property
+    def mover(self) -> Seat:
+        return self.seats[self.side]
+
+    @property
+    def has_human(self) -> bool:
+        return any(seat.computer is None for seat in self.seats)
+
+    @property
+    def stamp(self) -> str:
+        """It changes whenever the game does."""
+        seats = [(seat.name, seat.level, seat.points) for seat in self.seats]
+        return short_hash(self.game.name, seats, [turn.action for turn in self.turns])
 
     @property
     def resigned(self) -> bool:
@@ -82,7 +110,19 @@ class Duel:
         self.turns.append(Turn(self.position, self.game.write_move(self.position, move), move))
         self.position = self.position.after(move)
 
-    def undo(self) -> int:
+    def obey(self, words: str) -> str:
+        """An action, `UNDO` or `REMATCH`. Returns what the board will not show of it."""
+        if words == UNDO:
+            return f"Took back {count(self._undo(), 'actions')}."
+        if words == REMATCH and self.over:
+            first, second = (self.seats[side]._replace(points=self.points(side)) for side in (1, 0))
+            self.seats, self.position, self.turns = (first, second), self.game.start, []
+            return ""
+        notice = f"{self.mover.name} had no move, and passed." * (words == "pass")
+        self.act(words)
+        return notice
+
+    def _undo(self) -> int:
         """Go back to the last turn at which a human had a choice. Returns the actions undone."""
         for number, turn in reversed(list(enumerate(self.turns))):
             if self.seats[number % 2].computer is None and turn.action != "pass":
@@ -91,13 +131,24 @@ class Duel:
                 return undone
         raise InputError("there is no move of yours to undo")
 
-    def rematch(self) -> "Duel":
-        first, second = (replace(self.seats[side], points=self.points(side)) for side in (1, 0))
-        return Duel(self.game, (first, second))
+    def squares(self) -> list[list[Square]]:
+        game, position = self.game, self.position
+        last = next((turn.move for turn in reversed(self.turns) if turn.move), 0)
+
+        def square(bit: int) -> Square:
+            move = 0 if self.over else game.move_at(position, bit)
+            action = game.write_move(position, move) if move else ""
+            return Square(game.cell(position, self.side, bit), action, bit == move, bit == last)
+
+        return [list(map(square, row)) for row in game.squares]
 
 
-def usual_name(number: int, computer: Computer | None) -> str:
-    return f"{'Computer' if computer else 'Player'} {number}"
+def seated(game: BoardGame[Any], number: int, who: str) -> Seat:
+    """A human, a level or a player's file, under its usual name."""
+    who = who.strip("'\"")  # a terminal quotes the path of a file that is dropped on it
+    if not names_file(who) and (who := match_name(who, (HUMAN, *game.levels), "player")) == HUMAN:
+        return Seat(f"Player {number}", who, None)
+    return Seat(f"Computer {number}", who, load_computer(game, who))
 
 
 def read_name(text: str) -> str:

@@ -1,9 +1,9 @@
 """The saved game: both players and the actions, from which loading replays the positions."""
 
+import argparse
 import itertools
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,9 @@ from experiments.duels.games import BoardGame, find_game
 from experiments.duels.history import HUMAN, Duel, Seat
 from experiments.duels.players import Changes, level
 from tetrisai.errors import InputError, under
-from tetrisai.inputs import read_text
+from tetrisai.inputs import as_path, read_text
 from tetrisai.inputs.documents import located
+from tetrisai.usercode.files import Content
 
 FORMAT = 1
 
@@ -43,28 +44,24 @@ class _SavedDuel(Section):
     actions: list[Text]
 
 
-def default_path() -> Path:
-    return user_state_path("tetrisai", appauthor=False) / "duel.json"
+def add_option(parser: argparse.ArgumentParser) -> None:
+    usual = user_state_path("tetrisai", appauthor=False) / "duel.json"
+    about = "where the duel is kept (default: %(default)s)"
+    parser.add_argument("--save", type=as_path, default=usual, metavar="FILE", help=about)
 
 
-@contextmanager
-def reserved(path: Path) -> Iterator[None]:
+def reserved(path: Path) -> AbstractContextManager[object]:
     """Keep other programs from saving over this game."""
-    lock = FileLock(f"{path}.lock", blocking=False)
     remedy = "choose another file with --save"
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a file; {remedy}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return FileLock(f"{path}.lock", blocking=False).acquire()
     except Timeout:
         raise InputError(f"another game is being saved in {path}; {remedy}") from None
     except OSError as error:
         raise InputError(f"cannot save in {path}: {error.strerror}; {remedy}") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def save(duel: Duel, path: Path) -> None:
@@ -75,7 +72,8 @@ def save(duel: Duel, path: Path) -> None:
     ]
     actions = [turn.action for turn in duel.turns]
     data = {"format": FORMAT, "game": duel.game.name, "players": players, "actions": actions}
-    write_file(path, f"{json.dumps(data, indent=1)}\n".encode())
+    # For its owner alone, since a player's weights may have come from a private folder.
+    write_file(path, Content(f"{json.dumps(data, indent=1)}\n".encode()))
 
 
 def load(path: Path) -> Duel:
@@ -91,14 +89,26 @@ def load(path: Path) -> Duel:
         raise located(error, str(path)) from None
 
 
-def set_aside(path: Path, reason: str) -> Path:
-    """Give a save a new name, which no other file has."""
-    names = (path.with_stem(f"{path.stem}.{reason}-{number}") for number in itertools.count(1))
+def look(path: Path) -> tuple[Duel | None, str]:
+    """The saved game if there is one, or else what is wrong with it."""
     try:
-        return path.rename(next(name for name in names if not name.exists()))
-    except OSError as error:
-        message = f"cannot set {path} aside: {error.strerror}; choose another file with --save"
-        raise InputError(message) from None
+        return load(path) if path.exists() else None, ""
+    except InputError as error:
+        return None, f"The saved game is damaged: {error}. A new game will set it aside."
+
+
+def begin(duel: Duel, path: Path) -> str:
+    """Save a new game. An unfinished or damaged one gets a new name, and the answer says so."""
+    (earlier, damage), notice = look(path), ""
+    if damage or (earlier and earlier.turns and not earlier.over):
+        stem = f"{path.stem}.{'damaged' if damage else 'unfinished'}"
+        names = (path.with_stem(f"{stem}-{number}") for number in itertools.count(1))
+        kept = path.rename(next(name for name in names if not name.exists()))
+        notice = (
+            f"The earlier game is kept; {'it is' if damage else 'resume it with --save'} {kept}"
+        )
+    save(duel, path)
+    return notice
 
 
 def _replay(data: object) -> Duel:
@@ -106,8 +116,7 @@ def _replay(data: object) -> Duel:
         raise InputError(f"this is not a saved game of format {FORMAT}, which this version reads")
     saved = _SavedDuel.parse(data)
     game = find_game(saved.game, ("game",))
-    first, second = (player.seat(game) for player in saved.players)
-    duel = Duel(game, (first, second))
+    duel = Duel(game, [player.seat(game) for player in saved.players])
     for number, action in enumerate(saved.actions):
         with under("actions", number):
             duel.act(action)

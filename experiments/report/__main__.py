@@ -8,19 +8,17 @@ from pathlib import Path
 from experiments.report import write_report
 from experiments.report.export import export
 from experiments.results import Results
-from experiments.terminal import print_summary
+from experiments.terminal.summary import print_summary
 from tetrisai.cli.command import execute
 from tetrisai.errors import RunError
 from tetrisai.inputs import as_path, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.allow_abbrev = False
-    parser.add_argument("folder", metavar="DIR", help="the run's folder; it may still be going")
-    parser.add_argument(
-        "--out", metavar="FILE.html", type=_page, help="write the report here, not into DIR"
-    )
-    parser.add_argument(
+    parser.allow_abbrev, add = False, parser.add_argument
+    add("folder", metavar="DIR", help="the run's folder; it may still be going")
+    add("--out", metavar="FILE.html", type=_page, help="write the report here, not into DIR")
+    add(
         "--export",
         metavar="FOLDER",
         help="write the weights as JSON, the ranking as Markdown and LaTeX, and the figures as "
@@ -35,10 +33,10 @@ def run(options: argparse.Namespace) -> None:
         if options.out or not options.export:
             write_report(result, options.out)
     except OSError as error:
-        print_summary(result)
         remedy = "" if elsewhere else "; write it elsewhere with --out FILE.html"
         raise RunError(f"cannot write {error.filename}: {error.strerror}{remedy}") from None
-    print_summary(result)
+    finally:
+        print_summary(result)
     if options.out:
         print(f"Report in {printable(options.out)}")
     if options.export:

@@ -117,24 +117,19 @@ def curve(
     marks = dots(scores, axis, 6 if len(scores) <= _MOST_DOTS else 0)
     heights = [score.position for score in scores]
     line = Series(places, heights, ACCENT, hover=texts, width=2 * joined, dots=marks)
-    if not _has_band(scores, metric):
-        return [line]
+    if not any(score.low > metric.bounds[0] or score.high < metric.bounds[1] for score in scores):
+        return [line]  # every interval spans all scores, as a single block's does
     if not joined or len(scores) == 1 or any(score.is_withheld for score in scores):
         return [whiskers(places, scores, texts), line]
     ends = [*(score.low for score in scores), *(score.high for score in scores[::-1])]
     return [Series([*places, *places[::-1]], ends, ACCENT, opacity=0.15, filled=True), line]
 
 
-def band_note(scores: Sequence[Estimate], metric: Metric) -> str:
-    if metric.exact:
-        return "exactly"
-    return "with a 95% band" if _has_band(scores, metric) else "from too little play for a band"
-
-
 def explain(scores: Sequence[Estimate], baseline: Estimate, axis: Axis) -> str:
     """What a chart's note must say of its marks."""
     values = [score.value for score in scores]
     sentences = {
+        " Intervals are at 95%.": any(score.low < score.high for score in scores),
         " The dashed line is the baseline.": not math.isnan(baseline.value),
         " The baseline lies within the grey band.": baseline.is_withheld,
         f" A bar has no dot where {WITHHELD}.": any(score.is_withheld for score in scores),
@@ -142,12 +137,6 @@ def explain(scores: Sequence[Estimate], baseline: Estimate, axis: Axis) -> str:
         " A score of 0 is a triangle at the edge.": any(value < axis.start for value in values),
     }
     return "".join(sentence for sentence, applies in sentences.items() if applies)
-
-
-def _has_band(scores: Sequence[Estimate], metric: Metric) -> bool:
-    """False if every interval spans all scores, as a single block's does."""
-    lowest, highest = metric.bounds
-    return any(score.low > lowest or score.high < highest for score in scores)
 
 
 def _padded(values: list[float], title: str, *, log: bool = False, is_open: bool = False) -> Axis:

@@ -25,6 +25,8 @@ ACCENT = "#2f66d0"
 BETTER = "#0b8462"
 WORSE = "#c9682b"
 SERIES = (ACCENT, "#e08a00", BETTER, "#c2418c", "#7a56d6", "#22a3c4", WORSE, "#7d8f1f")
+# Of a heat map. They stay as they are in dark mode, so that darker is better there too.
+SHADES = {0: "#f5f8fd", 0.6: "#6d9be8", 1: "#16336e"}
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -86,9 +88,14 @@ class Cells:
 
     shades: Sequence[Sequence[float]]
     hover: Sequence[Sequence[Sequence[str]]]
-    colours: Sequence[tuple[float, str]]  # at shares of the way from the least shade to the most
-    labels: Sequence[Sequence[str]] = ()
-    key: Mapping[float, str] | None = None  # for cells that have no labels
+    key: Mapping[float, str]  # labels for some shades, from the least to the most
+    labels: Sequence[Sequence[str]]  # none, if the cells are too small
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The shades of the palest and the darkest colour. Under labels, no cell gets that dark."""
+        least, most = min(self.key), max(self.key)
+        return least, least + ((most - least) or 1) / (0.6 if self.labels else 1)
 
 
 @dataclass(frozen=True)

@@ -88,17 +88,11 @@ class Comparison:
             for group, column in zip(groups, ("score", "baseline_score"), strict=True)
         ]
         caption = f"Scores are in {metric.label}, with 95% intervals. {self._caution}"
-        self._tables = [
-            Table([_run_cells(row, metric.elo) for row in rows], caption),
-            Table(
-                [*map(_repeat_cells, repeats)],
-                "These intervals come from the spread between seeds.",
-            ),
-        ]
+        spread = "These intervals come from the spread between seeds."
+        self._tables = [Table([_run_cells(row, metric.elo) for row in rows], caption)]
+        self._tables.append(Table(list(map(_repeat_cells, repeats)), spread))
         note = f"Scores on fresh seeds, where a run has them. The game: {self._title}. "
-        self._chart = forest(
-            "Runs", (note + self._caution).strip(), lines, groups, metric, Estimate()
-        )
+        self._chart = forest("Runs", note + self._caution, lines, groups, metric, Estimate())
 
     def plot(self) -> "Figure":
         """Each run's leader beside its baseline, with their intervals."""
@@ -183,27 +177,23 @@ def _experiment(run: Results) -> str:
 def _summary(run: Results, group: Sequence[Row]) -> Row:
     ((leader, led),) = Counter(row["leader"] for row in group).most_common(1)
     score, gain = (_mean([Estimate.of(row, key) for row in group]) for key in ("score", "gain"))
-    wins, figures = (
-        sum(row["significant"] for row in group),
-        [*np.clip(score, *run.metric.bounds), *gain],
-    )
+    figures = *np.clip(score, *run.metric.bounds), *gain
+    wins = sum(row["significant"] for row in group)
     return dict(zip(_REPEATS, [run.name, len(group), wins, leader, led, *figures], strict=True))
 
 
 def _mean(estimates: Sequence[Estimate]) -> Estimate:
     """With its 95% interval, by Student's t. Of an infinite or withheld one, the bounds count."""
 
-    def bound(sign: int) -> float:
-        values = [
-            e.value if math.isfinite(e.value) else e.high if sign > 0 else e.low for e in estimates
-        ]
-        if not np.isfinite(values).all():
+    def bound(sign: int, ends: Iterable[float]) -> float:
+        known = zip((each.value for each in estimates), ends, strict=True)
+        if not np.isfinite(values := [v if math.isfinite(v) else end for v, end in known]).all():
             return sign * math.inf
-        return float(
-            np.mean(values) + sign * stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-        )
+        margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
+        return float(np.mean(values) + sign * margin)
 
-    return Estimate(sum(each.value for each in estimates) / len(estimates), bound(-1), bound(1))
+    means, lows, highs = zip(*estimates, strict=True)
+    return Estimate(sum(means) / len(means), bound(-1, lows), bound(1, highs))
 
 
 def _run_cells(row: Row, has_elo: bool) -> dict[str, Cell]:

@@ -44,7 +44,7 @@ def progress(view: View) -> Chart | None:
         series[-1] = replace(series[-1], name=key[0])
         series.append(Series(steps, medians, SERIES[1], key[1], hover, width=1.5))
     step, subject = ("generation", "mean") if is_optimised else ("round", "leader")
-    note = f"The score of the {subject} after each {step}, {axes.band_note(scores, metric)}."
+    note = f"The score of the {subject} after each {step}."
     panel = Panel(replace(across, title=formatting.capitalised(step)), up, series, view.baseline)
     return Chart("Progress", note + axes.explain(scores, view.baseline, up), [panel], 300, key)
 

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from experiments.core.files import write_file
@@ -52,33 +53,25 @@ def export(run: Results, folder: Path) -> list[Path]:
 
 
 def as_markdown(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return _MARKDOWN.sub(r"\\\g<0>", text)
-
+    escaped = partial(_MARKDOWN.sub, r"\\\g<0>")
     headings, *rows = _texts(table, escaped)
-    rule = [":--" if side == "l" else "--:" for side in _sides(table)]
+    rule = [":--" if table.has_words(heading) else "--:" for heading in table.headings]
     lines = (f"| {' | '.join(cells)} |" for cells in (headings, rule, *rows))
     return "\n".join([*lines, "", escaped(table.note), ""])
 
 
 def as_latex(table: Table) -> str:
     """A `tabular` that needs no package, under its caption as a comment."""
-
-    def escaped(text: str) -> str:
-        # A hyphen within a name is no minus sign.
-        return re.sub(r"(?<=\w)\$-\$", "-", text.translate(_LATEX))
-
-    headings, *rows = (" & ".join(cells) + r" \\" for cells in _texts(table, escaped))
-    begin, rule = rf"\begin{{tabular}}{{{_sides(table)}}}", r"\hline"
+    # A hyphen within a name is no minus sign.
+    texts = _texts(table, lambda text: re.sub(r"(?<=\w)\$-\$", "-", text.translate(_LATEX)))
+    headings, *rows = (" & ".join(cells) + r" \\" for cells in texts)
+    sides = "".join("l" if table.has_words(heading) else "r" for heading in table.headings)
+    begin, rule = rf"\begin{{tabular}}{{{sides}}}", r"\hline"
     lines = [f"% {table.note}", begin, rule, headings, rule, *rows, rule, r"\end{tabular}"]
     return "\n".join([*lines, ""])
 
 
-def _texts(table: Table, escaped: Callable[[str], str]) -> list[Sequence[str]]:
+def _texts(table: Table, escaped: Callable[[str], str]) -> list[list[str]]:
     headings = table.headings
     rows = ([str(row[heading]) for heading in headings] for row in table.rows)
     return [[escaped(printable(text)) for text in row] for row in (headings, *rows)]
-
-
-def _sides(table: Table) -> str:
-    return "".join("l" if table.has_words(each) else "r" for each in table.headings)

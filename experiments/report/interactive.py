@@ -32,6 +32,7 @@ _STYLE = {
     "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
     "barmode": "overlay",
     "bargap": 0.38,
+    "shapedefaults": {"line": {"width": 0}},
     "xaxis": _AXIS,
     "yaxis": _AXIS,
 }
@@ -94,7 +95,7 @@ def _narrow(chart: Chart) -> Spec:
     if not (axis.is_list and axis.ticks):
         return layout
     above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 7}
-    look = {"showarrow": False, "font": {"color": INK}, "bgcolor": _translucent(PAPER, 0.75)}
+    look = {"showarrow": False, "font": {"color": INK}, "bgcolor": f"{PAPER}bf"}
     names = enumerate(axis.ticks.values())
     return {
         "height": layout["height"] + 30 + 13 * len(axis.ticks),
@@ -105,13 +106,10 @@ def _narrow(chart: Chart) -> Spec:
 
 
 def _axis(axis: Axis) -> Spec:
-    title, ends = {"text": _literal(axis.title)}, [axis.start, axis.end]
+    title, ends = dict[str, Any](text=_literal(axis.title)), [axis.start, axis.end]
     spec: Spec = {"title": title, "range": ends, "showgrid": axis.grid, "nticks": 7}
     if axis.name:
-        spec["title"] = {
-            "text": f"<b>{_literal(axis.name)}</b>{title['text']}",
-            "font": {"color": INK},
-        }
+        title |= {"text": f"<b>{_literal(axis.name)}</b>{title['text']}", "font": {"color": INK}}
     if axis.log:  # plotly places these ticks, so that they follow a zoom
         spec |= {"type": "log", "range": list(map(math.log10, ends))}
         spec["exponentformat"] = "power" if axis.start < 1e-3 else "B"
@@ -126,11 +124,11 @@ def _axis(axis: Axis) -> Spec:
 
 
 def _trace(series: Series, panel: Panel) -> Spec:
-    colour = _translucent(series.colour, series.opacity)
     trace: Spec = {
         "x": _numbers(map(panel.x.clip, series.x)),
         "y": _numbers(map(panel.y.clip, series.y)),
-        "marker": {"color": colour},
+        "marker": {"color": series.colour},
+        "opacity": series.opacity,
         "cliponaxis": False,
     }
     if isinstance(series.hover, str):
@@ -143,33 +141,29 @@ def _trace(series: Series, panel: Panel) -> Spec:
         labels = {"text": list(map(_literal, series.labels)), "textposition": "outside"}
         return trace | {"type": "bar", "orientation": "h", "base": series.starts or 0} | labels
     trace["mode"] = "lines" if not series.dots else "lines+markers" if series.width else "markers"
-    trace["line"] = {
-        "color": colour,
-        "width": series.width,
-        "dash": "5px,3px" if series.dashed else "solid",
-    }
+    dash = "5px,3px" if series.dashed else "solid"
+    trace["line"] = {"color": series.colour, "width": series.width, "dash": dash}
     if series.dots:
         symbols, sizes = map(list, zip(*series.dots, strict=True))
         ring = {"width": 2.5 * ("circle-open" in symbols)}
         trace["marker"] |= {"symbol": symbols, "size": sizes, "opacity": 1, "line": ring}
-    return trace | ({"fill": "toself", "fillcolor": colour} if series.filled else {})
+    return trace | ({"fill": "toself", "fillcolor": series.colour} if series.filled else {})
 
 
 def _heat_map(cells: Cells) -> Spec:
-    trace = {
+    labels = [list(map(_literal, line)) for line in cells.labels]
+    figures = {"text": labels, "texttemplate": "%{text}", "textfont": {"color": "#101828"}}
+    ticks = {"tickvals": list(cells.key), "ticktext": list(cells.key.values())}
+    key: Spec = {"colorbar": ticks | {"thickness": 12, "outlinewidth": 0}}
+    return (figures | {"xgap": 2, "ygap": 2, "showscale": False} if labels else key) | {
         "type": "heatmap",
         "z": list(map(_numbers, cells.shades)),
+        **dict(zip(("zmin", "zmax"), cells.ends, strict=True)),
         "hovertext": [list(map(_hover_text, line)) for line in cells.hover],
         "hoverinfo": "text",
         "hoverongaps": False,
-        "colorscale": cells.colours,
+        "colorscale": list(charts.SHADES.items()),
     }
-    if cells.key:
-        ticks = {"tickvals": list(cells.key), "ticktext": list(cells.key.values())}
-        return trace | {"colorbar": ticks | {"thickness": 12, "outlinewidth": 0}}
-    labels = [list(map(_literal, line)) for line in cells.labels]
-    figures = {"text": labels, "texttemplate": "%{text}", "textfont": {"color": "#101828"}}
-    return trace | figures | {"xgap": 2, "ygap": 2, "showscale": False}
 
 
 def _reference(panel: Panel, number: str) -> Iterator[Spec]:
@@ -177,12 +171,7 @@ def _reference(panel: Panel, number: str) -> Iterator[Spec]:
     along, across, axis = ("x", "y", panel.x) if panel.y.is_list else ("y", "x", panel.y)
     span: Spec = {f"{along}ref": f"{along}{number}", f"{across}ref": f"{across}{number} domain"}
     span |= {f"{across}0": 0, f"{across}1": 1}
-    band = {
-        "type": "rect",
-        "layer": "below",
-        "fillcolor": _translucent(INK, 0.05),
-        "line": {"width": 0},
-    }
+    band: Spec = {"type": "rect", "layer": "below", "fillcolor": INK, "opacity": 0.05}
     line = {"type": "line", "line": {"color": INK, "width": 1, "dash": "4px,3px"}}
     for look, ends in zip((band, line), panel.reference, strict=False):
         start, end = _numbers(map(axis.clip, ends))
@@ -202,8 +191,3 @@ def _literal(text: str) -> str:
 def _numbers(values: Iterable[float]) -> list[float | None]:
     """Coordinates as short JSON, with a gap in place of each that cannot be drawn."""
     return [float(f"{value:.8g}") if math.isfinite(value) else None for value in values]
-
-
-def _translucent(colour: str, opacity: float) -> str:
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red},{green},{blue},{opacity})"

@@ -10,7 +10,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from experiments.core import formatting
 from experiments.core.files import write_file
 from experiments.core.masking import shown_config
 from experiments.presentation import listings
@@ -70,7 +69,6 @@ def contents_of(view: View, *, brief: bool = False) -> dict[str, Any]:
         "parameters": {each.stage: listings.parameters_table(each) for each in view.stages},
         "replay": asdict(run.replay) if run.replay and run.replay.frames else None,
         "config": _config_text(run),
-        "facts": _facts(run),
     }
 
 
@@ -81,20 +79,6 @@ def _config_text(run: Results) -> str:
         del config["search"]
         return dump_yaml(config) + "# The search is too long to show here: see config.yaml.\n"
     return dump_yaml(config)
-
-
-def _facts(run: Results) -> dict[str, str | None]:
-    manifest, progress = run.manifest, run.progress
-    return {
-        "Seed": str(manifest.seed),
-        "Started": manifest.created.replace("T", " ").replace("+00:00", " UTC"),
-        "Time": formatting.duration(progress.seconds),
-        "Workers' CPU time": formatting.duration(progress.cpu_seconds),
-        "Block size": formatting.count(manifest.block_size, run.unit),
-        "tetrisai": manifest.version,
-        "Commit": manifest.commit,
-        **manifest.libraries,
-    }
 
 
 @cache

@@ -1,18 +1,21 @@
 """Charts of how the score depends on the parameters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from experiments.core import formatting
 from experiments.presentation.cells import Estimate, Row
-from experiments.presentation.view import View
+from experiments.presentation.view import Entry, View
 from experiments.report import axes, charts
-from experiments.report.charts import Axis, Bars, Chart, Panel, Series, distinct_labels, thinned
+from experiments.report.charts import Axis, Bars, Cells, Chart, Panel, Series, thinned
 from experiments.stats.evidence import PROVEN, UNPROVEN, WORSE
 from tetrisai.errors import match_name
 
 _MOST_PANELS = 48
+_MOST_LABELLED_CELLS = 64
+_MOST_VALUES = 100  # along one side of a heat map
 _FEWEST_BARS, _MOST_BARS = 8, 20
 _THE_OTHERS = {
     "one_at_a_time": " (the others at the baseline's values)",
@@ -49,14 +52,12 @@ def responses(view: View, *wanted: str) -> Chart | None:
     if metric.paired:  # the curves are differences from it, so its own doubt is not theirs
         baseline = axes.without_interval(baseline)
     # Where a curve is an average, the candidates lie behind it.
-    samples = [
-        e for e in view.candidates if view.method == "sobol" and not math.isnan(e.score.value)
-    ]
+    samples = [e for e in view.candidates if view.method == "sobol" and e.score.is_measured]
     samples, scores = thinned(samples), [Estimate.of(row) for n in names for row in curves[n]]
     behind = [axes.without_interval(entry.score) for entry in samples]
     up, panels = axes.score_axis(metric, [*scores, baseline, *behind]), []
 
-    for name, label in zip(names, distinct_labels(names, 30), strict=True):
+    for name, label in zip(names, charts.distinct_labels(names, 30), strict=True):
         best, curve = parameters[name]["best"], curves[name]
         curve = thinned(curve, keep=(n for n, row in enumerate(curve) if row["value"] == best))
         values = [row["value"] for row in curve] + [entry.row.get(name) for entry in samples]
@@ -72,10 +73,8 @@ def responses(view: View, *wanted: str) -> Chart | None:
         # Values that were played together have the leader's evidence, and none of their own.
         evidence = None if together else parameters[name]["evidence"]
         if best in values[first:]:
-            at, colour = (
-                values.index(best, first),
-                charts.BETTER if evidence == PROVEN else charts.MUTED,
-            )
+            at = values.index(best, first)
+            colour = charts.BETTER if evidence == PROVEN else charts.MUTED
             series.append(Series([places[at]], [heights[at]], colour, dots=[("circle-open", 15)]))
         title = f" = {formatting.weight(best)}: {evidence}" if isinstance(evidence, str) else ""
         across = replace(across, name=label, title=title)
@@ -85,10 +84,8 @@ def responses(view: View, *wanted: str) -> Chart | None:
     if together:
         evidence = _TOGETHER[together["evidence"]]
         ringed = f"The leader's values are ringed. Together they are {evidence}."
-    note = (
-        f"{up.title} against each parameter{_THE_OTHERS.get(view.method, '')}, "
-        f"{axes.band_note(scores, metric)}. {ringed}{axes.explain(scores, baseline, up)}"
-    )
+    note = f"{up.title} against each parameter{_THE_OTHERS.get(view.method, '')}. {ringed}"
+    note += axes.explain(scores, baseline, up)
     return Chart("Response curves", note + left_out, panels, 220, columns=3)
 
 
@@ -104,27 +101,25 @@ def importance(view: View) -> Chart | None:
 
 
 def _rooms(rows: list[Row], view: View) -> Chart:
-    gains, harms = [row["room_for_gain"] for row in rows], [-row["room_for_harm"] for row in rows]
-    proven = [row["evidence"] == PROVEN and not view.played_together for row in rows]
+    harms, unproven, proven = (dict[int, float]() for _ in range(3))
+    for line, row in enumerate(rows):
+        harms[line] = -row["room_for_harm"]
+        is_proven = row["evidence"] == PROVEN and not view.played_together
+        (proven if is_proven else unproven)[line] = row["room_for_gain"]
     groups = {
         "Room for harm": (harms, charts.WORSE),
-        "Room for gain, unproven": (
-            [g * (not p) for g, p in zip(gains, proven, strict=True)],
-            charts.ACCENT,
-        ),
-        "Room for gain, proven": (
-            [g * p for g, p in zip(gains, proven, strict=True)],
-            charts.BETTER,
-        ),
+        "Room for gain, unproven": (unproven, charts.ACCENT),
+        "Room for gain, proven": (proven, charts.BETTER),
     }
     series = []
     for group, (sizes, colour) in groups.items():
-        if shown := {line: size for line, size in enumerate(sizes) if size}:
+        if shown := {line: size for line, size in sizes.items() if size}:
             labels = [formatting.number(size, signed=True) for size in shown.values()]
             hover = [[rows[line]["name"]] for line in shown]
             series.append(Bars([*shown.values()], [*shown], colour, group, hover, labels=labels))
-    for_labels, title = (max(gains) - min(harms)) / 4 or 1, f"Gain in {view.run.metric.label}"
-    across = Axis(min(harms) - for_labels, max(gains) + for_labels, title, grid=True)
+    least, most = min(harms.values()), rows[0]["room_for_gain"]
+    for_labels, title = (most - least) / 4 or 1, f"Gain in {view.run.metric.label}"
+    across = Axis(least - for_labels, most + for_labels, title, grid=True)
     note = (
         "How far the score rose and fell as each parameter left the baseline's value, over the "
         "values that were tried. These are scores of the search, so luck adds to both sides."
@@ -135,17 +130,85 @@ def _rooms(rows: list[Row], view: View) -> Chart:
 
 def _shares(rows: list[Row]) -> Chart:
     """An optimiser moves all its weights at once, so none has a gain of its own."""
-    shares = {
-        row["name"]: row["importance"]
-        for line, row in enumerate(rows)
-        if row["importance"] >= (0 if line < _FEWEST_BARS else 0.005)  # no long tail of 0%
-    }
-    sizes, hover = list(shares.values()), [[name] for name in shares]
-    labels = [f"{size:.0%}" for size in sizes]
-    bars = Bars(sizes, range(len(sizes)), charts.ACCENT, hover=hover, labels=labels)
+    sizes = [row["importance"] for row in rows if row["importance"] >= 0]
+    del sizes[max(_FEWEST_BARS, sum(size >= 0.005 for size in sizes)) :]  # no long tail of 0%
+    names, labels = [row["name"] for row in rows[: len(sizes)]], [f"{size:.0%}" for size in sizes]
+    bars = Bars(sizes, range(len(sizes)), charts.ACCENT, hover=[[n] for n in names], labels=labels)
     note = (
         "Each parameter's share of the variation in the score within a generation. A large share "
         "may be room for harm alone, and a small one may be noise."
     )
-    panel = Panel(Axis(0, sizes[0] * 1.15, ticks={}), axes.name_axis(list(shares)), [bars])
+    panel = Panel(Axis(0, sizes[0] * 1.15, ticks={}), axes.name_axis(names), [bars])
     return Chart("Which parameters matter", note, [panel], 20 + 27 * len(sizes))
+
+
+def heat_map(view: View, x: str | None = None, y: str | None = None) -> Chart | None:
+    known, metric = list(by_importance(view)), view.run.metric
+    if view.method != "grid" or len(known) < 2:
+        return None
+    x, y = (None if name is None else match_name(name, known, "parameter") for name in (x, y))
+    others = (name for name in known if name not in (x, y))
+    x = x or next(others)
+    y = y if y and y != x else next(others)
+    (across, columns), (up, lines) = _side(view, x), _side(view, y)
+    cells: dict[tuple[int, int], Entry] = {}
+    for entry in view.candidates:  # they come best first
+        column, line = (formatting.weight(entry.row.get(name)) for name in (x, y))
+        if entry.score.is_measured and column in columns and line in lines:
+            cells.setdefault((columns[column], lines[line]), entry)
+    if not cells:
+        return None
+
+    def as_grid(write: Callable[[Entry], Any], blank: object) -> list[list[Any]]:
+        rows = ([cells.get((c, line)) for c in columns.values()] for line in lines.values())
+        return [[write(entry) if entry else blank for entry in row] for row in rows]
+
+    scale = axes.score_axis(metric, (axes.without_interval(each.score) for each in cells.values()))
+    sign = 1 if metric.higher_is_better else -1
+    shades = _shades(cells.values(), scale, sign)
+    least, most = min(shades.values()), max(shades.values())
+    ticks = (least + (most - least) * step / 4 for step in range(5))
+    key = {t: formatting.number(10 ** (sign * t) if scale.log else sign * t) for t in ticks}
+    grid = as_grid(shades.__getitem__, math.nan)
+    hover = as_grid(lambda entry: axes.describe(entry.name, entry.score, metric), [""])
+    is_small = len(columns) * len(lines) <= _MOST_LABELLED_CELLS
+    labels = as_grid(lambda entry: formatting.score(*entry.score), "") if is_small else []
+
+    left, bottom = (place - 0.5 for place in next(iter(cells)))
+    corners = [left + step for step in (0, 1, 1, 0, 0)], [bottom + step for step in (0, 0, 1, 1, 0)]
+    note = f"{scale.title} over the grid. Darker is better, and the best cell is outlined."
+    if len(known) > 2:
+        note += " Each cell shows its best candidate, whatever the other parameters."
+    if any(entry.score.is_withheld for entry in cells.values()):
+        note += " A score that has only bounds is shaded by the lower one."
+    outline = Series(*corners, charts.SERIES[1], width=3)
+    panel = Panel(across, up, [outline], cells=Cells(grid, hover, key, labels))
+    return Chart("The grid", note, [panel], min(100 + 56 * len(lines), 480))
+
+
+def _side(view: View, name: str) -> tuple[Axis, dict[str, int]]:
+    """An axis that counts cells however the values are spaced, and the cell of each value."""
+    # The baseline need not lie on the grid, and would add a row and a column of its own.
+    tried = [entry.row.get(name) for entry in view.candidates if entry.name != view.start]
+    values = dict[str, Any]((formatting.weight(value), value) for value in tried)
+    is_numeric = all(map(axes.is_number, tried))
+    order = sorted(values, key=lambda label: values[label] if is_numeric else label)
+    order = thinned(order, _MOST_VALUES, map(order.index, list(values)[:1]))
+    places = range(0, len(order), len(order) // 11 + 1)
+    labels = [f"{values[order[place]]:.4g}" for place in places if is_numeric]
+    if len(set(labels)) < len(places):
+        labels = [order[place] for place in places]
+    ticks = dict[float, str](zip(places, charts.distinct_labels(labels, 16), strict=True))
+    axis = Axis(-0.5, len(order) - 0.5, ticks=ticks, name=name)
+    return axis, {label: place for place, label in enumerate(order)}
+
+
+def _shades(entries: Iterable[Entry], scale: Axis, sign: int) -> dict[Entry, float]:
+    """The scores as the colours follow them. No cell looks better than the first, which leads."""
+    places = {entry: scale.clip(axes.at_least(entry.score)) for entry in entries}
+    shades = {e: sign * (math.log10(place) if scale.log else place) for e, place in places.items()}
+    # An infinite score is known by a lower bound, which a finite score may well exceed.
+    beyond = max(shades.values()) + (max(shades.values()) - min(shades.values())) / 5
+    shades |= {entry: beyond for entry in shades if math.isinf(entry.score.value)}
+    leading = next(iter(shades.values()))
+    return {entry: min(shade, leading) for entry, shade in shades.items()}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from experiments.core.findings import BASELINE
 from experiments.presentation.view import View
-from experiments.report import course, heat_map, parameters, ranking
+from experiments.report import course, parameters, ranking
 from experiments.report.charts import Chart
 from experiments.report.interactive import as_figure
 from tetrisai.errors import InputError, match_name
@@ -19,7 +19,7 @@ Draw = Callable[..., Chart | None]
 # In the order of the page. Each returns None for a run that it does not fit.
 _OPENING: list[Draw] = [ranking.ranking, ranking.field, ranking.confirmation]
 _OF_EACH_STAGE: list[Draw] = [
-    heat_map.heat_map,
+    parameters.heat_map,
     parameters.responses,
     course.progress,
     course.paths,
@@ -92,7 +92,7 @@ class Plots:
     ) -> "Figure":
         """The score over two parameters of a grid: by default, the two that matter most."""
         needs = "a grid of two or more parameters"
-        return self._figure(needs, heat_map.heat_map, x, y, stage=stage)
+        return self._figure(needs, parameters.heat_map, x, y, stage=stage)
 
     def responses(self, *names: str, stage: int | None = None) -> "Figure":
         """The score against each parameter, or against those named."""
@@ -125,9 +125,8 @@ class Plots:
         return self._figure("blocks", course.spending)
 
     def _figure(self, needs: str, draw: Draw, *given: object, stage: int | None = None) -> "Figure":
-        for number, view in enumerate(
-            self._view.stages if draw in _OF_EACH_STAGE else [self._view], 1
-        ):
+        views = self._view.stages if draw in _OF_EACH_STAGE else [self._view]
+        for number, view in enumerate(views, 1):
             if stage in (None, number) and (chart := _drawn(draw, view, *given)):
                 return as_figure(chart)
         others = ", ".join(self.available) or "none yet"

@@ -45,10 +45,10 @@ class Line(NamedTuple):
 
 def ranking(view: View, top: int = TOP) -> Chart | None:
     metric, shown = view.run.metric, [each for each in view.leading(top) if each.score.is_measured]
-    note = "Exact scores." if metric.exact else "Scores in the search, with 95% intervals."
+    note = "Exact scores." if metric.exact else "Scores in the search."
     scores, baseline = [entry.score for entry in shown], view.baseline
     if metric.paired and len(shown) > 1:  # the scores' own doubts are mostly shared
-        note = "Differences from the baseline on the same seeds, with 95% intervals."
+        note = "Differences from the baseline on the same seeds."
         metric = replace(metric, label=f"difference in {metric.label}")
         scores, baseline = [entry.difference for entry in shown], Estimate(0, 0, 0)
     if any(entry.status == "disqualified" for entry in shown):

@@ -30,15 +30,14 @@ class _Frame:
         self.top, self.bottom = top + (_RULER if panel.upper else 8), top + height - _RULER - 8
         self.x = _pixels(panel.x, self.left, self.right)
         self.y = _pixels(panel.y, self.bottom, self.top)
-        self.colour = panel.cells and _shading(panel.cells)
 
 
 def as_svg(chart: Chart) -> str:
     """The chart under its title and note. Its words stay text, which a drawing program can edit."""
     note = textwrap.wrap(chart.note, int((_WIDTH - 2 * _MARGIN) / _LETTER))
     entries = [(label, series.colour) for label, series in chart.legend.values()]
-    if (cells := chart.panels[0].cells) and cells.key:
-        entries = [(label, _shading(cells)(shade)) for shade, label in cells.key.items()]
+    if (cells := chart.panels[0].cells) and not cells.labels:
+        entries = [(label, _colour(cells, shade)) for shade, label in cells.key.items()]
     key, left, top = [], float(_MARGIN), 46 + _LINE * len(note)
     for label, colour in entries:
         if left + (width := _LETTER * len(label) + 30) > _WIDTH:
@@ -52,7 +51,7 @@ def as_svg(chart: Chart) -> str:
         _Frame(panel, _MARGIN + at % columns * width, top + at // columns * height, width, height)
         for at, panel in enumerate(chart.panels)
     ]
-    parts = {"title": chart.title, "note": note, "key": key, "frames": frames}
+    parts = {"title": chart.title, "note": note, "key": key, "frames": frames, "colour": _colour}
     return render("chart.svg", **parts, size=(_WIDTH, top + whole), ticks=ticks, style=charts)
 
 
@@ -84,8 +83,7 @@ def _pixels(axis: Axis, first: float, last: float) -> Callable[[float], float]:
     return lambda value: round(first + stretch * (scale(axis.clip(value)) - scale(axis.start)), 2)
 
 
-def _shading(cells: Cells) -> Callable[[float], str]:
-    least, most = np.nanmin(cells.shades), np.nanmax(cells.shades)
-    stops = [least + share * (most - least) for share, _ in cells.colours]
-    channels = list(zip(*(bytes.fromhex(colour[1:]) for _, colour in cells.colours), strict=True))
-    return lambda shade: "#" + bytes(round(np.interp(shade, stops, c)) for c in channels).hex()
+def _colour(cells: Cells, shade: float) -> str:
+    share = np.interp(shade, cells.ends, [0, 1])
+    channels = zip(*(bytes.fromhex(colour[1:]) for colour in charts.SHADES.values()), strict=True)
+    return "#" + bytes(round(np.interp(share, [*charts.SHADES], each)) for each in channels).hex()

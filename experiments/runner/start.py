@@ -29,7 +29,7 @@ from experiments.runner.upgrading import enter_confirmations
 from experiments.store import Store, check_ours, stored_manifest
 from experiments.store.lock import hold_lock
 from experiments.store.manifest import Manifest
-from experiments.terminal import open_observer
+from experiments.terminal.observers import open_observer
 from tetrisai.inputs import as_duration, as_path
 
 log = logging.getLogger(__name__)

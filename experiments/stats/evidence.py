@@ -53,7 +53,10 @@ def with_evidence(
             if name in curves:
                 row |= _room(curves[name], start, headroom, metric)
             rows.append(row)
-    return parameters.join(pd.DataFrame(rows, parameters.index, _COLUMNS))
+    found = pd.DataFrame(rows, parameters.index, _COLUMNS)
+    if any(row["use"] is None for row in rows):  # a choice, which pandas would take for a gap
+        found["use"] = pd.Series([row["use"] for row in rows], found.index, dtype=object)
+    return parameters.join(found)
 
 
 def _stage_of(table: pd.DataFrame) -> Any:

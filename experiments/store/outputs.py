@@ -86,8 +86,9 @@ def write_table(folder: Path, name: str, table: pd.DataFrame) -> bool:
 
 
 def _needs_json(column: pd.Series) -> bool:
-    """A whole number among objects may have any size."""
-    return column.dtype == object and infer_dtype(column).startswith(("mixed", "integer"))
+    """A whole number among objects may have any size, and None is a choice, not a gap."""
+    is_mixed = infer_dtype(column).startswith(("mixed", "integer"))
+    return column.dtype == object and (is_mixed or any(value is None for value in column))
 
 
 def read_table(folder: Path, name: str, *, finished: bool) -> pd.DataFrame:

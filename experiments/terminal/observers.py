@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -29,15 +28,9 @@ _STARTING = "starting (the first time, that includes compiling)"
 @contextmanager
 def open_observer(name: str) -> Iterator[Observer]:
     """Show a run's progress, and what it logs, in the way that suits where it runs."""
-    console = Console(stderr=True)
-    display: _Display
-    if console.is_jupyter:
-        display = NotebookDisplay(name)
-    elif console.is_interactive:
-        display = LiveDisplay(name, console)
-    else:
-        display = LogDisplay(name, console)
-    log = logging.getLogger("experiments")
+    console, log = Console(stderr=True), logging.getLogger("experiments")
+    plain = LiveDisplay if console.is_interactive else LogDisplay
+    display = NotebookDisplay(name) if console.is_jupyter else plain(name, console)
     level = log.level
     log.addHandler(display)
     log.setLevel(level or logging.INFO)
@@ -52,18 +45,11 @@ def open_observer(name: str) -> Iterator[Observer]:
 class _Display(logging.Handler):
     """An observer that also shows the log's messages, so that the two do not garble each other."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self._title = printable(name)
-
     def emit(self, record: logging.LogRecord) -> None:
         self.say(printable_lines(record.getMessage()), record.levelno >= logging.WARNING)
 
-    @abstractmethod
-    def say(self, text: str, warning: bool = False) -> None: ...
-
-    @abstractmethod
-    def update(self, progress: Progress) -> None: ...
+    def say(self, text: str, warning: bool = False) -> None:
+        print(text, flush=True)
 
     def finish(self) -> None:
         pass
@@ -73,7 +59,8 @@ class LiveDisplay(_Display):
     """A few lines at the foot of a terminal, redrawn in place."""
 
     def __init__(self, name: str, console: Console) -> None:
-        super().__init__(name)
+        super().__init__()
+        self._title = printable(name)
         self._spinner = Spinner("dots", Text(f"{self._title}: {_STARTING}"))
         self._live = Live(self._spinner, console=console, transient=True, redirect_stdout=False)
         self._live.start()
@@ -98,9 +85,9 @@ class LogDisplay(_Display):
     def __init__(
         self, name: str, console: Console, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        super().__init__(name)
-        self._file, self._clock = console.file, clock
-        self._start = clock()
+        super().__init__()
+        self._title, self._file = printable(name), console.file
+        self._clock, self._start = clock, clock()
         self._due = self._start + _SHORTEST_PAUSE
         self._state, self._said = _STARTING, True
         # The run's own thread may be busy for long, with a compiler, Ray's start or a report.
@@ -141,14 +128,11 @@ class NotebookDisplay(_Display):
     """One output of the cell, replaced as the run goes. It needs no widgets."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name)
-        show = import_module("IPython.display").display
+        super().__init__()
+        self._title, show = printable(name), import_module("IPython.display").display
         self._output = show(
             {"text/plain": f"{self._title}: {_STARTING}"}, raw=True, display_id=True
         )
-
-    def say(self, text: str, warning: bool = False) -> None:
-        print(text, flush=True)
 
     def update(self, progress: Progress) -> None:
         bar = ("█" * round(progress.share_done * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")

@@ -39,16 +39,12 @@ def print_plan(experiment: Experiment) -> None:
 
 
 def _print_candidates(console: Console, plan: Plan) -> None:
-    rows = [
-        (name, _changes(candidate, plan.problem.baseline))
-        for name, candidate in islice(plan.candidates.items(), _MOST_CANDIDATES)
-    ]
+    listed = islice(plan.candidates.items(), _MOST_CANDIDATES)
+    rows = [(name, _changes(candidate, plan.problem.baseline)) for name, candidate in listed]
     rows += [(name, "fitted first") for name in islice(plan.fits, _MOST_CANDIDATES)]
     cells = [{"Candidate": words(n), "Changes to the baseline": words(text)} for n, text in rows]
-    show(
-        console,
-        Table(cells, f"and up to {plan.count - len(rows):,} more" * (plan.count > len(rows))),
-    )
+    more = plan.count - len(rows)
+    show(console, Table(cells, f"and up to {more:,} more" * (more > 0)))
 
 
 def _print_parameters(console: Console, plan: Plan) -> None:

@@ -2,7 +2,6 @@
 
 import mimetypes
 
-from plotly.offline import get_plotlyjs
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -11,10 +10,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from experiments.web import duel
+from experiments.web import duel, runs
 from experiments.web.analyser import routes as analyser
 from experiments.web.guard import guarded
-from experiments.web.runs import comparing, listing, showing
 from experiments.web.site import Site, page
 from tetrisai.errors import InputError
 from tetrisai.inputs import printable_lines
@@ -26,26 +24,22 @@ def make_app(site: Site, token: str) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have been told otherwise
     files = [("experiments.web", "static"), ("experiments.report", "templates")]
     routes = [
-        Route("/", listing.show),
-        Route("/run", showing.show),
-        Route("/compare", comparing.show),
+        Route("/", runs.show_all),
+        Route("/run", runs.show_one),
+        Route("/compare", runs.show_several),
         Route("/analyser", analyser.show),
         Route("/api/candidates", analyser.list_candidates),
         Route("/api/analyser/{question}", analyser.answer, methods=["POST"]),
         Route("/play", duel.show),
         Route("/api/play/new", duel.begin, methods=["POST"]),
         Route("/api/play", duel.act, methods=["POST"]),
-        Route("/plotly.js", _plotly),
+        Mount("/plotly", StaticFiles(packages=[("plotly", "package_data")])),
         Mount("/static", StaticFiles(packages=[*files])),
     ]
     errors = dict.fromkeys((InputError, OSError, HTTPException, Exception), _explain)
     app = Starlette(routes=routes, exception_handlers=errors, max_body_size=_LARGEST_REQUEST)
     app.state.site = site
     return guarded(app, token)
-
-
-def _plotly(request: Request) -> Response:
-    return Response(get_plotlyjs(), 200, {"Cache-Control": "max-age=86400"}, "text/javascript")
 
 
 def _explain(request: Request, error: Exception) -> Response:

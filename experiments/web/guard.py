@@ -5,10 +5,10 @@ from secrets import compare_digest
 from string import punctuation
 from urllib.parse import quote
 
-from starlette.datastructures import MutableHeaders
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp
 
 # Another name for this address is a site that has rebound its DNS. Another port is an SSH tunnel.
 _OUR_HOSTS = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -25,27 +25,19 @@ _HEADERS = {
 def guarded(app: ASGIApp, token: str) -> ASGIApp:
     """`app`, for those who bring `token` in the address, or the cookie that they got for it."""
 
-    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
-        request, headers = Request(scope), dict(_HEADERS)
-        if not (refusal := _refusal(request, token)) and _is(
-            token, request.query_params.get("token")
-        ):
-            headers["Set-Cookie"] = f"{_cookie(request)}={token}; Path=/; HttpOnly; SameSite=Strict"
+    async def guard(request: Request, answer: RequestResponseEndpoint) -> Response:
+        refusal = _refusal(request, token)
+        response = PlainTextResponse(refusal, 403) if refusal else await answer(request)
+        response.headers.update(_HEADERS)
+        if not refusal and _is(token, request.query_params.get("token")):
+            response.set_cookie(_cookie(request), token, httponly=True, samesite="strict")
             # The token leaves the address bar. After a redirect the browser would still take the
             # visit for another site's, and hold the cookie back.
             address = str(request.url.remove_query_params("token"))
-            headers["Refresh"] = f"0; url={quote(address, punctuation)}"
+            response.headers["Refresh"] = f"0; url={quote(address, punctuation)}"
+        return response
 
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                for name, value in headers.items():
-                    MutableHeaders(scope=message).setdefault(name, value)
-            await send(message)
-
-        answer = PlainTextResponse(refusal, 403) if refusal else app
-        await answer(scope, receive, send_with_headers)
-
-    return guard
+    return BaseHTTPMiddleware(app, guard)
 
 
 def _refusal(request: Request, token: str) -> str | None:

@@ -13,10 +13,9 @@ from experiments.duels import saves
 from experiments.web.folder import Folder
 from experiments.web.shelf import Shelf
 from experiments.web.site import Site
-from tetrisai.cli.command import argument_type
 from tetrisai.cli.options import amount
 from tetrisai.errors import InputError
-from tetrisai.inputs import as_integer, as_path, printable
+from tetrisai.inputs import as_path, printable
 
 _LOOPBACK, _USUAL_PORT = "127.0.0.1", 8347
 _USUAL_FOLDER = Path("results")
@@ -25,13 +24,7 @@ _USUAL_FOLDER = Path("results")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", nargs="?", type=as_path, metavar="FOLDER", help="of runs (default: results)")
-    add(
-        "--port",
-        type=_port,
-        default=_USUAL_PORT,
-        metavar="N",
-        help="0 takes any that is free (default: %(default)s)",
-    )
+    add("--port", type=int, default=_USUAL_PORT, metavar="N", help="(%(default)s; 0 takes any)")
     add(
         "--evaluator",
         action="append",
@@ -47,13 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long a player may think (default: %(default)s)",
     )
-    add(
-        "--save",
-        type=as_path,
-        default=saves.default_path(),
-        metavar="FILE",
-        help="where the duel is kept (default: %(default)s)",
-    )
+    saves.add_option(parser)
     add("--no-browser", action="store_true", help="only print the address")
 
 
@@ -77,7 +64,9 @@ def run(options: argparse.Namespace) -> None:
         )
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
         print(f"The workbench for {printable(root)} is at {address} (Ctrl-C stops it)", flush=True)
-        if not options.no_browser and sys.stdout.isatty() and _has_desktop():
+        # Without one, `webbrowser` would take over the terminal with a text browser.
+        has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+        if not options.no_browser and sys.stdout.isatty() and has_desktop:
             # All users can read a browser's arguments, so it gets a file that leads to the address.
             door = Path(private, "workbench.html")
             door.write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
@@ -86,6 +75,8 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _listen(port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError(f"a port is from 0 to 65535, not {port}")
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
@@ -94,15 +85,3 @@ def _listen(port: int) -> socket.socket:
     # Or each answer's body would wait 40 ms for its head to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
-
-
-def _has_desktop() -> bool:
-    """Without one, `webbrowser` would take over the terminal with a text browser."""
-    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
-
-
-@argument_type
-def _port(text: str) -> int:
-    if not 0 <= (port := as_integer(text)) <= 65535:
-        raise InputError(f"a port is from 0 to 65535, not {port}")
-    return port

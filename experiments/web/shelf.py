@@ -108,7 +108,9 @@ class Shelf:
                 keys, copies = code.saved(player.stem)
                 if not code.file:  # packing it again need not give the same bytes
                     copies = {keys["evaluator"]: file.read_bytes()}
-                if keys["evaluator"] == named and _holds(player.parent, copies):
+                stored = ((player.parent / name, content) for name, content in copies.items())
+                same = (path.is_file() and path.read_bytes() == data for path, data in stored)
+                if keys["evaluator"] == named and all(same):
                     return code
         raise InputError(
             f"this player has its own evaluator, {describe(named)}, and the workbench runs no code "
@@ -150,8 +152,3 @@ def _read_like(file: Path, named: str, needed: list[str]) -> Code | None:
         with suppress(InputError):  # it lacks the function
             return evaluator_in(file, found.name or "evaluate", beside)
     return None
-
-
-def _holds(folder: Path, files: Mapping[str, bytes]) -> bool:
-    paths = {folder / name: content for name, content in files.items()}
-    return all(path.is_file() and path.read_bytes() == content for path, content in paths.items())

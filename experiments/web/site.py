@@ -11,7 +11,6 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from experiments.core.formatting import duration
 from experiments.core.sections import Section
 from experiments.report.markup import ENVIRONMENT
 from experiments.web.shelf import Shelf
@@ -24,7 +23,7 @@ Form = TypeVar("Form", bound=Section)
 _LOADERS = [jinja2.PackageLoader(f"experiments.{room}") for room in ("web", "report")]
 _TEMPLATES = ENVIRONMENT.overlay(loader=jinja2.ChoiceLoader(_LOADERS))
 # A folder's name need not be valid Unicode.
-_TEMPLATES.filters |= {"query": partial(urlencode, errors="replace"), "duration": duration}
+_TEMPLATES.filters["query"] = partial(urlencode, errors="replace")
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from rich.console import Console
 
 from experiments.core.progress import Progress
 from experiments.presentation.answer import describe_progress
-from experiments.terminal import open_observer, print_summary
-from experiments.terminal.observers import LiveDisplay, LogDisplay
+from experiments.terminal.observers import LiveDisplay, LogDisplay, open_observer
+from experiments.terminal.summary import print_summary
 
 PROGRESS = Progress(
     stage="rank", sets_done=3, sets=12, work_done=10**7, work_left=3 * 10**7, rate=2e5, leader="[b]"

@@ -161,7 +161,7 @@ def test_a_pass_is_made_saved_and_undone_with_the_move_before_it(play, path):
     path.parent.mkdir()
     saves.save(duel, path)
     before = saved(path)
-    assert "must pass" in play(typing="y")
+    assert "had no move, and passed" in play(typing="y")
     assert saved(path) == [*before, "pass"]
     play(typing="y;undo")
     assert saved(path) == before[:-1]
@@ -175,6 +175,17 @@ def test_a_saved_game_outlives_its_players_file(play, path, tmp_path):
     play(typing="yes;3")
     assert saves.load(path).seats[1].computer.weights == (0, 1, 500, -100_000, 0)
     assert "3" not in saved(path)[1::2]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs the modes of POSIX")
+def test_a_save_with_a_private_players_weights_is_for_its_owner_alone(play, path, tmp_path):
+    best = tmp_path / "best.yaml"
+    best.write_text("game: connect-four\ndepth: 1\nweights: {centre: 4321}")
+    play("connect-four", "--players", "human", str(best), typing="3")
+    play("ywf", *HUMANS, typing="n")
+    kept = path.with_name("duel.unfinished-1.json")
+    assert "4321" in kept.read_text()
+    assert [each.stat().st_mode & 0o077 for each in (path, kept, path.parent)] == [0, 0, 0]
 
 
 def test_a_declined_game_is_kept(play, path):

@@ -6,6 +6,7 @@ import pytest
 import experiments
 from experiments.core.problem import Metric, Noise, Played, Replay
 from experiments.problems import GAMES
+from tests.runner.helpers import write_brief_report
 from tests.toy import Toy
 
 HOSTILE = [
@@ -64,11 +65,13 @@ class Duel(Toy):
         return Replay(frames, HOSTILE, {"R": "#dd3333", "Y": "#eecc22"}, round_cells=True)
 
 
-def play(config, out, **options):
+def play(config, out, *, report=False, **options):
     config = {"name": "toy", **config}
     config["problem"] = {"game": "toy", **config.get("problem", {})}
     config["measure"] = {"pieces": 16_000, **config.get("measure", {})}
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(GAMES, "toy", "tests.toy:Toy")
         patch.setitem(GAMES, "duel", "tests.report.gallery:Duel")
+        if not report:
+            patch.setattr("experiments.report.write_report", write_brief_report)
         return experiments.run(config, out=out, backend="inline", progress=False, **options)

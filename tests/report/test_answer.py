@@ -12,7 +12,7 @@ from rich.console import Console
 import experiments
 from experiments.core.jobs import draw_seed
 from experiments.report.page import render_report
-from experiments.terminal import print_summary
+from experiments.terminal.summary import print_summary
 from tests.report.gallery import play
 from tests.toy import Toy
 from tetrisai.errors import InputError
@@ -107,3 +107,18 @@ def test_every_candidate_is_saved_as_a_player(gallery, kind):
 def test_a_run_without_saved_players_says_how_to_get_them():
     with pytest.raises(InputError, match="Run its experiment again"):
         find_player(f"{RELEASED / 'design'}:baseline")
+
+
+def test_nothing_is_a_choice_like_any_other(tmp_path):
+    def score(weights, seed):
+        return (weights["kind"] is None) + weights["x"]
+
+    config = {
+        "problem": {"function": score, "weights": {"kind": "a", "x": 0.5}},
+        "measure": {"games": 8},
+        "search": {"method": "grid", "parameters": {"kind": ["a", None], "x": [0.5, 1.5]}},
+    }
+    run = experiments.run(config, out=tmp_path, backend="inline", progress=False)
+    assert "kind=null (was a)" in printed(run)
+    assert re.search(r"\nkind +a +null", printed(run))
+    assert run.plot.heat_map("kind").layout.xaxis.ticktext == ("a", "null")

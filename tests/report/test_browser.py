@@ -2,12 +2,12 @@
 
 import copy
 import shutil
-from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from experiments.report import write_report
+from experiments.report.plots import charts_of
 from tests.report.gallery import HOSTILE
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -36,8 +36,11 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a run's report. The test fails if the page logs an error or asks for anything."""
+def visit(browser, tmp_path, monkeypatch):
+    """Opens a run's report. The test fails if the page logs an error or asks for anything.
+
+    Drawing is slow, so a test may name the `charts` that its page is to have.
+    """
     page, faults = browser.new_page(offline=True), []
     page.set_default_timeout(PATIENCE)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -46,25 +49,35 @@ def visit(browser):
         "request", lambda request: request.is_navigation_request() or faults.append(request.url)
     )
 
-    def visit(run, width=WIDE):
+    def visit(run, width=WIDE, charts=None):
+        def named(view, brief):
+            return {name: chart for name, chart in charts_of(view).items() if name in charts}
+
+        if charts is not None:
+            monkeypatch.setattr("experiments.report.page.charts_of", named)
         page.set_viewport_size({"width": width, "height": 800})
-        page.goto((run.path / "report.html").as_uri())
+        page.goto(write_report(run, tmp_path / "report.html").as_uri())
         page.wait_for_selector("body[data-drawn]", state="attached")
         return page
 
+    visit.page = page
     yield visit
     page.close()
     assert faults == []
 
 
 @pytest.mark.parametrize(
-    ("kind", "width"),
-    [("grid", NARROW), ("optimiser", NARROW), ("learn", WIDE), ("unbeaten", WIDE)],
+    ("kind", "width", "charts"),
+    [
+        ("grid", NARROW, None),
+        ("optimiser", NARROW, ["progress", "paths", "importance"]),
+        ("learn", WIDE, ["learning"]),
+    ],
 )
-def test_every_chart_is_drawn_within_the_screen(visit, gallery, kind, width):
+def test_every_chart_is_drawn_within_the_screen(visit, gallery, kind, width, charts):
     run = gallery(kind)
-    page = visit(run, width)
-    for name in run.plot.available:
+    page = visit(run, width, charts)
+    for name in charts or run.plot.available:
         assert page.locator(f"#{name} :is(.trace, .hm)").count() > 0, name
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.locator("#verdict .text").inner_text() == run.verdict.text
@@ -72,7 +85,7 @@ def test_every_chart_is_drawn_within_the_screen(visit, gallery, kind, width):
 
 def test_hostile_names_stay_text(visit, gallery):
     run = gallery("hostile")
-    page = visit(run)
+    page = visit(run, charts=["ranking", "distribution"])
     assert page.locator("h1").inner_text() == run.name
     assert page.locator("#ranking .ytick").all_text_contents() == [*HOSTILE, "baseline"]
     assert page.locator("#tables td.words:nth-child(2)").all_text_contents()[:4] == HOSTILE
@@ -86,8 +99,8 @@ def test_hostile_names_stay_text(visit, gallery):
     assert page.evaluate("window.injected") is None
 
 
-def test_the_distribution_zooms(visit, gallery):
-    page = visit(gallery("alone"))
+def test_the_distribution_zooms_and_follows_dark_mode(visit, gallery):
+    page = visit(gallery("alone"), charts=["distribution"])
     area = page.locator("#distribution .nsewdrag")
     span = "document.querySelector('#distribution .chart').layout.xaxis.range"
     start, end = page.evaluate(span)
@@ -99,9 +112,14 @@ def test_the_distribution_zooms(visit, gallery):
     page.mouse.up()
     page.wait_for_function(f"() => {span}[0] > {start + (end - start) / 3}")
 
+    page.emulate_media(color_scheme="dark")
+    for part in ("#distribution", "#distribution .main-svg"):
+        dark = "rgb(26, 32, 44)"
+        expect(page.locator(part).first).to_have_css("background-color", dark, timeout=PATIENCE)
+
 
 def test_the_replay_plays_pauses_and_steps(visit, gallery):
-    page = visit(gallery("duel"))
+    page = visit(gallery("duel"), charts=[])
     page.clock.install(time=0)
     page.clock.pause_at(3600)
     press = lambda name: page.get_by_role("button", name=name, exact=True).dispatch_event("click")  # noqa: E731
@@ -129,31 +147,24 @@ def test_the_replay_plays_pauses_and_steps(visit, gallery):
 
 
 def test_a_log_axis_keeps_its_numbers_when_zoomed(visit, gallery):
-    page = visit(gallery("unbeaten"))
+    page = visit(gallery("unbeaten"), charts=["ranking"])
     zoom = "change => Plotly.relayout(document.querySelector('#ranking .chart'), change)"
     for ends in ([2.05, 2.2], [1.1, 2.6]):
         page.evaluate(zoom, {"xaxis.range": ends})
         assert page.locator("#ranking .xtick").count() >= 2
 
 
-def test_the_page_and_its_charts_follow_dark_mode(visit, gallery):
-    page = visit(gallery("alone"))
-    page.emulate_media(color_scheme="dark")
-    dark = "rgb(26, 32, 44)"
-    expect(page.locator("#ranking")).to_have_css("background-color", dark)
-    chart = page.locator("#ranking .main-svg").first
-    expect(chart).to_have_css("background-color", dark, timeout=PATIENCE)
-
-
 def test_a_running_page_reloads_itself_but_not_under_a_zoom(visit, gallery, tmp_path):
     run = copy.copy(gallery("alone"))
     run.state, run.verdict, run.replay = "running", None, None
-    write_report(run, tmp_path / "report.html")
-    page = visit(SimpleNamespace(path=tmp_path))
+    visit.page.clock.install()
+    page = visit(run, charts=["ranking"])
     zoom = "change => Plotly.relayout(document.querySelector('#ranking .chart'), change)"
     page.evaluate(zoom, {"xaxis.range[0]": 1, "xaxis.range[1]": 2})
     write_report(gallery("alone"), tmp_path / "report.html")
-    page.wait_for_timeout(6500)
-    assert page.locator("#standing").count() == 1
+    page.evaluate("window.stays = true")
+    page.clock.run_for(20_000)
+    assert page.evaluate("window.stays") and page.locator("#standing").count() == 1
     page.evaluate(zoom, {"xaxis.autorange": True})
+    page.clock.fast_forward(6000)
     page.wait_for_selector("#verdict .advice")

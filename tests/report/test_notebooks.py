@@ -50,12 +50,13 @@ def test_the_example_is_what_its_config_gives(tmp_path):
     assert scores[0] == pytest.approx(scores[1]), "remake the example: see docs/report.md"
 
 
-def test_a_notebook_runs_two_experiments_on_ray_and_shows_their_progress(tmp_path):
+def test_a_notebook_runs_experiments_inline_and_on_ray_and_shows_their_progress(tmp_path):
     advice = nbformat.read(ANALYSIS, as_version=4).cells[-1].source
     refine = re.search(r"```python\n(.*?)```", advice, re.S)[1].replace("2_000_000", "50_000")
     first = """
 import experiments
-run = experiments.run("example", out="example", overrides={"measure.pieces": 50_000}, workers=1)
+smaller = {"measure.pieces": 50_000}
+run = experiments.run("example", out="example", overrides=smaller, backend="inline")
 run
 """
     cells = [nbformat.v4.new_code_cell(source) for source in (first, refine)]

@@ -86,7 +86,9 @@ def test_a_page_can_be_made_between_the_writing_of_two_tables(gallery, kind):
 def test_ten_thousand_candidates_fit_in_ten_megabytes(tmp_path):
     values = {"min": 0, "max": 3, "count": 100}
     search = {"method": "grid", "parameters": {"a": values, "b": values}}
-    run = play({"search": search, "measure": {"pieces": 1000, "estimator": "count"}}, tmp_path)
+    run = play(
+        {"search": search, "measure": {"pieces": 1000, "estimator": "count"}}, tmp_path, report=True
+    )
     assert len(run.candidates) >= 10_000
     assert {"field", "heat_map"} <= set(run.plot.available)
     assert (tmp_path / "report.html").stat().st_size < 10_000_000
@@ -155,7 +157,7 @@ def test_a_running_page_keeps_up_with_a_fit_and_knows_of_ctrl_c(tmp_path, monkey
     monkeypatch.setattr("experiments.runner.publisher._LONGEST_PAUSE", 0)
     monkeypatch.setattr("experiments.runner.pacing.Periodic.do_if_due", lambda duty: duty._action())
     with pytest.raises(KeyboardInterrupt):
-        play(CONFIGS["learn"], tmp_path)
+        play(CONFIGS["learn"], tmp_path, report=True)
     shares = [float(re.search(r'<progress value="(.*?)"', page)[1]) for page in pages]
     assert shares == sorted(shares) and shares[0] < 0.2 < shares[-1]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")

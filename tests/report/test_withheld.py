@@ -16,6 +16,7 @@ from experiments.presentation.cells import Estimate
 from experiments.report.page import render_report
 from experiments.store.outputs import read_status, read_table, write_status, write_table
 from tests.report.test_answer import printed
+from tests.web.conftest import serving
 
 # No other figure of a toy run looks like these.
 SCORE, CONFIRMED, GAIN = 777e6, 666e6, 555e6
@@ -41,6 +42,7 @@ def with_heavy_leader(run, folder, *, stored_estimates):
     text = "It scores 666 million." if stored_estimates else "It beats the baseline."
     bounds = {"gain": GAIN if stored_estimates else None, "gain_low": 1.5e6, "gain_high": math.inf}
     verdict = replace(status.verdict, text=text, significant=True, best=rows["name"][0], **bounds)
+    verdict = replace(verdict, notes=(f"Heavy tail: '{verdict.best}'.",))
     write_status(folder, replace(status, verdict=verdict))
     return experiments.load(folder)
 
@@ -66,6 +68,15 @@ def test_every_view_has_the_bounds_and_no_estimate(gallery, tmp_path, kind, stor
     assert (bar.x[0], dot.x[0]) == (2e6, None)
     dots = list(ElementTree.fromstring(files["confirmation.svg"]).iterfind("{*}circle"))
     assert len(dots) == 2  # the baseline's
+
+
+def test_the_workbench_shows_only_bounds(gallery, tmp_path):
+    with_heavy_leader(gallery("sweep"), tmp_path / "runs" / "heavy", stored_estimates=True)
+    with serving() as client:
+        client.settle(tmp_path / "runs", tmp_path / "duel.json")
+        for address in ("/", "/run?run=heavy", "/compare?run=heavy"):
+            page = client.get(address).text
+            assert "at least +1.50 million" in page and not ESTIMATES.search(page)
 
 
 def test_repeats_of_which_one_is_withheld_have_no_mean(gallery, tmp_path):

@@ -54,10 +54,12 @@ def serving():
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
-        with Client(app, listener.getsockname()[1]) as client:
-            yield client
-        server.should_exit = True
-        thread.join()
+        try:
+            with Client(app, listener.getsockname()[1]) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @pytest.fixture(scope="session")
@@ -69,7 +71,7 @@ def _client():
 @pytest.fixture(scope="session")
 def originals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
-    play(CONFIGS["sweep"], folder / "sweep")
+    play(CONFIGS["sweep"], folder / "sweep", report=True)
     play(CONFIGS["hostile"], folder / HOSTILE_FOLDER)
     experiments.run(TETRIS, out=folder / "deep/tetris", backend="inline", progress=False)
     return folder

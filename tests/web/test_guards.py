@@ -107,7 +107,9 @@ def test_a_tunnel_to_another_port_is_answered_and_no_page_may_frame_ours(client)
 def test_without_the_token_nothing_is_answered(client, save, guess):
     query = "" if guess is None else f"?token={guess}"
     cookies = {} if guess is None else dict.fromkeys(client.cookies, guess)
-    pages = "/ /run /compare /analyser /play /api/candidates /plotly.js /static/page.js /nowhere"
+    pages = (
+        "/ /run /compare /analyser /play /api/candidates /plotly/plotly.min.js /static/page.js /no"
+    )
     with httpx.Client(base_url=client.base_url, cookies=cookies, trust_env=False) as stranger:
         answers = [stranger.get(path + query) for path in pages.split()]
         for path in ("/api/play/new", "/api/play", "/api/analyser/home"):

@@ -52,7 +52,8 @@ def test_the_folder_may_be_one_run_or_not_exist_yet(client, root, save):
 
 
 def test_a_run_shows_the_very_figures_of_its_report(client, originals):
-    report = BeautifulSoup((originals / "sweep/report.html").read_bytes(), "html.parser")
+    file = (originals / "sweep/report.html").read_bytes()
+    report = BeautifulSoup(file.partition(b"<script>")[0], "html.parser")  # without plotly.js
     ours, theirs = (
         [json.loads(script.string) for script in page.select(".chart + script")]
         for page in (get(client, "/run", run="sweep"), report)
@@ -61,7 +62,7 @@ def test_a_run_shows_the_very_figures_of_its_report(client, originals):
 
 
 def test_a_large_run_comes_first_with_its_opening_figures(client, monkeypatch):
-    monkeypatch.setattr("experiments.web.runs.showing._MANY_BLOCKS", 10)
+    monkeypatch.setattr("experiments.web.runs._MANY_BLOCKS", 10)
     brief, whole = (get(client, "/run", run="sweep", **query) for query in ({}, {"whole": ""}))
     assert [bool(brief.select(part)) for part in ("#ranking", "#spending")] == [True, False]
     assert [bool(whole.select(part)) for part in ("#ranking", "#spending")] == [True, True]
@@ -81,7 +82,7 @@ def test_candidates_are_sorted_and_filtered(client, root):
 
 def test_a_long_table_is_cut_into_pages(client, monkeypatch):
     everyone = names(client)
-    monkeypatch.setattr("experiments.web.runs.candidates._ROWS_A_PAGE", 5)
+    monkeypatch.setattr("experiments.web.candidates._ROWS_A_PAGE", 5)
     assert names(client, page=2) == everyone[5:10]
     assert names(client, page=99) == everyone[(len(everyone) - 1) // 5 * 5 :]
 

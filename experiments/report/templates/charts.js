@@ -21,11 +21,8 @@ const darkColours = {
 // For JSON.parse: a colour's counterpart in dark mode, at the same opacity.
 function darken(key, colour) {
   if (!key.endsWith("color") || typeof colour !== "string") return colour;
-  const [red, green, blue, opacity] = colour.match(/^rgba\((.*)\)$/)?.[1].split(",") ?? [];
-  const hex = (...parts) => parts.map((part) => Math.round(part).toString(16).padStart(2, "0")).join("");
-  if (opacity === undefined) return darkColours[colour] ?? colour;
-  const solid = `#${hex(red, green, blue)}`;
-  return (darkColours[solid] ?? solid) + hex(255 * opacity);
+  const solid = colour.slice(0, 7);
+  return (darkColours[solid] ?? solid) + colour.slice(7);
 }
 
 // A chart that is drawn again, even from a newer figure, keeps its zoom and its hidden traces.

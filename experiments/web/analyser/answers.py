@@ -4,11 +4,13 @@ from collections import deque
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 from experiments.core.sections import match_keys
 from experiments.web.analyser import classic, modern
-from experiments.web.analyser.position import Analyst, Contender, Question, rows_of
+from experiments.web.analyser.classic import Classic
+from experiments.web.analyser.modern import Modern
+from experiments.web.analyser.position import Contender, Question, rows_of
 from experiments.web.shelf import MODERN, Shelf
 from experiments.web.thinking import has_time
 from tetrisai.errors import InputError
@@ -18,8 +20,6 @@ from tetrisai.guideline.picture import SHOWN_ROWS
 from tetrisai.player_files import load_strategy
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
-
-_Pairs = tuple[tuple[str, float], ...]
 
 _LOST_GAMES = 6
 _STEPS_KEPT = 30  # before a disagreement, to step back through
@@ -72,7 +72,7 @@ def pasted(shelf: Shelf, question: Question) -> dict[str, Any]:
 
 def home(shelf: Shelf, question: Question) -> dict[str, Any]:
     """The size of board that a classic player was made for, if it was made for one."""
-    strategy = _classic(_source(shelf, question.players[0]))
+    strategy = _classic(shelf, question.players[0])
     is_fixed = isinstance(strategy.evaluator, Tables)
     return {"size": strategy.evaluator.usual_size if is_fixed else strategy.tuned_on}
 
@@ -80,47 +80,37 @@ def home(shelf: Shelf, question: Question) -> dict[str, Any]:
 ANSWERS = {answer.__name__: answer for answer in (rank, disagreement, losses, pasted, home)}
 
 
-class _Source(NamedTuple):
-    """Loading and compiling are slow, so a player is kept by this key until its files change."""
-
-    shelf: Shelf
-    run: str | None
-    name: str
-    changed: tuple[int, ...]
-
-
-def _source(shelf: Shelf, contender: Contender) -> _Source:
-    return _Source(shelf, contender.run, contender.name, shelf.changed(contender.run))
-
-
 def _rules(shelf: Shelf, question: Question) -> RuleSet | None:
     """Both play by the same, or they could not be compared. The modern game has no choice."""
     if question.game == MODERN:
         return None
     try:
-        first = _classic(_source(shelf, question.players[0]))
+        first = _classic(shelf, question.players[0])
     except InputError:  # its own view says why
         first = load_strategy("linear")
     return first.changed(rules=question.rules, sliding=question.sliding).rules
 
 
-def _analyst(shelf: Shelf, question: Question, contender: Contender) -> Analyst:
-    changes = tuple(contender.weights.items()), tuple(contender.search.items())
-    return _changed(_source(shelf, contender), _rules(shelf, question), *changes)
+def _analyst(shelf: Shelf, question: Question, player: Contender) -> Classic | Modern:
+    return _changed(shelf, player, _rules(shelf, question), shelf.changed(player.run))
 
 
+def _classic(shelf: Shelf, player: Contender) -> Strategy:
+    return _loaded(shelf, player.run, player.name, shelf.changed(player.run))
+
+
+# Loading and compiling are slow, so a player is kept until its files' `times` change.
 @lru_cache(maxsize=8)
-def _changed(source: _Source, rules: RuleSet | None, weights: _Pairs, search: _Pairs) -> Analyst:
+def _changed(
+    shelf: Shelf, player: Contender, rules: RuleSet | None, times: object
+) -> Classic | Modern:
+    search = match_keys(player.search, modern.SEARCH if rules is None else classic.SEARCH)
     if rules is None:
-        named = source.shelf.modern(source.run, source.name)
-        return modern.Modern(
-            named.changed(dict(weights), **match_keys(dict(search), modern.SEARCH))
-        )
-    changes = match_keys(dict(search), classic.SEARCH)
-    strategy = _classic(source).changed(weights=dict(weights) or None, **changes)
-    return classic.Classic(replace(strategy, rules=rules))
+        return Modern(shelf.modern(player.run, player.name).changed(player.weights, **search))
+    strategy = _classic(shelf, player).changed(weights=player.weights or None, **search)
+    return Classic(replace(strategy, rules=rules))
 
 
 @lru_cache(maxsize=8)
-def _classic(source: _Source) -> Strategy:
-    return source.shelf.classic(source.run, source.name)
+def _loaded(shelf: Shelf, run: str | None, name: str, times: object) -> Strategy:
+    return shelf.classic(run, name)

@@ -13,11 +13,14 @@ SEARCH = ("known_pieces", "depth")
 
 
 class Classic:
+    """`Modern` answers the same four questions."""
+
     def __init__(self, strategy: Strategy) -> None:
         self._player, self._at_a_glance = Player(strategy), Player(strategy, depth=1)
         self._sees = min(strategy.known_pieces, strategy.depth)
 
     def describe(self, position: Position) -> dict[str, Any]:
+        """Its `weights`, its `search`, how many pieces it `sees`, and what its values mean."""
         player, board = self._player, position.board
         evaluator = player.evaluator
         # Those that it uses come first, and then those that it could.
@@ -49,6 +52,7 @@ class Classic:
         return list(map(option, moves))
 
     def play(self, position: Position) -> Position | None:
+        """Where its own move leads. None if it has lost."""
         game = self._player.play(position.board, sequence=position.pieces, max_pieces=1)
         return None if game.over else position.after(rows_of(game.board))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import Annotated, Any, NamedTuple, Protocol, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field
 
@@ -68,6 +68,9 @@ class Contender(Section):
     weights: dict[str, Number] = Field(default_factory=dict)  # changes
     search: dict[str, Integer] = Field(default_factory=dict)  # changes, such as to its depth
 
+    def __hash__(self) -> int:
+        return hash((self.run, self.name))
+
 
 class Question(Section):
     game: Annotated[str, choice(*ANALYSED_GAMES)]
@@ -96,19 +99,3 @@ class Frame(NamedTuple):
     position: Position
     piece: str
     cells: Cells  # of the move that is made; none at the end
-
-
-class Analyst(Protocol):
-    """A player of either game."""
-
-    def describe(self, position: Position) -> dict[str, Any]:
-        """Its `weights`, its `search`, how many pieces it `sees`, and what its values mean."""
-
-    def rank(self, position: Position) -> list[Option]:
-        """Every move, best first."""
-
-    def play(self, position: Position) -> Position | None:
-        """Where its own move leads. None if it has lost."""
-
-    def lost_games(self, question: Question, count: int) -> list[list[Frame]]:
-        """The ends of some typical games that begin on an empty board."""

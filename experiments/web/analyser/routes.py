@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 from experiments.store.outputs import read_table
 from experiments.web.analyser.answers import ANSWERS
 from experiments.web.analyser.position import Question
-from experiments.web.runs.showing import blaming
+from experiments.web.runs import blaming
 from experiments.web.shelf import ANALYSED_GAMES
 from experiments.web.site import page, read_form, site_of
 from experiments.web.thinking import think

@@ -12,7 +12,7 @@ let replay = null;
 
 // The tables must not wait for this library, which is large.
 const library = new Promise((onload) =>
-  document.head.append(element("script", { src: "/plotly.js", onload })),
+  document.head.append(element("script", { src: "/plotly/plotly.min.js", onload })),
 );
 
 async function drawNear() {

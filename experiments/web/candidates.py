@@ -41,10 +41,8 @@ def excerpt_of(view: View, query: Mapping[str, str]) -> dict[str, Any]:
         {**own, **{name: value_cell(entry.row[name]) for name in searched}}
         for own, entry in zip(table.rows, shown, strict=True)
     ]
-    sort_keys = {
-        formatting.capitalised(key): key
-        for key in ("#", "difference", run.unit, "estimator", "status")
-    }
+    columns = ("#", "difference", run.unit, "estimator", "status")
+    sort_keys = {formatting.capitalised(key): key for key in columns}
     sort_keys |= {"Candidate": "name", formatting.capitalised(run.metric.label): "score"}
     sort_keys |= {"On fresh seeds": "confirmed_score", **{name: name for name in searched}}
     table = Table(cells, f"{count} {table.caption}" if shown else count)

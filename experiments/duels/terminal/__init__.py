@@ -1,1 +1,0 @@
-"""The duels as a program for the terminal."""

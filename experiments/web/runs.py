@@ -1,0 +1,162 @@
+"""The pages of runs: all in a list, one by itself, and several side by side."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from experiments.core import formatting
+from experiments.core.masking import shown_config
+from experiments.presentation.answer import advice
+from experiments.presentation.cells import Table, words
+from experiments.presentation.view import View
+from experiments.report.comparison import compare, game_of
+from experiments.report.page import contents_of
+from experiments.results import Results
+from experiments.store.manifest import read_manifest
+from experiments.store.outputs import current_status
+from experiments.web.candidates import excerpt_of, pair_of
+from experiments.web.folder import Folder, RunFolder
+from experiments.web.shelf import ANALYSED_GAMES
+from experiments.web.site import page, site_of
+from tetrisai.errors import InputError
+from tetrisai.runs import INDEX
+
+# A run with more is first sent with its opening figures alone. The page then asks for the whole.
+_MANY_BLOCKS = 50_000
+
+_contents = lru_cache(maxsize=1)(contents_of)
+
+
+def show_all(request: Request) -> Response:
+    """Every run, from its manifest and its status alone."""
+    folder, query = site_of(request).shelf.folder, request.query_params
+    entries = [_entry(folder, name) for name in folder.names()]
+    entries.sort(key=lambda entry: (entry["state"] == "running", entry["started"]), reverse=True)
+    order, wanted = query.get("sort", ""), query.get("filter", "")
+    if (key := order.removeprefix("-")) in ("name", "state", "verdict", "started"):
+        entries.sort(key=lambda entry: entry[key], reverse=order != key)
+    for entry in entries:
+        text = "{name} {title} {state} {verdict}".format_map(entry).casefold()
+        entry["matches"] = all(word in text for word in wanted.casefold().split())
+    return page("runs.html", root=folder.root, entries=entries, order=order, words=wanted)
+
+
+def _entry(folder: Folder, name: str) -> dict[str, Any]:
+    try:
+        path = folder.run(name).path
+        manifest, status = read_manifest(path), current_status(path)
+        if status.verdict and "Heavy tail" in str(status.verdict.notes):  # its gain may be withheld
+            status = replace(status, verdict=Results.load(path, lazy=True).verdict)
+    except (InputError, OSError) as error:
+        blank = dict.fromkeys(("title", "started", "status"), "")
+        return {"name": name, "state": "unreadable", "verdict": str(error), **blank}
+    waiting = (
+        f"None yet; '{status.progress.leader}' leads." if status.progress.leader else "None yet."
+    )
+    return {
+        "name": name,
+        "state": status.state,
+        "verdict": advice(status.verdict) if status.verdict else waiting,
+        "title": manifest.title,
+        "started": manifest.created,
+        "status": status,
+        "unit": manifest.metric.label,
+    }
+
+
+def show_one(request: Request) -> Response:
+    """Its report, with a table of candidates that the reader can work with."""
+    query = request.query_params
+    folder = site_of(request).shelf.folder.run(query.get("run", ""))
+    with blaming(folder.name):
+        view = open_run(folder)
+        game, manifest = view.run.manifest.game.get("game"), view.run.manifest
+        is_large = view.run.progress.work_done > _MANY_BLOCKS * manifest.block_size
+        brief = is_large and "whole" not in query
+        return page(
+            "one_run.html",
+            **_contents(view, brief=brief),
+            **excerpt_of(view, query),
+            brief=brief,
+            folder=folder.name,
+            query=query,
+            analysed_game=game if game in ANALYSED_GAMES else None,
+            has_players=(folder.path / INDEX).exists(),  # the first release kept only its best
+            pair=pair_of(view, query.get("a"), query.get("b")),
+        )
+
+
+def open_run(folder: RunFolder) -> View:
+    """A run is loaded once for each state of its folder. One that is killed changes no file."""
+    return _load(folder, current_status(folder.path).state)
+
+
+@contextmanager
+def blaming(*names: str) -> Iterator[None]:
+    """For files that can be read, but do not fit each other."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{' or '.join(names)} is damaged ({type(error).__name__}: {error}). "
+            "Run its experiment again to rebuild it from its blocks."
+        ) from None
+
+
+@lru_cache(maxsize=2)  # a large run takes most of a gigabyte
+def _load(folder: RunFolder, state: str) -> View:
+    return View.of(Results.load(folder.path, lazy=True))
+
+
+def show_several(request: Request) -> Response:
+    """Scores are compared only among the runs of one game."""
+    folder, names = site_of(request).shelf.folder, request.query_params.getlist("run")
+    if not names:
+        raise InputError("tick the runs to set side by side")
+    games: dict[str, dict[str, Results]] = defaultdict(dict)
+    for name in names:
+        with blaming(name):
+            run = open_run(folder.run(name)).run
+        games[json.dumps(game_of(run), sort_keys=True)][name] = run
+    with blaming(*names):
+        groups = [_group(runs) for runs in games.values()]
+    is_live = any(run.verdict is None for runs in games.values() for run in runs.values())
+    return page("compare.html", groups=groups, is_live=is_live)
+
+
+def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
+    configs = {name: shown_config(run.config, run.manifest.game) for name, run in runs.items()}
+    weights = {name: run.best_weights for name, run in runs.items() if run.best_weights}
+    differences = {
+        "Where their configs differ": _differences(configs),
+        "Where their weights to use differ": _differences(weights),
+    }
+    return {"names": list(runs), "comparison": compare(runs), "differences": differences}
+
+
+def _differences(settings: Mapping[str, Mapping[str, Any]]) -> Table:
+    """A column for each run, and a row for each key on which they differ."""
+    columns = {name: dict(_flattened(data)) for name, data in settings.items()}
+    rows = [
+        {"": words(key)} | {name: words(each.get(key)) for name, each in columns.items()}
+        for key in dict.fromkeys(key for column in columns.values() for key in column)
+        if len({each.get(key) for each in columns.values()}) > 1
+    ]
+    return Table(rows)
+
+
+def _flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in data.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", formatting.weight(value)
