@@ -23,7 +23,8 @@ def kernel(function: Function) -> Function:
     The cache notices edits to this toolkit and to the function's own folder, so its callees and
     constants belong there.
     """
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if (compiled := numba.njit(nogil=True, **_OPTIONS)(function)) is function:
+        return function  # under NUMBA_DISABLE_JIT
     compiled._cache = KernelCache(function)  # where `cache=True` would put numba's own
     compiled.compile = partial(compiled._cache.compile_once, compiled.compile, compiled.targetctx)
     return cast(Function, compiled)
