@@ -201,9 +201,10 @@ def test_stored_generations_are_replayed_whatever_this_machine_would_draw(method
 @pytest.mark.parametrize("metric", ["lines_per_game", "filled_cells"])
 @pytest.mark.parametrize("method", OPTIMISERS)
 def test_an_optimiser_climbs_to_the_optimum_within_its_bounds(method, metric):
-    parameters = {"a": {"scale": "log", "step": 0.4}, "table_*": {"min": 1.5, "max": 4}}
+    step = 0.2 if method == "mirrored" else 0.4  # whose steps never shrink
+    parameters = {"a": {"scale": "log", "step": step}, "table_*": {"min": 1.5, "max": 4}}
     search = {"method": method, "parameters": parameters, "population": 24}
-    search["generations"] = generations = 30 if method == "mirrored" else 12
+    search["generations"] = generations = 40 if method == "mirrored" else 12
     found = study(search, metric=metric, pieces=4_000, problem={"weights": {"table_1": 3}})
     assert (found.verdict.best, len(found.history)) == ("tuned", generations)
     assert found.parameters["best"].tolist() == pytest.approx([2, 1.5, 1.5], abs=0.25)
