@@ -204,7 +204,7 @@ class Measure(Section):
     budget: Integer = Field(4_000_000, alias="pieces", ge=1)
     """The most pieces that one candidate plays, rounded up to whole blocks."""
     block_size: Integer | None = Field(None, alias="block_pieces", ge=1)
-    """The pieces in one block of work. By default a block takes a fraction of a second."""
+    """The pieces in one block of work. By default, at most a few seconds of play."""
     confirm_budget: Integer | None = Field(None, alias="confirm_pieces", ge=1)
     """The most pieces that the leader and the baseline each play on fresh seeds."""
     precision: Share | None = None

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _MOST_FINGERPRINTS = 8  # every worker plays them all before its first block
 _MOST_DIFFERENCES = 12
+_MOST_BLOCK = "most_block_pieces"
 
 
 class OtherExperiment(InputError):
@@ -40,6 +41,7 @@ def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experimen
     """The experiment as it goes on in a folder: a key left open keeps its stored value."""
     before = leaves(stored.identity) | leaves(stored.config)
     experiment = experiment.slowed(before.get(("measure", "slowness"), 1))  # it sets defaults
+    experiment = _with_stored_blocks(experiment, stored)
     defaults = experiment.defaults
     if stored.format == 1:  # where a design's `step` did not space its values
         stepped = (key[:-1] for key in before if key[1:2] == ("parameters",) and key[-1] == "step")
@@ -107,6 +109,20 @@ def manifest_of(experiment: Experiment, stored: Manifest | None) -> Manifest:
         kept = ("name", "version", "libraries", "commit", "created")
         manifest = replace(manifest, **{key: getattr(stored, key) for key in kept})
     return unpack_record(Manifest, pack_record(manifest))  # as it will compare once it is stored
+
+
+def _with_stored_blocks(experiment: Experiment, stored: Manifest) -> Experiment:
+    """Another budget gives Tetris other blocks, and so did formats 1 and 2, in any stage.
+
+    Setting `block_pieces` would keep them too, but `auto` would then no longer cut them to fit.
+    """
+    measure, before = experiment.plan.measure, stored.config["measure"]
+    is_open = _MOST_BLOCK in measure.key_names() and _MOST_BLOCK not in measure.given()
+    differs = stored.format < 3 or stored.block_size != experiment.plan.problem.block_size
+    if not is_open or "block_pieces" in before or not (differs or _MOST_BLOCK in before):
+        return experiment
+    most = before.get(_MOST_BLOCK, stored.block_size)
+    return experiment.changed({("measure", _MOST_BLOCK): most})
 
 
 def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> None:

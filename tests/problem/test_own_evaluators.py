@@ -161,13 +161,16 @@ def test_the_defaults_suit_a_slow_player_and_stay_when_it_resumes(here):
 
     usual = config.load({})
     assert sizes(usual) == (4_000_000, 400_000, "splitting", None)
-    assert sizes(slow := usual.slowed(100)) == (40_000, 4_000, None, None)
-    assert sizes(config.load({"measure": {"pieces": 8000}}).slowed(100))[:2] == (8000, 4_000)
+    assert sizes(usual.slowed(2)) == (2_048_000, 51_200, "splitting", None)
+    assert sizes(slow := usual.slowed(100)) == (40_000, 1_600, None, None)
+    assert sizes(config.load({"measure": {"pieces": 8000}}).slowed(100))[:2] == (8000, 1_600)
     assert sizes(config.load({"measure": {"slowness": 1}}).slowed(100)) == sizes(usual)
     assert sizes(identity.resumed(here, identity.manifest_of(slow, None), usual)) == sizes(slow)
 
 
-@pytest.mark.parametrize(("rate", "slowness"), [(1e6, 1), (29_000, 10), (1_200, 100), (50, 1000)])
+@pytest.mark.parametrize(
+    ("rate", "slowness"), [(1e6, 1), (31_000, 2), (29_000, 10), (1_200, 100), (50, 1000)]
+)
 def test_a_run_announces_a_function_s_speed_and_a_reversed_sign(rate, slowness, monkeypatch):
     monkeypatch.setattr(probes, "pieces_a_second", lambda *_: rate)
     experiment = config.load({"problem": {"evaluator": "unruly.py", "weights": {"fault": 0}}})

@@ -1,8 +1,12 @@
 """What a config may say about Tetris."""
 
+from dataclasses import replace
+
 import pytest
 
+from experiments.config import load
 from experiments.problems.tetris.candidates import strategy_of
+from experiments.runner.identity import manifest_of, resumed
 from tests.problem.helpers import problem_of
 from tetrisai import InputError
 from tetrisai.inputs import dump_yaml
@@ -112,3 +116,44 @@ def test_a_far_slower_rival_needs_a_block_size_of_its_own():
 def test_a_block_of_points_holds_whole_games():
     measure = {"metric": "points", "max_pieces": 300, "block_pieces": 1000}
     assert problem_of(measure).block_size == 1200
+
+
+@pytest.mark.parametrize(
+    ("measure", "played", "size"),
+    [
+        ({"pieces": 100_000}, 100_000, 100_000),
+        ({"pieces": 500_000}, 500_000, 250_000),
+        ({"pieces": 1_000_000}, 1_200_000, 400_000),
+        ({"pieces": 10_000}, 10_000, 10_000),
+        ({"pieces": 10_000, "estimator": "splitting"}, 51_200, 51_200),
+        ({"pieces": 60_000, "slowness": 10}, 60_000, 60_000),
+        ({"pieces": 60_000, "slowness": 10, "estimator": "count"}, 60_000, 4_000),
+        ({"pieces": 100_000, "block_pieces": 400_000}, 400_000, 400_000),
+    ],
+)
+def test_a_small_budget_is_not_rounded_far_up(measure, played, size):
+    plan = load({"measure": measure}).plan
+    assert (plan.candidate_budget, plan.problem.block_size) == (played, size)
+
+
+@pytest.mark.parametrize(
+    ("measure", "stored_format", "sizes"),
+    [
+        ({"pieces": 100_000}, 2, [400_000, 400_000]),
+        ({}, 2, [400_000, 400_000]),
+        ({"slowness": 100}, 2, [4_000, 4_000]),
+        ({}, 3, [400_000, 200_000]),
+        ({}, 3, [100_000, 100_000]),  # it began with a smaller budget
+    ],
+)
+def test_a_stored_run_keeps_its_blocks_in_every_stage(tmp_path, measure, stored_format, sizes):
+    then = {"method": "auto", "measure": {"pieces": 200_000}}
+    search = {"method": "grid", "parameters": {"altitude": [1, 2]}, "then": then}
+    experiment = load({"measure": measure, "search": search})
+    stored = replace(manifest_of(experiment, None), format=stored_format, block_size=sizes[0])
+    stored.identity["measure"]["block_pieces"] = sizes[0]
+    for _ in range(2):
+        plan = (going_on := resumed(tmp_path, stored, experiment)).plan
+        assert [stage.problem.block_size for stage in plan.stages] == sizes
+        assert plan.measure.block_size is None  # so `auto` still cuts its blocks to fit
+        stored = manifest_of(going_on, stored)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from experiments.config import load
 from tests.problem.helpers import estimated, pooled, problem_of
 from tetrisai import Board
 from tetrisai.engine.core import Engine
@@ -65,7 +66,7 @@ def test_a_block_holds_what_its_method_stands_for():
     """If this fails, stored blocks differ from new ones: give the method another number."""
     problem = problem_of({"block_pieces": 60_000})
     sums = pooled(problem, "splitting", 1)
-    found = problem.method("splitting"), sums["pieces"], sums["lines"], sums["losses"]
+    found = problem.metric.methods["splitting"], sums["pieces"], sums["lines"], sums["losses"]
     assert found == ("excursions-1", 45697, 617.1875273597054, 0.00012991659039309785)
 
 
@@ -126,9 +127,8 @@ def test_auto_counts_only_where_games_are_often_lost(board, estimator):
     [({"generator": "lcg"}, {}), ({}, {"metric": "filled_cells"}), ({}, {"block_pieces": 1000})],
 )
 def test_auto_counts_where_splitting_cannot_work(settings, measure):
-    problem = problem_of(measure, **settings)
-    assert problem.pilot_estimator() is None
-    assert problem.choose_estimator({}) == "count"
+    plan = load({"problem": settings, "measure": measure}).plan
+    assert (plan.pilot, plan.usual_estimator) == (None, "count")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,17 @@
 """The game that all candidates play, and how its blocks are cut."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from experiments.problems.tetris.settings import COUNT, SPLITTING, TetrisMeasure, TetrisSettings
+from experiments.problems.tetris.settings import (
+    COUNT,
+    SPLITTING,
+    USUAL_BUDGET,
+    TetrisMeasure,
+    TetrisSettings,
+)
 from tetrisai import Board
 from tetrisai.board import check_size
 from tetrisai.errors import InputError, under
@@ -18,6 +25,9 @@ _BLOCK_A_ROW = 20_000  # for lines per game
 _DIGGING_OUT = 4  # it takes this many times as long to settle from a board with filled cells
 _BLOCK_FOR_MEANS = 50_000
 _SMALLEST_BLOCK = 500
+_SHORTER_IF_SLOW = 10  # a slow player's default budget takes minutes, and so needs more blocks
+_WARM_UPS_TO_COUNT = 2  # a shorter block would spend its time on the warm-up
+_MOST_ROUNDING = 1.25  # times its budget, that a candidate plays for the sake of whole blocks
 _WARM_UPS_TO_SPLIT = 64  # a shorter block would end before its trees had grown
 _MOVES_A_PIECE, _PIECES = 23, 7
 _SLOWEST_TO_SPLIT = 10  # of `measure.slowness`; beyond it the least block takes a minute
@@ -83,7 +93,7 @@ class Arena:
         return self._wants_splitting() and block_size >= self.smallest_split_block
 
     def block_size(self, baseline: Strategy) -> int:
-        """The config's, or else one that takes a fraction of a second."""
+        """The config's, or else about a second of play, if the estimator can do with that."""
         size = self.measure.block_size or self._usual_block_size(baseline)
         if self.measure.metric == "points":  # a block plays whole games
             size += -size % self.measure.max_pieces
@@ -117,14 +127,21 @@ class Arena:
         return self.start.height * (_DIGGING_OUT if any(self.start.rows) else 1)
 
     def _usual_block_size(self, baseline: Strategy) -> int:
-        rare = self.measure.metric == "lines_per_game"
-        cost = search_cost(baseline)
+        measure, cost = self.measure, search_cost(baseline)
+        rare, insists = measure.metric == "lines_per_game", measure.estimator == SPLITTING
         size = (_BLOCK_A_ROW * self._rows_to_settle if rare else _BLOCK_FOR_MEANS) // cost
         size //= self.slowness
-        insists = self.measure.estimator == SPLITTING
+        if self.slowness > 1 and not measure.most_block_size:
+            size = min(size, max(size // _SHORTER_IF_SLOW, _WARM_UPS_TO_COUNT * self.warm_up))
+        least = _SMALLEST_BLOCK
         if self._wants_splitting() and (insists or (cost <= _SLOWEST and not self.is_slow)):
-            size = max(size, self.smallest_split_block)
-        return max(size, _SMALLEST_BLOCK)
+            least = max(least, self.smallest_split_block)
+        size = max(size, least)
+        if measure.most_block_size:
+            size = min(size, measure.most_block_size)
+        elif measure.budget < USUAL_BUDGET:
+            size = _fitted(size, least, measure.budget)
+        return max(size, least if insists else _SMALLEST_BLOCK)
 
     def _wants_splitting(self) -> bool:
         measure = self.measure
@@ -147,6 +164,14 @@ class Arena:
         if measure.block_size and measure.block_size < self.smallest_split_block:
             least = f"{self.smallest_split_block:,} pieces, or a shorter warm_up"
             raise InputError(f"a block of splitting needs at least {least}", ("block_pieces",))
+
+
+def _fitted(size: int, least: int, budget: int) -> int:
+    """A size of block that does not round the budget far up. Only a single one is under `least`."""
+    blocks = math.ceil(budget / size)
+    if blocks * size <= _MOST_ROUNDING * budget:
+        return size
+    return math.ceil(budget / max(min(blocks, budget // least), 1))
 
 
 def search_cost(strategy: Strategy) -> int:

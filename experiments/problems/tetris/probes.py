@@ -23,6 +23,7 @@ from tetrisai.strategy import Strategy
 
 _FINGERPRINT_COUNTED, _FINGERPRINT_SPLIT = 2000, 4000  # pieces
 _QUICK = 30_000  # pieces a second, at which the usual budget of a candidate takes two minutes
+_BRISK = 150_000  # pieces a second, at which the usual block takes under three seconds
 _REPLAY_PIECES = 120
 _PROBED_BOARDS = 2048
 _CLOSE_CALLS = 0.4  # the share of the decisions that count as close
@@ -30,13 +31,13 @@ _NUDGE = 1e-4  # of a weight's step
 
 
 def advice(arena: Arena, strategy: Strategy) -> Advice:
-    """Slowness goes by powers of ten, so that most machines agree on it."""
+    """Slowness is 1, 2 or a power of ten: so few steps that most machines agree on it."""
     remarks, slowness = list[str](), 1
     if isinstance(strategy.evaluator, Custom):
         engine = blocks.engine_for(arena, strategy)
         remarks, why_plain = [*filter(None, [engine.scorer.remark()])], engine.scorer.why_plain
         rate = pieces_a_second(strategy, *arena.size)
-        slowness = 10 ** max(math.ceil(math.log10(_QUICK / rate)), 0)
+        slowness = max(10 ** math.ceil(math.log10(_QUICK / rate)), 2) if rate < _BRISK else 1
         if why_plain or slowness > 1:
             remarks.append(speed_remark(strategy.evaluator.name, rate, why_plain))
     if remark := poor_play_remark(strategy, *arena.size):

@@ -23,6 +23,7 @@ from tetrisai.inputs import as_board_size, as_number_or_switch
 from tetrisai.rules import RULE_SETS
 
 COUNT, SPLITTING = "count", "splitting"
+USUAL_BUDGET: int = Measure.model_fields["budget"].default
 
 _MEAN = {COUNT: Noise.MEAN}
 _RARE = {COUNT: Noise.EVENTS, SPLITTING: Noise.FLOW}
@@ -118,12 +119,12 @@ class TetrisMeasure(Measure):
     danger: Annotated[str, choice("auto", "board")] = "auto"
     """What guides splitting: `board` is a fixed score; `auto` adds the risk that tables give."""
     slowness: Integer | None = Field(None, ge=1)
-    """Divides the default `pieces` and `block_pieces`. By default, your own function is timed."""
+    """Divides the default `pieces`, and shortens blocks. By default, your own function is timed."""
+    most_block_size: Integer | None = Field(None, alias="most_block_pieces", ge=1)
+    """Limits the default `block_pieces`. A run that goes on sets it, to keep the blocks it has."""
 
     @model_validator(mode="after")
     def _suit_the_speed(self) -> Self:
         if self.slowness and "budget" not in self.model_fields_set:  # and it stays left open
-            vars(self)["budget"] = max(
-                type(self).model_fields["budget"].default // self.slowness, 1
-            )
+            vars(self)["budget"] = max(USUAL_BUDGET // self.slowness, 1)
         return self
