@@ -12,7 +12,7 @@ from typing import Any
 
 import experiments
 from benchmarks.calibration import real_scores, resampling
-from benchmarks.calibration.pools import COUNTED, HARD, PAIRED, POOLS, Pool
+from benchmarks.calibration.pools import COUNTED, HARD, PAIRED, POOLS, TAILS, Pool
 from experiments import config
 from experiments.core import formatting
 from experiments.core.problem import Noise
@@ -21,6 +21,7 @@ from experiments.loaded import Run
 Row = dict[str, str]
 
 _BUDGETS = (1, 3, 10, 16, 64)  # in blocks: the ready configs have 10 or 64, or a quarter of that
+_SHORT_RUNS = (1, 4, 10, 64)  # in blocks
 _INTERVALS = 4000
 _MARGIN = 0.15
 _STUDIES = 240
@@ -59,6 +60,21 @@ class Calibration:
             yield self._coverage(pool, run, "the pool", run)
             if counted:
                 yield self._coverage(pool, run, "counted", self._run(counted))
+
+    def tails(self) -> Iterator[Row]:
+        """How often bounds hold the least convenient truth, and how often there is an estimate."""
+        for pool, known in TAILS:
+            run = self._run(pool)
+            truths = known or (_pooled(run),)
+            row = {"pool": pool.title, "truth": " to ".join(map(formatting.number, truths))}
+            for blocks in _SHORT_RUNS:
+                found = [
+                    resampling.coverage(run.blocks, Noise.FLOW, run.metric, t, blocks, _INTERVALS)
+                    for t in truths
+                ]
+                covered, estimated = min(f["covered"] for f in found), 1 - found[0]["flagged"]
+                row[formatting.count(blocks, "blocks")] = f"{covered:.1%} ({estimated:.0%})"
+            yield row
 
     def precision(self) -> Iterator[Row]:
         """What it takes to put 95% of independent repeats within 15% of the pool's score."""
@@ -123,7 +139,7 @@ class Calibration:
         return real_scores.equals(self.size)
 
     def _coverage(self, pool: Pool, run: Run, source: str, reference: Run) -> Row:
-        truth, low, high = reference.candidates[["score", "low", "high"]].iloc[0]
+        truth, (low, high) = _pooled(reference), reference.candidates[["low", "high"]].iloc[0]
         row = {"pool": pool.title, "truth": f"{source} (±{(high - low) / 2 / truth:.0%})"}
         for blocks in _BUDGETS:
             found = resampling.coverage(
@@ -146,6 +162,7 @@ class Calibration:
 CHECKS: Mapping[str, Callable[[Calibration], Iterator[Row]]] = {
     "agreement": Calibration.agreement,
     "coverage": Calibration.coverage,
+    "tails": Calibration.tails,
     "precision": Calibration.precision,
     "decisions": Calibration.decisions,
     "pairing": Calibration.pairing,
@@ -153,6 +170,11 @@ CHECKS: Mapping[str, Callable[[Calibration], Iterator[Row]]] = {
     "means": Calibration.means,
     "equals": Calibration.equals,
 }
+
+
+def _pooled(run: Run) -> float:
+    """Its score from all its blocks, whether or not that has earned an estimate."""
+    return float(run.blocks[run.metric.numerator].sum() / run.blocks[run.metric.denominator].sum())
 
 
 def _noise(run: Run, pool: Pool) -> Noise:

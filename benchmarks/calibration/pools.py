@@ -18,18 +18,22 @@ class Pool:
     metric: str = "lines_per_game"
     rival: Mapping[str, float] | None = None  # the changed weights of a second candidate
     block_pieces: int | None = None
+    known_pieces: int | None = None
+    danger: str = "auto"
 
     @property
     def title(self) -> str:
         blocks = f", blocks of {self.block_pieces}" if self.block_pieces else ""
-        return f"{self.player}, {self.board}, {self.metric}, {self.estimator}{blocks}"
+        danger = "" if self.danger == "auto" else f", danger {self.danger}"
+        return f"{self.player}, {self.board}, {self.metric}, {self.estimator}{blocks}{danger}"
 
     def config(self, **measure: Any) -> dict[str, Any]:
         if self.block_pieces:
             measure["block_pieces"] = self.block_pieces
         player = {"evaluator": self.evaluator or self.player, "weights": self.weights}
+        measure["danger"] = self.danger
         return {
-            "problem": {**player, "board": self.board},
+            "problem": {**player, "board": self.board, "known_pieces": self.known_pieces},
             "measure": {"metric": self.metric, "estimator": self.estimator, **measure},
         }
 
@@ -61,14 +65,31 @@ COUNTED = [
     Pool("sampled-linear", 120e6, "count", "dt10", _SAMPLED_LINEAR),
 ]
 HARD = Pool(TENGSTRAND, 60e6)
+_TRAPPED_BRIEFLY = replace(COUNTED[0], estimator="splitting", pieces=30e6, block_pieces=51_200)
 # Each pool, and the counted one that it can be checked against.
 POOLS: list[tuple[Pool, Pool | None]] = [
     *((pool, None) for pool in COUNTED),
     (replace(COUNTED[0], estimator="splitting"), COUNTED[0]),
     *((replace(pool, estimator="splitting", pieces=60e6), pool) for pool in COUNTED[1:]),
-    (replace(COUNTED[0], estimator="splitting", pieces=30e6, block_pieces=51_200), COUNTED[0]),
+    (_TRAPPED_BRIEFLY, COUNTED[0]),
     (HARD, None),
     (Pool("dt20", 60e6), None),
+]
+# Each pool, and the scores that its truth may be as low and as high as. A pool of a heavy tail is
+# too short to show its own truth, so these are from counts and from far longer runs.
+_ANALYZER = 1.6e9, 3.2e9  # with and without its rarest kind of loss
+TAILS: list[tuple[Pool, tuple[float, ...]]] = [
+    (Pool("tables-analyzer", 60e6), _ANALYZER),
+    (Pool("tables-analyzer", 30e6, danger="board"), _ANALYZER),
+    (Pool("tables-analyzer", 15e6, block_pieces=51_200), _ANALYZER),
+    (Pool("tables-10x20", 60e6), (56e9, 114e9)),
+    (Pool("dt20-preview", 15e6, evaluator="dt20", board="10x10", known_pieces=2), (1.8e6,)),
+    (_TRAPPED_BRIEFLY, (12_850,)),
+    # Tame tails, whose pools stand for their truth.
+    (HARD, ()),
+    (Pool("tengstrand-tuned", 60e6), ()),
+    (Pool("dt20", 60e6), ()),
+    (Pool("dt20", 60e6, board="10x21"), ()),
 ]
 PAIRED = [
     Pool(TENGSTRAND, 10e6, "count", board=board, metric=metric, rival=rival, block_pieces=25_000)

@@ -25,7 +25,7 @@ def coverage(
     estimator = next(name for name, kind in metric.estimators.items() if kind == noise)
     estimates = noise_of(metric).summarise(drawn, [estimator] * repeats)
     found = noise_of(metric).intervals(estimates)
-    half_widths = ((found["high"] - found["low"]) / 2 / found["score"]).fillna(np.inf)
+    half_widths = ((found["high"] - found["low"]) / 2 / estimates["score"]).fillna(np.inf)
     return {
         "covered": float(((found["low"] <= truth) & (truth <= found["high"])).mean()),
         "too high": float((found["low"] > truth).mean()),

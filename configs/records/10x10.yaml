@@ -11,9 +11,11 @@ problem:
 
 measure:
   estimator: count
+  block_pieces: 200_000
   pieces: 240_000_000
   confirm_pieces: 8_000_000
   racing: false
+  precision: 0.1%               # out of reach, so that the confirmation does not stop early
 
 search:
   method: list

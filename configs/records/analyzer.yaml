@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema.json
-# Estimate the score of tables-analyzer by splitting, beside the record holder.
+# Bound the score of tables-analyzer by splitting, beside the record holder.
 
 name: record-analyzer
 seed: 103
@@ -15,6 +15,7 @@ measure:
   pieces: 25_600_000
   confirm_pieces: 12_800_000
   racing: false
+  precision: 0.1%               # out of reach, so that the confirmation does not stop early
 
 search:
   method: list

@@ -14,6 +14,7 @@ measure:
   pieces: 25_600_000
   confirm_pieces: 12_800_000
   racing: false
+  precision: 0.1%               # out of reach, so that the confirmation does not stop early
 
 search:
   method: list

@@ -14,8 +14,8 @@ if TYPE_CHECKING:  # checking a config needs BASELINE, and must be quick
 BASELINE = "baseline"
 FLAG_COLUMNS = ["heavy_tail", "confirmed_heavy_tail"]  # of `score`, and of `confirmed_score`
 HEAVY_TAIL = (
-    "A few games, or unfinished ones, carry much of the loss, so such a score may be too high. "
-    "Its interval, and any claim that it is better, allow for twice the losses."
+    "Too few games carry the losses to rule out a rarer kind that matters more. The bounds allow "
+    "for one, and so do all comparisons. With more pieces, a score may earn an estimate."
 )
 
 

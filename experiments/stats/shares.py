@@ -11,19 +11,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from experiments.core.problem import Metric, Noise
 from experiments.core.trees import UNFINISHED, VARIANCE
 from experiments.stats import luck
 from experiments.stats.noise import DIFFERENCE, ERROR_RATE, TAIL, Floats, NoiseModel
-from experiments.stats.tails import heavy_tails
+from experiments.stats.tails import LEAST_ROOM, judge_tails
 
 # A sample of skewed trees that lacks its heaviest looks both too good and too steady.
 _SKEW = 1.5  # so their variance is taken to be this many times what they show
-_ROOM = 2.0  # where the tail is heavy, the share may be this many times what its bound says
-_MUCH_UNFINISHED = 0.05  # as a share of the lost weight
 # One in twenty sets of independent counts looks overdispersed, and so overstates its spread
 # already. With two blocks, Student's factor of 12.7 on top of that would leave no interval. So
 # counts get this many more degrees of freedom, divided by their dispersion.
@@ -69,20 +67,18 @@ class Ratios(NoiseModel):
         squares = total((parts - share[request] * wholes) ** 2)
         dispersion, freedom = _dispersion(expected, count, share, whole, squares)
 
-        unfinished = total(trees[UNFINISHED])
-        tail_index, heavy = heavy_tails(blocks, count, denominator)
+        score = _divide(numerator, denominator, np.where(numerator > 0, np.inf, 0.0))
         return pd.DataFrame(
             {
-                "score": _divide(numerator, denominator, np.where(numerator > 0, np.inf, 0.0)),
+                "score": score,
                 "numerator": numerator,
                 "denominator": denominator,
                 "blocks": count.astype(int),
                 "share": share,
                 "trials": whole / dispersion,
                 "freedom": freedom,
-                "unfinished": _divide(unfinished, whole, 0.0),
-                "tail_index": tail_index,
-                "heavy_tail": heavy | (unfinished > _MUCH_UNFINISHED * denominator),
+                "unfinished": _divide(total(trees[UNFINISHED]), whole, 0.0),
+                **judge_tails(blocks, count, score, denominator),
             }
         )
 
@@ -90,6 +86,7 @@ class Ratios(NoiseModel):
         bounds, score = shares(estimates, tail), estimates["score"].to_numpy(float)
         low = np.minimum(score_of(bounds.most, self.metric), score)
         high = np.maximum(score_of(bounds.least, self.metric), score)
+        score = np.where(_is_withheld(estimates), np.nan, score)
         return pd.DataFrame({"score": score, "low": low, "high": high}, index=estimates.index)
 
     def differences(
@@ -99,6 +96,7 @@ class Ratios(NoiseModel):
         difference = _plain_difference(estimates, reference)
         low = np.minimum(_least_difference(ours, theirs, self.metric), difference)
         high = np.maximum(-_least_difference(theirs, ours, self.metric), difference)
+        difference[_is_withheld(estimates) | _is_withheld(reference)] = np.nan
         return pd.DataFrame(np.column_stack([difference, low, high]), estimates.index, DIFFERENCE)
 
     def ranked(self, estimates: pd.DataFrame) -> pd.DataFrame:
@@ -122,6 +120,7 @@ class Ratios(NoiseModel):
 
     def spread(self, response: pd.DataFrame) -> float:
         """Less the noise that `low` and `high` show."""
+        response = response.dropna(subset="score")
         scores = response["score"].to_numpy(float)
         seen = scores[np.isfinite(scores) & (scores > 0)]
         if len(scores) < 2 or len(seen) == 0:
@@ -170,8 +169,8 @@ def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
     least = _clopper_pearson(share, trials * worth, tail, upper=False)
     # At worst every unfinished game was about to be lost, and at best they would have lasted.
     most = _clopper_pearson(np.minimum(share + unfinished, 1.0), trials * worth, tail, upper=True)
-    least /= np.where(unfinished > _MUCH_UNFINISHED * share, _ROOM, 1.0)
-    most *= np.where(estimates["heavy_tail"].to_numpy(bool), _ROOM, 1.0)
+    least /= np.where(_is_withheld(estimates), LEAST_ROOM, 1.0)
+    most *= estimates["room"].to_numpy(float)
     return Shares(least=np.minimum(least, share), estimate=share, most=np.clip(most, share, 1.0))
 
 
@@ -189,6 +188,11 @@ def logarithm(sums: pd.Series) -> Floats:
     if not (values > 0).any():
         return np.zeros_like(values)
     return np.asarray(np.log(np.maximum(values, values[values > 0].min() / 2)))
+
+
+def _is_withheld(estimates: pd.DataFrame) -> NDArray[np.bool_]:
+    """Such a score still orders candidates and guides optimisers, but only its bounds are shown."""
+    return estimates["heavy_tail"].to_numpy(bool)
 
 
 def _plain_difference(estimates: pd.DataFrame, reference: pd.DataFrame) -> Floats:

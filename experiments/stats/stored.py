@@ -43,7 +43,7 @@ def _blocks_behind(
         first = pd.DataFrame(series[series[unit].cumsum().round() <= row[unit]])
         if len(first) and round(first[unit].sum()) == row[unit]:
             estimate = noise_of(metric).summarise(first.assign(request=0), [row["estimator"]])
-            score = estimate["score"].item()
-            if np.isclose(score, row["score"], rtol=1e-9, atol=0):
+            is_withheld = row.get("heavy_tail") and estimate["heavy_tail"].item()
+            if is_withheld or np.isclose(estimate["score"].item(), row["score"], rtol=1e-9, atol=0):
                 return first
     raise InputError(f"'{row['name']}' has no score, or its blocks are no longer in the folder")

@@ -155,7 +155,7 @@ def _notes(plan: Plan, table: pd.DataFrame) -> list[str]:
         notes.append("Scores from many blocks and losses are corrected for the luck of the draw.")
     flagged = raced.filter(FLAG_COLUMNS).eq(True).any(axis=1)
     if flagged.any():
-        notes.append(f"Heavy tail: {_names(tuple(raced.index[flagged]))}. {HEAVY_TAIL}")
+        notes.append(f"Bounds only: {_names(tuple(raced.index[flagged]))}. {HEAVY_TAIL}")
     if "values" in raced and all(len(each) > 1 and not np.ptp(each) for each in raced["values"]):
         notes.append(_SEED_IGNORED)
     elif "values" in raced and raced["blocks"].nunique() > 1:

@@ -99,7 +99,10 @@ def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch
             before.verdict and folder.name != "own-function"
         ):  # whose race was too short for real scores
             columns = ["name", "digest", "score", "confirmed_score"]
-            pd.testing.assert_frame_equal(after.candidates[columns], before.candidates[columns])
+            expected = before.candidates[columns].copy()
+            for flag in after.candidates.filter(like="heavy_tail"):  # too short for an estimate
+                expected.loc[after.candidates[flag], flag.replace("heavy_tail", "score")] = np.nan
+            pd.testing.assert_frame_equal(after.candidates[columns], expected)
             assert (len(after.blocks), after.verdict.best) == (len(reused), before.verdict.best)
 
 
