@@ -33,7 +33,11 @@ def progress(view: View) -> Chart | None:
     if len(rounds) < 2 or not ((is_optimised := bool(_means(view))) or view.method == "coordinate"):
         return None
     metric, scores = view.run.metric, list(map(Estimate.of, rounds))
-    is_withheld = any(entry.score.is_withheld for entry in view.candidates)
+    # A mean or a sample seldom plays enough for an estimate. The finalists show if a tail is heavy.
+    is_withheld = any(
+        entry.confirmed.is_withheld or (entry.name == view.start and entry.final.is_withheld)
+        for entry in view.candidates
+    )
     medians = [math.nan if is_withheld else row.get("median", math.nan) for row in rounds]
     up = axes.score_axis(metric, [*scores, view.baseline, *(Estimate(m, m, m) for m in medians)])
     across, steps = axes.value_axis([row["step"] for row in rounds])

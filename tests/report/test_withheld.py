@@ -70,6 +70,19 @@ def test_every_view_has_the_bounds_and_no_estimate(gallery, tmp_path, kind, stor
     assert len(dots) == 2  # the baseline's
 
 
+def test_samples_too_short_for_estimates_still_show_an_optimisers_progress(gallery, tmp_path):
+    def has_medians(run):
+        return "Its median candidate" in render_report(run)
+
+    folder = shutil.copytree(gallery("optimiser").path, tmp_path / "short")
+    rows = read_table(folder, "candidates", finished=True)
+    rows.loc[rows["status"] == "sample", ["score", "heavy_tail"]] = np.nan, True
+    write_table(folder, "candidates", rows)
+    run = experiments.load(folder)
+    assert has_medians(run)
+    assert not has_medians(with_heavy_leader(run, tmp_path / "heavy", stored_estimates=False))
+
+
 def test_the_workbench_shows_only_bounds(gallery, tmp_path):
     with_heavy_leader(gallery("sweep"), tmp_path / "runs" / "heavy", stored_estimates=True)
     with serving() as client:
