@@ -25,7 +25,7 @@ test lint:
 	$(PYTHON) run.py $@ $(ARGS)
 
 schema: install
-	$(RUN) experiments.config.schema configs/schema.json
+	$(RUN) tools.schema configs/schema.json
 
 records: install
 	for config in configs/records/*.yaml; do $(RUN) experiments.sweep $$config || exit; done

@@ -9,9 +9,9 @@ import yaml
 
 from experiments.config import load, ready
 from experiments.config.experiment import Root
-from experiments.config.schema import schema
 from experiments.problems import problem_class
 from experiments.sweep import main
+from tools.schema import schema
 
 READY = ready.ready_configs()
 SCHEMA = json.loads((ready.FOLDER / "schema.json").read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""The JSON Schema that gives editors completion: `python -m experiments.config.schema FILE`.
+"""The JSON Schema that gives editors completion: `make schema` writes it.
 
 It describes the proper spellings. `load` accepts more, and checks more.
 """

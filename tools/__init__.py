@@ -1,0 +1,1 @@
+"""Programs for those who work on this project. They are not installed."""
