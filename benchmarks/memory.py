@@ -11,7 +11,7 @@ from experiments.core.jobs import draw_seed
 from experiments.core.problem import Arrays, Sums
 from experiments.study import Course
 from experiments.study.repeating import job_for
-from experiments.study.requests import Blocks, Fit, Fitted, Measure, Probe, Remember, Request
+from experiments.study.requests import Blocks, Fit, Measure, Probe, Remember, Request
 
 
 class MemoryLab:
@@ -25,7 +25,7 @@ class MemoryLab:
     def answer(self, request: Request) -> Any:
         match request:
             case Measure(wanted):
-                return self.measure(list(wanted))
+                return self.measure(list(wanted)), {}
             case Fit(fits):
                 return [self._fit(fitter, stage) for fitter, stage in fits]
             case Probe(jobs):
@@ -51,15 +51,15 @@ class MemoryLab:
             self.blocks[key] = self.play(blocks, number)
         return self.blocks[key]
 
-    def _fit(self, fitter: Fitter, stage: str) -> Fitted:
+    def _fit(self, fitter: Fitter, stage: str) -> tuple[Arrays, list[Sums]]:
         state: Arrays = {}
         curve = []
         for step in range(fitter.steps):
             state, sums = fitter.advance(
                 state or None, step, draw_seed(self.plan.seed, stage, step)
             )
-            curve.append({"step": step, **sums})
-        return Fitted(fitter.candidate(state), pd.DataFrame(curve))
+            curve.append(sums)
+        return state, curve
 
 
 def conduct(plan: Plan, lab: MemoryLab | None = None) -> Findings:

@@ -11,9 +11,9 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from experiments.config.experiment import DEFAULT_GAME, Root
+from experiments.config.experiment import Root
 from experiments.core.sections import Section
-from experiments.problems import GAMES, OWN, OWN_KEYS, problem_class
+from experiments.problems import GAMES, OWN, OWN_KEYS, TETRIS, problem_class
 from experiments.search.settings import SEARCHES
 
 # YAML readers disagree on whether 4_000_000 and 1e6 are numbers or texts.
@@ -40,7 +40,7 @@ def schema() -> dict[str, Any]:
         "game": {
             "description": "The game.",
             "anyOf": [{"enum": [*games]}, {"pattern": r"\.py(:|$)"}],
-            "default": DEFAULT_GAME,
+            "default": TETRIS,
         }
     }
     root["properties"]["search"]["properties"] = {
@@ -51,9 +51,9 @@ def schema() -> dict[str, Any]:
     for game, kind in games.items():
         definitions[refer(kind.Settings)["$ref"].split("/")[-1]]["properties"]["game"] = {}
         parts = {"problem": refer(kind.Settings), "measure": refer(kind.MeasureSettings)}
-        cases.append(case := _case("problem", "game", game, parts, is_default=game == DEFAULT_GAME))
+        cases.append(case := _case("problem", "game", game, parts, is_default=game == TETRIS))
         condition = case["if"]["properties"]["problem"]
-        if game == DEFAULT_GAME:
+        if game == TETRIS:
             condition["not"] = brought
         elif game == OWN:
             case["if"]["properties"]["problem"] = {"anyOf": [condition, brought]}

@@ -18,7 +18,6 @@ from experiments.runner.lab import Lab
 from experiments.runner.pacing import Pause
 from experiments.runner.start import run_in
 from experiments.store import Store
-from experiments.study import Course
 
 _TASKS_IN_FLIGHT = 2000  # as with a thousand workers
 _JOBS_PER_TASK = 8
@@ -98,11 +97,9 @@ def simulate(
 
 def study_seconds(experiment: Experiment, folder: Path) -> float:
     """The CPU time of a finished run's rounds alone: looking blocks up, and deciding from them."""
-    lab = Lab(experiment.plan, Store(folder))
-    start = time.process_time()
-    course = Course(experiment.plan)
-    while request := course.request:
-        course.tell(lab.take_on(request).answer())
+    store, start = Store(folder), time.process_time()
+    if any(Lab(experiment.plan, store, time.monotonic).follow_study()):
+        raise ValueError(f"the run in {folder} has not finished")
     return time.process_time() - start
 
 

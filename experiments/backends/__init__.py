@@ -9,6 +9,7 @@ from experiments.backends.cores import usable_cores
 from experiments.backends.local import InlineBackend, ProcessBackend
 from experiments.backends.on_ray import cluster, private
 from experiments.backends.on_ray.backend import RayBackend
+from experiments.core.formatting import count
 from experiments.core.problem import Problem
 from tetrisai.errors import InputError, match_name
 
@@ -57,7 +58,7 @@ def open_backend(
     else:
         backend = ProcessBackend(problem, fingerprints, cores)
     place = "on a private local Ray" if name == "ray" else "in a pool of processes"
-    backend.description = f"{_count(cores)} ({source}), {place}"
+    backend.description = f"{count(cores, 'workers')} ({source}), {place}"
     return backend
 
 
@@ -81,12 +82,8 @@ def _join(problem: Problem, fingerprints: Fingerprints, address: str, most: int 
         backend.close()
         raise
     place = "the Ray that this process already uses" if own else f"the Ray cluster at {head}"
-    backend.description = f"{_count(backend.workers)} so far, on {place}"
+    backend.description = f"{count(backend.workers, 'workers')} so far, on {place}"
     return backend
-
-
-def _count(workers: int) -> str:
-    return f"{workers} worker{'s' * (workers != 1)}"
 
 
 def _check_address(address: str) -> None:

@@ -18,8 +18,9 @@ import cloudpickle
 
 from experiments.backends import sandboxed
 from experiments.backends.base import ATTEMPTS, BackendError, Fingerprints, Jobs, Timed
+from experiments.core.abilities import Looks
 from experiments.core.child import Child
-from experiments.core.jobs import FLAKY_FACTOR, Failure, Job, TakeFingerprint
+from experiments.core.jobs import FLAKY_FACTOR, Failure, Job, Look
 from experiments.core.masking import masked
 from experiments.core.problem import Candidate, Problem
 from experiments.core.processes import KILLED_BY, TimedOut
@@ -56,7 +57,7 @@ def needs_sandbox(problem: Problem, jobs: Jobs) -> bool:
 def prove(run: Callable[[Jobs], Timed], fingerprints: Fingerprints) -> None:
     """Refuse a worker that plays otherwise than the driver."""
     for candidate, expected in fingerprints:
-        (found,), _ = run([(TakeFingerprint(), candidate)])
+        (found,), _ = run([(Look(Looks.fingerprint), candidate)])
         if isinstance(found, Failure):
             raise BackendError(f"on {socket.gethostname()}, but not in the driver: {found.message}")
         if found != expected:
@@ -151,7 +152,7 @@ class Sandbox:
         if is_baseline:
             _flaky.add(self.problem)
             return control
-        deserves_more = self.problem.retries > 0 or KILLED_BY in failure.message
+        deserves_more = self.problem.calling.retries > 0 or KILLED_BY in failure.message
         healed = self._persist(job, candidate, failures, extra=int(deserves_more))
         return healed or (failures[-1:], [seconds])
 
@@ -172,7 +173,7 @@ class Sandbox:
 
     @property
     def _retries(self) -> int:
-        return self.problem.retries * (FLAKY_FACTOR if self.problem in _flaky else 1)
+        return self.problem.calling.retries * (FLAKY_FACTOR if self.problem in _flaky else 1)
 
     def _attempt(self, jobs: Jobs, failures: int = 0) -> tuple[int, Timed]:
         """The position of the last job that began, and the results: after a crash, only its own."""
@@ -196,12 +197,12 @@ class Sandbox:
         return position, (results, seconds)
 
     def _masked(self, message: str) -> str:
-        return masked(message, self.problem.game, self.problem.env)
+        return masked(message, self.problem.game, self.problem.calling.env)
 
     def _start(self, *, again: bool = False) -> Child:
         problem = self.problem
         cores = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1")}  # as on Ray
-        self._child = child = Child("", {**cores, **problem.env})
+        self._child = child = Child("", {**cores, **problem.calling.env})
         patience = problem.timeout and max(problem.timeout, _LOADING_SECONDS)
         try:
             child.call(partial(sandboxed.load, cloudpickle.dumps(problem)), patience, self.attend)

@@ -6,6 +6,7 @@ import time
 
 from experiments.backends.base import Jobs, Timed
 from experiments.core import keeper, streams
+from experiments.core.abilities import Loads
 from experiments.core.jobs import Failure
 from experiments.core.problem import Problem
 from experiments.core.processes import TimedOut
@@ -26,7 +27,8 @@ def load(pickled: bytes) -> None:
     global _problem
     try:
         _problem = pickle.loads(pickled)
-        _problem.load()
+        if isinstance(_problem, Loads):
+            _problem.load()
     except BaseException as error:
         raise InputError(explained(error)) from None
     keeper.spare_those_running()

@@ -20,13 +20,12 @@ from experiments.core.sections import (
     entry,
     match_keys,
 )
-from experiments.problems import CODE_KEYS, GAMES, OWN, OWN_KEYS, problem_class
+from experiments.problems import CODE_KEYS, GAMES, OWN, OWN_KEYS, TETRIS, problem_class
 from experiments.search.settings import SEARCHES
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
 from tetrisai.inputs import as_path, function_reference
 from tetrisai.usercode.files import Content
 
-DEFAULT_GAME = "tetris"
 _FLAGS = ("out", "workers", "backend", "address", "time_limit")
 
 
@@ -103,9 +102,11 @@ def _check(raw: RawConfig) -> Experiment:
             entries.pop("game", None)
             settings = kind.Settings.parse(entries)
         measure = kind.MeasureSettings.parse(root.measure, ("measure",))
-        make = kind.knowing(objects)
+        if objects and game != TETRIS:
+            raise InputError("in this game an evaluator is a name or a file, not a Python object")
+        rest: tuple[Any, ...] = (raw.folder, objects) if objects else (raw.folder,)
         plan = plan_stages(
-            root.seed, lambda each: make(settings, each, raw.folder), measure, root.search
+            root.seed, lambda each: kind(settings, each, *rest), measure, root.search
         )
     name = root.name or raw.name
     resolved: dict[str, Any] = {
@@ -125,7 +126,7 @@ def _check(raw: RawConfig) -> Experiment:
 
 def _game(problem: object) -> str:
     is_own = any(entry(problem, key) is not None for key in OWN_KEYS)
-    given = as_text(entry(problem, "game") or (OWN if is_own else DEFAULT_GAME))
+    given = as_text(entry(problem, "game") or (OWN if is_own else TETRIS))
     return given if function_reference(given) else match_name(given, GAMES, "game")
 
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from experiments.core import formatting
-from experiments.core.abilities import Fits, Fitter, Hurries, Pilots
+from experiments.core.abilities import Fits, Fitter, Hurries, Pilots, smallest_block
 from experiments.core.findings import BASELINE
-from experiments.core.problem import FEWEST_CALLS, Candidate, Problem
+from experiments.core.problem import Candidate, Problem
 from experiments.core.sections import Measure, as_mapping, entry
 from experiments.search import designs, settings
 from experiments.search.axes import Axis
@@ -19,7 +19,7 @@ from tetrisai.errors import InputError, match_name, spelling_of, under
 
 FEWEST_CONFIRMING_BLOCKS = 8
 _OVERTIME = 2  # times its planned work, for a confirmation that is close to a proof
-_MOST_AUTO_CALLS = 5000  # blocks in a search: each costs the driver some 50 microseconds
+_MOST_AUTO_CALLS = 5000  # single ones in a search: each costs the driver some 50 microseconds
 _AUTO_BUDGET = 50  # times a candidate's budget, where `auto` is given none of its own
 _AUTO_RANKING = 0.02  # of its budget, for the start and for the result
 _AUTO_PILOT = 0.1  # of its budget, at most
@@ -104,34 +104,23 @@ class Plan:
     def is_optimised(self) -> bool:
         return isinstance(self.search, settings.OpenSearch)
 
-    def design(self) -> designs.Design:
-        """A fresh design. That of an optimiser or of `learn` has the baseline alone."""
-        match self.search:
-            case settings.OneAtATime():
-                return designs.OneAtATimeDesign(self.problem, self.axes)
-            case settings.Grid():
-                return designs.GridDesign(self.problem, self.axes)
-            case settings.Sobol(population=population):
-                return designs.SobolDesign(self.problem, self.axes, population, self.seed)
-            case settings.Coordinate(passes=passes):
-                return designs.CoordinateDesign(self.problem, self.axes, passes)
-        return designs.ListDesign(self.problem, self._listed)
-
     @cached_property
     def candidates(self) -> Mapping[str, Candidate]:
         """Those known before anything is played, by name."""
-        return self.design().ask()
+        if isinstance(self.search, settings.Design):
+            return designs.field_of(self.search, self.problem, self.axes, self.seed)
+        return {BASELINE: self.problem.baseline, **self._listed}
 
     @cached_property
     def count(self) -> int:
         """The most candidates, with the baseline. For `auto`, only it and the result."""
-        if isinstance(self.search, settings.Optimisation):
-            return 1 + (self.search.population + 1) * self.search.generations
-        return 1 + self.is_optimised + len(self.fits) + sum(self.design().sizes())
-
-    @property
-    def fit_steps(self) -> int:
-        return sum(fitter.steps for fitter, _ in self.fits.values())
+        search = self.search
+        if isinstance(search, settings.Optimisation):
+            return 1 + (search.population + 1) * search.generations
+        repeats = isinstance(search, settings.Sobol) and all(axis.is_discrete for axis in self.axes)
+        if isinstance(search, settings.Design) and not repeats:
+            return 1 + designs.size_of(search, self.axes)
+        return len(self.candidates) + len(self.fits) + self.is_optimised
 
     @property
     def search_work(self) -> int:
@@ -156,7 +145,14 @@ class Plan:
     @property
     def hints(self) -> list[str]:
         """What the config may not have meant."""
-        return [hint for stage in self.stages for hint in stage.design().hints()]
+        sampled = (stage for stage in self.stages if isinstance(stage.search, settings.Sobol))
+        return [
+            f"A list is no range here, so {axis.name} takes only those two values. "
+            f"For all between them, write {{min: {axis.low:g}, max: {axis.high:g}}}."
+            for stage in sampled
+            for axis in stage.axes
+            if len(axis.listed) == 2 and axis.low < axis.high
+        ]
 
     def amount(self, work: float) -> str:
         return formatting.count(work, self.problem.unit)
@@ -168,7 +164,7 @@ class Plan:
             return Allowance(0, 0)  # nothing is selected, or not by luck
         if work := last.measure.confirm_budget:
             return Allowance(*[self._in_whole_blocks(work)] * 2)
-        fewest = FEWEST_CALLS if self.problem.metric.paired else 1
+        fewest = self.problem.metric.fewest
         work, most = needed or last.candidate_budget, math.inf
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all
             size = last.problem.block_size
@@ -188,8 +184,8 @@ class Plan:
         """Only `auto` plays blocks of other than the usual size, and not if the config sets one."""
         if not self.auto_budget or self.measure.block_size is not None:
             return self.problem.block_size
-        least = problem.smallest_block(estimator)
-        return math.ceil(self.auto_budget / _MOST_AUTO_CALLS) if problem.unit == "calls" else least
+        least = smallest_block(problem, estimator)
+        return math.ceil(self.auto_budget / _MOST_AUTO_CALLS) if least == 1 else least
 
     def _summary(self) -> str:
         assert self.search is not None
@@ -212,12 +208,8 @@ def _following(before: Plan, search: settings.Search | None) -> settings.Search 
     But a design only screens a few of a game's weights, all of which are meant to be tuned.
     """
     is_open = isinstance(search, settings.OpenSearch) and "parameters" not in search.given()
-    if (
-        search
-        and is_open
-        and before.axes
-        and (before.is_optimised or before.problem.unit == "calls")
-    ):
+    are_meant = any(before.is_optimised or axis.guessed for axis in before.axes)
+    if search and is_open and are_meant:
         return search.model_copy(update={"parameters": {axis.name: Span() for axis in before.axes}})
     return search
 
@@ -241,9 +233,7 @@ def _changed_weights(search: settings.Listed, problem: Problem) -> list[Axis]:
     for name in dict.fromkeys(name for weights in written for name in weights):
         with suppress(InputError):  # a weight of another evaluator
             for found in problem.parameters(name):
-                axes[found.name] = Axis(
-                    found.name, baseline=found.value, low=found.low, high=found.high
-                )
+                axes[found.name] = Axis(found.name, found.value, guessed=found.guessed)
     return [axis for name, axis in axes.items() if name not in TAKEN_NAMES]
 
 

@@ -7,25 +7,31 @@ from typing import Any, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Advice, Arrays, Candidate, Parameter, Replay, Sums
+from experiments.core.problem import Advice, Arrays, Candidate, Parameter, Problem, Replay, Sums
 
 
-@runtime_checkable
-class Replays(Protocol):
+class Looks(Protocol):
+    """Short looks at a candidate, which run as jobs. A problem may have any of them."""
+
     def replay(self, candidate: Candidate, seed: int) -> Replay | None:
         """A short game for the report."""
 
-
-@runtime_checkable
-class Advises(Protocol):
     def advice(self, candidate: Candidate) -> Advice:
-        """What a short look at a player shows. It is asked before a run, and may compile."""
+        """What to tell its author. It is asked before a run, and may compile."""
 
-
-@runtime_checkable
-class Proves(Protocol):
     def fingerprint(self, candidate: Candidate) -> str:
         """A hash of short fixed games, by which a worker proves that it plays like the driver."""
+
+    def sensitivity(
+        self, candidate: Candidate, names: Sequence[str], seed: int
+    ) -> NDArray[np.float64] | None:
+        """Gradients, with a row for each close decision and a column for each named weight."""
+
+
+@runtime_checkable
+class Loads(Protocol):
+    def load(self) -> None:
+        """Prepare the child process of outside code. A fault here stops the run."""
 
 
 @runtime_checkable
@@ -45,17 +51,19 @@ class Pilots(Protocol):
 
 
 @runtime_checkable
-class Hurries(Protocol):
-    def for_samples(self, estimator: str) -> Self:
-        """This problem without the care that only an unbiased score needs, for short blocks."""
+class Cuts(Protocol):
+    def smallest_block(self, estimator: str) -> int:
+        """Any multiple of this is a size that `play` can take."""
+
+
+def smallest_block(problem: Problem, estimator: str) -> int:
+    return problem.smallest_block(estimator) if isinstance(problem, Cuts) else problem.block_size
 
 
 @runtime_checkable
-class Probes(Protocol):
-    def sensitivity(
-        self, candidate: Candidate, names: Sequence[str], seed: int
-    ) -> NDArray[np.float64] | None:
-        """Gradients, with a row for each close decision and a column for each named weight."""
+class Hurries(Protocol):
+    def for_samples(self, estimator: str) -> Self:
+        """This problem without the care that only an unbiased score needs, for short blocks."""
 
 
 class Fitter(ABC):

@@ -25,8 +25,8 @@ class FileInUse(OSError):
     """Windows and its shares let nobody replace or delete a file that a program has open."""
 
 
-def write_file(path: Path, content: bytes) -> bool:
-    """Replace a file in one step, unless it already holds `content`. Returns whether it did.
+def write_file(path: Path, content: bytes) -> None:
+    """Replace a file in one step, unless it already holds `content`.
 
     A copy of a user's file is never more readable than the original, not even for a moment.
     """
@@ -35,7 +35,7 @@ def write_file(path: Path, content: bytes) -> bool:
         if path.stat().st_size == len(content) and path.read_bytes() == content:
             if isinstance(content, Content) and (found := path.stat().st_mode & 0o777) & ~mode:
                 path.chmod(found & mode)
-            return False
+            return
     temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         path.parent.mkdir(exist_ok=True)
@@ -48,7 +48,6 @@ def write_file(path: Path, content: bytes) -> bool:
         with suppress(OSError):
             temporary.unlink()
         raise type(error)(error.errno, error.strerror, str(path)) from None
-    return True
 
 
 def copy_file(original: Path, copy: Path) -> None:

@@ -1,14 +1,13 @@
 """The pure pieces of work that go to a worker, and where their seeds come from."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from experiments.core.abilities import Advises, Fitter, Probes, Proves, Replays
-from experiments.core.problem import Advice, Arrays, Candidate, Played, Problem, Replay, Sums
+from experiments.core.abilities import Fitter
+from experiments.core.problem import Arrays, Candidate, Played, Problem, Sums
 from tetrisai.errors import InputError
 
 # Where failures are known to heal, so many times the retries are allowed. With the usual two, a
@@ -65,27 +64,12 @@ class AdvanceFit(NamedTuple):
         return self.fitter.advance(state, self.number, self.seed)
 
 
-class FindSensitivity(NamedTuple):
-    names: Sequence[str]
-    seed: int
+class Look(NamedTuple):
+    """Calls one of the methods of `Looks` on the candidate. A problem that lacks it gives None."""
 
-    def run(self, problem: Problem, candidate: Candidate) -> NDArray[np.float64] | None:
-        assert isinstance(problem, Probes)
-        return problem.sensitivity(candidate, self.names, self.seed)
+    method: Callable[..., Any]
+    arguments: tuple[object, ...] = ()
 
-
-class TakeAdvice(NamedTuple):
-    def run(self, problem: Problem, candidate: Candidate) -> Advice:
-        return problem.advice(candidate) if isinstance(problem, Advises) else Advice()
-
-
-class TakeFingerprint(NamedTuple):
-    def run(self, problem: Problem, candidate: Candidate) -> str:
-        return problem.fingerprint(candidate) if isinstance(problem, Proves) else ""
-
-
-class MakeReplay(NamedTuple):
-    seed: int
-
-    def run(self, problem: Problem, candidate: Candidate) -> Replay | None:
-        return problem.replay(candidate, self.seed) if isinstance(problem, Replays) else None
+    def run(self, problem: Problem, candidate: Candidate) -> Any:
+        own = getattr(problem, self.method.__name__, None)
+        return own and own(candidate, *self.arguments)

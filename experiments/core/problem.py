@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -27,8 +27,7 @@ Sums = Mapping[str, float]
 FROM_PYTHON = "python:"  # begins the name of an evaluator that a config holds as an object
 # A sum that a block may have: a guess at how much of its denominator was chance. It averages zero.
 BAD_LUCK = "bad_luck"
-# Before a real score is judged. So many calls miss an outcome of one in 17 with a chance of 2%.
-FEWEST_CALLS = 64
+_FEWEST_CALLS = 64  # so many miss an outcome of one in 17 with a chance of 2%
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +90,11 @@ class Metric:
     def paired(self) -> bool:
         """Whether scores are plain means of any sign, which are compared seed by seed."""
         return self.bounds[0] == -math.inf or Noise.SAMPLE in self.estimators.values()
+
+    @property
+    def fewest(self) -> int:
+        """The work before a candidate may be dropped or proven, to have met its rare outcomes."""
+        return _FEWEST_CALLS if self.paired else 0
 
 
 @dataclass(frozen=True)
@@ -161,6 +165,15 @@ class Advice:
     slowness: int = 1  # the `measure.slowness` that suits it, for a problem that has that key
 
 
+@dataclass(frozen=True)
+class Calling:
+    """How a problem's outside code is called."""
+
+    retries: int = 2  # further tries of a job in which it has failed
+    env: Mapping[str, str] = field(default_factory=dict)  # they travel, but are never stored
+    seeds: int = 2**63  # a block's seed is below this
+
+
 class Problem(ABC):
     """A game with its rules and its metric, as parameters and blocks.
 
@@ -172,7 +185,6 @@ class Problem(ABC):
     Settings: ClassVar[type[Section]] = Weights  # the config's `problem` section
     MeasureSettings: ClassVar[type[Measure]] = GamesMeasure  # its `measure` section
     unit: ClassVar[str] = "games"  # the sum that budgets and block sizes count
-    seeds: ClassVar[int] = 2**63  # a block's seed is below this
 
     weights: Mapping[str, Value] = {}  # the baseline's, unless the config changes them
     metric: Metric
@@ -180,11 +192,10 @@ class Problem(ABC):
     title: str = ""  # the game in a few words
     wording: Wording = Wording()
     game: Mapping[str, Any] = {}  # plain JSON data: scores can be compared only where this is equal
-    block_size: int = 10  # a block should take a fraction of a second
+    block_size: int = 10  # a block should take at most a few seconds
     block_settings: Mapping[str, Any] = {}  # the keys of `measure` that change what a block holds
     timeout: float | None = None  # the seconds that outside code may go without a sign of life
-    retries: int = 2  # further tries of a job in which outside code has failed
-    env: Mapping[str, str] = {}  # variables for outside code. They travel, but are never stored.
+    calling: Calling = Calling()
 
     def __init__(self, settings: Any, measure: Any, folder: Path) -> None:
         """Check the two sections, without importing numba. Paths in them start from `folder`."""
@@ -232,22 +243,11 @@ class Problem(ABC):
         problem.baseline = candidate
         return problem
 
-    def smallest_block(self, estimator: str) -> int:
-        """Any multiple of this is a size that `play` can take."""
-        return self.block_size
-
     def player_files(
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `<stem>.yaml` holds for this player, and the files to put beside it, by name."""
         return {"weights": dict(candidate.weights)}, {}
-
-    @classmethod
-    def knowing(cls, objects: Mapping[str, object]) -> Callable[[Any, Any, Path], Self]:
-        """The constructor, for a config that names these Python objects as evaluators."""
-        if objects:
-            raise InputError("in this game an evaluator is a name or a file, not a Python object")
-        return cls
 
     @property
     def counts(self) -> tuple[str, ...]:
@@ -261,9 +261,6 @@ class Problem(ABC):
         it fail. The start of a job is a sign of life, and so is `tetrisai.usercode.pulse.beat`.
         """
         return None
-
-    def load(self) -> None:  # noqa: B027
-        """Prepare that child process. A fault here is no candidate's, and stops the run."""
 
 
 def like(baseline: Value, value: Value) -> Value:

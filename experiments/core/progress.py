@@ -1,14 +1,18 @@
-"""How far a run has come, and who is told about it."""
+"""How far a run has come, and how often that is told."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+
+Clock = Callable[[], float]
+
+_PAUSE_PER_SECOND = 0.005
 
 
 @dataclass(frozen=True)
 class Progress:
     """Plain data, stored as JSON. Work is counted in `unit`, over all invocations of the run."""
 
-    unit: str = "pieces"
+    unit: str = "pieces"  # the problem's, or "steps" while fits last
     stage: str = ""  # of the round being played
     sets_done: int = 0  # the candidates (or fits) that have completed this round
     sets: int = 0
@@ -20,29 +24,39 @@ class Progress:
     seconds: float = 0.0  # on the clock
     cpu_seconds: float = 0.0  # of the workers
 
-    # Fits come before any play, and are counted in steps.
-    fit_steps_done: int = 0
-    fit_steps_left: int = 0
-    fit_rate: float | None = None
-
     @property
     def share_done(self) -> float:
-        """Of the fits while they last, and then of the play."""
-        done, left = self.work_done, self.work_left
-        if self.fit_steps_left:
-            done, left = self.fit_steps_done, self.fit_steps_left
-        return done / max(done + left, 1)
+        return self.work_done / max(self.work_done + self.work_left, 1)
 
     @property
     def seconds_left(self) -> float | None:
-        """Of the fits while they last, and then of the play."""
-        if self.fit_steps_left:
-            return self.fit_steps_left / self.fit_rate if self.fit_rate else None
         return self.work_left / self.rate if self.rate else None
 
 
-class Observer(Protocol):
-    """Shows a run while it goes. What is said once goes to the "experiments" logger instead."""
+# It is called on the run's thread, a few times a second at most, while there is work to play.
+# What is said once goes to the "experiments" logger instead.
+Observer = Callable[[Progress], object]
 
-    def update(self, progress: Progress) -> None:
-        """Called on the run's thread, a few times a second at most, while there is work to play."""
+
+@dataclass
+class Periodic:
+    """Done every `period` seconds, or less often if it would take more than `share` of the time.
+
+    With a `longest` period it also slows down as it grows old, and is not due at once.
+    """
+
+    action: Callable[[], object]
+    clock: Clock
+    period: float
+    longest: float = 0.0
+    share: float = 0.02
+
+    def __post_init__(self) -> None:
+        self._born = self.clock()
+        self._due = self._born + self.period * bool(self.longest)
+
+    def do_if_due(self) -> None:
+        if (start := self.clock()) >= self._due:
+            self.action()
+            aged = min((start - self._born) * _PAUSE_PER_SECOND, self.longest)
+            self._due = start + max(self.period, aged, (self.clock() - start) / self.share)

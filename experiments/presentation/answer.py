@@ -79,7 +79,7 @@ def progress_lines(progress: Progress) -> list[str]:
     """The share and the sets done; the speed and the time left; the leader."""
     sets = progress.sets and f"{progress.stage}: {progress.sets_done:,}/{progress.sets:,} sets"
     pace = [
-        not progress.fit_steps_left and formatting.count(progress.work_done, progress.unit),
+        formatting.count(progress.work_done, progress.unit),
         progress.rate and f"{formatting.number(progress.rate)} {progress.unit}/s",
         progress.seconds_left and f"{formatting.duration(progress.seconds_left)} left",
     ]

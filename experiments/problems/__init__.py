@@ -9,11 +9,12 @@ from tetrisai.inputs import function_reference
 
 OWN = "own"
 OWN_KEYS = ("function", "command")  # either says that the game is a user's own
+TETRIS = "tetris"  # the default, and the one whose evaluators may be Python objects
 CODE_KEYS = (*OWN_KEYS, "bot")  # a problem with any of these runs in its `folder`
 
 # By path, so that a run imports only the game that it plays.
 GAMES = {
-    "tetris": "experiments.problems.tetris:TetrisProblem",
+    TETRIS: "experiments.problems.tetris:TetrisProblem",
     "guideline": "experiments.problems.guideline:GuidelineProblem",
     "connect-four": "experiments.problems.duels:ConnectFourProblem",
     "ywf": "experiments.problems.duels:YwfProblem",

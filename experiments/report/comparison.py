@@ -164,7 +164,7 @@ def _outcome(view: View) -> dict[str, Any]:
         "significant": bool(verdict and verdict.significant),
         "confirmed": bool(leader and leader.confirmed.is_measured),
         **dict(zip(columns, ours + theirs + gain, strict=True)),
-        run.unit: run.progress.work_done,
+        run.unit: run.progress.work_done if run.progress.unit == run.unit else 0,
     }
 
 

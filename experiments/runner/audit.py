@@ -15,14 +15,15 @@ import pandas as pd
 
 from experiments.config.plan import Plan
 from experiments.core import formatting
-from experiments.core.problem import Candidate, Sums
+from experiments.core.jobs import Failure
+from experiments.core.problem import Played, Sums
+from experiments.runner.dispatcher import Errand
 from experiments.runner.identity import OtherExperiment
-from experiments.runner.lab import Lab
+from experiments.runner.lab import Lab, probe
 from experiments.stats.models import noise_of
 from experiments.store import Store
 from experiments.store.blocks import Series
-from experiments.study.repeating import REPEATABLE, agree, play_again
-from experiments.study.requests import Steps
+from experiments.study.repeating import REPEATABLE, agree, job_for
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +31,15 @@ log = logging.getLogger(__name__)
 _SHARE, _SECONDS = 0.1, 2.0
 _FEWEST_BLOCKS, _FEWEST_CALLS, _MOST_BLOCKS = 2, 8, 32
 _MOST_CAUSES = 8
-_NOISY_PAIRS = 16  # of the finalists' blocks, where no two plays are alike
+_NOISY_BLOCKS = 16  # of each finalist, where no two plays are alike
 _NOISY_TAIL = 0.001
 _DRIFT = 2  # the factor by which another day's machine may change the gap between two timings
 
 Block = tuple[Series, int]
+
+
+class Healed(Exception):
+    """A stored failure works now. All are pardoned, so the study must start again."""
 
 
 class Audit:
@@ -42,112 +47,114 @@ class Audit:
 
     def __init__(self, folder: Path, plan: Plan, store: Store, cpu_seconds: float) -> None:
         self._folder, self._plan, self._store = folder, plan, store
+        self._baseline = plan.problem.baseline.digest
         self._stored = store.blocks.counts()  # before this invocation adds any
         total = sum(self._stored.values())
         each = cpu_seconds / max(total, 1)
-        fewest = _FEWEST_CALLS if plan.problem.metric.paired else _FEWEST_BLOCKS
+        fewest = _FEWEST_CALLS if plan.problem.metric.fewest else _FEWEST_BLOCKS
         self._size = max(int(min(_SHARE * total, _SECONDS / (each or 1e-9), _MOST_BLOCKS)), fewest)
         self.seconds = self._size * each
-        self._left = self._size if total else 0
-        self._checked: set[Series] = set()
-        self._retried: set[str] = set()
+        self._left = self._size
+        self._checked: set[str] = set()  # digests
+        self._retried: set[str] = set()  # causes of failure
 
-    def check(self, lab: Lab, winner: Candidate | None = None) -> Steps[bool]:
-        """Check what the study has reused since the last time, while the allowance lasts.
+    def check(self, lab: Lab) -> Errand[None]:
+        """Check what the study has reused: before it plays anything new, and when it has ended.
 
-        The `winner` is checked in any case. Returns whether the stored failures still stand, and
-        raises `OtherExperiment` if the stored blocks do not.
+        Raises `OtherExperiment` if the stored blocks no longer stand.
         """
-        if self._left > 0 or winner:
-            reused = {s: n for s in lab.measuring.known if (n := self._stored.get(s))}
-            if sample := self._sample(reused, winner):
-                yield from self._compare(lab, sample, reused)
-        causes = lab.failures.recalled.keys() - self._retried
-        self._retried |= (new := set(sorted(causes)[: max(_MOST_CAUSES - len(self._retried), 0)]))
-        failed = [lab.failures.recalled[cause] for cause in sorted(new)]
-        if failed and any((yield from self._play(lab, failed))):
-            log.warning("A call that failed before works now, so all failures are tried again.")
-            return False
-        return True
+        self._known = lab.measuring.known
+        reused = {series: blocks for series in self._known if (blocks := self._stored.get(series))}
+        # Until the study names a winner, or if none wins, the rival is the one that played most.
+        rivals = Counter[str]()
+        for series, blocks in reused.items():
+            rivals[series.digest] += blocks * (series.digest != self._baseline)
+        standing = lab.course.standing
+        leader = standing.players[standing.leader].digest
+        if not standing.finished or leader == self._baseline:
+            leader = max(rivals, key=rivals.__getitem__, default=leader)
+        if leader not in self._checked and (sample := self._sample(reused, leader)):
+            yield from self._compare(sample, leader, reused)
 
-    def _sample(self, reused: Mapping[Series, int], winner: Candidate | None) -> list[Block]:
-        """Half from the finalists, the leader's first, and half from all over the run."""
-        finalists = self._finalists(reused, winner)
-        if self._left <= 0 and any(series.digest == finalists[0] for series in self._checked):
-            return []
-        longest = sorted(reused.keys() - self._checked, key=lambda s: (-reused[s], s))
-        firsts = [next((s for s in longest if s.digest == each), None) for each in finalists]
-        sample = list(islice(_in_turn([*filter(None, firsts)], reused), max(self._size // 2, 2)))
-        others = [s for s in reused if s not in self._checked and s.digest not in finalists]
+        causes = sorted(lab.failures.recalled.keys() - self._retried)[:_MOST_CAUSES]
+        self._retried.update(causes)
+        again = yield from self._play([lab.failures.recalled[cause] for cause in causes])
+        if any(isinstance(result, Played) for result in again):
+            log.warning("A call that failed before works now, so all failures are tried again.")
+            lab.failures.pardon()
+            raise Healed
+
+    def _sample(self, reused: Mapping[Series, int], leader: str) -> list[Block]:
+        """Half from the finalists, and half from all over the run while the allowance lasts."""
+        unchecked = (series for series in reused if series.digest not in self._checked)
+        longest = {series.digest: series for series in sorted(unchecked, key=reused.__getitem__)}
+        finalists = [longest.pop(each) for each in (leader, self._baseline) if each in longest]
+        sample = list(islice(_in_turn(finalists, reused), max(self._size // 2, 2)))
+        others = [series for series in reused if longest.get(series.digest) == series]
         if (room := self._left - len(sample)) > 0:
             sample += islice(_in_turn(others[:: -max(len(others) // room, 1)], reused), room)
         self._left -= len(sample)
-        self._checked.update(series for series, _ in sample)
+        self._checked.update(series.digest for series, _ in sample)
         return sample
 
-    def _finalists(self, reused: Mapping[Series, int], winner: Candidate | None) -> list[str]:
-        """Until the study names it, the leader is known by having played the most."""
-        baseline, played = self._plan.problem.baseline.digest, Counter[str]()
-        for series, blocks in reused.items():
-            played[series.digest] += blocks * (series.digest != baseline)
-        leader = winner.digest if winner else max(played, key=played.__getitem__, default=baseline)
-        return list(dict.fromkeys([leader, baseline]))
-
     def _compare(
-        self, lab: Lab, sample: Sequence[Block], reused: Mapping[Series, int]
-    ) -> Steps[None]:
-        fresh = yield from self._play(lab, sample)
+        self, sample: Sequence[Block], leader: str, reused: Mapping[Series, int]
+    ) -> Errand[None]:
+        fresh = yield from self._play(sample)
         stored = [self._store.blocks.sums(*block) for block in sample]
         if all(alike := list(map(agree, fresh, stored))):
             return
         problem, memory = self._plan.problem, self._store.memory
-        is_outside = any(problem.outside_code(lab.measuring.known[s].candidate) for s, _ in sample)
-        was_noisy = REPEATABLE in memory and not memory[REPEATABLE][REPEATABLE]
-        if was_noisy or (
-            is_outside and not all(map(agree, (yield from self._play(lab, sample)), fresh))
-        ):
-            yield from self._compare_noisy(lab, sample[0][0].digest, reused)
+        is_noisy = REPEATABLE in memory and not memory[REPEATABLE][REPEATABLE]
+        if not is_noisy and any(problem.outside_code(self._known[s].candidate) for s, _ in sample):
+            twice = zip(fresh, (yield from self._play(sample)), strict=True)
+            is_noisy = any(isinstance(a, Played) and not agree(b, a.sums) for a, b in twice)
+        if is_noisy:
+            yield from self._compare_noisy(leader, reused)
             return
-        place = alike.index(False)
-        before, now = (self._score(sums[place]) for sums in (stored, fresh))
-        raise self._refusal(f"a block that scored {before} now scores {now}")
+        before, result = stored[alike.index(False)], fresh[alike.index(False)]
+        now = self._score(result.sums) if isinstance(result, Played) else "nothing, since it fails"
+        raise self._refusal(f"a block that scored {self._score(before)} now scores {now}")
 
-    def _compare_noisy(self, lab: Lab, leader: str, reused: Mapping[Series, int]) -> Steps[None]:
-        """Where no two plays are alike, the leader's lead must be about what it was."""
-        baseline = self._plan.problem.baseline.digest
-        pairs = [(s, s._replace(digest=baseline)) for s in reused if s.digest == leader != baseline]
-        lengths = {pair: min(reused.get(series, 0) for series in pair) for pair in pairs}
-        if not lengths or (length := max(lengths.values())) < 2:
+    def _compare_noisy(self, leader: str, reused: Mapping[Series, int]) -> Errand[None]:
+        """Where no two plays are alike, the rival's gain must be about what it was.
+
+        A baseline without a rival must keep its score.
+        """
+        own = (series for series in reused if series.digest == leader)
+        groups = [tuple(dict.fromkeys([s, s._replace(digest=self._baseline)])) for s in own]
+        lengths = {group: min(reused.get(series, 0) for series in group) for group in groups}
+        if (length := max(lengths.values(), default=0)) < 2:
             return  # there is no answer yet, and the confirmation will play the code as it is now
-        pair = max(lengths, key=lengths.__getitem__)
-        blocks = list(islice(_in_turn(pair, dict.fromkeys(pair, length)), 2 * _NOISY_PAIRS))
-        if None in (fresh := (yield from self._play(lab, blocks))):
+        group = max(lengths, key=lengths.__getitem__)
+        numbers = range(min(length, _NOISY_BLOCKS))
+        fresh = yield from self._play([(series, n) for n in numbers for series in group])
+        if len(sums := [each.sums for each in fresh if isinstance(each, Played)]) < len(fresh):
             raise self._refusal("a call that worked now fails")
-        table = pd.DataFrame(fresh).assign(request=np.arange(len(fresh)) % 2)
-        now = self._gain(table.sort_values("request", kind="stable"), pair)
-        before = self._gain(self._store.blocks.table([(series, length) for series in pair]), pair)
-        is_apart = now["high"] < before["low"] or before["high"] < now["low"]
-        least, most = sorted((before["gain"] / _DRIFT, before["gain"] * _DRIFT))
-        if is_apart and not least <= now["gain"] <= most:
-            was, now_is = (formatting.number(each["gain"]) for each in (before, now))
-            raise self._refusal(f"the leader's gain was {was}, and is now {now_is}")
+        table = pd.DataFrame(sums).assign(request=np.arange(len(sums)) % len(group))
+        now, low, high = self._figure(table.sort_values("request", kind="stable"), group)
+        stored = self._store.blocks.table([(series, length) for series in group])
+        before, low_before, high_before = self._figure(stored, group)
+        least, most = sorted((before / _DRIFT, before * _DRIFT))
+        if (high < low_before or high_before < low) and not least <= now <= most:
+            figure = "the best rival's gain" if len(group) > 1 else "the baseline's score"
+            was, now_is = map(formatting.number, (before, now))
+            raise self._refusal(f"{figure} was {was}, and is now {now_is}")
 
-    def _gain(self, blocks: pd.DataFrame, pair: Sequence[Series]) -> "pd.Series[float]":
+    def _figure(self, blocks: pd.DataFrame, group: Sequence[Series]) -> list[float]:
         noise = noise_of(self._plan.problem.metric)
-        table = noise.summarise(blocks, [series.estimator for series in pair])
-        return noise.gains(table[:1], table[1:], _NOISY_TAIL).iloc[0]
+        table = noise.summarise(blocks, [series.estimator for series in group])
+        if len(group) == 1:
+            return list(noise.intervals(table, _NOISY_TAIL).iloc[0])
+        return list(noise.gains(table[:1], table[1:], _NOISY_TAIL).iloc[0])
 
-    def _play(self, lab: Lab, blocks: Sequence[Block]) -> Steps[list[Sums | None]]:
-        wanted = [(lab.measuring.known[series], number) for series, number in blocks]
-        return (yield from play_again(wanted, self._plan))
+    def _play(self, blocks: Sequence[Block]) -> Errand[list[Played | Failure]]:
+        wanted = ((self._known[series], number) for series, number in blocks)
+        return probe([(job_for(each, n, self._plan), each.candidate) for each, n in wanted])
 
-    def _score(self, sums: Sums | None) -> str:
+    def _score(self, sums: Sums) -> str:
         metric = self._plan.problem.metric
-        if sums is None:
-            return "nothing, since it fails"
-        total, count = (
-            formatting.exact(sums[key]) for key in (metric.numerator, metric.denominator)
-        )
+        total, count = map(formatting.exact, (sums[metric.numerator], sums[metric.denominator]))
         return f"{total} ({metric.denominator}: {count})"
 
     def _refusal(self, finding: str) -> OtherExperiment:
@@ -155,10 +162,7 @@ class Audit:
         culprit = "the engine"
         if code := problem.outside_code(problem.baseline):
             culprit = f"{code}, or the data, environment or libraries that it uses,"
-        return OtherExperiment(
-            f"{culprit} has changed since {self._folder} was begun: {finding}.\n"
-            "Choose another folder with --out, or delete this one to start again."
-        )
+        return OtherExperiment(f"{culprit} has changed since {self._folder} was begun: {finding}.")
 
 
 def _in_turn(series: Sequence[Series], lengths: Mapping[Series, int]) -> Iterator[Block]:

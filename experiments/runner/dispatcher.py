@@ -2,12 +2,12 @@
 
 import json
 import math
-from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from experiments.backends.base import Backend
 from experiments.core.jobs import Job
@@ -47,23 +47,14 @@ class Backlog:
     size: int
 
 
-class Errand(ABC):
-    """What stands between a request and its answer. By default, nothing."""
-
-    def is_done(self) -> bool:
-        return True
-
-    def feed(self, dispatcher: "Dispatcher") -> None:  # noqa: B027
-        """Hand over as much of the work as there is room for."""
-
-    @abstractmethod
-    def answer(self) -> Any: ...
+Result = TypeVar("Result")
+# It yields what to feed to the dispatcher, again and again, until it can return its result.
+Errand = Generator[tuple[Backlog, ...], None, Result]
 
 
 class Dispatcher:
     def __init__(self, open_backend: Callable[[], Backend]) -> None:
         self._open_backend = open_backend
-        self._backend: Backend | None = None
         self._tickets = count()
         self._tasks: dict[int, Sequence[Order]] = {}
         self._task_seconds: dict[int, float] = {}  # estimates, by ticket
@@ -72,19 +63,10 @@ class Dispatcher:
         self.jobs_done = 0
         self.cpu_seconds = 0.0
 
-    @property
+    @cached_property
     def backend(self) -> Backend:
         """It starts on first use, so that a run with nothing to play starts nothing."""
-        if self._backend is None:
-            self._backend = self._open_backend()
-        return self._backend
-
-    def send(self, orders: Sequence[Order]) -> None:
-        """Start one task."""
-        ticket = next(self._tickets)
-        self.backend.submit(ticket, [(order.job, order.candidate) for order in orders])
-        self._tasks[ticket] = orders
-        self._task_seconds[ticket] = sum(self._job_seconds.get(o.kind, math.inf) for o in orders)
+        return self._open_backend()
 
     def feed(self, wanted: Backlog, ahead: Backlog | None = None) -> None:
         """Queue `wanted` for every worker, and give `ahead` to those that would be left idle."""
@@ -93,9 +75,9 @@ class Dispatcher:
         returned = Backlog(self._still_wanted(), len(self._returned))
         for backlog in (returned, wanted):
             while self._has_room(workers) and (orders := self._pack(backlog, workers)):
-                self.send(orders)
+                self._send(orders)
         while ahead and len(self._tasks) < workers and (orders := self._pack(ahead, workers)):
-            self.send(orders)
+            self._send(orders)
 
     def collect(self) -> None:
         """Deliver the results that have come, after a short wait if none has."""
@@ -115,6 +97,12 @@ class Dispatcher:
         while self._tasks:
             self.collect()
         self._returned.clear()
+
+    def _send(self, orders: Sequence[Order]) -> None:
+        ticket = next(self._tickets)
+        self.backend.submit(ticket, [(order.job, order.candidate) for order in orders])
+        self._tasks[ticket] = orders
+        self._task_seconds[ticket] = sum(self._job_seconds.get(o.kind, math.inf) for o in orders)
 
     def _has_room(self, workers: int) -> bool:
         if len(self._tasks) < _TASKS_PER_WORKER * workers:

@@ -5,20 +5,18 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from experiments.backends import Backend, open_backend
 from experiments.config.plan import Plan
-from experiments.core.problem import Candidate
-from experiments.core.progress import Observer, Progress
+from experiments.core.progress import Clock, Observer, Periodic, Progress
 from experiments.loaded import Run
-from experiments.runner.audit import Audit
-from experiments.runner.dispatcher import Dispatcher, Errand
+from experiments.runner.audit import Audit, Healed
+from experiments.runner.dispatcher import Backlog, Dispatcher
 from experiments.runner.lab import Lab
-from experiments.runner.pacing import Clock, Pause, Paused, Periodic, Speedometer
+from experiments.runner.pacing import Pause, Paused
 from experiments.runner.publisher import Publisher
 from experiments.store import Store
-from experiments.study import Course
+from experiments.store.outputs import State
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +24,7 @@ _SHOW_SECONDS = 0.25
 _SAVE_SECONDS = 1.0
 _RANK_SECONDS = 1.0
 _REPORT_SECONDS = 10.0
+_RESTATE_SECONDS = 1.5, 60.0  # at first and at last, since each time costs some megabytes
 _WORTH_WORKERS = 10.0  # seconds of play: less is done sooner than they start
 _START_SECONDS = 10.0  # after which no result from a user's call is no sign of a slow start
 
@@ -37,7 +36,6 @@ class Driver:
         store: Store,
         publisher: Publisher,
         start_backend: Callable[[], Backend],
-        *,
         pause: Pause,
         observer: Observer | None,
         clock: Clock,
@@ -46,12 +44,10 @@ class Driver:
         self._pause, self._observer, self._clock = pause, observer, clock
         self._started = self._backend_started = clock()
         self._earlier = publisher.status.progress
-        self._speedometer, self._fit_speedometer = Speedometer(clock), Speedometer(clock)
         self._playing = False  # a run that only replays its study leaves the folder as it is
         self._workers: int | None = None
         self._audited = 0  # the jobs that were done before it began to play
-        self._ranked: object = None  # the latest standing that is in the tables
-        self._reported: object = None  # and in the report
+        self._ranked = self._reported = 0  # the versions of the standing in the tables and report
         self._closing = ExitStack()
         self._audit = Audit(publisher.folder, plan, store, self._earlier.cpu_seconds)
         self._dispatcher = Dispatcher(partial(self._start, start_backend))
@@ -60,14 +56,13 @@ class Driver:
             Periodic(self._save, clock, _SAVE_SECONDS, share=0.1),
             Periodic(self._rank, clock, _RANK_SECONDS),
             Periodic(self._report, clock, _REPORT_SECONDS),
+            Periodic(publisher.restate, clock, *_RESTATE_SECONDS),
         )
 
     def drive(self) -> Run:
         with self._closing:  # results are saved before the backend closes, which takes a while
             try:
-                while not self._follow_study():
-                    self._lab.failures.pardon()
-                    self._dispatcher.drain()
+                self._follow_study()
             except BaseException as error:
                 # A batch system sends SIGTERM to every process, which takes the workers down.
                 lost_workers = isinstance(error, Exception) and self._pause.terminated
@@ -78,35 +73,30 @@ class Driver:
                 raise
             self._store.save()
             self._show()
-            asked = self._lab.measuring.asked
-            return self._publisher.finish(self._course.findings(), asked, self._progress())
+            findings, asked = self._lab.course.findings(), self._lab.measuring.asked
+            return self._publisher.finish(findings, asked, self._progress())
 
-    def _follow_study(self) -> bool:
-        """Answer the study from its start to its end, unless a stored failure has healed."""
-        self._lab, self._course = Lab(self._plan, self._store), Course(self._plan)
-        while request := self._course.request:
-            errand = self._lab.take_on(request)
-            if not errand.is_done():
-                if not self._passes_audit(self._dispatcher):
-                    return False
-                self._begin()
-            self._course.tell(self._complete(errand, self._dispatcher))
-        return self._passes_audit(self._dispatcher_for_little(), winner=self._course.leader[1])
+    def _follow_study(self) -> None:
+        self._lab = Lab(self._plan, self._store, self._clock)
+        with suppress(Healed):
+            for work in self._lab.follow_study():
+                if not self._playing:
+                    self._check_store(self._dispatcher)
+                    self._begin()
+                self._turn(work, self._dispatcher)
+            self._check_store(self._dispatcher_for_little())
+            return
+        self._dispatcher.drain()
+        self._follow_study()
 
-    def _complete(self, errand: Errand, dispatcher: Dispatcher) -> Any:
-        while not errand.is_done():
-            errand.feed(dispatcher)
-            self._attend(dispatcher)
-            dispatcher.collect()
-        return errand.answer()
+    def _check_store(self, dispatcher: Dispatcher) -> None:
+        for work in self._audit.check(self._lab):
+            self._turn(work, dispatcher)
 
-    def _passes_audit(self, dispatcher: Dispatcher, winner: Candidate | None = None) -> bool:
-        steps, answer = self._audit.check(self._lab, winner), None
-        try:
-            while True:
-                answer = self._complete(self._lab.take_on(steps.send(answer)), dispatcher)
-        except StopIteration as end:
-            return bool(end.value)
+    def _turn(self, work: tuple[Backlog, ...], dispatcher: Dispatcher) -> None:
+        dispatcher.feed(*work)
+        self._attend(dispatcher)
+        dispatcher.collect()
 
     def _dispatcher_for_little(self) -> Dispatcher:
         """A finished run is checked in this process, unless that would take long."""
@@ -117,8 +107,7 @@ class Driver:
         )
 
     def _start(self, start_backend: Callable[[], Backend]) -> Backend:
-        if self._pause.is_due(awaiting_first_result=True):
-            raise Paused
+        self._pause.check()
         backend = self._closing.enter_context(start_backend())
         log.info("Playing on %s", backend.description)
         self._backend_started = self._clock()
@@ -126,9 +115,9 @@ class Driver:
 
     def _begin(self) -> None:
         """The workers start first, so that a run which cannot have them leaves the folder alone."""
-        if not self._playing and self._dispatcher.backend:
-            self._publisher.begin(self._progress())
-            self._playing, self._audited = True, self._dispatcher.jobs_done
+        _ = self._dispatcher.backend
+        self._publisher.begin(self._progress())
+        self._playing, self._audited = True, self._dispatcher.jobs_done
 
     def _attend(self, dispatcher: Dispatcher) -> None:
         before, self._workers = self._workers, dispatcher.backend.workers
@@ -136,13 +125,10 @@ class Driver:
             log.warning("No worker is left. Finished work is saved; waiting for a node to join.")
         elif before == 0 and self._workers > 0:
             log.info("Workers are back: %d", self._workers)
-        compiles = self._plan.problem.unit != "calls"
+        compiles = hasattr(self._plan.problem, "fingerprint")
         starting = compiles or self._clock() - self._backend_started < _START_SECONDS
         has_result = self._playing and dispatcher.jobs_done > self._audited
-        if self._pause.is_due(
-            awaiting_first_result=starting and self._workers > 0 and not has_result
-        ):
-            raise Paused
+        self._pause.check(awaiting_first_result=starting and self._workers > 0 and not has_result)
         for duty in self._duties if self._playing else ():
             duty.do_if_due()
 
@@ -152,48 +138,37 @@ class Driver:
         problem = self._plan.problem
         if not self._dispatcher.jobs_done and (code := problem.outside_code(problem.baseline)):
             log.warning("%s has given no result in all this time: it is slow, or it hangs.", code)
-        findings = self._course.findings()
-        return self._publisher.pause(replace(findings, verdict=None), self._progress())
+        findings = replace(self._lab.course.findings(), verdict=None)
+        return self._publisher.pause(findings, self._progress())
 
     def _save_interrupted(self) -> None:
         if self._playing:
-            self._store.save()
-            self._publisher.note("interrupted", self._progress())
+            self._save("interrupted")
+            self._publisher.restate()
             log.info("Stopped. Finished work is saved, and the same command resumes the run.")
 
     def _show(self) -> None:
         if self._observer and self._playing:
-            self._observer.update(self._progress())
+            self._observer(self._progress())
 
-    def _save(self) -> None:
+    def _save(self, state: State = "running") -> None:
         self._store.save()
-        self._publisher.note("running", self._progress())
+        self._publisher.note(state, self._progress())
 
     def _rank(self) -> None:
-        if self._course.standing is not self._ranked:
-            self._ranked = self._course.standing
-            self._publisher.write_standing(self._course.findings())
+        if self._ranked != (version := self._lab.course.standing.version):
+            self._ranked = version
+            self._publisher.write_standing(self._lab.course.findings())
 
     def _report(self) -> None:
-        if self._reported is not self._ranked:
+        if self._reported != self._ranked:
             self._reported = self._ranked
             self._publisher.write_report(self._publisher.status)
 
     def _progress(self) -> Progress:
-        tally, course = self._lab.tally, self._course
-        return Progress(
-            unit=self._plan.problem.unit,
-            stage=tally.stage,
-            sets_done=tally.sets_done,
-            sets=tally.sets,
-            work_done=tally.work_done,
-            work_left=max(course.work_planned - tally.work_done, 0) if course.request else 0,
-            rate=self._speedometer.read(tally.work_played),
-            leader=course.leader[0] if course.standing.begun else None,
+        return replace(
+            self._lab.progress(),
             workers=self._workers or 0,
             seconds=self._earlier.seconds + self._clock() - self._started,
             cpu_seconds=self._earlier.cpu_seconds + self._dispatcher.cpu_seconds,
-            fit_steps_done=tally.fit_steps_done,
-            fit_steps_left=tally.fit_steps - tally.fit_steps_done,
-            fit_rate=self._fit_speedometer.read(tally.fit_steps_played),
         )

@@ -6,8 +6,8 @@ from typing import Any
 
 from experiments.backends.sandbox import run_job, run_timed
 from experiments.config.plan import Plan
-from experiments.core.abilities import Pilots
-from experiments.core.jobs import AdvanceFit, Failure, PlayBlock, TakeFingerprint
+from experiments.core.abilities import Looks, Pilots, smallest_block
+from experiments.core.jobs import AdvanceFit, Failure, Look, PlayBlock
 from experiments.core.problem import Candidate, Problem, Sums
 from experiments.runner.dispatcher import kind_of
 from tetrisai.errors import InputError
@@ -35,7 +35,7 @@ def _stage_seconds(plan: Plan) -> float:
     if plan.fits:
         fitter, _ = next(iter(plan.fits.values()))
         _, (step,) = run_timed(plan.problem, [(AdvanceFit(fitter, None, 0, 0), baseline)])
-        total += step * plan.fit_steps
+        total += step * sum(fitter.steps for fitter, _ in plan.fits.values())
     return total
 
 
@@ -53,8 +53,8 @@ def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple
 
     A block has fixed costs, such as its warm-up. Only what a part adds to the last is scaled up.
     """
-    _checked(run_job(problem, TakeFingerprint(), candidate))  # loads the kernels
-    least, whole = problem.smallest_block(estimator), problem.block_size
+    _checked(run_job(problem, Look(Looks.fingerprint), candidate))  # loads the kernels
+    least, whole = smallest_block(problem, estimator), problem.block_size
 
     def timed(size: int) -> tuple[Sums, float]:
         job = PlayBlock(estimator, 0, size, keep_histogram=False)

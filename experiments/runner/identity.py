@@ -6,18 +6,16 @@ its candidates may change.
 
 import json
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from experiments.config import Experiment
 from experiments.config.plan import Plan
 from experiments.config.raw import leaves
+from experiments.core.formatting import at_most
 from experiments.core.problem import Candidate
-from experiments.runner.dispatcher import kind_of
 from experiments.search.parameters import DEFAULT_COUNT
 from experiments.search.settings import Optimisation
 from experiments.store.formats import pack_record, unpack_record
@@ -28,13 +26,16 @@ from tetrisai.usercode.files import digest_of
 
 log = logging.getLogger(__name__)
 
-_MOST_FINGERPRINTS = 8  # every worker plays them all before its first block
 _MOST_DIFFERENCES = 12
 _MOST_BLOCK = "most_block_pieces"
 
 
 class OtherExperiment(InputError):
     """The folder's work is not that of this config, or of this code as it is now."""
+
+    def __str__(self) -> str:
+        remedy = "Choose another folder with --out, or delete this one to start again."
+        return f"{super().__str__()}\n{remedy}"
 
 
 def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experiment:
@@ -78,15 +79,6 @@ def identity(plan: Plan) -> dict[str, Any]:
         fixed = search.model_dump(mode="json", exclude={"generations", "then"}, exclude_none=True)
         data["search"] = fixed | {"parameters": parameters}
     return _without_source(data)
-
-
-def samples(plan: Plan) -> list[Candidate]:
-    """A player of each kind, for the workers to prove themselves on."""
-    firsts: dict[str, Candidate] = {}
-    for candidate in (plan.problem.baseline, *plan.candidates.values()):
-        firsts.setdefault(kind_of(candidate), candidate)
-    fitters = (fitter for stage in plan.stages for fitter, _ in stage.fits.values())
-    return [*islice(firsts.values(), _MOST_FINGERPRINTS), *(f.sample() for f in islice(fitters, 1))]
 
 
 def manifest_of(experiment: Experiment, stored: Manifest | None) -> Manifest:
@@ -137,10 +129,8 @@ def _check_identity(folder: Path, stored: Manifest, experiment: Experiment) -> N
         if before.get(key) != now.get(key) and key not in newer
     ]
     if differences:
-        raise OtherExperiment(
-            f"{folder} holds a different experiment:\n{_listed(differences)}"
-            "Choose another folder with --out, or delete this one to start again."
-        )
+        lines = (f"\n  {printable(line)}" for line in at_most(_MOST_DIFFERENCES, differences))
+        raise OtherExperiment(f"{folder} holds a different experiment:{''.join(lines)}")
 
 
 def _without_source(identity: Any) -> dict[str, Any]:
@@ -159,13 +149,6 @@ def _difference(key: KeyPath, before: object, now: object) -> str:
         change = "is new" if not before else "has changed" if now else "is no longer used"
         return f"{key[2]} {change}"
     return f"{_dotted(key)}: was {_brief(before)}, now {_brief(now)}"
-
-
-def _listed(lines: Sequence[str]) -> str:
-    shown = list(lines[:_MOST_DIFFERENCES])
-    if hidden := len(lines) - len(shown):
-        shown.append(f"and {hidden} more")
-    return "".join(f"  {printable(line)}\n" for line in shown)
 
 
 def _dotted(key: KeyPath) -> str:

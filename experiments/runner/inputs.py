@@ -14,18 +14,12 @@ _INPUTS = "inputs"
 _REPLACED = ("best", "leader")
 
 
-def named_outputs(folder: Path, experiment: Experiment) -> set[Path]:
-    """The files of the run that its config names."""
-    named = (named_file(value, folder) for value in leaves(experiment.config).values())
-    inside = (path.resolve() for path in named if path)
-    return {path for path in inside if path.parent == folder.resolve() and path.stem in _REPLACED}
-
-
-def with_kept_inputs(folder: Path, experiment: Experiment) -> Experiment:
-    """The experiment with copies in place of those files, made when they were first named."""
-    outputs, changes = named_outputs(folder, experiment), {}
+def with_kept_inputs(folder: Path, experiment: Experiment) -> tuple[Experiment, set[str]]:
+    """It with copies in place of those files, made when they were first named, and their names."""
+    changes, names = {}, set()
     for key, value in leaves(experiment.config).items():
-        if (named := named_file(value, folder)) and (path := named.resolve()) in outputs:
+        path = (named := named_file(value, folder)) and named.resolve()
+        if path and path.parent == folder.resolve() and path.stem in _REPLACED:
             copy = path.parent / _INPUTS / path.name
             if not copy.exists():
                 parts = [*folder.glob(f"{path.stem}.*"), *folder.glob(f"{path.stem}.*/**/*")]
@@ -34,4 +28,5 @@ def with_kept_inputs(folder: Path, experiment: Experiment) -> Experiment:
                     copy_file(part, copy.parent / part.relative_to(folder))
             log.info("This run replaces %s, so it plays the copy in %s.", path.name, copy)
             changes[key] = value.replace(str(named), str(copy))
-    return experiment.changed(changes)
+            names.add(path.name)
+    return experiment.changed(changes), names

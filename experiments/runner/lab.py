@@ -1,73 +1,71 @@
-"""Turns each of a study's requests into an errand: what the store lacks, and then the answer."""
+"""Answers a study: from the store where it can, and else with what the workers bring."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from experiments.config.plan import Plan
 from experiments.core.files import short_hash
-from experiments.core.problem import Arrays
-from experiments.runner.dispatcher import Backlog, Dispatcher, Errand, Order, kind_of
+from experiments.core.jobs import Job
+from experiments.core.problem import Arrays, Candidate
+from experiments.core.progress import Clock, Progress
+from experiments.runner.dispatcher import Backlog, Errand, Order, kind_of
 from experiments.runner.failures import Failures
 from experiments.runner.fitting import Fitting
 from experiments.runner.measuring import Measuring
-from experiments.runner.pacing import Tally
 from experiments.store import Store
-from experiments.study.requests import Fit, Measure, Probe, Remember, Request
+from experiments.study import Course
+from experiments.study.requests import Fit, Measure, Probe, Remember
 
 
 class Lab:
-    def __init__(self, plan: Plan, store: Store) -> None:
-        self._plan, self._store = plan, store
-        self.tally = Tally()
+    def __init__(self, plan: Plan, store: Store, clock: Clock) -> None:
+        self._memory, self.course = store.memory, Course(plan)
         self.failures = Failures(store.memory, plan.problem)
-        self.measuring = Measuring(plan, store.blocks, self.failures, self.tally)
+        self.measuring = Measuring(plan, store.blocks, self.failures, clock)
+        self._fitting = Fitting(plan, store.checkpoints, clock)
 
-    def take_on(self, request: Request) -> Errand:
-        match request:
-            case Measure():
-                return self.measuring.take_on(request)
-            case Fit():
-                return Fitting(request, self._plan, self._store.checkpoints, self.tally)
-            case Probe():
-                return _Probing(request)
-            case Remember():
-                return _Recalling(partial(self._remember, request))
+    def follow_study(self) -> Errand[None]:
+        """From its start to its end. It yields only where the store lacks an answer."""
+        answer: object
+        while request := self.course.request:
+            match request:
+                case Measure():
+                    answer = yield from self.measuring.measure(request)
+                case Fit(fits):
+                    answer = yield from self._fitting.fit(fits)
+                case Probe(jobs):
+                    answer = yield from probe(jobs)
+                case Remember():
+                    answer = self._remember(request)
+            self.course.tell(answer)
+
+    def progress(self) -> Progress:
+        """Of the fits while they last, and else of the play."""
+        standing, request = self.course.standing, self.course.request
+        planned = standing.work_planned if request else 0
+        progress = self._fitting.progress() or self.measuring.progress(planned)
+        return replace(progress, leader=standing.leader if standing.races else None)
 
     def _remember(self, request: Remember) -> Arrays | None:
-        name, memory = request.name, self._store.memory
+        name = request.name
         if request.derived:  # from blocks of these methods, and from the failures that now stand
             if methods := self.measuring.methods:
                 name += f"-{short_hash(sorted(methods))}"
             name += self.failures.era
-        if request.arrays is None and name not in memory:
+        if request.arrays is None and name not in self._memory:
             return None
-        return memory.setdefault(name, request.arrays or {})
+        return self._memory.setdefault(name, request.arrays or {})
 
 
-class _Probing(Errand):
-    def __init__(self, request: Probe) -> None:
-        self._count = len(request.jobs)
-        self._results: dict[int, Any] = {}
-        orders = (
-            Order(job, candidate, partial(self._results.__setitem__, place), kind_of(candidate))
-            for place, (job, candidate) in enumerate(request.jobs)
-        )
-        self._backlog = Backlog(orders, self._count)
-
-    def is_done(self) -> bool:
-        return len(self._results) == self._count
-
-    def feed(self, dispatcher: Dispatcher) -> None:
-        dispatcher.feed(self._backlog)
-
-    def answer(self) -> list[Any]:
-        return [self._results[place] for place in range(self._count)]
-
-
-class _Recalling(Errand):
-    def __init__(self, recall: Callable[[], Arrays | None]) -> None:
-        self._recall = recall
-
-    def answer(self) -> Arrays | None:
-        return self._recall()
+def probe(jobs: Sequence[tuple[Job, Candidate]]) -> Errand[list[Any]]:
+    results: dict[int, Any] = {}
+    orders = (
+        Order(job, candidate, partial(results.__setitem__, place), kind_of(candidate))
+        for place, (job, candidate) in enumerate(jobs)
+    )
+    backlog = Backlog(orders, len(jobs))
+    while len(results) < len(jobs):
+        yield (backlog,)
+    return [results[place] for place in range(len(jobs))]

@@ -7,24 +7,25 @@ from itertools import chain, groupby
 from operator import attrgetter, itemgetter
 from random import Random
 
-import pandas as pd
-
 from experiments.config.plan import Plan
 from experiments.core.jobs import Failure, PlayBlock
 from experiments.core.problem import Played
-from experiments.runner.dispatcher import Backlog, Dispatcher, Errand, Order, kind_of
+from experiments.core.progress import Clock, Progress
+from experiments.runner.dispatcher import Backlog, Errand, Order, kind_of
 from experiments.runner.failures import Failures
-from experiments.runner.pacing import Tally
+from experiments.runner.pacing import Speedometer
 from experiments.store.blocks import BLOCKS_WITH_HISTOGRAM, Block, BlockStore, Series
 from experiments.study.repeating import job_for
-from experiments.study.requests import Blocks, Measure
+from experiments.study.requests import Blocks, Measure, Measured
 
 
-class Measuring(Errand):
-    """One errand serves every `Measure` in turn, since what was played ahead outlasts each."""
+class Measuring:
+    """It serves every `Measure` in turn, since what was played ahead outlasts each."""
 
-    def __init__(self, plan: Plan, store: BlockStore, failures: Failures, tally: Tally) -> None:
-        self._plan, self._store, self._failures, self._tally = plan, store, failures, tally
+    def __init__(self, plan: Plan, store: BlockStore, failures: Failures, clock: Clock) -> None:
+        self._plan, self._store, self._failures = plan, store, failures
+        self._speed, self._work_done = Speedometer(clock), 0  # all that the study has been given
+        self._stage, self._sets = "", 0  # of the latest request
         self.asked: dict[Series, int] = {}  # how many blocks of each series
         self.known: dict[Series, Blocks] = {}  # how each is played
         self.methods: set[str] = set()  # of those series
@@ -36,32 +37,29 @@ class Measuring(Errand):
         self._keeps_early = bool(plan.problem.outside_code(plan.problem.baseline))
         self._shuffle = Random(plan.seed).shuffle
 
-    def take_on(self, request: Measure) -> "Measuring":
-        self._wanted = [(self._series(each), each.count) for each in request.wanted]
-        for (series, count), blocks in zip(self._wanted, request.wanted, strict=True):
+    def measure(self, request: Measure) -> Errand[Measured]:
+        wanted = [(self._series(each), each.count) for each in request.wanted]
+        for (series, count), blocks in zip(wanted, request.wanted, strict=True):
             self.known[series] = blocks
-            self._ask(series, self._failures.before_any(series, count), blocks.size)
-        self._tally.sets = len(dict(self._wanted))
-        self._tally.sets_done = self._tally.sets - len(self._owed)
-        self._tally.stage = request.wanted[0].stage
+            self._ask(series, min(count, self._failures.first(series)[0]), blocks.size)
+        self._stage, self._sets = request.wanted[0].stage, len(dict(wanted))
         early, self._early = self._early, []
         for block, size in early:
             self._keep(block, size)
-        self._backlog = Backlog(self._orders(request.wanted), sum(self._owed.values()))
+        backlog = Backlog(self._orders(request.wanted), sum(self._owed.values()))
         tiers = (list(tier) for _, tier in groupby(request.ahead, attrgetter("stage", "count")))
         spare = chain.from_iterable(map(self._orders, tiers))
-        self._spare = Backlog(spare, sum(a.count for a in request.ahead))
-        return self
+        ahead = Backlog(spare, sum(each.count for each in request.ahead))
+        while self._owed:
+            yield backlog, ahead
+        ends = [(series, count, *self._failures.first(series)) for series, count in wanted]
+        causes = {place: cause for place, (_, count, end, cause) in enumerate(ends) if end < count}
+        return self._store.table([(s, min(count, end)) for s, count, end, _ in ends]), causes
 
-    def is_done(self) -> bool:
-        return not self._owed
-
-    def feed(self, dispatcher: Dispatcher) -> None:
-        dispatcher.feed(self._backlog, self._spare)
-
-    def answer(self) -> pd.DataFrame:
-        sound = [(series, self._failures.before_any(series, n)) for series, n in self._wanted]
-        return self._failures.added_to(self._store.table(sound), self._wanted)
+    def progress(self, planned: int) -> Progress:
+        sets = self._sets - len(self._owed), self._sets
+        work = self._work_done, max(planned - self._work_done, 0)
+        return Progress(self._plan.problem.unit, self._stage, *sets, *work, self._speed.read())
 
     def _series(self, blocks: Blocks) -> Series:
         problem = self._plan.problem
@@ -76,7 +74,7 @@ class Measuring(Errand):
             self.asked[series] = count
             self.methods.update(filter(None, [series.method]))
             found = self._store.count(series, new)
-            self._tally.work_done += found * size
+            self._work_done += found * size
             if found < len(new):
                 self._owed[series] = self._owed.get(series, 0) + len(new) - found
 
@@ -108,7 +106,7 @@ class Measuring(Errand):
     def _receive(
         self, series: Series, number: int, job: PlayBlock, result: Played | Failure
     ) -> None:
-        self._tally.work_played += job.size
+        self._speed.work += job.size
         if not self._failures.precedes(series, number):
             return
         if isinstance(result, Failure):
@@ -134,11 +132,10 @@ class Measuring(Errand):
         self._store.add(block)
         self._sent.remove((series, block.number))
         if not is_early:
-            self._tally.work_done += size
+            self._work_done += size
             self._owe(series, self._owed[series] - 1)
 
     def _owe(self, series: Series, count: int) -> None:
         self._owed[series] = count
         if not count:
             del self._owed[series]
-            self._tally.sets_done += 1

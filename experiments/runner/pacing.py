@@ -1,14 +1,13 @@
-"""The driver's clocks: when to pause, when a duty is due, and how fast the work is going."""
+"""The driver's clocks: when to pause, and how fast the work is going."""
 
 import math
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
-Clock = Callable[[], float]
+from experiments.core.progress import Clock
 
 # A limit shorter than the start-up would otherwise pause every invocation before it did anything.
 _GRACE_SECONDS = 30.0
@@ -28,14 +27,13 @@ class Pause:
         self._interrupted = False
         self.terminated = False
 
-    def is_signalled(self) -> bool:
+    def check(self, *, awaiting_first_result: bool = True) -> None:
+        """Raises `Paused` if it should."""
         if self._interrupted:  # the first was raised in a callback from LLVM, which swallowed it
             raise KeyboardInterrupt
-        return self.terminated
-
-    def is_due(self, *, awaiting_first_result: bool) -> bool:
         grace = _GRACE_SECONDS if awaiting_first_result else 0.0
-        return self.is_signalled() or self._clock() >= self._deadline + grace
+        if self.terminated or self._clock() >= self._deadline + grace:
+            raise Paused
 
     @contextmanager
     def on_signals(self) -> Iterator[None]:
@@ -59,45 +57,16 @@ class Pause:
         raise KeyboardInterrupt
 
 
-class Periodic:
-    """Done every `period` seconds, or less often if it would take more than `share` of the time."""
-
-    def __init__(
-        self, action: Callable[[], object], clock: Clock, period: float, share: float = 0.02
-    ) -> None:
-        self._action, self._clock, self._period, self._share = action, clock, period, share
-        self._due = -math.inf
-
-    def do_if_due(self) -> None:
-        if (start := self._clock()) >= self._due:
-            self._action()
-            self._due = start + max(self._period, (self._clock() - start) / self._share)
-
-
-@dataclass
-class Tally:
-    """How far the errands have come. Work is in the problem's unit."""
-
-    stage: str = ""
-    sets_done: int = 0
-    sets: int = 0
-    work_done: int = 0  # all that the study has been given, stored or fresh
-    work_played: int = 0  # in this invocation
-    fit_steps: int = 0
-    fit_steps_done: int = 0
-    fit_steps_played: int = 0  # in this invocation
-
-
 class Speedometer:
     """Work for each second of late. It starts at the first result, which waited for a compiler."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
+        self.work = 0  # all that this invocation has done
         self._readings: deque[tuple[float, float]] = deque()
 
-    def read(self, work: float) -> float | None:
-        """The rate, given all the work so far."""
-        now, readings = self._clock(), self._readings
+    def read(self) -> float | None:
+        now, work, readings = self._clock(), self.work, self._readings
         if work > (readings[-1][1] if readings else 0):
             readings.append((now, work))
         while len(readings) > 2 and now - readings[1][0] > _RATE_WINDOW_SECONDS:

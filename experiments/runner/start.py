@@ -4,31 +4,29 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
-from experiments.backends import Backend, check_options, open_backend
-from experiments.backends.sandbox import close_sandbox, run_job
+from experiments.backends import check_options, open_backend
+from experiments.backends.base import Backend, Fingerprints
+from experiments.backends.sandbox import close_sandbox
 from experiments.config import Experiment, load
-from experiments.config.plan import Plan
 from experiments.config.raw import Config, Overrides
-from experiments.core.abilities import Proves
-from experiments.core.jobs import Failure, TakeFingerprint
-from experiments.core.problem import Candidate, Problem
-from experiments.core.progress import Observer
+from experiments.core.abilities import Looks
+from experiments.core.problem import Problem
+from experiments.core.progress import Clock, Observer
 from experiments.loaded import Run
 from experiments.runner import identity
-from experiments.runner.advice import advise, suited
 from experiments.runner.driver import Driver
-from experiments.runner.inputs import named_outputs, with_kept_inputs
-from experiments.runner.pacing import Clock, Pause, Paused
+from experiments.runner.inputs import with_kept_inputs
+from experiments.runner.looks import advised, look_at_samples
+from experiments.runner.pacing import Pause, Paused
 from experiments.runner.publisher import Publisher
-from experiments.runner.upgrading import enter_confirmations
-from experiments.store import Store, check_ours, stored_manifest
+from experiments.runner.upgrading import open_store
+from experiments.store import check_ours, stored_manifest
 from experiments.store.lock import hold_lock
-from experiments.store.manifest import Manifest
 from experiments.terminal.observers import open_observer
 from tetrisai.inputs import as_duration, as_path
 
@@ -36,9 +34,6 @@ log = logging.getLogger(__name__)
 
 EXIT_PAUSED = 75
 _USUAL_BACKEND = None if sys.platform == "win32" else "ray"  # None leaves it to `check_options`
-
-
-Fingerprints = Sequence[tuple[Candidate, str]]
 
 
 def run(
@@ -100,63 +95,20 @@ def run_in(
     check_ours(folder)
     with hold_lock(folder), ExitStack() as cleanup:
         cleanup.callback(close_sandbox)
-        spared = named_outputs(folder, experiment)
-        experiment = with_kept_inputs(folder, experiment)
+        experiment, spared = with_kept_inputs(folder, experiment)
         if stored := stored_manifest(folder):
             experiment = identity.resumed(folder, stored, experiment)
         log.info("%s: %s", experiment.name, experiment.plan.description)
         for hint in experiment.plan.hints:
             log.warning("%s", hint)
         with suppress(Paused):  # which the driver then finds
-            slowness = advise(experiment.plan, partial(_attend, pause))
-            experiment = experiment if stored else suited(experiment, slowness)
+            experiment = advised(experiment, pause.check, is_new=not stored)
         plan = experiment.plan
-        store = _open_store(folder, plan, stored)
-        manifest = identity.manifest_of(experiment, stored)
-        publisher = Publisher(folder, plan.problem, manifest, stored, spared, experiment.mode)
+        store = open_store(folder, plan, stored)
+        publisher = Publisher(folder, experiment, stored, spared)
 
         def start() -> Backend:
-            return start_backend(plan.problem, _take_fingerprints(plan, pause))
+            fingerprints = list(look_at_samples(plan, Looks.fingerprint, pause.check))
+            return start_backend(plan.problem, fingerprints)
 
-        driver = Driver(plan, store, publisher, start, pause=pause, observer=observer, clock=clock)
-        return driver.drive()
-
-
-def _open_store(folder: Path, plan: Plan, stored: Manifest | None) -> Store:
-    store, problem = Store(folder), plan.problem
-    series = store.blocks.counts()
-    # Without a manifest, only playing the baseline's blocks again can show whose work this is.
-    if series and not stored and problem.baseline.digest not in {each.digest for each in series}:
-        raise identity.OtherExperiment(
-            f"{folder} holds a different experiment: see its config.yaml"
-        )
-    outdated = {
-        s.estimator for s in series if s.method != problem.metric.methods.get(s.estimator, "")
-    }
-    for estimator in sorted(outdated):
-        log.warning(
-            "This folder has blocks from an earlier method of %s, whose scores may differ. "
-            "They are kept, but play no part: their work is done anew.",
-            estimator,
-        )
-    if stored and stored.format < 3:
-        enter_confirmations(folder, plan, store)
-        store.save()
-    return store
-
-
-def _take_fingerprints(plan: Plan, pause: Pause) -> Fingerprints:
-    """A sample that fails has none."""
-    fingerprints, problem = [], plan.problem
-    for sample in identity.samples(plan) if isinstance(problem, Proves) else ():
-        found = run_job(problem, TakeFingerprint(), sample, partial(_attend, pause))
-        if not isinstance(found, Failure):
-            fingerprints.append((sample, found))
-        elif sample.digest == problem.baseline.digest:
-            raise found.of_baseline()
-    return fingerprints
-
-
-def _attend(pause: Pause) -> None:
-    if pause.is_due(awaiting_first_result=True):
-        raise Paused
+        return Driver(plan, store, publisher, start, pause, observer, clock).drive()

@@ -23,8 +23,6 @@ from tetrisai.usercode.survey import name_of_function
 
 _MOST_TRIED = 4  # of the folders that the same call has left, since each costs a check
 
-_MOST_TRIED = 4  # of the folders that the same call has left, since each costs a check
-
 
 def tune(
     function: Callable[[dict[str, Any], int], float] | str,

@@ -29,6 +29,7 @@ class Axis:
     listed: tuple[Value, ...] = ()
     whole: bool = False
     setting: bool = False  # of the player, and not a weight
+    guessed: bool = False  # a user's own parameter, as in `Parameter`
 
     @property
     def is_discrete(self) -> bool:

@@ -1,164 +1,80 @@
-"""Searches that propose whole fields of candidates, to be raced."""
+"""Searches that propose whole fields of candidates, to be raced.
+
+A field has its entrants by name, led by the problem's baseline, and none of them twice.
+"""
 
 import itertools
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Problem, Value
 from experiments.search.axes import Axis, candidate_at
+from experiments.search.settings import Coordinate, Design, Grid, Sobol
 
-Entrants = dict[str, Candidate]
-
-
-class Design(ABC):
-    """Ask for the entrants of a race and tell its winner, `races` times."""
-
-    races = 1
-
-    def __init__(self, problem: Problem, axes: Sequence[Axis] = ()) -> None:
-        self.problem = problem
-        self.axes = axes
-
-    @abstractmethod
-    def sizes(self) -> list[int]:
-        """The most entrants in each race, not counting the baseline or the last race's winner."""
-
-    @abstractmethod
-    def ask(self) -> Entrants:
-        """The next race's entrants by name, led by the one to beat."""
-
-    def tell(self, winner: Candidate) -> None:  # noqa: B027 (most designs do not adapt)
-        pass
-
-    def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
-        """For each parameter that is varied alone, the candidate that holds the others' values."""
-        return {}
-
-    def hints(self) -> list[str]:
-        """What the config may not have meant."""
-        return []
-
-    def _changed(self, changes: Mapping[str, Mapping[Axis, Value]]) -> Entrants:
-        baseline = self.problem.baseline
-        entrants = {baseline.digest: (BASELINE, baseline)}
-        for name, values in changes.items():
-            candidate = candidate_at(self.problem, values)
-            entrants.setdefault(candidate.digest, (name, candidate))
-        return dict(entrants.values())
+Point = Mapping[Axis, Value]
 
 
-class ListDesign(Design):
-    def __init__(self, problem: Problem, named: Entrants, axes: Sequence[Axis] = ()) -> None:
-        super().__init__(problem, axes)
-        self._named = named
-
-    def sizes(self) -> list[int]:
-        return [len(self._named.keys() - {BASELINE})]
-
-    def ask(self) -> Entrants:
-        return {BASELINE: self.problem.baseline, **self._named}
-
-
-class OneAtATimeDesign(Design):
-    def sizes(self) -> list[int]:
-        return [sum(not axis.is_baseline(value) for axis in self.axes for value in axis.values())]
-
-    def ask(self) -> Entrants:
-        changes = (
-            {axis: value}
-            for axis in self.axes
-            for value in axis.values()
-            if not axis.is_baseline(value)
-        )
-        return self._changed({_label(values): values for values in changes})
-
-    def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
-        return {axis.name: self.problem.baseline for axis in self.axes}
+def field_of(
+    design: Design, problem: Problem, axes: Sequence[Axis], seed: int
+) -> dict[str, Candidate]:
+    """For a coordinate search, that of its first step."""
+    points: Iterable[Point]
+    match design:
+        case Coordinate():
+            return field_of_step(1, problem, axes[0])
+        case Sobol(population=population):
+            numbered = enumerate(_sobol_points(axes, population, seed), 1)
+            return _field(problem, ((f"sobol-{number}", point) for number, point in numbered))
+        case Grid():
+            rows = itertools.product(*(axis.values() for axis in axes))
+            points = (dict(zip(axes, row, strict=True)) for row in rows)
+        case _:
+            points = _single_changes(axes)
+    return _field(problem, ((_label(point), point) for point in points))
 
 
-class GridDesign(Design):
-    def sizes(self) -> list[int]:
-        has_baseline = all(any(map(axis.is_baseline, axis.values())) for axis in self.axes)
-        return [math.prod(len(axis.values()) for axis in self.axes) - has_baseline]
-
-    def ask(self) -> Entrants:
-        points = itertools.product(*(axis.values() for axis in self.axes))
-        changes = (dict(zip(self.axes, point, strict=True)) for point in points)
-        return self._changed({_label(values): values for values in changes})
-
-    def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
-        return {axis.name: leader for axis in self.axes}
+def field_of_step(step: int, problem: Problem, axis: Axis) -> dict[str, Candidate]:
+    """A coordinate search races the last winner, which is this baseline, against its changes."""
+    points = ({axis: value} for value in axis.values() if value != axis.value_in(problem.baseline))
+    return _field(problem, ((f"{_label(point)} (step {step})", point) for point in points))
 
 
-class SobolDesign(Design):
+def size_of(design: Design, axes: Sequence[Axis]) -> int:
+    """The most candidates besides the baseline, without making them."""
+    match design:
+        case Coordinate(passes=passes):
+            return passes * sum(len(axis.values()) for axis in axes)
+        case Sobol(population=population):
+            return population
+        case Grid():
+            has_baseline = all(any(map(axis.is_baseline, axis.values())) for axis in axes)
+            return math.prod(len(axis.values()) for axis in axes) - has_baseline
+    return sum(1 for _ in _single_changes(axes))
+
+
+def _single_changes(axes: Sequence[Axis]) -> Iterator[Point]:
+    return ({axis: v} for axis in axes for v in axis.values() if not axis.is_baseline(v))
+
+
+def _sobol_points(axes: Sequence[Axis], population: int, seed: int) -> Iterator[Point]:
     """The first points of a scrambled sequence, so that a larger population keeps the earlier."""
+    from scipy.stats import qmc  # too slow to import for checking a config
 
-    def __init__(self, problem: Problem, axes: Sequence[Axis], population: int, seed: int) -> None:
-        super().__init__(problem, axes)
-        self._population = population
-        self._seed = seed
-
-    def sizes(self) -> list[int]:
-        repeats = all(axis.is_discrete for axis in self.axes)
-        return [len(self.ask()) - 1 if repeats else self._population]
-
-    def hints(self) -> list[str]:
-        pairs = (axis for axis in self.axes if len(axis.listed) == 2 and axis.low < axis.high)
-        return [
-            f"A list is no range here, so {axis.name} takes only those two values. "
-            f"For all between them, write {{min: {axis.low:g}, max: {axis.high:g}}}."
-            for axis in pairs
-        ]
-
-    def ask(self) -> Entrants:
-        from scipy.stats import qmc  # too slow to import for checking a config
-
-        sequence = qmc.Sobol(len(self.axes), rng=self._seed)
-        points = sequence.random_base2((self._population - 1).bit_length())[: self._population]
-        columns = (axis.across(column) for axis, column in zip(self.axes, points.T, strict=True))
-        return self._changed(
-            {
-                f"sobol-{number}": dict(zip(self.axes, values, strict=True))
-                for number, values in enumerate(zip(*columns, strict=True), 1)
-            }
-        )
+    sequence = qmc.Sobol(len(axes), rng=seed)
+    fractions = sequence.random_base2((population - 1).bit_length())[:population]
+    columns = map(Axis.across, axes, fractions.T)
+    return (dict(zip(axes, row, strict=True)) for row in zip(*columns, strict=True))
 
 
-class CoordinateDesign(Design):
-    """A race for each parameter in turn, between the last winner and its changes."""
-
-    def __init__(self, problem: Problem, axes: Sequence[Axis], passes: int) -> None:
-        super().__init__(problem, axes)
-        self.races = passes * len(axes)
-        self._settled = 0
-        self._winner = problem.baseline
-        self._anchors: dict[str, Candidate] = {}
-        self._names = {problem.baseline.digest: BASELINE}
-
-    def sizes(self) -> list[int]:
-        return [len(axis.values()) for axis in self.axes] * (self.races // len(self.axes))
-
-    def ask(self) -> Entrants:
-        axis = self.axes[self._settled % len(self.axes)]
-        self._anchors[axis.name] = self._winner
-        entrants = {self._names[self._winner.digest]: self._winner}
-        for value in axis.values():
-            if value != axis.value_in(self._winner):
-                candidate = candidate_at(self.problem.starting_from(self._winner), {axis: value})
-                name = f"{_label({axis: value})} (step {self._settled + 1})"
-                entrants[self._names.setdefault(candidate.digest, name)] = candidate
-        return entrants
-
-    def tell(self, winner: Candidate) -> None:
-        self._winner = winner
-        self._settled += 1
-
-    def anchors(self, leader: Candidate) -> Mapping[str, Candidate]:
-        return dict(self._anchors)
+def _field(problem: Problem, points: Iterable[tuple[str, Point]]) -> dict[str, Candidate]:
+    entrants = {problem.baseline.digest: (BASELINE, problem.baseline)}
+    for name, point in points:
+        candidate = candidate_at(problem, point)
+        entrants.setdefault(candidate.digest, (name, candidate))
+    return dict(entrants.values())
 
 
-def _label(values: Mapping[Axis, Value]) -> str:
-    return ", ".join(f"{axis.name}={formatting.setting(value)}" for axis, value in values.items())
+def _label(point: Point) -> str:
+    return ", ".join(f"{axis.name}={formatting.setting(value)}" for axis, value in point.items())

@@ -7,6 +7,7 @@ it has been told, so a run is resumed by telling it the stored generations again
 import math
 from abc import ABC, abstractmethod
 from collections import deque
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from cmaes import CMA
@@ -16,10 +17,12 @@ from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, ModelledC
 from experiments.search.space import Space
 from experiments.search.surrogate import Surrogate
 
+Kind = TypeVar("Kind", bound=Optimisation)
 
-class Optimiser(ABC):
-    def __init__(self, settings: Optimisation, space: Space) -> None:
-        self._averaging = settings.averaging
+
+class Optimiser(ABC, Generic[Kind]):
+    def __init__(self, settings: Kind, space: Space, seed: int) -> None:
+        self._settings, self._space, self._random = settings, space, np.random.default_rng(seed)
         self._means = [np.zeros(space.dimensions)]
 
     @abstractmethod
@@ -34,43 +37,28 @@ class Optimiser(ABC):
         """Where it would like to know how the weights change decisions, before the next `ask`."""
         return None
 
-    def reshape(self, gradients: Floats | None) -> None:  # noqa: B027
+    def reshape(self, gradients: Floats | None) -> None:
         """Take the rows of gradients at that point, if the problem has them."""
 
     def recommend(self) -> Floats:
         """The best guess so far: not the luckiest point, but the last means less their jitter."""
-        count = max(math.ceil(self._averaging * (len(self._means) - 1)), 1)
+        count = max(math.ceil(self._settings.averaging * (len(self._means) - 1)), 1)
         return np.asarray(np.mean(self._means[-count:], axis=0))
 
 
-def make_optimiser(settings: Optimisation, space: Space, seed: int) -> Optimiser:
-    random = np.random.default_rng(seed)
-    match settings:
-        case ModelledCmaEs():
-            return ModelledCmaOptimiser(settings, space, random)
-        case CmaEs():
-            return CmaOptimiser(settings, space, random)
-        case CrossEntropy():
-            return CrossEntropyOptimiser(settings, space, random)
-        case Mirrored():
-            return MirroredOptimiser(settings, space, random)
-    raise TypeError(f"no optimiser for {settings.method}")
-
-
-class CmaOptimiser(Optimiser):
-    def __init__(self, settings: CmaEs, space: Space, random: np.random.Generator) -> None:
-        super().__init__(settings, space)
-        self._population = settings.population
+class CmaOptimiser(Optimiser[CmaEs]):
+    def __init__(self, settings: CmaEs, space: Space, seed: int) -> None:
+        super().__init__(settings, space, seed)
         self._cma = CMA(
             mean=np.zeros(space.dimensions),
             sigma=1.0,
             bounds=np.column_stack([space.low, space.high]),
-            seed=int(random.integers(2**32)),
+            seed=int(self._random.integers(2**32)),
             population_size=settings.population,
         )
 
     def ask(self) -> Floats:
-        return np.array([self._cma.ask() for _ in range(self._population)])
+        return np.array([self._cma.ask() for _ in range(self._settings.population)])
 
     def tell(self, points: Floats, fitness: Floats) -> None:
         self._cma.tell(list(zip(points, -fitness, strict=True)))
@@ -84,10 +72,10 @@ class ModelledCmaOptimiser(CmaOptimiser):
     _DRAWN = 4  # points, for each that is played
     _REMEMBERED = 160  # samples: the model's cost grows with the cube of this
 
-    def __init__(self, settings: CmaEs, space: Space, random: np.random.Generator) -> None:
-        self._space, self._played = space, settings.population
+    def __init__(self, settings: CmaEs, space: Space, seed: int) -> None:
+        self._played = settings.population
         larger = settings.model_copy(update={"population": self._DRAWN * self._played})
-        super().__init__(larger, space, random)
+        super().__init__(larger, space, seed)
         remembered = math.ceil(self._REMEMBERED / self._played)
         self._generations: deque[tuple[Floats, Floats]] = deque(maxlen=remembered)
         self._model: Surrogate | None = None
@@ -104,12 +92,11 @@ class ModelledCmaOptimiser(CmaOptimiser):
         super().tell(self._drawn, self._model.predict(self._space.features(self._drawn)))
 
 
-class CrossEntropyOptimiser(Optimiser):
+class CrossEntropyOptimiser(Optimiser[CrossEntropy]):
     """Szita and Lőrincz (2006). The added noise keeps the spread from collapsing too soon."""
 
-    def __init__(self, settings: CrossEntropy, space: Space, random: np.random.Generator) -> None:
-        super().__init__(settings, space)
-        self._settings, self._space, self._random = settings, space, random
+    def __init__(self, settings: CrossEntropy, space: Space, seed: int) -> None:
+        super().__init__(settings, space, seed)
         self._deviation = np.ones(space.dimensions)
 
     def ask(self) -> Floats:
@@ -123,7 +110,7 @@ class CrossEntropyOptimiser(Optimiser):
         self._deviation = np.sqrt(elite.var(axis=0) + self._settings.noise**2)
 
 
-class MirroredOptimiser(Optimiser):
+class MirroredOptimiser(Optimiser[Mirrored]):
     """Climbs the slope that pairs of opposite steps show.
 
     Its steps never shrink, so noise cannot stall it; averaging the last means removes their jitter.
@@ -133,9 +120,8 @@ class MirroredOptimiser(Optimiser):
     # scores that differ by a few per cent and scores that differ a thousandfold.
     _TYPICAL_RISE = (0.25, 1.0)
 
-    def __init__(self, settings: Mirrored, space: Space, random: np.random.Generator) -> None:
-        super().__init__(settings, space)
-        self._settings, self._space, self._random = settings, space, random
+    def __init__(self, settings: Mirrored, space: Space, seed: int) -> None:
+        super().__init__(settings, space, seed)
         self._shape = np.eye(space.dimensions)
 
     def point_to_probe(self) -> Floats | None:
@@ -163,6 +149,14 @@ class MirroredOptimiser(Optimiser):
             rises *= np.clip(typical, *self._TYPICAL_RISE) / typical
         move = self._settings.rate * (steps * rises[:, np.newaxis]).mean(axis=0)
         self._means.append(self._space.clip(self._means[-1] + move))
+
+
+OPTIMISERS: dict[type[Optimisation], type[Optimiser[Any]]] = {
+    CmaEs: CmaOptimiser,
+    ModelledCmaEs: ModelledCmaOptimiser,
+    CrossEntropy: CrossEntropyOptimiser,
+    Mirrored: MirroredOptimiser,
+}
 
 
 def shape(gradients: Floats, shaping: float) -> Floats:

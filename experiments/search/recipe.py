@@ -1,5 +1,6 @@
 """What `method: auto` does with a budget. `docs/search.md` has the race that it was chosen by."""
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,9 +20,21 @@ _MOST_FOR_A_MODEL = 1500  # calls
 
 @dataclass(frozen=True)
 class Recipe:
+    """An optimiser, and how long its samples play. Generations are numbered from 1."""
+
     settings: Optimisation
     efforts: list[int]  # the work of a sample, in each generation
-    mean_plays: int  # times as much as a sample
+    mean_plays: int  # times as much as a sample, only for the history
+    longest: int = sys.maxsize  # that a mean plays
+
+    def of_sample(self, generation: int) -> int:
+        return self.efforts[generation - 1]
+
+    def of_mean(self, generation: int) -> int:
+        return min(self.mean_plays * self.of_sample(generation), self.longest)
+
+    def of_generation(self, generation: int) -> int:
+        return self.settings.population * self.of_sample(generation) + self.of_mean(generation)
 
 
 def recipe_for(search: Auto, space: Space, budget: int, least: int, noise: Noise) -> Recipe:

@@ -59,7 +59,8 @@ def resolve(
         if "*" in pattern and is_bare and not parameter.choices:
             continue  # a text has no other values until they are listed
         with under("search", "parameters", pattern):
-            axes.append(axis := _axis(parameter, given, optimised))
+            axis = _axis(parameter, given, optimised)
+            axes.append(axis := replace(axis, setting=parameter.setting, guessed=parameter.guessed))
             if axis.setting:
                 _check_setting(axis, problem)
         limits[parameter.name] = _limits_of(parameter, given, axis, optimised)
@@ -153,7 +154,7 @@ def _listed(parameter: Parameter, given: Sequence[Value], optimised: bool) -> Ax
         axis = replace(axis, low=min(ends), high=max(ends))
     elif all(isinstance(value, bool) for value in values) and parameter.value in (0, 1):
         axis = replace(axis, baseline=bool(parameter.value))
-    return replace(axis, setting=parameter.setting)
+    return axis
 
 
 def _own(parameter: Parameter, given: Sequence[Value], *, exactly: bool) -> Sequence[Value]:
@@ -241,7 +242,7 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
         is_tuned = start == parameter.value != 0 and not parameter.guessed
         step = min(step, quarter) if is_tuned else quarter
     step = max(step, as_positions(1)) if whole else step
-    axis = replace(axis, step=step, count=span.count or DEFAULT_COUNT, setting=parameter.setting)
+    axis = replace(axis, step=step, count=span.count or DEFAULT_COUNT)
     if optimised:
         return axis
     if span.is_stepped:

@@ -92,6 +92,9 @@ class Coordinate(ParameterSearch):
     """How many times to go through the parameters."""
 
 
+Design = OneAtATime | Grid | Sobol | Coordinate
+
+
 class Listed(Search):
     """Candidates that are given by name."""
 

@@ -37,11 +37,13 @@ def _deserved_outcomes(sums: pd.DataFrame) -> Floats:
     return without_luck(-losses + logarithm(sums["numerator"]), sums[BAD_LUCK]).to_numpy(float)
 
 
-def agreement(first: Floats, second: Floats) -> float:
-    """The rank correlation of two measurements of the same candidates; 0 if either is flat."""
-    if np.ptp(first) == 0 or np.ptp(second) == 0:
-        return 0.0
-    return float(stats.spearmanr(first, second).statistic)
+def agreement(blocks: pd.DataFrame, noise: NoiseModel) -> float:
+    """The rank correlation of the requests' fitness in their odd and in their even blocks."""
+    metric = noise.metric
+    sums = blocks.assign(numerator=blocks[metric.numerator], denominator=blocks[metric.denominator])
+    halves = sums.groupby(blocks["number"] % 2)
+    even, odd = (fitness(half.groupby("request").sum(), noise) for _, half in halves)
+    return float(stats.spearmanr(even, odd).statistic) if np.ptp(even) and np.ptp(odd) else 0.0
 
 
 def main_effect(values: pd.Series, outcomes: Floats, noise: NoiseModel) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from experiments.core.problem import Metric
+from experiments.core.problem import Metric, Noise
 
 Floats = NDArray[np.float64]
 
@@ -26,13 +26,10 @@ DIFFERENCE = ["difference", "difference_low", "difference_high"]
 class NoiseModel(ABC):
     """`tail` is always the chance that the truth lies beyond one end of an interval."""
 
-    # The work that a candidate does before it may be dropped, or proven better. With less, it may
-    # not have met the rare outcomes that decide its score.
-    fewest = 0
-
     def __init__(self, metric: Metric) -> None:
         self.metric = metric
         self.sign = 1 if metric.higher_is_better else -1
+        self.may_withhold = Noise.FLOW in metric.estimators.values()  # a score, for its heavy tail
 
     @abstractmethod
     def summarise(self, blocks: pd.DataFrame, estimators: Sequence[str]) -> pd.DataFrame:
@@ -83,6 +80,16 @@ class NoiseModel(ABC):
     def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table of all candidates, with scores that may be set side by side."""
         return table
+
+    def blind_spots(self, table: pd.DataFrame) -> list[str]:
+        """Clauses that say why the score could not tell any of these apart, if that is so."""
+        metric = self.metric
+        if Noise.MEAN not in metric.estimators.values() and not table["denominator"].any():
+            return ["no candidate lost a game, so survival cannot separate them"]
+        is_capped = metric.losses and table["games"].any() and not table[metric.losses].any()
+        if is_capped and not metric.exact:
+            return ["every game reached its cap, so survival cannot separate the candidates"]
+        return []
 
     def gains(
         self, estimates: pd.DataFrame, reference: pd.DataFrame, tail: float = TAIL

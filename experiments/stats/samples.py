@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from experiments.core.findings import BASELINE
-from experiments.core.problem import FEWEST_CALLS
 from experiments.stats.noise import DIFFERENCE, TAIL, Floats, NoiseModel
 
 Mask = NDArray[np.bool_]
@@ -27,8 +26,6 @@ _ROUNDING = 1e-13  # values that differ by less than this share of their size ar
 
 
 class Samples(NoiseModel):
-    fewest = FEWEST_CALLS
-
     def summarise(self, blocks: pd.DataFrame, estimators: Sequence[str]) -> pd.DataFrame:
         metric = self.metric
         numerators, denominators = blocks[[metric.numerator, metric.denominator]].to_numpy(float).T

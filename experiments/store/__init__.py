@@ -46,13 +46,8 @@ def stored_manifest(folder: Path) -> Manifest | None:
 
 
 def holds_work(folder: Path) -> bool:
-    parts = (
-        f"{BLOCKS}/*-*.parquet",
-        f"{HISTOGRAMS}/*-*.parquet",
-        f"{MEMORY}/*-*.parquet",
-        f"{FITS}/*.npz",
-    )
-    return any(any(folder.glob(part)) for part in parts)
+    journals = (f"{name}/*-*.parquet" for name in (BLOCKS, HISTOGRAMS, MEMORY))
+    return any(any(folder.glob(part)) for part in (*journals, f"{FITS}/*.npz"))
 
 
 def check_ours(folder: Path) -> None:
@@ -63,7 +58,7 @@ def check_ours(folder: Path) -> None:
     try:
         read_manifest(folder)
     except NoManifest:
-        is_run = names >= {STATUS, "config.yaml"} and (MANIFEST in names or holds_work(folder))
+        is_run = "config.yaml" in names and (names >= {STATUS, MANIFEST} or holds_work(folder))
         if not is_run and (others := sorted(names - {"lost+found"})):
             raise InputError(
                 f"{folder} is not empty (it has {printable(others[0])}) and holds no run. "

@@ -1,8 +1,8 @@
 """Stored arrays: what a search asked to have remembered, and how far each fit has come."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -51,12 +51,11 @@ class Memory:
             self._unsaved.clear()
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(NamedTuple):
     """A fit after some steps: the last state, and the sums of every step."""
 
     state: Arrays | None = None
-    curve: list[Sums] = field(default_factory=list)
+    curve: Sequence[Sums] = ()
 
 
 class Checkpoints:

@@ -1,15 +1,15 @@
 """What is derived from the blocks: a run's state, its tables, and the files that people take away.
 
-Running the experiment again rebuilds any of it. Each writer returns whether it changed a file.
+Running the experiment again rebuilds any of it.
 """
 
 import csv
 import json
 import re
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -32,7 +32,7 @@ Record = TypeVar("Record")
 State = Literal["running", "paused", "interrupted", "finished"]
 
 _IN_JSON = b"columns_in_json"
-_REPLAY = "replay.json"
+REPLAY = "replay.json"
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
 
 
@@ -43,8 +43,8 @@ class Status:
     verdict: Verdict | None = None
 
 
-def write_status(folder: Path, status: Status) -> bool:
-    return write_file(folder / STATUS, pack_record(status))
+def write_status(folder: Path, status: Status) -> None:
+    write_file(folder / STATUS, pack_record(status))
 
 
 def read_status(folder: Path) -> Status:
@@ -60,10 +60,6 @@ def current_status(folder: Path) -> Status:
     return replace(status, state="interrupted") if status.state == "running" else status
 
 
-def write_replay(folder: Path, replay: Replay) -> bool:
-    return write_file(folder / _REPLAY, pack_record(replay))
-
-
 def read_best_weights(folder: Path) -> dict[str, Any] | None:
     try:
         return dict(yaml.safe_load((folder / "best.yaml").read_bytes()).get("weights", {}))
@@ -72,17 +68,17 @@ def read_best_weights(folder: Path) -> dict[str, Any] | None:
 
 
 def read_replay(folder: Path) -> Replay | None:
-    return _read_record(Replay, folder / _REPLAY)
+    return _read_record(Replay, folder / REPLAY)
 
 
-def write_table(folder: Path, name: str, table: pd.DataFrame) -> bool:
+def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
     # A column of Parquet has one type, and parameters may be numbers, switches and texts at once.
     mixed = [name for name in table if _needs_json(table[name])]
     table = table.assign(**{str(name): [*map(json.dumps, table[name])] for name in mixed})
     rows = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
     if mixed:
         rows = rows.replace_schema_metadata({**rows.schema.metadata, _IN_JSON: json.dumps(mixed)})
-    return write_file(folder / "tables" / f"{name}.parquet", pack_table(rows))
+    write_file(folder / "tables" / f"{name}.parquet", pack_table(rows))
 
 
 def _needs_json(column: pd.Series) -> bool:
@@ -116,24 +112,21 @@ def as_csv(table: pd.DataFrame) -> str:
     return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
 
 
-def write_summary(folder: Path, candidates: pd.DataFrame) -> bool:
+def write_summary(folder: Path, candidates: pd.DataFrame) -> None:
     text = as_csv(candidates)
     # Excel needs a byte order mark to see UTF-8, but some scripts trip over one.
-    return write_file(
-        folder / "summary.csv", text.encode("ascii" if text.isascii() else "utf-8-sig")
-    )
+    write_file(folder / "summary.csv", text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 
 def write_player(
     folder: Path, stem: str, problem: Problem, candidate: Candidate, about: Mapping[str, Any]
-) -> bool:
+) -> None:
     settings, beside = problem.player_files(candidate, stem)
     about = {**about, **{key: problem.game[key] for key in problem.game.keys() & {"board"}}}
     files = {**beside, f"{stem}.yaml": dump_yaml({"about": about, **settings}).encode()}
-    for name in beside:  # a user's code brings its own folders
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    changed = [write_file(folder / name, content) for name, content in files.items()]
-    return any(changed)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)  # users' code brings its folders
+        write_file(folder / name, content)
 
 
 class PlayerFiles:
@@ -145,22 +138,20 @@ class PlayerFiles:
         self._kinds: dict[str, Candidate] = {}  # the first of each, whose file the others change
         self._entries: dict[str, dict[str, Any]] = {}  # by digest
 
-    def write(self, players: Mapping[str, Candidate]) -> bool:
-        """Returns whether a file changed. What an earlier call wrote costs little."""
-        changed = [
-            self._enter(each) for each in players.values() if each.digest not in self._entries
-        ]
-        index = {name: self._entries[candidate.digest] for name, candidate in players.items()}
-        return write_file(self._index, json.dumps(index).encode()) or any(changed)
+    def write(self, players: Mapping[str, Candidate]) -> None:
+        index = {n: self._entries.get(p.digest) or self._enter(p) for n, p in players.items()}
+        write_file(self._index, json.dumps(index).encode())
 
-    def _enter(self, candidate: Candidate) -> bool:
+    def _enter(self, candidate: Candidate) -> dict[str, Any]:
         names_only = {**candidate.settings, "weights": list(candidate.weights)}
         first = self._kinds.setdefault(Candidate(names_only, candidate.arrays).digest, candidate)
         weights = {k: value for k, value in candidate.weights.items() if value != first.weights[k]}
         stem = f"player-{first.digest}"
-        self._entries[candidate.digest] = {"file": f"{stem}.yaml", "weights": weights}
-        folder = self._index.parent
-        return first is candidate and write_player(folder, stem, self._problem, first, self._about)
+        if first is candidate:
+            write_player(self._index.parent, stem, self._problem, first, self._about)
+        return self._entries.setdefault(
+            candidate.digest, {"file": f"{stem}.yaml", "weights": weights}
+        )
 
 
 def keep_answer(folder: Path) -> Path | None:
@@ -170,11 +161,7 @@ def keep_answer(folder: Path) -> Path | None:
         if not (kept := folder / "earlier" / str(number)).exists():
             draft = kept.with_name(f".{number}")
             draft.mkdir(parents=True, exist_ok=True)
-            for path in (
-                *folder.glob("best.*"),
-                *folder.glob("config.yaml"),
-                *folder.glob("summary.csv"),
-            ):
+            for path in chain(*map(folder.glob, ("best.*", "config.yaml", "summary.csv"))):
                 if path.is_dir():
                     shutil.copytree(path, draft / path.name, dirs_exist_ok=True)
                 else:
@@ -183,13 +170,6 @@ def keep_answer(folder: Path) -> Path | None:
         if (kept / best.name).exists() and (kept / best.name).read_bytes() == best.read_bytes():
             break
     return None
-
-
-def withdraw_winner(folder: Path, spared: Collection[Path]) -> None:
-    """A run that goes on has no verdict, and so no winner."""
-    for name in ("best.yaml", _REPLAY):
-        if (folder / name).resolve() not in spared:
-            (folder / name).unlink(missing_ok=True)
 
 
 def _defused(cell: Any) -> Any:

@@ -8,21 +8,21 @@ import logging
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from itertools import count, islice
+from itertools import count, islice, pairwise
 
 import numpy as np
 import pandas as pd
 
 from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Allowance, Plan
+from experiments.core.abilities import smallest_block
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Noise
 from experiments.stats import racing, sequential
 from experiments.stats.noise import FEWEST_BLOCKS, TAIL, NoiseModel
 from experiments.study.measurer import Measurer
 from experiments.study.outliers import reach_of_luck
 from experiments.study.repeating import is_repeatable
 from experiments.study.requests import Blocks, Remember, Steps
-from experiments.study.standing import Confirmation, Gain, Standing
+from experiments.study.standing import Gain
 
 log = logging.getLogger(__name__)
 
@@ -54,19 +54,17 @@ class Test:
         return Remember(f"test-{number}", arrays, derived=False)
 
 
-def confirm(measurer: Measurer, standing: Standing) -> Steps[Standing]:
-    standing = standing.without(measurer.failures)
-    whole = standing.whole()
-    plan = measurer.plan = whole.plan
+def confirm(measurer: Measurer) -> Steps[None]:
+    standing = measurer.standing
+    plan = measurer.plan = standing.plan
     if not (yield from is_repeatable(measurer)):
-        note = _NOT_REPEATABLE.format(plan.problem.outside_code(plan.problem.baseline))
-        standing = replace(standing, notes=(*standing.notes, note))
-    if not (allowance := plan.confirm_work(standing.needed)).most:
-        return standing
-    while True:  # until a leader does not fail
-        if confirmation := (yield from _confirm_leader(measurer, standing.whole(), allowance)):
-            return replace(standing, confirmation=confirmation)
-        standing = standing.without(measurer.failures)
+        code = plan.problem.outside_code(plan.problem.baseline)
+        standing.notes.append(_NOT_REPEATABLE.format(code))
+    if plan.problem.metric.exact and standing.leader != BASELINE:  # which needs no fresh seeds
+        standing.gain = _gain(standing.noise, standing.raced.loc[[BASELINE, standing.leader]], TAIL)
+    allowance = plan.confirm_work(standing.stage.needed)
+    while allowance.most and standing.confirmed is None:  # until a leader does not fail
+        yield from _confirm_leader(measurer, allowance)
 
 
 def likely_start(measurer: Measurer, finalists: list[Blocks]) -> list[Blocks]:
@@ -79,30 +77,29 @@ def likely_start(measurer: Measurer, finalists: list[Blocks]) -> list[Blocks]:
     return [replace(each, stage=CONFIRM, count=FEWEST_BLOCKS, size=size) for each in finalists]
 
 
-def _confirm_leader(
-    measurer: Measurer, whole: Standing, allowance: Allowance
-) -> Steps[Confirmation | None]:
-    plan, leader = whole.plan, whole.leader or BASELINE
-    finalists = {name: whole.players[name] for name in (BASELINE, leader)}
-    reach = yield from reach_of_luck(measurer, whole)
+def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
+    standing, plan, leader = measurer.standing, measurer.plan, measurer.standing.leader
+    finalists = {name: standing.players[name] for name in (BASELINE, leader)}
+    reach = yield from reach_of_luck(measurer)
     estimators = yield from measurer.estimators(list(finalists.values()))
     size = _block_size(plan, estimators, allowance.planned)
-    first = max(math.ceil(measurer.noise.fewest / size), FEWEST_BLOCKS)
+    first = max(math.ceil(plan.problem.metric.fewest / size), FEWEST_BLOCKS)
     name = f"{finalists[leader].digest} {estimators[-1]}"
     proposed = Test(name, CONFIRM, size, first, math.ceil(allowance.planned / size), 0.0)
     number, test = yield from _enter(proposed, is_test=leader != BASELINE)
     log.info("To confirm, each finalist plays at most %s.", plan.amount(allowance.most))
+    planned = math.ceil(allowance.planned / test.size)  # an extension may plan another length
     wanted = {
-        name: Blocks(candidate, test.stage, estimator, test.planned, test.size, plan.problem)
+        name: Blocks(candidate, test.stage, estimator, planned, test.size, plan.problem)
         for (name, candidate), estimator in zip(finalists.items(), estimators, strict=True)
     }
     if leader == BASELINE:
-        blocks = replace(wanted[BASELINE], count=math.ceil(allowance.planned / test.size))
-        return Confirmation((yield from measurer.measure({BASELINE: blocks})), TAIL)
-    confirmation = yield from _run(measurer, test, wanted, allowance, reach)
-    if confirmation and confirmation.gain and confirmation.gain.proven:
+        measurer.expect(wanted[BASELINE].work)
+        standing.confirmed = _intervals(standing.noise, (yield from measurer.measure(wanted)), TAIL)
+        return
+    yield from _run(measurer, test, wanted, planned * allowance.most // allowance.planned, reach)
+    if standing.gain and standing.gain.proven:
         yield Remember(f"proven-{number}", {}, derived=False)
-    return confirmation
 
 
 def _enter(proposed: Test, *, is_test: bool) -> Steps[tuple[int, Test]]:
@@ -124,41 +121,45 @@ def _enter(proposed: Test, *, is_test: bool) -> Steps[tuple[int, Test]]:
 
 
 def _run(
-    measurer: Measurer, test: Test, wanted: Mapping[str, Blocks], allowance: Allowance, reach: float
-) -> Steps[Confirmation | None]:
-    """Look until the answer is clear or the allowance is used. None if the leader fails."""
-    noise, precision = measurer.noise, measurer.plan.measure.precision
+    measurer: Measurer, test: Test, wanted: Mapping[str, Blocks], most: int, reach: float
+) -> Steps[None]:
+    """Look until the answer is clear, or the next look would take more than `most` blocks."""
+    standing, noise, planned = measurer.standing, measurer.noise, wanted[BASELINE].count
     looks = list(islice(sequential.looks(test.first, test.planned, test.risk), _MOST_LOOKS))
-    proven = -math.inf
-    for place, look in enumerate(looks):
-        work = look.blocks * test.size
-        planned = max(look.blocks, math.ceil(allowance.planned / test.size))
-        measurer.expect(2 * (planned - (looks[place - 1].blocks if place else 0)) * test.size)
-        table = yield from measurer.measure(
-            {name: replace(each, count=look.blocks) for name, each in wanted.items()},
-            [replace(each, count=planned) for each in wanted.values()],
-        )
+    proven, played = -math.inf, 0
+    for look, following in pairwise(looks):
+        measurer.expect(2 * (max(look.blocks, planned) - played) * test.size)
+        so_far = {name: replace(each, count=look.blocks) for name, each in wanted.items()}
+        table, played = (yield from measurer.measure(so_far, [*wanted.values()])), look.blocks
         if table["dropped"].any():
-            return None
+            return
         table["reach"] = reach
-        estimate, low, high = noise.gains(table[1:], table[:1], look.tail).to_numpy()[0].tolist()
+        gain = _gain(noise, table, look.tail)
         # The bounds of all looks hold together, so a proof is not lost by playing on.
-        proven = max(proven, low) if proven > 0 and not estimate < proven else low
-        gain = Gain(estimate, proven, high, bool(table["disqualified"].iloc[1]))
-        if gain.by_losing or gain.high < 0 or work >= allowance.most:
+        proven = max(proven, gain.low) if proven > 0 and not gain.gain < proven else gain.low
+        gain = gain._replace(low=proven)
+        if gain.by_losing or gain.high < 0 or following.blocks > most:
             break
-        if work < allowance.planned:
-            if gain.proven and _is_quotable(noise, table, gain, precision):
+        if played < planned:
+            if gain.proven and _is_quotable(noise, table, gain, measurer.plan.measure.precision):
                 break
-        elif (
-            gain.proven or gain.gain <= 0 or _shortfall(noise, table, looks[place + 1]) > _HOPELESS
-        ):
+        elif gain.proven or gain.gain <= 0 or _shortfall(noise, table, following) > _HOPELESS:
             break
-    more_work = None
-    if gain.low <= 0 <= gain.high:
-        enough = (each for each in looks[place + 1 :] if _shortfall(noise, table, each) <= 1)
-        more_work = next((2 * (each.blocks - look.blocks) * test.size for each in enough), None)
-    return Confirmation(table, look.tail, gain, more_work)
+    if gain.low <= 0 <= gain.high and not gain.by_losing:
+        later = (each for each in looks if each.blocks > played)
+        if enough := next((each for each in later if _shortfall(noise, table, each) <= 1), None):
+            gain = gain._replace(more_work=2 * (enough.blocks - played) * test.size)
+    standing.confirmed, standing.gain = _intervals(noise, table, look.tail), gain
+
+
+def _gain(noise: NoiseModel, table: pd.DataFrame, tail: float) -> Gain:
+    """Of the leader, in a table of the baseline and it."""
+    gain, low, high = noise.gains(table[1:], table[:1], tail).to_numpy()[0].tolist()
+    return Gain(gain, low, high, bool(table["disqualified"].iloc[1]))
+
+
+def _intervals(noise: NoiseModel, table: pd.DataFrame, tail: float) -> pd.DataFrame:
+    return noise.intervals(table, tail).join(table[["heavy_tail", "denominator"]])
 
 
 def _is_quotable(
@@ -179,9 +180,7 @@ def _block_size(plan: Plan, estimators: list[str], work: int) -> int:
     problem = plan.problem
     if plan.measure.block_size is not None:
         return problem.block_size
-    least = max(problem.smallest_block(estimator) for estimator in estimators)
+    least = max(smallest_block(problem, estimator) for estimator in estimators)
     size = min(max(_SMALLEST_BLOCKS * least, work // _MOST_BLOCKS), problem.block_size)
-    if any(problem.metric.estimators[estimator] is Noise.FLOW for estimator in estimators):
-        size = problem.block_size  # splitting spends the start of a block on learning its weights
     size = min(size, work // FEWEST_CONFIRMING_BLOCKS)
     return problem.block_size if size == problem.block_size else max(size // least, 1) * least

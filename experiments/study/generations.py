@@ -1,129 +1,137 @@
 """Runs an optimiser: plays each generation, and then its result beside its start."""
 
 import logging
-from dataclasses import replace
+import math
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from experiments.core.abilities import Probes
+from experiments.core.abilities import Looks
 from experiments.core.files import short_hash
-from experiments.core.findings import BASELINE
-from experiments.core.jobs import FindSensitivity, draw_seed
+from experiments.core.jobs import Look, draw_seed
 from experiments.core.problem import Arrays, Candidate
 from experiments.search.axes import Floats, candidate_at
-from experiments.search.optimisers import make_optimiser
-from experiments.search.recipe import recipe_for
+from experiments.search.optimisers import OPTIMISERS
+from experiments.search.recipe import Recipe, recipe_for
 from experiments.search.settings import Auto, Optimisation
 from experiments.search.space import Space
-from experiments.stats.effects import fitness
+from experiments.stats.effects import agreement, fitness
 from experiments.stats.noise import TAIL, growth_to_prove
-from experiments.study.effort import Budgeted, Doubling, Effort
 from experiments.study.measurer import Measurer
 from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Probe, Remember, Steps
-from experiments.study.standing import Standing, leader_entry
 from tetrisai.errors import InputError
 
 log = logging.getLogger(__name__)
 
 TUNED = "tuned"
+_PILOTS = 0.01  # their most, as a share of the work of `auto`
+_MEAN_PLAYS = 4  # times as long as a sample, unless `auto` chooses
+_SAMPLES_TO_JUDGE = 64
+# Halves agree this well when, in the whole, noise and true differences have equal variance.
+_LEAST_AGREEMENT = 1 / 3
 
 
 class Generations:
-    """Each generation's mean is played beside the next generation, so that no worker waits."""
+    """Each generation's mean is played beside the next generation, so that no worker waits.
 
-    def __init__(self, measurer: Measurer, standing: Standing) -> None:
-        self._measurer, self._standing = measurer, standing
-        self._plan = plan = standing.plan
-        self._players = {BASELINE: plan.problem.baseline}
-        self._steps: list[dict[str, Any]] = []  # the history, but for the scores of the means
+    `auto` follows its recipe while its budget lasts. Other optimisers play whole blocks, which
+    double when noise outweighs the true differences.
+    """
+
+    def __init__(self, measurer: Measurer) -> None:
+        self._measurer, self._standing, self._plan = measurer, measurer.standing, measurer.plan
+        self._stage, self._race = self._standing.stage, len(self._standing.races)
+        self._step: dict[str, Any] = {}  # of the history, until its mean has been played
+        self._agreements: list[float] = []  # at the present effort
         self._work_before = measurer.work
 
-    def run(self) -> Steps[Standing]:
+    def run(self) -> Steps[None]:
         measurer, plan = self._measurer, self._plan
-        (self._baseline,) = yield from self._ranking(plan.problem.baseline)
-        self._effort = effort = self._choose_effort()
-        self._space = Space(plan.axes, effort.settings.step)
-        self._optimiser = make_optimiser(effort.settings, self._space, plan.seed)
-        self._lineage = self._hash_lineage()
-        # A generation takes the estimator of the mean before last, whose pilot is played by then.
-        mean = piloted = self._candidate(self._space.weights(self._optimiser.recommend())[0])
-        estimator, number = self._baseline.estimator, 0
-        while effort.affords(number := number + 1):
-            if effort.affords_pilot():
-                (estimator,) = yield from measurer.estimators([piloted])
-            piloted, mean = mean, (yield from self._generation(number, mean, estimator))
-            measurer.publish(self._standing, effort.after(number) + plan.candidate_budget)
-        self._players[f"mean-{number - 1}"] = mean
-        for earlier in range(number - 1, 0, -1):  # the last mean that does not fail
-            self._players[TUNED] = tuned = self._players[f"mean-{earlier}"]
-            finalists = yield from self._ranking(tuned, plan.problem.baseline)
-            table = yield from measurer.measure(
-                dict(zip((TUNED, BASELINE), finalists, strict=True))
-            )
-            if not table["dropped"][TUNED]:
-                break
-        self._steps[-1] |= measurer.so_far
-        self._lead(table, TUNED)
-        return self._concluded(table) if plan.auto_budget else self._standing
-
-    def _choose_effort(self) -> Effort:
-        plan, estimator = self._plan, self._baseline.estimator
-        if isinstance(plan.search, Optimisation):
-            return Doubling(plan, plan.search)
-        assert isinstance(plan.search, Auto)
+        (self._start,) = yield from self._ranking(plan.problem.baseline)
         # The result will need a pilot and a ranking, as the start does.
-        apart = self._measurer.work - self._work_before + self._baseline.work
+        apart = self._spent + self._start.work
+        self._recipe = recipe = self._choose_recipe(plan.auto_budget - 2 * apart)
+        self._space = Space(plan.axes, recipe.settings.step)
+        self._optimiser = OPTIMISERS[type(recipe.settings)](recipe.settings, self._space, plan.seed)
+        self._lineage = self._hash_lineage()
+
+        means = [self._candidate(self._space.weights(self._optimiser.recommend())[0])]
+        estimator, piloted_at, last = self._start.estimator, 0, recipe.settings.generations
+        for number in range(1, last + 1):
+            spent = self._spent if number > 1 else 0
+            # Samples play more than was planned if a later pilot calls for a costlier estimator.
+            if spent and 0 < plan.auto_budget < apart + spent + recipe.of_generation(number):
+                break
+            if not plan.auto_budget or _PILOTS * (spent - piloted_at) >= plan.problem.block_size:
+                # That of the mean before last, whose pilot is played by now.
+                (estimator,), piloted_at = (yield from measurer.estimators(means[-2:][:1])), spent
+            means.append((yield from self._generation(number, means[-1], estimator)))
+            later = sum(map(recipe.of_generation, range(number + 1, last + 1)))
+            measurer.publish(later + plan.candidate_budget)
+        yield from self._conclude(means[1:])
+
+    @property
+    def _spent(self) -> int:
+        return self._measurer.work - self._work_before
+
+    def _choose_recipe(self, budget: int) -> Recipe:
+        plan, estimator = self._plan, self._start.estimator
+        if isinstance(search := plan.search, Optimisation):
+            efforts = [min(2 * plan.problem.block_size, plan.candidate_budget)] * search.generations
+            return Recipe(search, efforts, _MEAN_PLAYS, plan.candidate_budget)
+        assert isinstance(search, Auto)
         least = plan.smallest_block(plan.for_samples(estimator), estimator)
         noise = plan.problem.metric.estimators[estimator]
-        pilots = round(Budgeted.PILOTS * plan.auto_budget) if plan.pilot else 0
-        for_samples = plan.auto_budget - 2 * apart - pilots
-        recipe = recipe_for(plan.search, Space(plan.axes, 1), for_samples, least, noise)
-        settings, efforts = recipe.settings, (recipe.efforts[0], recipe.efforts[-1])
+        pilots = round(_PILOTS * plan.auto_budget) if plan.pilot else 0
+        recipe = recipe_for(search, Space(plan.axes, 1), budget - pilots, least, noise)
+        settings, ends = recipe.settings, (recipe.efforts[0], recipe.efforts[-1])
         choice = (
             f"auto chose {settings.method}: {settings.generations} generations of "
             f"{settings.population} samples, which play "
-            f"{' rising to '.join(dict.fromkeys(map(plan.amount, efforts)))} each."
+            f"{' rising to '.join(dict.fromkeys(map(plan.amount, ends)))} each."
         )
         log.info("%s", choice)
-        self._standing = replace(self._standing, notes=(choice,))
-        return Budgeted(plan, recipe, plan.auto_budget - apart)
+        self._standing.notes.append(choice)
+        return recipe
 
     def _generation(self, number: int, mean: Candidate, estimator: str) -> Steps[Candidate]:
         """Play a generation drawn around `mean`, and return the next mean."""
-        measurer, effort = self._measurer, self._effort
-        stage = self._standing.stage(f"generation-{number}")
-        request = partial(measurer.request, stage, estimator, problem=effort.problem(estimator))
+        measurer, standing, plan = self._measurer, self._standing, self._plan
+        stage = self._stage.seeds(f"generation-{number}")
+        problem = plan.for_samples(estimator) if plan.auto_budget else plan.problem
+        request = partial(measurer.request, stage, estimator, problem=problem)
         if (point := self._optimiser.point_to_probe()) is not None:
             self._optimiser.reshape((yield from self._sensitivity(point, number)))
         # Asking even when the answer is stored keeps the optimiser's random state in step.
         drawn = yield from self._remember(f"generation-{number}", self._optimiser.ask())
         samples = {
-            f"g{number}-{position}": request(self._candidate(row), effort.of_sample(number))
-            for position, row in enumerate(drawn["weights"], 1)
+            standing.enter(f"g{number}-{place}", each): request(
+                each, self._recipe.of_sample(number)
+            )
+            for place, each in enumerate(map(self._candidate, drawn["weights"]), 1)
         }
-        others = {BASELINE: self._baseline}
+        others = {(leader := self._stage.start): self._start}
         if number > 1:
-            others[f"mean-{number - 1}"] = request(mean, effort.of_mean(number))
-        requests = samples | others
-        pilots = [] if self._plan.auto_budget else measurer.pilots([mean])
+            leader = standing.enter(f"mean-{number - 1}", mean)
+            others[leader] = request(mean, self._recipe.of_mean(number))
+        requests, pilots = samples | others, [] if plan.auto_budget else measurer.pilots([mean])
         blocks = yield from measurer.blocks(list(requests.values()), pilots)
         table = measurer.tabulate(requests, blocks)
 
         generation = table.iloc[: len(samples)]
         self._optimiser.tell(np.array(drawn["points"]), fitness(generation, measurer.noise))
-        effort.observe(blocks[blocks["request"] < len(samples)], measurer.work - self._work_before)
+        if not plan.auto_budget:
+            self._double_if_noisy(number, blocks[blocks["request"] < len(samples)])
         moved = yield from self._remember(f"mean-{number}", self._optimiser.recommend())
         (weights,) = moved["weights"]
 
-        self._players |= {name: request.candidate for name, request in requests.items()}
-        self._lead(table.loc[list(others)], list(others)[-1])
-        generations = (*self._standing.generations, generation)
-        self._standing = replace(self._standing, generations=generations)
-        self._steps.append(
+        self._stage.generations.append(generation)
+        standing.means.append(table.iloc[len(samples) + 1 :])
+        standing.record(self._race, table.loc[list(others)], leader, self._step)
+        self._step = (
             {"step": number, "stage": stage, "candidates": len(samples)}
             | {**measurer.so_far, "blocks": int(generation["blocks"].max())}
             | {"median": float(generation["score"].median())}
@@ -131,36 +139,36 @@ class Generations:
         )
         return self._candidate(weights)
 
-    def _lead(self, table: pd.DataFrame, leader: str) -> None:
-        """Make a newly measured mean the leader, and complete its generation's history."""
-        standing = self._standing
-        history, means = standing.history, standing.means
-        if leader != BASELINE:
-            history += (self._steps[-1] | leader_entry(table, leader, self._measurer.noise),)
-        if standing.leader not in (None, BASELINE):
-            means += (standing.races[0].drop(index=BASELINE),)
-        self._standing = replace(
-            standing,
-            players=self._players,
-            leader=leader,
-            races=(table,),
-            history=history,
-            means=means,
-        )
+    def _double_if_noisy(self, number: int, blocks: pd.DataFrame) -> None:
+        effort, most = self._recipe.of_sample(number), self._plan.candidate_budget
+        if effort == most or blocks.empty:
+            return
+        self._agreements.append(agreement(blocks, self._measurer.noise))
+        window = math.ceil(_SAMPLES_TO_JUDGE / blocks["request"].nunique())
+        recent, efforts = self._agreements[-window:], self._recipe.efforts
+        if len(recent) == window and np.mean(recent) < _LEAST_AGREEMENT:
+            efforts[number:] = [min(2 * effort, most)] * (len(efforts) - number)
+            self._agreements.clear()
 
-    def _concluded(self, table: pd.DataFrame) -> Standing:
-        """`auto` keeps a start that it has made worse, and sizes the confirmation."""
-        noise = self._measurer.noise
-        if table["dropped"].any():
-            return self._standing
-        worse = noise.gains(table.loc[[TUNED]], table.loc[[BASELINE]])["high"].item() < 0
-        worse &= self._baseline.work >= noise.fewest
-        needed = growth_to_prove(noise.resolution(table), TAIL) * self._baseline.work
-        return replace(
-            self._standing,
-            leader=BASELINE if worse else TUNED,
-            needed=round(max(needed, self._baseline.work)) if np.isfinite(needed) else None,
-        )
+    def _conclude(self, means: list[Candidate]) -> Steps[None]:
+        """The result is the last mean that does not fail."""
+        measurer, standing, start = self._measurer, self._standing, self._stage.start
+        standing.enter(f"mean-{len(means)}", means[-1])  # by which a failure of it is listed
+        for mean in reversed(means):
+            tuned = standing.enter(TUNED, mean)
+            finalists = yield from self._ranking(mean, self._plan.problem.baseline)
+            table = yield from measurer.measure(dict(zip((tuned, start), finalists, strict=True)))
+            if not table["dropped"][tuned]:
+                break
+        standing.record(self._race, table, tuned, self._step | measurer.so_far)
+        if not self._plan.auto_budget or table["dropped"].any():
+            return
+        # `auto` keeps a start that it has made worse, and sizes the confirmation.
+        noise, work = measurer.noise, self._start.work
+        if noise.gains(table[:1], table[1:])["high"].item() < 0 and work >= noise.metric.fewest:
+            standing.chosen = start
+        needed = growth_to_prove(noise.resolution(table), TAIL) * work
+        self._stage.needed = round(max(needed, work)) if np.isfinite(needed) else None
 
     def _remember(self, name: str, points: Floats) -> Steps[Arrays]:
         """Points with their weights, stored together since processors differ in the last bits."""
@@ -172,13 +180,12 @@ class Generations:
 
     def _hash_lineage(self) -> str:
         """All that decides the generations, where a run's identity does not hold it fixed."""
-        plan, effort = self._plan, self._effort
-        if self._standing.earlier is None and not plan.auto_budget:
+        plan, problem = self._plan, self._plan.problem
+        if self._stage.number == 1 and not plan.auto_budget:
             return ""
-        settings = effort.settings.model_dump(exclude={"generations", "then", "parameters"})
-        problem = plan.problem
+        settings = self._recipe.settings.model_dump(exclude={"generations", "then", "parameters"})
         return "-" + short_hash(
-            [settings, self._standing.number, plan.auto_budget, plan.measure.block_size],
+            [settings, self._stage.number, plan.auto_budget, plan.measure.block_size],
             [problem.baseline.digest, [axis.key for axis in plan.axes]],
             [plan.estimator, plan.candidate_budget, problem.block_size, problem.block_settings],
         )
@@ -196,10 +203,9 @@ class Generations:
         candidate, names = self._candidate(self._space.weights(point)[0]), self._space.names
         stage = f"shape-{generation}"
         name = f"sensitivity-{short_hash(candidate.digest, names, stage)}"
-        if (stored := (yield Remember(name))) is None and isinstance(self._plan.problem, Probes):
-            job = FindSensitivity(tuple(names), draw_seed(self._plan.seed, stage, 0))
+        if (stored := (yield Remember(name))) is None:
+            job = Look(Looks.sensitivity, (tuple(names), draw_seed(self._plan.seed, stage, 0)))
             (found,) = yield Probe([(job, candidate)])
-            stored = yield Remember(
-                name, {"gradients": found} if isinstance(found, np.ndarray) else {}
-            )
+            arrays = {"gradients": found} if isinstance(found, np.ndarray) else {}
+            stored = yield Remember(name, arrays)
         return stored.get("gradients") if stored else None

@@ -8,26 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Plan
+from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
 from experiments.core.problem import BAD_LUCK, Candidate, Problem
 from experiments.stats.losing import loses_far_more
-from experiments.stats.models import noise_of
-from experiments.study.requests import Blocks, Measure, Steps
+from experiments.study.requests import Blocks, Measure, Measured, Steps
 from experiments.study.standing import Standing
 
 PILOT, RANK = "pilot", "rank"
 
 
 class Measurer:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = self._first = plan  # of the stage in hand, and of the run
+    def __init__(self, standing: Standing) -> None:
+        self.standing, self.noise = standing, standing.noise
+        self.plan = plan = standing.plan  # of the stage in hand; the first again, to confirm
         self.metric = plan.problem.metric
-        self.noise = noise_of(self.metric)
-        self.standing = Standing.before(plan)  # the latest that was published
-        self.work_planned = plan.most_work
-        self.failures: dict[str, Mapping[str, Any]] = {}  # by digest: cells of the tables
         self.latest: dict[str, Blocks] = {}  # by digest: what each candidate last played
         # In all the blocks asked for so far, each counted once.
         self._totals = dict.fromkeys(plan.problem.counts, 0)
@@ -86,9 +82,10 @@ class Measurer:
 
     def blocks(self, wanted: Sequence[Blocks], ahead: Sequence[Blocks] = ()) -> Steps[pd.DataFrame]:
         """The table that `Measure` describes. A candidate that fails has no rows in it."""
-        if self.failures:
+        if self.standing.failures:
             wanted = [replace(each, count=0) if self._failed(each) else each for each in wanted]
-        blocks: pd.DataFrame = yield Measure(wanted, [a for a in ahead if not self._failed(a)])
+        answer: Measured = yield Measure(wanted, [a for a in ahead if not self._failed(a)])
+        blocks, causes = answer
         counted = np.zeros(len(wanted))
         for position, each in enumerate(wanted):
             key = (each.candidate.digest, each.stage, each.estimator, each.size)
@@ -99,7 +96,14 @@ class Measurer:
         new = blocks["number"].to_numpy() >= counted[blocks["request"].to_numpy(np.intp)]
         for column in self._totals.keys() & set(blocks.columns):
             self._totals[column] += round(np.nansum(blocks[column].to_numpy()[new]))
-        return self._without_failures(wanted, blocks) if "failure" in blocks else blocks
+        for position, cause in causes.items():
+            each, own = wanted[position], blocks[blocks["request"] == position]
+            self._work_asked -= (each.count - len(own)) * each.size
+            counts = own.reindex(columns=[*self._totals]).sum()
+            cells = {**counts, "estimator": each.estimator, "failure": cause}
+            self.standing.failures.setdefault(each.candidate.digest, cells)
+        failed = [position for position, each in enumerate(wanted) if causes and self._failed(each)]
+        return blocks[~blocks["request"].isin(failed)] if failed else blocks
 
     def tabulate(self, wanted: Mapping[str, Blocks], blocks: pd.DataFrame) -> pd.DataFrame:
         """For each name its estimates, `estimator`, the problem's counts and the metric's losses.
@@ -126,9 +130,9 @@ class Measurer:
         table = table.set_axis(list(wanted))
         table["disqualified"] = False
         if self.metric.losing_pays and wanted:
-            # A race without the baseline is led by the one to beat.
-            rival = table.loc[[BASELINE]] if BASELINE in wanted else table.iloc[:1]
-            table["disqualified"] = loses_far_more(table, rival, self.metric)
+            # A race without the baseline or the stage's start is led by the one to beat.
+            rival = next(n for n in (BASELINE, self.standing.stage.start, *wanted) if n in wanted)
+            table["disqualified"] = loses_far_more(table, table.loc[[rival]], self.metric)
         return table
 
     def measure(
@@ -137,25 +141,16 @@ class Measurer:
         blocks = yield from self.blocks(list(wanted.values()), ahead)
         return self.tabulate(wanted, blocks)
 
-    def publish(self, standing: Standing, work_left: int) -> None:
+    def publish(self, work_left: int) -> None:
         """`work_left` is that of this stage. Later ones and the confirmation are added here."""
-        work_left += sum(stage.search_work for stage in standing.plan.stages[1:])
-        confirming = self._first.confirm_work(None if standing.plan.then else standing.needed)
-        self.standing = standing
+        stage = self.standing.stage
+        work_left += sum(later.search_work for later in stage.plan.stages[1:])
+        confirming = self.standing.plan.confirm_work(None if stage.plan.then else stage.needed)
         self.expect(work_left + 2 * confirming.planned)
+        self.standing.version += 1
 
     def expect(self, work_left: int) -> None:
-        self.work_planned = self._work_asked + work_left
+        self.standing.work_planned = self._work_asked + work_left
 
     def _failed(self, blocks: Blocks) -> bool:
-        return blocks.candidate.digest in self.failures
-
-    def _without_failures(self, wanted: Sequence[Blocks], blocks: pd.DataFrame) -> pd.DataFrame:
-        """Take note of the candidates that have failed, and leave all their blocks out."""
-        counts = blocks.reindex(columns=[*self._totals]).groupby(blocks["request"]).sum()
-        for position, cause in blocks[["request", "failure"]].dropna().to_numpy():
-            each = wanted[position]
-            cells = {**counts.loc[position], "estimator": each.estimator, "failure": cause}
-            self.failures.setdefault(each.candidate.digest, cells)
-        failed = np.array([self._failed(each) for each in wanted])
-        return blocks[~failed[blocks["request"]]].drop(columns="failure")
+        return blocks.candidate.digest in self.standing.failures

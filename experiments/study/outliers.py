@@ -21,22 +21,23 @@ _MOST_SUSPECTS = 3
 _CALLS_TO_TELL = 3  # whether an extreme score was luck, or what those weights always get
 
 
-def reach_of_luck(measurer: Measurer, whole: Standing) -> Steps[float]:
+def reach_of_luck(measurer: Measurer) -> Steps[float]:
     """The largest `samples.reach` among the leader's kin. It is 0 for scores that are no calls'."""
-    rows = pd.concat([*whole.generations, *whole.means, *whole.races])
-    if "values" not in rows or whole.leader in (None, BASELINE):
+    standing = measurer.standing
+    rows = pd.concat([*standing.generations, *standing.sound(standing.means), standing.raced])
+    if "values" not in rows or standing.leader == BASELINE:
         return 0.0
     rows = rows[~rows.index.duplicated(keep="last")]
-    baseline, leader = rows.loc[[BASELINE, str(whole.leader)]].to_dict("records")
-    kin = rows[_are_kin(rows.index, whole)]
+    baseline, leader = rows.loc[[BASELINE, standing.leader]].to_dict("records")
+    kin = rows[_are_kin(rows.index, standing)]
     paired = kin[(kin["seeds"] == baseline["seeds"]) & (kin["blocks"] >= _CALLS_TO_TELL)]
     reaches = [samples.reach(values, baseline["values"]) for values in paired["values"]]
     gap = abs(np.median(leader["values"]) - np.median(baseline["values"]))
     for name in _suspects(kin, gap).difference(paired.index, sort=False)[:_MOST_SUSPECTS]:
-        own = measurer.latest[whole.players[name].digest]
+        own = measurer.latest[standing.players[name].digest]
         own = replace(own, count=max(own.count, _CALLS_TO_TELL))
         table = yield from measurer.measure(
-            {name: own, BASELINE: replace(own, candidate=whole.players[BASELINE])}
+            {name: own, BASELINE: replace(own, candidate=standing.players[BASELINE])}
         )
         if not table["dropped"].any():
             reaches.append(samples.reach(*table["values"]))
@@ -52,12 +53,12 @@ def _suspects(rows: pd.DataFrame, gap: float) -> pd.Index:
     return names[order[samples.outlying(deviations, gap)[order]]].unique()
 
 
-def _are_kin(names: pd.Index, whole: Standing) -> samples.Mask:
+def _are_kin(names: pd.Index, standing: Standing) -> samples.Mask:
     """Nearer to the leader than the baseline is, or than most of an optimiser's samples are."""
-    distances = _distances({name: whole.players[name] for name in names}, str(whole.leader))
-    drawn = [name for generation in whole.generations for name in generation.index]
+    distances = _distances({name: standing.players[name] for name in names}, standing.leader)
+    drawn = [name for generation in standing.generations for name in generation.index]
     limit = max(distances[BASELINE], distances[drawn].median() if drawn else 0)
-    return np.asarray((distances < limit) | (names == whole.leader))
+    return np.asarray(((distances < limit) & (names != BASELINE)) | (names == standing.leader))
 
 
 def _distances(players: Mapping[str, Candidate], leader: str) -> "pd.Series[float]":

@@ -1,70 +1,37 @@
 """Plays a design's candidates in doubling rounds, and stops those that need play no more."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
-from experiments.search.designs import Design
+from experiments.search.axes import Axis
+from experiments.search.designs import field_of_step
 from experiments.stats import racing
 from experiments.stats.noise import FEWEST_BLOCKS
 from experiments.study.confirmation import likely_start
 from experiments.study.measurer import RANK, Measurer
 from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Steps
-from experiments.study.standing import Standing, leader_entry
 
 
-@dataclass(frozen=True)
-class Round:
-    table: pd.DataFrame  # every entrant's estimates so far, best first
-    played: int  # the entrants that played in this round
-    work_left: int  # if no more of them stop early
+def race_each_parameter(measurer: Measurer, axes: Sequence[Axis]) -> Steps[None]:
+    """Each race is between the last winner and its changes. A candidate keeps its first name."""
+    plan, standing = measurer.plan, measurer.standing
+    names = {plan.problem.baseline.digest: BASELINE}
+    for step, axis in enumerate(axes, 1):
+        winner = standing.stage.anchors[axis.name] = standing.players[standing.leader]
+        field = field_of_step(step, plan.problem.starting_from(winner), axis)
+        entrants = {names.setdefault(each.digest, name): each for name, each in field.items()}
+        later = sum(len(each.values()) for each in axes[step:]) * plan.candidate_budget
+        yield from race(measurer, entrants, later)
 
 
-def run_design(measurer: Measurer, design: Design, standing: Standing) -> Steps[Standing]:
-    players = dict(standing.players)
-
-    def publish(earlier: tuple[pd.DataFrame, ...], work_later: int, latest: Round) -> None:
-        nonlocal standing
-        leader = str(latest.table.index[0])
-        step = {
-            "step": len(standing.history) + 1,
-            "stage": RANK,
-            "candidates": latest.played,
-            **measurer.so_far,
-            **leader_entry(latest.table, leader, measurer.noise),
-        }
-        standing = replace(
-            standing,
-            players=players,
-            leader=leader,
-            races=(*earlier, latest.table),
-            history=(*standing.history, step),
-            anchors=design.anchors(players[leader]),
-        )
-        measurer.publish(standing, latest.work_left + work_later)
-
-    for number in range(design.races):
-        entrants = design.ask()
-        players |= entrants
-        later = sum(design.sizes()[number + 1 :]) * measurer.plan.candidate_budget
-        yield from race(measurer, entrants, partial(publish, standing.races, later))
-        design.tell(players[str(standing.leader)])
-    if measurer.plan.measure.precision:
-        blocks = int(standing.races[-1]["blocks"].max())
-        return replace(standing, needed=blocks * measurer.plan.problem.block_size)
-    return standing
-
-
-def race(
-    measurer: Measurer, entrants: Mapping[str, Candidate], publish: Callable[[Round], None]
-) -> Steps[None]:
-    plan, noise = measurer.plan, measurer.noise
+def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0) -> Steps[None]:
+    standing, number = measurer.standing, len(measurer.standing.races)
+    entrants = {standing.enter(name, candidate): candidate for name, candidate in field.items()}
+    plan, noise = measurer.plan, standing.noise
     precision, size = plan.measure.precision, plan.problem.block_size
     budget = plan.candidate_budget // size
     chosen = yield from measurer.estimators(list(entrants.values()))
@@ -92,7 +59,7 @@ def race(
         playing &= ~dropped
         if dropped.all():  # the one that outclassed the rest is out, so they race on
             dropped, playing = out.copy(), ~out
-        has_seen_enough = blocks >= FEWEST_BLOCKS and blocks * size >= noise.fewest
+        has_seen_enough = blocks >= FEWEST_BLOCKS and blocks * size >= noise.metric.fewest
         if has_seen_enough and blocks < budget and playing.any():
             if plan.measure.racing:
                 risk = racing.risk(blocks, len(entrants))
@@ -105,9 +72,14 @@ def race(
         table["playing"], table["dropped"] = playing & (blocks < budget), dropped
         table = noise.ranked(table).sort_values("dropped", kind="stable")
         queue = list(table.index[table["playing"]])
-        publish(Round(table, int((played == blocks).sum()), len(queue) * (budget - blocks) * size))
+        step = {"step": len(standing.stage.history) + 1, "stage": RANK, **measurer.so_far}
+        step["candidates"] = int((played == blocks).sum())
+        standing.record(number, table, str(table.index[0]), step)
+        measurer.publish(len(queue) * (budget - blocks) * size + work_later)
         if not queue:
-            return
+            break
+    if precision:
+        standing.stage.needed = int(table["blocks"].max()) * size
 
 
 def _likeliest(queue: Sequence[str], blocks: int, budget: int) -> Iterator[tuple[str, int]]:

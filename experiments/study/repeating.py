@@ -1,8 +1,9 @@
 """Plays blocks a second time, to see whether they come out the same."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from experiments.backends.clones import FindClonedStream
 from experiments.config.plan import Plan
 from experiments.core.files import short_hash
 from experiments.core.jobs import Failure, PlayBlock, draw_seed
-from experiments.core.problem import Candidate, Played, Sums
+from experiments.core.problem import Candidate, Played
 from experiments.study.measurer import RANK, Measurer
 from experiments.study.requests import Blocks, Probe, Remember, Steps
 from tetrisai.errors import InputError
@@ -22,24 +23,17 @@ _ROUNDING = 1e-9  # libraries add in an order that depends on the processor
 
 def job_for(blocks: Blocks, number: int, plan: Plan, keep_histogram: bool = False) -> PlayBlock:
     """`plan` is the run's first, whose problem the workers hold."""
-    seed = draw_seed(plan.seed, blocks.stage, number) % blocks.problem.seeds
+    seed = draw_seed(plan.seed, blocks.stage, number) % blocks.problem.calling.seeds
     is_usual = blocks.problem.block_settings == plan.problem.block_settings
     variant = None if is_usual else blocks.problem
     return PlayBlock(blocks.estimator, seed, blocks.size, keep_histogram, variant)
 
 
-def play_again(wanted: Sequence[tuple[Blocks, int]], plan: Plan) -> Steps[list[Sums | None]]:
-    """The sums of blocks by their numbers, or None where the candidate's code fails."""
-    jobs = [(job_for(blocks, number, plan), blocks.candidate) for blocks, number in wanted]
-    results: list[Played | Failure] = yield Probe(jobs)
-    return [result.sums if isinstance(result, Played) else None for result in results]
-
-
-def agree(sums: Sums | None, stored: Sums | None) -> bool:
+def agree(again: Played | Failure, stored: Mapping[Any, float]) -> bool:
     """A sum that either lacks, as the blocks of an earlier release may, makes no difference."""
-    if sums is None or stored is None:
-        return sums is stored
-    pairs = ((value, stored.get(name, math.nan)) for name, value in sums.items())
+    if isinstance(again, Failure):
+        return False
+    pairs = ((value, stored.get(name, math.nan)) for name, value in again.sums.items())
     return all(math.isclose(a, b, rel_tol=_ROUNDING) or math.isnan(a + b) for a, b in pairs)
 
 
@@ -49,14 +43,13 @@ def is_repeatable(measurer: Measurer) -> Steps[bool]:
     if not problem.outside_code(problem.baseline):
         return True
     if (known := (yield Remember(REPEATABLE, derived=False))) is None:
-        latest = measurer.latest.get(problem.baseline.digest)
-        usual = Blocks(
-            problem.baseline, RANK, measurer.plan.usual_estimator, 1, problem.block_size, problem
-        )
-        blocks = replace(latest or usual, count=min((latest or usual).count, REPEATED_BLOCKS))
+        estimator = measurer.plan.usual_estimator
+        usual = Blocks(problem.baseline, RANK, estimator, 1, problem.block_size, problem)
+        latest = measurer.latest.get(problem.baseline.digest, usual)
+        blocks = replace(latest, count=min(latest.count, REPEATED_BLOCKS))
         stored = (yield from measurer.blocks([blocks])).to_dict("records")
-        again = yield from play_again([(blocks, n) for n in range(blocks.count)], measurer.plan)
-        same = {REPEATABLE: np.array(all(map(agree, again, stored)))}  # type: ignore[arg-type]
+        jobs = [(job_for(blocks, n, measurer.plan), blocks.candidate) for n in range(blocks.count)]
+        same = {REPEATABLE: np.array(all(map(agree, (yield Probe(jobs)), stored)))}
         if not same[REPEATABLE]:
             yield from _refuse_cloned_stream(blocks, measurer.plan)
         known = yield Remember(REPEATABLE, same, derived=False)
@@ -84,8 +77,5 @@ def stage_for(measurer: Measurer, rivals: Iterable[Candidate]) -> Steps[str]:
         return RANK
     field = short_hash(sorted(rival.digest for rival in rivals))
     first = yield Remember("first-field", {"field": np.array(field)}, derived=False)
-    return (
-        RANK
-        if first["field"] == field or (yield from is_repeatable(measurer))
-        else f"{RANK}-{field[:6]}"
-    )
+    is_usual = first["field"] == field or (yield from is_repeatable(measurer))
+    return RANK if is_usual else f"{RANK}-{field[:6]}"

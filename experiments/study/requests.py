@@ -33,11 +33,11 @@ class Blocks:
 
 @dataclass(frozen=True)
 class Measure:
-    """The answer is a table with a row for each block, ordered by request and number.
+    """The answer is a table with a row for each block, and the causes of failures by request.
 
-    Its columns are `request` (a position in `wanted`), `number` and the problem's sums. Where a
-    candidate's code fails, its blocks end in a row with the cause under `failure`. Workers that
-    would otherwise idle may play the blocks of `ahead`, the first ones first.
+    The table is ordered by `request` (a position in `wanted`) and `number`, and has the problem's
+    sums. Where a candidate's code fails, its rows end before that block. Workers that would
+    otherwise idle may play the blocks of `ahead`, the first ones first.
     """
 
     wanted: Sequence[Blocks]
@@ -46,15 +46,12 @@ class Measure:
 
 @dataclass(frozen=True)
 class Fit:
-    """Fits to run side by side, each with the stage of its seeds. The answer lists the `Fitted`."""
+    """Fits to run side by side, each with the stage of its seeds.
+
+    The answer lists each one's last state, with the sums that each of its steps returned.
+    """
 
     fits: Sequence[tuple[Fitter, str]]
-
-
-@dataclass(frozen=True)
-class Fitted:
-    candidate: Candidate
-    curve: pd.DataFrame  # `step`, and the sums that the step returned
 
 
 @dataclass(frozen=True)
@@ -76,6 +73,7 @@ class Remember:
     derived: bool = True
 
 
+Measured = tuple[pd.DataFrame, dict[int, str]]
 Request = Measure | Fit | Probe | Remember
 Result = TypeVar("Result")
 Steps = Generator[Request, Any, Result]

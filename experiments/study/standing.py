@@ -1,7 +1,7 @@
-"""The state of a study at one moment. It never changes, so it can be drawn up later."""
+"""The state of a study, whose tables can be drawn up between any two of its requests."""
 
-from collections.abc import Container, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,7 +10,6 @@ from experiments.config.plan import Plan
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
 from experiments.stats.models import noise_of
-from experiments.stats.noise import NoiseModel
 
 
 class Gain(NamedTuple):
@@ -18,128 +17,95 @@ class Gain(NamedTuple):
     low: float
     high: float
     by_losing: bool
+    more_work: int | None = None  # what would settle an open question
 
     @property
     def proven(self) -> bool:
         return self.low > 0 and not self.by_losing
 
 
-@dataclass(frozen=True)
-class Confirmation:
-    table: pd.DataFrame  # of the baseline and the leader, by their names in the whole run
-    tail: float  # at which the last look's bounds hold
-    gain: Gain | None = None  # unless the baseline leads
-    more_work: int | None = None  # what would settle an open question
-
-
-@dataclass(frozen=True)
-class Standing:
-    """Of one stage, which calls its start the baseline.
-
-    Its tables are estimates by name, as `Measurer.measure` gives them.
-    """
+@dataclass
+class Stage:
+    """One search. The baseline of its plan is the candidate that the run knows as `start`."""
 
     plan: Plan
-    players: Mapping[str, Candidate]  # may gain names, but loses none
-    leader: str | None = None
-    races: tuple[pd.DataFrame, ...] = ()  # the latest round of each
-    generations: tuple[pd.DataFrame, ...] = ()  # an optimiser's samples
-    means: tuple[pd.DataFrame, ...] = ()  # and its earlier recommendations
-    history: tuple[Mapping[str, Any], ...] = ()
-    anchors: Mapping[str, Candidate] = field(default_factory=dict)  # see `Design.anchors`
-    curves: tuple[pd.DataFrame, ...] = ()
-    notes: tuple[str, ...] = ()  # for the verdict
+    number: int = 1
+    start: str = BASELINE
+    history: list[dict[str, Any]] = field(default_factory=list)
+    generations: list[pd.DataFrame] = field(default_factory=list)  # an optimiser's samples
+    # For each parameter of a coordinate search, the candidate that held the others' values.
+    anchors: dict[str, Candidate] = field(default_factory=dict)
     needed: int | None = None  # the work that the wanted precision takes
-    earlier: "Standing | None" = None  # the stage before, as it ended
-    confirmation: Confirmation | None = None
-    finished: bool = False
 
-    @classmethod
-    def before(cls, plan: Plan, earlier: "Standing | None" = None) -> "Standing":
-        """Of a stage that has played nothing yet."""
-        return cls(plan, {BASELINE: plan.problem.baseline}, earlier=earlier)
+    def seeds(self, name: str) -> str:
+        """A name to draw seeds by, which no other stage has."""
+        return f"search-{self.number}-{name}" if self.number > 1 else name
+
+
+class Standing:
+    """Its tables are estimates by name, as `Measurer.measure` gives them."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.noise = plan, noise_of(plan.problem.metric)
+        self.stages = [Stage(plan)]  # those that have begun
+        self.players = {BASELINE: plan.problem.baseline}
+        self.entered_in = {BASELINE: 1}  # the number of each one's stage
+        self.failures: dict[str, Mapping[str, Any]] = {}  # by digest: cells of the tables
+        self.races: dict[object, pd.DataFrame] = {}  # the latest round of each
+        self.means: list[pd.DataFrame] = []  # optimisers' recommendations along the way
+        self.curves: list[pd.DataFrame] = []
+        self.notes: list[str] = []  # for the verdict
+        self.chosen = BASELINE  # the leader, unless it has failed since
+        self.confirmed: pd.DataFrame | None = None  # the finalists' intervals on fresh seeds
+        self.gain: Gain | None = None  # unless the baseline leads
+        self.finished = False
+        self.version = 0  # rises whenever there is something new to show
+        self.work_planned = plan.most_work  # an estimate of all that the study asks for
 
     @property
-    def stages(self) -> tuple["Standing", ...]:
-        return (*(self.earlier.stages if self.earlier else ()), self)
+    def stage(self) -> Stage:
+        return self.stages[-1]
 
     @property
-    def number(self) -> int:
-        return len(self.stages)
+    def leader(self) -> str:
+        if not self.has_failed(self.chosen):
+            return self.chosen
+        return str(self.noise.ranked(self.sound(self.races.values())[-1])["dropped"].idxmin())
 
     @property
-    def begun(self) -> bool:
-        """Whether the run has a leader."""
-        return bool(self.leader or self.earlier)
+    def raced(self) -> pd.DataFrame:
+        """Each entrant as it was in its last race."""
+        rows = pd.concat(self.sound(self.races.values()))
+        return rows[~rows.index.duplicated(keep="last")]
 
-    def stage(self, name: str) -> str:
-        """A name to draw seeds by, which no other stage of the search has."""
-        return f"search-{self.number}-{name}" if self.earlier else name
+    @property
+    def generations(self) -> list[pd.DataFrame]:
+        return self.sound(table for stage in self.stages for table in stage.generations)
 
-    def name_in_run(self, name: str) -> str:
-        if self.earlier is None:
-            return name
+    def enter(self, name: str, candidate: Candidate) -> str:
+        """Take in a candidate of this stage, and return its name in the run."""
         if name == BASELINE:
-            return self.earlier.name_in_run(self.earlier.leader or BASELINE)
-        taken = any(name in stage.players for stage in self.earlier.stages)
-        return f"{name} (search {self.number})" if taken else name
+            return self.stage.start
+        if self.entered_in.get(name, number := self.stage.number) < number:
+            name = f"{name} (search {number})"
+        self.players[name], self.entered_in[name] = candidate, number
+        return name
 
-    def without(self, failed: Container[str]) -> "Standing":
-        """With no rows for the candidates of these digests, and a new leader if need be."""
-        earlier = self.earlier and self.earlier.without(failed)
-        gone = [name for name, player in self.players.items() if player.digest in failed]
-        if not gone:
-            return replace(self, earlier=earlier)
+    def has_failed(self, name: str) -> bool:
+        return self.players[name].digest in self.failures
 
-        def kept(tables: tuple[pd.DataFrame, ...]) -> tuple[pd.DataFrame, ...]:
-            sound = (table[~table.index.isin(gone)] for table in tables)
-            return tuple(table for table in sound if len(table))
+    def sound(self, tables: Iterable[pd.DataFrame]) -> list[pd.DataFrame]:
+        """Without those that have failed, even if they did so only later."""
+        if self.failures:
+            tables = (table.drop(index=[*filter(self.has_failed, table.index)]) for table in tables)
+        return [table for table in tables if len(table)]
 
-        races, leader = kept(self.races), self.leader
-        if leader in gone:
-            last = noise_of(self.plan.problem.metric).ranked(races[-1]) if races else None
-            leader = BASELINE if last is None else str(last["dropped"].idxmin())
-        return replace(
-            self,
-            leader=leader,
-            races=races,
-            generations=kept(self.generations),
-            means=kept(self.means),
-            earlier=earlier,
-        )
-
-    def whole(self) -> "Standing":
-        """All the stages so far as one, under the run's first plan and its names."""
-        if self.earlier is None:
-            return self
-        before, name = self.earlier.whole(), self.name_in_run
-
-        def renamed(tables: tuple[pd.DataFrame, ...]) -> tuple[pd.DataFrame, ...]:
-            return tuple(table.rename(index=name) for table in tables)
-
-        steps = (
-            {**step, "leader": name(step["leader"]), "search": self.number} for step in self.history
-        )
-        curves = (curve.assign(name=curve["name"].map(name)) for curve in self.curves)
-        return replace(
-            self,
-            plan=before.plan,
-            players={
-                **{name(key): player for key, player in self.players.items()},
-                **before.players,
-            },
-            leader=name(self.leader or BASELINE),
-            races=before.races + renamed(self.races),
-            generations=before.generations + renamed(self.generations),
-            means=before.means + renamed(self.means),
-            history=(*before.history, *steps),
-            curves=(*before.curves, *curves),
-            notes=before.notes + self.notes,
-            earlier=None,
-        )
-
-
-def leader_entry(table: pd.DataFrame, leader: str, noise: NoiseModel) -> dict[str, Any]:
-    """The columns of the history that describe a leader."""
-    score, low, high = noise.intervals(table.loc[[leader]]).to_numpy()[0]
-    return {"leader": leader, "score": score, "low": low, "high": high}
+    def record(
+        self, race: object, table: pd.DataFrame, leader: str, step: Mapping[str, Any]
+    ) -> None:
+        """Take the latest round of a race, and complete its row of the history, if it has one."""
+        self.races[race], self.chosen = table, leader
+        if step:
+            score, low, high = self.noise.intervals(table.loc[[leader]]).to_numpy()[0]
+            scores = {"leader": leader, "score": score, "low": low, "high": high}
+            self.stage.history.append({**step, **scores})

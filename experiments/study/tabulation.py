@@ -1,20 +1,15 @@
 """Draws up a standing as the tables that are stored and shown."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, Findings
-from experiments.core.problem import Noise
-from experiments.stats.models import noise_of
-from experiments.stats.noise import ERROR_RATE, TAIL, NoiseModel
+from experiments.search.axes import Axis
+from experiments.stats.noise import TAIL, NoiseModel
 from experiments.study.responses import parameter_tables, searched_values
 from experiments.study.standing import Standing
-from experiments.study.verdict import confirmed_gain, judge
+from experiments.study.verdict import contender_risk, judge
 
 _CONFIRMED = ["confirmed_score", "confirmed_low", "confirmed_high"]
 _SCORE = ["score", "low", "high"]
@@ -22,77 +17,59 @@ _STANDING = ["estimator", "status", "difference", "difference_low", "difference_
 _ELO = ["elo", "elo_low", "elo_high"]
 
 
-def draw_up(latest: Standing, failures: Mapping[str, Mapping[str, Any]]) -> Findings:
-    """`failures` has, by digest, what is shown of each candidate that has failed."""
-    latest = latest.without(failures)
-    standing = latest.whole()
-    plan, counts = standing.plan, standing.plan.problem.counts
-    failed = _failed(standing, failures)
-    table = _candidates(plan, standing) if standing.races else pd.DataFrame()
-    # An axis of the first stage that searches a parameter stands for it in all.
-    axes = {axis.name: axis for stage in reversed(latest.stages) for axis in stage.plan.axes}
-    order = dict.fromkeys(axis.name for stage in latest.stages for axis in stage.plan.axes)
+def draw_up(standing: Standing) -> Findings:
+    plan, counts, metric = standing.plan, standing.plan.problem.counts, standing.noise.metric
+    failed = {
+        name: {**standing.failures[player.digest], "status": "failed", "digest": player.digest}
+        for name, player in standing.players.items()
+        if standing.has_failed(name)
+    }
+    table = _candidates(standing) if standing.races else pd.DataFrame()
     candidates = table.reindex(columns=[*_SCORE, *counts, *_STANDING, "digest"])
-    if len(failed):
-        candidates = pd.concat([candidates, failed])
+    if failed:
+        candidates = pd.concat([candidates, pd.DataFrame(list(failed.values()), list(failed))])
     if len(candidates):
         candidates[counts[0]] = candidates[counts[0]].fillna(0).round().astype(int)
-    values = searched_values([axes[name] for name in order], standing, candidates.index)
-    if Noise.FLOW in plan.problem.metric.estimators.values():
+    if standing.noise.may_withhold:
         candidates[FLAG_COLUMNS] = table.reindex(candidates.index, columns=FLAG_COLUMNS).eq(True)
-    if plan.problem.metric.elo:
-        candidates[_ELO] = candidates[["score", "low", "high"]].map(formatting.elo).to_numpy()
+    if metric.elo:
+        candidates[_ELO] = candidates[_SCORE].map(formatting.elo).to_numpy()
+    axes: dict[str, Axis] = {}
+    for axis in (axis for stage in standing.stages for axis in stage.plan.axes):
+        axes.setdefault(axis.name, axis)  # that of the first stage to search it stands for all
+    values = searched_values(axes.values(), plan, standing, candidates.index)
     candidates = candidates.join(values).rename_axis("name").reset_index()
-    parameters, responses = parameter_tables(latest, table)
-    history = _led_by(
-        ["step", "stage", "candidates", counts[0], "leader", *_SCORE],
-        pd.DataFrame(list(standing.history)),
-    )
+    history = pd.DataFrame(step for stage in standing.stages for step in stage.history)
     if plan.then:
-        history["search"] = history.reindex(columns=["search"]).fillna(1).astype(int)
-        first_in = {
-            s.name_in_run(name): s.number for s in latest.stages[::-1] for name in s.players
-        }
-        candidates["search"] = candidates["name"].map(first_in)
+        history["search"] = [stage.number for stage in standing.stages for _ in stage.history]
+        candidates["search"] = candidates["name"].map(standing.entered_in)
     curves = pd.concat(standing.curves, ignore_index=True) if standing.curves else pd.DataFrame()
     return Findings(
-        candidates=candidates,
-        history=history,
-        parameters=parameters,
-        responses=responses,
-        curves=_led_by(["name", "step"], curves),
-        players={name: standing.players[name] for name in (BASELINE, *table.index, *failed.index)},
-        verdict=judge(plan, standing, table, tuple(failed.index)) if standing.finished else None,
+        candidates,
+        _led_by(["step", "stage", "candidates", counts[0], "leader", *_SCORE], history),
+        *parameter_tables(standing, table),
+        _led_by(["name", "step"], curves),
+        players={name: standing.players[name] for name in (BASELINE, *table.index, *failed)},
+        verdict=judge(standing, table, tuple(failed)) if standing.finished else None,
     )
 
 
-def _candidates(plan: Plan, standing: Standing) -> pd.DataFrame:
+def _candidates(standing: Standing) -> pd.DataFrame:
     """Estimates and all that is shown, by name: the leader, the survivors, and then the rest."""
-    noise = noise_of(plan.problem.metric)
-    raced = pd.concat(standing.races)
-    raced = noise.ranked(raced[~raced.index.duplicated(keep="last")])
+    noise = standing.noise
+    raced = noise.ranked(standing.raced)
     raced = raced.iloc[np.lexsort((raced["dropped"], raced.index != standing.leader))]
-    families = [raced.assign(status=_statuses(raced, standing, noise))]
-    if sampled := (*standing.means, *standing.generations):
+    families = [raced.assign(status=_statuses(raced, standing))]
+    means = (mean for mean in standing.sound(standing.means) if mean.index[0] not in raced.index)
+    if sampled := (*means, *standing.generations):
         families.append(noise.ranked(pd.concat(sampled)).assign(status="sample"))
 
     baseline = raced.loc[[BASELINE]]
     table = pd.concat(_compared(family, baseline, noise) for family in families)
-    if confirmation := standing.confirmation:
-        confirmed = noise.intervals(confirmation.table, confirmation.tail)
-        table[_CONFIRMED] = confirmed.reindex(table.index).to_numpy()
-        table["confirmed_heavy_tail"] = confirmation.table["heavy_tail"]
+    if standing.confirmed is not None:
+        table = table.join(standing.confirmed.add_prefix("confirmed_"))
     table["digest"] = [standing.players[name].digest for name in table.index]
     return table
-
-
-def _failed(standing: Standing, failures: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    rows = {
-        name: {**failures[player.digest], "status": "failed", "digest": player.digest}
-        for name, player in standing.players.items()
-        if player.digest in failures
-    }
-    return pd.DataFrame(list(rows.values()), list(rows))
 
 
 def _compared(family: pd.DataFrame, baseline: pd.DataFrame, noise: NoiseModel) -> pd.DataFrame:
@@ -108,15 +85,14 @@ def _compared(family: pd.DataFrame, baseline: pd.DataFrame, noise: NoiseModel) -
     )
 
 
-def _statuses(raced: pd.DataFrame, standing: Standing, noise: NoiseModel) -> pd.Series:
+def _statuses(raced: pd.DataFrame, standing: Standing) -> pd.Series:
     """For estimates that start with the leader's."""
     status = raced["dropped"].map({True: "dropped", False: "racing"})
     if standing.finished:
         survivors = raced[~raced["dropped"]]
-        risk = ERROR_RATE / max(len(raced) - 1, 1)
-        behind = noise.gains(survivors, raced.iloc[:1], risk)["high"] < 0
+        behind = standing.noise.gains(survivors, raced[:1], contender_risk(raced))["high"] < 0
         status[survivors.index] = np.where(behind, "behind", "contender")
-        if BASELINE in behind.index and (gain := confirmed_gain(standing, noise)):
+        if BASELINE in behind.index and (gain := standing.gain):
             otherwise = "ahead" if gain.high < 0 else "contender"
             status[BASELINE] = "behind" if gain.proven else otherwise
     status = status.mask(raced["disqualified"], "disqualified")

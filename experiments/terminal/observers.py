@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
@@ -14,13 +14,13 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from experiments.core.progress import Observer, Progress
+from experiments.core.progress import Clock, Observer, Periodic, Progress
 from experiments.presentation.answer import describe_progress, progress_lines
 from tetrisai.inputs import printable, printable_lines
 
 _BAR_WIDTH = 30
 # A log's lines come less often once the run is long, so that a week's log stays readable.
-_SHORTEST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_SECOND = 3.0, 600.0, 0.005
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 3.0, 600.0
 _TICK_SECONDS = 0.25
 _STARTING = "starting (the first time, that includes compiling)"
 
@@ -35,7 +35,7 @@ def open_observer(name: str) -> Iterator[Observer]:
     log.addHandler(display)
     log.setLevel(level or logging.INFO)
     try:
-        yield display
+        yield display.update
     finally:
         log.setLevel(level)
         log.removeHandler(display)
@@ -82,13 +82,10 @@ class LiveDisplay(_Display):
 class LogDisplay(_Display):
     """Plain lines with the time of day, for a file or a pipe."""
 
-    def __init__(
-        self, name: str, console: Console, clock: Callable[[], float] = time.monotonic
-    ) -> None:
+    def __init__(self, name: str, console: Console, clock: Clock = time.monotonic) -> None:
         super().__init__()
         self._title, self._file = printable(name), console.file
-        self._clock, self._start = clock, clock()
-        self._due = self._start + _SHORTEST_PAUSE
+        self.tick = Periodic(self._say_state, clock, _SHORTEST_PAUSE, _LONGEST_PAUSE).do_if_due
         self._state, self._said = _STARTING, True
         # The run's own thread may be busy for long, with a compiler, Ray's start or a report.
         self._ended = threading.Event()
@@ -102,12 +99,6 @@ class LogDisplay(_Display):
 
     def update(self, progress: Progress) -> None:
         self._state, self._said = describe_progress(progress), False
-
-    def tick(self) -> None:
-        if (now := self._clock()) >= self._due:
-            pause = (now - self._start) * _PAUSE_PER_SECOND
-            self._due = now + min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-            self._say_state()
 
     def finish(self) -> None:
         self._ended.set()

@@ -71,7 +71,7 @@ def test_a_dry_run_estimates_any_search(write_config, capsys, search):
     ("arguments", "words"),
     [
         (["c.yml"], "did you mean 'c.yaml'?"),
-        (["c"], "did you mean 'c.yaml'?"),
+        (["cc"], "did you mean 'c.yaml'?"),
         (["gone/c.yaml"], "there is no file gone/c.yaml"),
         (["x" * 5000], "there is no file"),
         (["."], "is a folder"),

@@ -23,11 +23,6 @@ def test_progress_in_one_line():
     assert describe_progress(Progress()) == "0% | 0 pieces"
 
 
-def test_progress_follows_the_fits_until_play_starts():
-    fitting = Progress(work_left=10**7, fit_steps_done=10, fit_steps_left=30, fit_rate=0.1)
-    assert describe_progress(fitting) == "25% | 5 min left"
-
-
 def test_a_terminal_shows_progress_and_gets_its_cursor_back():
     screen = io.StringIO()
     display = LiveDisplay("[/x]", Console(file=screen, force_terminal=True, _environ={}))

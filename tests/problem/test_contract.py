@@ -7,8 +7,8 @@ import pickle
 import pytest
 
 from experiments.config import load
-from experiments.core.abilities import Hurries
-from experiments.core.jobs import MakeReplay, TakeFingerprint
+from experiments.core.abilities import Hurries, Looks
+from experiments.core.jobs import Look
 from experiments.problems import GAMES
 from tetrisai.inputs import dump_yaml
 
@@ -61,7 +61,9 @@ def test_a_block_is_a_pure_function_of_its_seed_on_any_worker(problem):
         assert any(sums != first for sums in others)
         assert {problem.unit, problem.metric.numerator, problem.metric.denominator} <= first.keys()
         assert all(map(math.isfinite, first.values()))
-    here, there = (TakeFingerprint().run(each, each.baseline) for each in (problem, travelled))
+    here, there = (
+        Look(Looks.fingerprint).run(each, each.baseline) for each in (problem, travelled)
+    )
     assert here == there
 
 
@@ -112,7 +114,7 @@ def test_a_saved_player_is_the_same_candidate(problem, tmp_path):
 
 
 def test_a_replay_is_a_captioned_picture_for_each_move(problem):
-    if (replay := MakeReplay(1).run(problem, problem.baseline)) is None:
+    if (replay := Look(Looks.replay, (1,)).run(problem, problem.baseline)) is None:
         pytest.skip("it has nothing to show")
     assert len(replay.frames) == len(replay.captions) > 1
     assert len({(len(frame), len(row)) for frame in replay.frames for row in frame}) == 1

@@ -154,8 +154,7 @@ def test_a_running_page_keeps_up_with_a_fit_and_knows_of_ctrl_c(tmp_path, monkey
         return advance(*arguments)
 
     monkeypatch.setattr(ToyFitter, "advance", look_and_advance)
-    monkeypatch.setattr("experiments.runner.publisher._LONGEST_PAUSE", 0)
-    monkeypatch.setattr("experiments.runner.pacing.Periodic.do_if_due", lambda duty: duty._action())
+    monkeypatch.setattr("experiments.core.progress.Periodic.do_if_due", lambda duty: duty.action())
     with pytest.raises(KeyboardInterrupt):
         play(CONFIGS["learn"], tmp_path, report=True)
     shares = [float(re.search(r'<progress value="(.*?)"', page)[1]) for page in pages]

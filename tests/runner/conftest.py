@@ -1,9 +1,9 @@
 import pytest
 
 from experiments import config
+from experiments.runner.lab import probe
 from experiments.runner.pacing import Pause
 from experiments.runner.start import run_in
-from experiments.study.repeating import play_again
 from tests.runner.helpers import SWEEP, ShuffledBackend, toy_config, write_brief_report
 from tests.toy import Toy, ToyFitter
 
@@ -33,11 +33,11 @@ def played(monkeypatch):
 
     def unrecorded(*given):
         before = len(calls)
-        sums = yield from play_again(*given)
+        sums = yield from probe(*given)
         del calls[before:]
         return sums
 
-    monkeypatch.setattr("experiments.runner.audit.play_again", unrecorded)
+    monkeypatch.setattr("experiments.runner.audit.probe", unrecorded)
     return calls
 
 

@@ -76,8 +76,29 @@ def test_a_function_that_never_repeats_itself_resumes_until_it_changes(monkeypat
     monkeypatch.setenv("LOAD", "1.3")
     assert sweep(timing).verdict == first.verdict
     monkeypatch.setenv("GOAL", "9")
-    with pytest.raises(InputError, match="the leader's gain was"):
+    with pytest.raises(InputError, match="the best rival's gain was"):
         sweep(timing)
+
+
+@pytest.mark.parametrize(
+    ("values", "figure"), [([9], "best rival's gain"), ([5], "baseline's score")]
+)
+def test_it_is_checked_even_if_the_baseline_leads_or_is_alone(monkeypatch, values, figure):
+    def timing(weights, seed):
+        return bowl(weights, 0) + random.SystemRandom().gauss(0, 0.01)
+
+    assert sweep(timing, values).verdict.leader == "baseline"
+    monkeypatch.setenv("GOAL", "20")
+    with pytest.raises(InputError, match=f"the {figure} was"):
+        sweep(timing, values)
+
+
+def test_a_pause_while_a_finished_run_is_checked_leaves_it_finished(run_toy, monkeypatch):
+    before, play = snapshot(folder := run_toy(SWEEP).path), Toy.play
+    monkeypatch.setattr(Toy, "play", lambda *of: signal.raise_signal(signal.SIGTERM) or play(*of))
+    with pytest.raises(SystemExit, match="75"):
+        run_toy(SWEEP)
+    assert snapshot(folder) == before
 
 
 def test_a_failure_that_has_healed_is_tried_again():

@@ -195,6 +195,14 @@ def test_a_damaged_record_is_noticed_and_strands_no_work(run_toy, played, caplog
     assert played == []
 
 
+def test_the_loss_of_both_records_strands_no_work(run_toy, played):
+    expected = run_toy(SWEEP)
+    played.clear()
+    for name in ("manifest.json", "status.json"):
+        (expected.path / name).unlink()
+    assert (run_toy(SWEEP).verdict, played) == (expected.verdict, [])
+
+
 @pytest.mark.parametrize("other", [{"seed": 2}, {"problem": {"weights": {"b": 3}}}])
 def test_a_lost_manifest_lets_no_other_experiment_in(run_toy, other):
     (run_toy(SWEEP).path / "manifest.json").unlink()

@@ -16,7 +16,8 @@ import pandas as pd
 import pytest
 
 import experiments
-from experiments.core.jobs import AdvanceFit, FindSensitivity, PlayBlock
+from experiments.core.jobs import AdvanceFit, PlayBlock
+from experiments.problems.tetris import TetrisProblem
 from experiments.report.page import render_report
 from experiments.search.space import Space
 from tests.runner.helpers import TABLES
@@ -76,10 +77,13 @@ def test_a_stored_run_opens_whole(folder):
 def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch):
     before, jobs = experiments.load(folder), []
     stored = pd.read_parquet(folder / "blocks")
-    for kind in (PlayBlock, AdvanceFit, FindSensitivity):
+    for kind in (PlayBlock, AdvanceFit):
         monkeypatch.setattr(
             kind, "run", lambda job, *given, run=kind.run: jobs.append(job) or run(job, *given)
         )
+
+    probe = TetrisProblem.sensitivity
+    monkeypatch.setattr(TetrisProblem, "sensitivity", lambda *of: jobs.append(of) or probe(*of))
 
     # Another processor draws other points, so stored generations must be found, and not redrawn.
     weights = Space.weights

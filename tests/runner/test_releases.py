@@ -8,6 +8,7 @@ import pytest
 import experiments
 from experiments.core.problem import Played
 from experiments.core.sections import Integer
+from experiments.search.optimisers import OPTIMISERS
 from experiments.search.settings import SEARCHES, CmaEs
 from tests.runner.helpers import SEARCHES as CONFIGS
 from tests.runner.helpers import SWEEP, assert_same_search, assert_same_tables
@@ -22,6 +23,7 @@ def test_a_new_setting_makes_no_difference_until_it_is_set(run_toy, monkeypatch,
     first = run_toy(CONFIGS["cma_es"])
     played.clear()
     monkeypatch.setitem(SEARCHES, "cma_es", Newer)
+    monkeypatch.setitem(OPTIMISERS, Newer, OPTIMISERS[CmaEs])
     with pytest.raises(InputError, match=r"search\.restarts: was not set, now 2"):
         run_toy(CONFIGS["cma_es"] | {"restarts": 2})
     assert run_toy(CONFIGS["cma_es"]).verdict == first.verdict

@@ -7,8 +7,9 @@ import pytest
 
 import experiments
 from experiments.core.jobs import AdvanceFit, draw_seed
+from experiments.core.progress import Periodic
 from experiments.runner.dispatcher import Backlog, Dispatcher, Order
-from experiments.runner.pacing import Periodic, Speedometer
+from experiments.runner.pacing import Speedometer
 from tests.runner.helpers import SEARCHES, SWEEP, ShuffledBackend, assert_same_results
 
 
@@ -89,9 +90,20 @@ def test_the_run_goes_on_when_workers_come_back(run_shuffled, monkeypatch, caplo
     assert run.state == "finished"
 
 
+def test_progress_follows_the_fits_until_play_starts(run_shuffled):
+    updates = []
+    run_shuffled(SEARCHES["learn"], observer=updates.append)
+    fitting = [each for each in updates if each.unit == "steps"]
+    assert [(each.work_done, each.work_left) for each in fitting] == [
+        (n, 12 - n) for n in range(12)
+    ]
+    assert fitting[-1].seconds_left == 1
+    assert {each.unit for each in updates[12:]} == {"pieces"}
+
+
 def test_progress_counts_up_to_the_work_in_the_blocks(run_shuffled):
     updates = []
-    run, _ = run_shuffled(observer=SimpleNamespace(update=updates.append))
+    run, _ = run_shuffled(observer=updates.append)
     done = [progress.work_done for progress in updates]
     assert done == sorted(done)
     assert (done[0], done[-1]) == (0, run.blocks["pieces"].sum())
@@ -111,7 +123,7 @@ def test_a_live_run_can_be_loaded_and_has_a_report(run_shuffled, tmp_path):
                 [experiments.load(tmp_path / "run"), sorted((tmp_path / "run").glob("*.*"))]
             )
 
-    run_shuffled(observer=SimpleNamespace(update=look))
+    run_shuffled(observer=look)
     live, files = seen
     assert (live.state, live.verdict, len(live.candidates)) == ("running", None, 6)
     assert len(live.blocks) > 6
@@ -122,7 +134,8 @@ def test_a_live_run_can_be_loaded_and_has_a_report(run_shuffled, tmp_path):
 
 def test_the_rate_leaves_out_the_wait_for_the_first_result():
     meter = Speedometer(iter([0, 30, 31, 32]).__next__)
-    assert [meter.read(work) for work in (0, 100, 200, 300)] == [None, None, 100, 100]
+    for meter.work, rate in [(0, None), (100, None), (200, 100), (300, 100)]:
+        assert meter.read() == rate
 
 
 def test_a_slow_chore_keeps_to_its_share_of_the_time():

@@ -121,3 +121,25 @@ def test_an_extension_goes_on_with_the_same_test_and_a_new_leader_begins_a_stric
     assert extend([1], 64) == first
     assert extend([1], 4096).significant
     assert confirming(lab)["confirm"] > 64 == confirming(lab)["confirm-2"]
+
+
+@pytest.mark.parametrize(("calls", "blocks"), [(100, 64), (128, 128), (300, 256)])
+def test_an_extended_test_keeps_to_its_limit(calls, blocks):
+    def plan(calls):
+        return plan_of(lambda x, luck: luck.gauss(0, 1), 3, RIVAL, games=4, confirm_games=calls)
+
+    lab = MemoryLab(plan(64))
+    verdicts = [conduct(plan(each), lab).verdict for each in (64, calls)]
+    assert [(each.leader, each.significant) for each in verdicts] == [("x=1", False)] * 2
+    assert confirming(lab) == {"confirm": blocks}
+
+
+def test_a_disaster_that_befalls_the_baseline_too_is_no_obstacle():
+    class SharedLuck(MemoryLab):
+        def play(self, blocks, number):
+            sums = super().play(blocks, number)
+            return {**sums, "total": sums["total"] - 1000 * (blocks.stage == "rank" and not number)}
+
+    search = {"method": "auto", "budget": 100, "parameters": {"x": {"min": -9, "max": 9}}}
+    plan = plan_of(lambda x, luck: -abs(x - 0.1) + luck.gauss(0, 0.001), 1, search)
+    assert conduct(plan, SharedLuck(plan)).verdict.gain_low is not None

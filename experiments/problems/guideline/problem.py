@@ -10,6 +10,7 @@ from typing import Any
 from experiments.core.files import short_hash
 from experiments.core.masking import shown_command
 from experiments.core.problem import (
+    Calling,
     Candidate,
     Parameter,
     Played,
@@ -72,7 +73,7 @@ class GuidelineProblem(Problem):
             if not folder.is_dir():
                 raise InputError(f"there is no folder {folder}", ("folder",))
             self._players = (OutsideBots if self._is_outside else BeamPlayers)(settings, folder)
-            self.env = values_of(settings.env)
+            self.calling = Calling(env=values_of(settings.env))
         self.baseline, self.timeout = self._players.baseline, self._players.timeout
         self._opponent = self._choose_opponent(settings, folder) if self.metric == WINS else None
         self._arena = Arena(self.metric, measure.max_pieces, settings.garbage_rate)

@@ -2,21 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from experiments.core.jobs import FLAKY_FACTOR
 from experiments.core.masking import shown_command
-from experiments.core.problem import (
-    Candidate,
-    Metric,
-    Noise,
-    Parameter,
-    Played,
-    Problem,
-    Wording,
-)
+from experiments.core.problem import Calling, Candidate, Metric, Noise, Parameter, Played, Problem
 from experiments.core.processes import TimedOut
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
 from experiments.problems.own.function import load_function, read_function
@@ -38,7 +31,6 @@ class OwnProblem(Problem):
     MeasureSettings = OwnMeasure
     unit = "calls"
     counts = ("calls", "games")
-    seeds = _SEEDS
 
     def __init__(self, settings: OwnSettings, measure: OwnMeasure, folder: Path) -> None:
         folder = folder / as_path(settings.folder)
@@ -55,11 +47,11 @@ class OwnProblem(Problem):
 
         self.game = {"game": "own", **code, "better": settings.better}
         start = ", ".join(f"{name}={value}" for name, value in settings.weights.items())
-        self.wording = Wording(baseline=shorten(start) or self.title)
+        self.wording = replace(self.wording, baseline=shorten(start) or self.title)
         self.timeout: float = settings.timeout
-        self.retries = self.retries if settings.retries is None else settings.retries
+        retries = Calling.retries if settings.retries is None else settings.retries
         with under("problem"):
-            self.env = values_of(settings.env)
+            self.calling = Calling(retries, values_of(settings.env), _SEEDS)
         self.baseline = Candidate({"weights": settings.weights})
         self.block_size = measure.block_size or math.ceil(measure.budget / _MOST_RACING_BLOCKS)
         self.metric = score_metric(settings.better)
@@ -84,7 +76,7 @@ class OwnProblem(Problem):
 
     def _play(self, candidate: Candidate, seed: int, size: int) -> Played:
         # To try a whole block again is no cure where one of its many calls nearly always fails.
-        retries = self.retries * FLAKY_FACTOR if size > 1 else 0
+        retries = self.calling.retries * FLAKY_FACTOR if size > 1 else 0
         scores: list[float] = []
         failures = 0  # of the call in hand
         while (number := len(scores)) < size:

@@ -1,6 +1,6 @@
 """Turns Tetris into parameters and blocks. The modules that play are imported only to play."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -99,10 +99,6 @@ class TetrisProblem(Problem):
         if remark := named.remark_on(*arena.size):
             remarks.append(f"The baseline {remark}.")
         self.wording = Wording(baseline, "moves", _HISTOGRAM_NOTE, "filled cells", tuple(remarks))
-
-    @classmethod
-    def knowing(cls, objects: Mapping[str, object]) -> Callable[[Any, Any, Path], Self]:
-        return partial(cls, objects=objects)
 
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:
         strategy = self._evaluators.rival(PlayerSettings.parse(changes), self._strategy)
