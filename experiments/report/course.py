@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import replace
-from itertools import cycle
+from itertools import compress, cycle
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
@@ -39,16 +39,23 @@ def progress(view: View) -> Chart | None:
         for entry in view.candidates
     )
     medians = [math.nan if is_withheld else row.get("median", math.nan) for row in rounds]
+    has_medians = not all(map(math.isnan, medians))
+    # Beside the medians, the wide bounds of means that played briefly would only flatten the chart.
+    drawn = [not (has_medians and score.is_withheld) for score in scores]
+    drawn[-1], leaders = True, (row["leader"] for row in rounds)
+    scores = list(compress(scores, drawn))
     up = axes.score_axis(metric, [*scores, view.baseline, *(Estimate(m, m, m) for m in medians)])
     across, steps = axes.value_axis([row["step"] for row in rounds])
-    series, key = axes.curve(steps, scores, (row["leader"] for row in rounds), up, metric), []
-    if not all(map(math.isnan, medians)):
+    places, key = list(compress(steps, drawn)), []
+    series = axes.curve(places, scores, compress(leaders, drawn), up, metric)
+    if has_medians:
         key = ["The optimiser's mean", "Its median candidate"]
         hover = [[f"Median: {formatting.number(median)}"] for median in medians]
         series[-1] = replace(series[-1], name=key[0])
         series.append(Series(steps, medians, SERIES[1], key[1], hover, width=1.5))
     step, subject = ("generation", "mean") if is_optimised else ("round", "leader")
-    note = f"The score of the {subject} after each {step}."
+    note = f"The score of the {subject} after each {step}"
+    note += "." if all(drawn) else ", if it played enough for an estimate."
     panel = Panel(replace(across, title=formatting.capitalised(step)), up, series, view.baseline)
     return Chart("Progress", note + axes.explain(scores, view.baseline, up), [panel], 300, key)
 
