@@ -1,6 +1,6 @@
 """Positions per second of the alpha-beta search on one core: compiled, and as plain Python.
 
-    python -m experiments.duels.benchmark
+    python -m benchmarks.duels
 
 Both figures come from the same source, which searches the same positions to the same depth.
 """

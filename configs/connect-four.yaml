@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # Tune the guessed weights of a blog's Connect Four evaluator.
 # To play against the result:
-#   python -m experiments.duels connect-four --players human results/connect-four/best.yaml
+#   tetrisai duel connect-four --players human results/connect-four/best.yaml
 seed: 1
 problem:
   game: connect-four

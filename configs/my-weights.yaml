@@ -12,7 +12,7 @@ problem:
   known_pieces: 2               # the piece in play and one in the preview
   evaluator: linear
   before_clearing: true         # score a board with its full rows still on it, as Lee does
-  weights:                      # put yours here; more features are in docs/evaluators.md
+  weights:                      # put yours here; more features are in docs/presets.md
     aggregate_height: -0.510066
     lines: 0.760666
     holes: -0.35663

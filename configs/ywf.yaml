@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # Tune the guessed weights of YWF, a three-colour Othello.
 # To play against the result:
-#   python -m experiments.duels ywf --players human results/ywf/best.yaml
+#   tetrisai duel ywf --players human results/ywf/best.yaml
 seed: 1
 problem:
   game: ywf

@@ -5,15 +5,11 @@ import re
 import shlex
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 import pytest
-import yaml
 from rich.console import Console
 
-from experiments.config import load
 from tests.guideline.cases import T_SPIN_DOUBLE
-from tests.test_manual import blocks
 from tetrisai import Board
 from tetrisai.cli import main
 from tetrisai.cli.playback import Playback
@@ -22,7 +18,6 @@ from tetrisai.cli.viewer import Viewer
 from tetrisai.guideline import Player
 from tetrisai.guideline.fumen import stack_from_text
 
-PAGE = Path(__file__).parents[2] / "docs" / "guideline.md"
 FUMEN = "v115@HhB8HeA8CeH8AeG8JeAgH"
 
 
@@ -121,15 +116,3 @@ def test_watch_shows_hold_previews_and_spins(command):
 def test_bad_options_are_named(command, text, message):
     code, output = command(text)
     assert code == 2 and message in output
-
-
-def test_the_manual_is_true(command):
-    pytest.importorskip("py_fumen_py")
-    for language, text, _ in blocks(PAGE):
-        if language == "python":
-            exec(text, {})
-        elif language == "yaml" and "bot:" not in text:
-            load(yaml.safe_load(text))
-        elif text.startswith("$ tetrisai "):
-            line, output = text.removeprefix("$ tetrisai ").split("\n", 1)
-            assert command(line) == (0, output)

@@ -1,6 +1,6 @@
 """The features of the tables, each of which notes its entries for a group of moves.
 
-`docs/evaluators.md` says what each feature is, and `evaluators/tables.py` gives its ranges.
+`docs/presets.md` says what each feature is, and `evaluators/tables.py` gives its ranges.
 """
 
 import numpy as np
