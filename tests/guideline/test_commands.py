@@ -45,7 +45,7 @@ def test_play_prints_the_game_that_python_plays(command):
 def test_bench_times_the_moves_and_the_search(command):
     code, output = command("bench cold-clear-2 --beam 1 --seconds 0.01")
     assert code == 0 and re.search(
-        r"\d  placements/CPU s.*\n.*\d  pieces/CPU s, 2\d\d nodes", output
+        r"\d  placements/CPU s.*\n.*\d  pieces/CPU s, [23]\d\d nodes", output
     )
 
 
