@@ -1,8 +1,7 @@
 """A run as its folder holds it. Reading it needs neither Ray nor numba, and runs no code in it."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,10 +14,10 @@ from numpy.typing import NDArray
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.core.masking import masked
-from experiments.core.problem import Noise
 from experiments.stats.evidence import with_evidence
 from experiments.store import outputs
-from experiments.store.blocks import read_blocks, read_histograms
+from experiments.store.blocks import HISTOGRAMS, in_order, read_blocks
+from experiments.store.journal import read_journal
 from experiments.store.manifest import Manifest, read_manifest
 from tetrisai.inputs import as_path
 from tetrisai.runs import find_candidate
@@ -62,7 +61,10 @@ class Results:
         if "failure" in self.candidates:  # release 0.2.0 stored the causes with their secrets
             mask = partial(masked, game=manifest.game)
             self.candidates["failure"] = self.candidates["failure"].map(mask, na_action="ignore")
-        self.notes = (*(self.verdict.notes if self.verdict else ()), *self._notes_on_method())
+        # The first release's tables are known by a column that they lack.
+        is_split = "splitting" in set(self.candidates.get("estimator", ()))
+        doubts = [_OVERRATED] * (is_split and "heavy_tail" not in self.candidates)
+        self.notes = (*(self.verdict.notes if self.verdict else ()), *doubts)
         """What to know about the results, even before there is a verdict."""
         self.verdict = self.verdict and replace(self.verdict, notes=self.notes)
         self.history = table("history")
@@ -81,7 +83,7 @@ class Results:
         # A folder may also hold blocks that only an earlier config of the run asked for.
         asked = table("asked") if self.verdict else pd.DataFrame()
         self._asked = None if asked.empty else asked
-        self._ordered_blocks = None if lazy else read_blocks(path, self._asked)
+        self._lazy, self._block_rows = lazy, None if lazy else read_blocks(path, self._asked)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, lazy: bool = False) -> Self:
@@ -91,7 +93,8 @@ class Results:
     @cached_property
     def blocks(self) -> pd.DataFrame:
         """A row for each block. The table is made on first use, from what was loaded."""
-        blocks = (self._ordered_blocks or read_blocks(self.path, self._asked))()
+        rows = read_blocks(self.path, self._asked) if self._lazy else self._block_rows
+        blocks = in_order(rows, self._asked)
         # Equal candidates share their blocks, which go by the baseline's name if it is one.
         pairs = zip(self.candidates.get("digest", ()), self.candidates.get("name", ()), strict=True)
         names = dict(sorted(pairs, key=lambda pair: pair[1] != BASELINE)[::-1])
@@ -126,24 +129,18 @@ class Results:
 
     def shares(self, names: Iterable[str]) -> dict[str, NDArray[np.float64]]:
         """The same, as an array for each of these that has one, best first."""
-        stored, wanted = read_histograms(self.path, self._asked), set(names)
+        stored = in_order(read_journal(self.path / HISTOGRAMS), self._asked)
         if self.candidates.empty or stored.empty:
             return {}
-        totals = defaultdict[tuple[str, str], list[NDArray[np.float64]]](list)
-        for digest, estimator, weights in stored[["digest", "estimator", "weights"]].to_numpy():
-            if isinstance(weights, np.ndarray):
-                totals[digest, estimator].append(weights)
-        rows = self.candidates[["name", "digest", "estimator"]].to_numpy()
-        return {n: _pooled(totals[d, e]) for n, d, e in rows if n in wanted and (d, e) in totals}
+        rows = self.candidates[["name", "digest", "estimator"]]
+        rows = rows[rows["name"].isin(set(names))].merge(stored.dropna(subset="weights"))
+        return {
+            str(name): _pooled(own) for name, own in rows.groupby("name", sort=False)["weights"]
+        }
 
     def __repr__(self) -> str:
         summary = f"{len(self.candidates)} candidates, {len(self.blocks)} blocks"
         return f"<Run {self.name!r}, {self.state}: {summary}>"
-
-    def _notes_on_method(self) -> list[str]:
-        """The first release's tables are known by a column that they lack."""
-        noises = {self.metric.estimators.get(name) for name in self.candidates.get("estimator", ())}
-        return [_OVERRATED] if Noise.FLOW in noises and "heavy_tail" not in self.candidates else []
 
     def _withhold(self) -> None:
         """Earlier releases stored estimates beside heavy tails. Only their bounds hold."""
@@ -168,7 +165,7 @@ class Results:
             self.verdict = replace(verdict, gain=None, text=text)
 
 
-def _pooled(histograms: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+def _pooled(histograms: Collection[NDArray[np.float64]]) -> NDArray[np.float64]:
     total = np.zeros(max(map(len, histograms)))
     for histogram in histograms:
         total[: len(histogram)] += histogram

@@ -70,8 +70,7 @@ def _dry_run(experiment: config.Experiment, backend: str, workers: int | None) -
     print_plan(experiment)
     print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
     # Only here, so that a bad config is refused before anything slow is imported.
-    from experiments.runner.forecast import cpu_seconds
-    from experiments.runner.looks import advised
+    from experiments.runner.looks import advised, cpu_seconds
 
     plan = advised(experiment).plan
     workers = 1 if backend == "inline" else workers or usable_cores()[0]

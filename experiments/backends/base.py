@@ -1,8 +1,8 @@
 """What the scheduler needs from whatever runs its jobs."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -32,7 +32,7 @@ class Done:
     seconds: Sequence[float]  # the processor time of each job, compilation left out
 
 
-class Backend(ABC):
+class Backend(AbstractContextManager["Backend"]):
     """Runs tasks, each a list of jobs, in any order. Used as a context manager."""
 
     description: str  # where the work runs, and where the number of workers came from
@@ -56,9 +56,6 @@ class Backend(ABC):
     @abstractmethod
     def close(self) -> None:
         """Abandon the unfinished tasks, and end whatever this backend started."""
-
-    def __enter__(self) -> "Backend":
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()

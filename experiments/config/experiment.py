@@ -7,9 +7,8 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from experiments.config.objects import with_names
 from experiments.config.plan import Plan
-from experiments.config.raw import Config, Overrides, RawConfig, anchored, leaves
+from experiments.config.raw import Config, Overrides, RawConfig, anchored, leaves, with_names
 from experiments.config.stages import plan_stages
 from experiments.core.sections import (
     Integer,

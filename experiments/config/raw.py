@@ -4,15 +4,18 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from experiments.config import ready
+from experiments.core.problem import FROM_PYTHON
 from experiments.core.sections import as_mapping
-from tetrisai.errors import InputError, KeyPath, letters_of
+from tetrisai.errors import InputError, KeyPath, letters_of, spelling_of
 from tetrisai.inputs import Document, describe, parse_yaml, read_yaml
 from tetrisai.inputs.documents import located
 from tetrisai.inputs.tree import MOST_LEVELS
+from tetrisai.usercode.survey import name_of_function
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Iterable[str] | Mapping[str, Any]
@@ -116,3 +119,27 @@ def leaves(data: Any, key: KeyPath = ()) -> dict[KeyPath, Any]:
     if not isinstance(data, Mapping):
         return {key: data}
     return {k: leaf for name in data for k, leaf in leaves(data[name], (*key, name)).items()}
+
+
+def with_names(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, object]]:
+    """The config with a name for each evaluator that is a Python object, and those by name."""
+    objects: dict[str, object] = {}
+
+    def plain(data: Any, is_evaluator: bool = False) -> Any:
+        if isinstance(data, Mapping):
+            return {
+                key: plain(value, is_evaluator or spelling_of(str(key)) == "evaluator")
+                for key, value in data.items()
+            }
+        if is_evaluator and isinstance(data, list | tuple):  # the choices of a search
+            return [plain(each, is_evaluator) for each in data]
+        if is_evaluator and (callable(data) or hasattr(data, "evaluator")):
+            return name(data)
+        return data
+
+    def name(given: Any) -> str:
+        stem = FROM_PYTHON + (name_of_function(given) if callable(given) else given.evaluator.name)
+        names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        return next(each for each in names if objects.setdefault(each, given) is given)
+
+    return plain(config), objects

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 
 class FileInUse(OSError):
-    """Windows and its shares let nobody replace or delete a file that a program has open."""
+    """Windows and its shares let nobody replace a file that a program has open."""
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -43,7 +43,11 @@ def write_file(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        _change(path, lambda: temporary.replace(path))
+        try:
+            _patiently(lambda: temporary.replace(path))
+        except PermissionError as error:
+            reason = "Read-only, or open in another program; close it and run the command again"
+            raise FileInUse(error.errno, reason) from None
     except OSError as error:
         with suppress(OSError):
             temporary.unlink()
@@ -55,21 +59,9 @@ def copy_file(original: Path, copy: Path) -> None:
     write_file(copy, Content.read(original))
 
 
-def remove_file(path: Path) -> None:
-    _change(path, lambda: path.unlink(missing_ok=True))
-
-
 def read_file(path: Path) -> bytes:
     """Read beside a writer. Windows refuses to open a file at the moment that it is replaced."""
     return _patiently(path.read_bytes)
-
-
-def _change(path: Path, action: Callable[[], object]) -> None:
-    try:
-        _patiently(action)
-    except PermissionError as error:
-        reason = "Read-only, or open in another program; close it and run the command again"
-        raise FileInUse(error.errno, reason, str(path)) from None
 
 
 def _patiently(action: Callable[[], Result]) -> Result:

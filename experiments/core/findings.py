@@ -40,23 +40,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Findings:
-    """The tables of a run, provisional until there is a verdict.
-
-    `candidates`, best first: name, score, low, high, pieces, games, estimator, status,
-    difference, difference_low, difference_high (from the baseline, corrected for the number of
-    comparisons), confirmed_score, confirmed_low, confirmed_high, digest, heavy_tail and
-    confirmed_heavy_tail if the metric can be split, elo, elo_low and elo_high if it has them, and a
-    column for each parameter.
-
-    `history`, a row for each round or generation: step, stage, candidates, pieces (so far), leader,
-    score, low, high, and for an optimiser a column for each parameter of its mean.
-
-    `parameters`, a row for each searched one: name, baseline, best, log, importance.
-
-    `responses`, a row for each value tried of each parameter: parameter, value, score, low, high.
-
-    `curves`, a row for each step of each fit: name, step, and the fit's own sums.
-    """
+    """The tables that `Results` reads back, provisional until there is a verdict."""
 
     candidates: pd.DataFrame
     history: pd.DataFrame

@@ -52,6 +52,7 @@ class Candidate:
 
     @cached_property
     def digest(self) -> str:
+        """What its blocks are stored under. A change to this is a change to the format."""
         digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode())
         for name, array in sorted(self.arrays.items()):
             digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())

@@ -25,7 +25,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails, core_schema
 
 from tetrisai import errors
-from tetrisai.errors import DASHES, InputError, KeyPath, match_name, spelling_of, under
+from tetrisai.errors import DASHES, InputError, KeyPath, match_name, spelling_of
 from tetrisai.inputs import as_boolean, as_duration, as_integer, as_number, describe
 from tetrisai.inputs.tree import Unquoted
 
@@ -87,14 +87,6 @@ def _read_word(word: str) -> Value:
     return word
 
 
-def _as_weights(data: object) -> dict[str, Value]:
-    weights = {}
-    for name, value in as_mapping(data).items():
-        with under(name):
-            weights[name] = as_value(value)
-    return weights
-
-
 def _as_texts(data: object) -> list[str]:
     return [as_text(each) for each in (data if isinstance(data, list | tuple) else [data])]
 
@@ -109,6 +101,7 @@ Number = Annotated[float, read_by(as_number)]
 Integer = Annotated[int, read_by(as_integer)]
 Boolean = Annotated[bool, read_by(as_boolean)]
 Text = Annotated[str, read_by(as_text)]
+OwnValue = Annotated[Value, read_by(as_value)]
 Share = Annotated[float, Field(gt=0, lt=1), read_by(_as_share)]  # 0.05 or 5%
 Paths = Annotated[list[str], read_by(_as_texts), WithJsonSchema({"type": ["array", "string"]})]
 Duration = Annotated[float, read_by(as_duration), WithJsonSchema({"type": ["string", "number"]})]
@@ -227,7 +220,7 @@ class GamesMeasure(Measure):
 class Weights(Section):
     """How a candidate differs from the baseline."""
 
-    weights: Annotated[dict[str, Value], read_by(_as_weights)] = Field(default_factory=dict)
+    weights: Annotated[dict[str, OwnValue], read_by(as_mapping)] = Field(default_factory=dict)
     """The parameters and their values: numbers, switches (true, false), texts or null."""
 
 

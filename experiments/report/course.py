@@ -28,6 +28,7 @@ _PURPOSES = {
 
 
 def progress(view: View) -> Chart | None:
+    """The leading score after each round or generation."""
     rounds = thinned([row for row in view.history if Estimate.of(row).is_measured])
     # The rounds of a single race only sharpen the ranking, and make no progress.
     if len(rounds) < 2 or not ((is_optimised := bool(_means(view))) or view.method == "coordinate"):
@@ -61,6 +62,7 @@ def progress(view: View) -> Chart | None:
 
 
 def paths(view: View, *wanted: str) -> Chart | None:
+    """An optimiser's weights, or those named, over the generations."""
     if not (known := _means(view)):
         return None
     (names, left_out), parameters, panels = chosen(known, wanted), by_importance(view), []
@@ -118,7 +120,7 @@ def learning(view: View) -> Chart | None:
 
 
 def distribution(view: View, *wanted: str) -> Chart | None:
-    """Tengstrand's picture: how often each candidate was in each state, tails and all."""
+    """Tengstrand's picture: how often the best, or those named, were in each state."""
     manifest, known = view.run.manifest, view.by_name
     if (label := manifest.histogram_label) is None:
         return None
@@ -147,7 +149,7 @@ def distribution(view: View, *wanted: str) -> Chart | None:
 
 
 def spending(view: View) -> Chart | None:
-    """The leading candidates have a line each, and all the others share the last."""
+    """The work done, by purpose. Each leading candidate has a line, and the rest share one."""
     unit, blocks = view.run.unit, view.run.blocks
     if blocks.empty or not view.candidates:
         return None

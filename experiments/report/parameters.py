@@ -41,6 +41,7 @@ def chosen(known: Sequence[str], wanted: Sequence[str]) -> tuple[list[str], str]
 
 
 def responses(view: View, *wanted: str) -> Chart | None:
+    """The score against each parameter, or against those named."""
     parameters, curves = by_importance(view), dict[str, list[Row]]()
     for row in view.responses:
         if Estimate.of(row).is_measured and row["parameter"] in parameters:
@@ -90,7 +91,7 @@ def responses(view: View, *wanted: str) -> Chart | None:
 
 
 def importance(view: View) -> Chart | None:
-    """Those with room for gain, apart from those that can only do harm."""
+    """Each parameter's room for gain, apart from its room for harm."""
     rows = list(by_importance(view).values())
     is_withheld = any(Estimate.of(row).is_withheld for row in view.responses)
     if len(rows) < 2 or not rows[0]["importance"] > 0 or is_withheld:
@@ -143,6 +144,7 @@ def _shares(rows: list[Row]) -> Chart:
 
 
 def heat_map(view: View, x: str | None = None, y: str | None = None) -> Chart | None:
+    """The score over two parameters of a grid: by default, the two that matter most."""
     known, metric = list(by_importance(view)), view.run.metric
     if view.method != "grid" or len(known) < 2:
         return None

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 from typing import TYPE_CHECKING
 
 from experiments.core.findings import BASELINE
 from experiments.presentation.view import View
-from experiments.report import course, parameters, ranking
+from experiments.report import course, parameters
+from experiments.report import ranking as scores
 from experiments.report.charts import Chart
 from experiments.report.interactive import as_figure
 from tetrisai.errors import InputError, match_name
@@ -14,18 +16,12 @@ from tetrisai.errors import InputError, match_name
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-Draw = Callable[..., Chart | None]
+Draw = Callable[..., Chart | None]  # from a view, or None if the chart does not fit it
 
-# In the order of the page. Each returns None for a run that it does not fit.
-_OPENING: list[Draw] = [ranking.ranking, ranking.field, ranking.confirmation]
-_OF_EACH_STAGE: list[Draw] = [
-    parameters.heat_map,
-    parameters.responses,
-    course.progress,
-    course.paths,
-    parameters.importance,
-]
-_CLOSING: list[Draw] = [course.learning, course.distribution, course.spending]
+# The parts of the page, which `Plots` fills in its own order.
+_OPENING: list[Draw] = []
+_OF_EACH_STAGE: list[Draw] = []
+_CLOSING: list[Draw] = []
 
 
 def charts_of(view: View, *, brief: bool = False) -> dict[str, Chart]:
@@ -37,24 +33,52 @@ def charts_of(view: View, *, brief: bool = False) -> dict[str, Chart]:
     charts: dict[str, Chart] = {}
     for draws, part in parts[:1] if brief else parts:
         for draw in draws:
-            if chart := _drawn(draw, part):
+            if chart := draw(part):
                 name = draw.__name__
-                charts[f"{name}_{part.stage}" if name in charts else name] = chart
+                charts[f"{name}_{part.stage}" if name in charts else name] = _in_stage(chart, part)
     return charts
 
 
-def _drawn(draw: Draw, view: View, *arguments: object) -> Chart | None:
-    if not (chart := draw(view, *arguments)) or not view.stage:
+def _in_stage(chart: Chart, view: View) -> Chart:
+    if not view.stage:
         return chart
     start = f" Here the baseline is the stage's start, '{view.start}'." * (view.start != BASELINE)
     return replace(chart, title=f"Stage {view.stage}: {chart.title}", note=chart.note + start)
 
 
+def _plot(part: list[Draw], draw: Draw, needs: str) -> Callable[..., "Figure"]:
+    """Put a chart into a part of the page, and return the method that draws it alone."""
+    part.append(draw)
+
+    @wraps(draw)
+    def plot(self: "Plots", *given: object, stage: int | None = None, **named: object) -> "Figure":
+        views = self._view.stages if part is _OF_EACH_STAGE else [self._view]
+        for number, view in enumerate(views, 1):
+            if stage in (None, number) and (chart := draw(view, *given, **named)):
+                return as_figure(_in_stage(chart, view))
+        others = ", ".join(self.available) or "none yet"
+        raise InputError(f"this plot needs a run with {needs}; this run's plots are: {others}")
+
+    return plot
+
+
 class Plots:
     """The figures of a run's report: `run.plot.ranking()`, or `run.plot("ranking")`.
 
-    A figure that takes a `stage`, from 1, shows by default the first stage that it fits.
+    Those that each stage has take a `stage`, from 1, and by default show the first that they fit.
     """
+
+    ranking = _plot(_OPENING, scores.ranking, "scores")
+    field = _plot(_OPENING, scores.field, f"more than {scores.TOP + 1} candidates")
+    confirmation = _plot(_OPENING, scores.confirmation, "confirmed scores")
+    heat_map = _plot(_OF_EACH_STAGE, parameters.heat_map, "a grid of two or more parameters")
+    responses = _plot(_OF_EACH_STAGE, parameters.responses, "a sweep of parameters")
+    progress = _plot(_OF_EACH_STAGE, course.progress, "several generations or coordinate steps")
+    paths = _plot(_OF_EACH_STAGE, course.paths, "an optimiser's generations")
+    importance = _plot(_OF_EACH_STAGE, parameters.importance, "estimates for several parameters")
+    learning = _plot(_CLOSING, course.learning, "fits")
+    distribution = _plot(_CLOSING, course.distribution, "histograms")
+    spending = _plot(_CLOSING, course.spending, "blocks")
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -74,60 +98,3 @@ class Plots:
     def available(self) -> list[str]:
         """The names of the figures that fit this run."""
         return list(charts_of(self._view))
-
-    def ranking(self, top: int = ranking.TOP) -> "Figure":
-        """The best `top` candidates and the baseline, with their intervals."""
-        return self._figure("scores", ranking.ranking, top)
-
-    def field(self) -> "Figure":
-        """The score at every place of the ranking."""
-        return self._figure(f"more than {ranking.TOP + 1} candidates", ranking.field)
-
-    def confirmation(self) -> "Figure":
-        """The leader's and the baseline's scores in the search, and on fresh seeds."""
-        return self._figure("confirmed scores", ranking.confirmation)
-
-    def heat_map(
-        self, x: str | None = None, y: str | None = None, *, stage: int | None = None
-    ) -> "Figure":
-        """The score over two parameters of a grid: by default, the two that matter most."""
-        needs = "a grid of two or more parameters"
-        return self._figure(needs, parameters.heat_map, x, y, stage=stage)
-
-    def responses(self, *names: str, stage: int | None = None) -> "Figure":
-        """The score against each parameter, or against those named."""
-        return self._figure("a sweep of parameters", parameters.responses, *names, stage=stage)
-
-    def learning(self) -> "Figure":
-        """The learning curve of each fit."""
-        return self._figure("fits", course.learning)
-
-    def progress(self, *, stage: int | None = None) -> "Figure":
-        """The leading score after each round or generation."""
-        needs = "two or more steps of an optimiser or a coordinate search"
-        return self._figure(needs, course.progress, stage=stage)
-
-    def paths(self, *names: str, stage: int | None = None) -> "Figure":
-        """An optimiser's weights, or those named, over the generations."""
-        return self._figure("an optimiser's generations", course.paths, *names, stage=stage)
-
-    def importance(self, *, stage: int | None = None) -> "Figure":
-        """Each parameter's room for gain and for harm."""
-        needs = "two or more searched parameters, whose scores are not withheld"
-        return self._figure(needs, parameters.importance, stage=stage)
-
-    def distribution(self, *names: str) -> "Figure":
-        """The histograms of the best candidates, or of those named, on a log scale."""
-        return self._figure("histograms", course.distribution, *names)
-
-    def spending(self) -> "Figure":
-        """The work done, by candidate and by stage."""
-        return self._figure("blocks", course.spending)
-
-    def _figure(self, needs: str, draw: Draw, *given: object, stage: int | None = None) -> "Figure":
-        views = self._view.stages if draw in _OF_EACH_STAGE else [self._view]
-        for number, view in enumerate(views, 1):
-            if stage in (None, number) and (chart := _drawn(draw, view, *given)):
-                return as_figure(chart)
-        others = ", ".join(self.available) or "none yet"
-        raise InputError(f"this plot needs a run with {needs}; this run's plots are: {others}")

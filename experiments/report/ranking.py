@@ -44,6 +44,7 @@ class Line(NamedTuple):
 
 
 def ranking(view: View, top: int = TOP) -> Chart | None:
+    """The best `top` candidates and the baseline, with their intervals."""
     metric, shown = view.run.metric, [each for each in view.leading(top) if each.score.is_measured]
     note = "Exact scores." if metric.exact else "Scores in the search."
     scores, baseline = [entry.score for entry in shown], view.baseline
@@ -63,6 +64,7 @@ def ranking(view: View, top: int = TOP) -> Chart | None:
 
 
 def field(view: View) -> Chart | None:
+    """The score at every place of the ranking."""
     everyone = [entry for entry in view.leading(len(view.candidates)) if entry.score.is_measured]
     if len(everyone) <= TOP + 1:
         return None
@@ -78,6 +80,7 @@ def field(view: View) -> Chart | None:
 
 
 def confirmation(view: View) -> Chart | None:
+    """The leader's and the baseline's scores in the search, and on fresh seeds."""
     groups = {"In the search": FAINT, "On fresh seeds": ACCENT}
     finalists = {entry.name: entry for entry in view.candidates if entry.confirmed.is_measured}
     lines = [

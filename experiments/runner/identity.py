@@ -14,6 +14,8 @@ from typing import Any
 from experiments.config import Experiment
 from experiments.config.plan import Plan
 from experiments.config.raw import leaves
+from experiments.config.ready import named_file
+from experiments.core.files import copy_file
 from experiments.core.formatting import at_most
 from experiments.core.problem import Candidate
 from experiments.search.parameters import DEFAULT_COUNT
@@ -54,6 +56,27 @@ def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experimen
     for key, value in kept.items():
         log.info("The config leaves %s open, so it stays %s.", _dotted(key), _brief(value))
     return experiment
+
+
+def with_kept_inputs(folder: Path, experiment: Experiment) -> tuple[Experiment, set[str]]:
+    """A config may name players in its own folder, which the run will replace.
+
+    Returns it with copies in their place, made when they were first named, and their names.
+    """
+    changes, names = {}, set()
+    for key, value in leaves(experiment.config).items():
+        path = (named := named_file(value, folder)) and named.resolve()
+        if path and path.parent == folder.resolve() and path.stem in ("best", "leader"):
+            copy = path.parent / "inputs" / path.name
+            if not copy.exists():
+                parts = [*folder.glob(f"{path.stem}.*"), *folder.glob(f"{path.stem}.*/**/*")]
+                # Its code or tables first, so that a kill cannot leave the player without them.
+                for part in sorted(filter(Path.is_file, parts), key=path.samefile):
+                    copy_file(part, copy.parent / part.relative_to(folder))
+            log.info("This run replaces %s, so it plays the copy in %s.", path.name, copy)
+            changes[key] = value.replace(str(named), str(copy))
+            names.add(path.name)
+    return experiment.changed(changes), names
 
 
 def identity(plan: Plan) -> dict[str, Any]:

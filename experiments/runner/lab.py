@@ -15,7 +15,7 @@ from experiments.runner.failures import Failures
 from experiments.runner.fitting import Fitting
 from experiments.runner.measuring import Measuring
 from experiments.store import Store
-from experiments.study import Course
+from experiments.study.course import Course
 from experiments.study.requests import Fit, Measure, Probe, Remember
 
 

@@ -1,21 +1,27 @@
-"""Short looks at a player of each kind: for advice, and for the workers to prove themselves by."""
+"""Short looks at the players before a run: for advice, a forecast, and the workers' proof."""
 
 import logging
+import math
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from experiments.backends.sandbox import run_job
+from experiments.backends.sandbox import run_job, run_timed
 from experiments.config import Experiment
 from experiments.config.plan import Plan
-from experiments.core.abilities import Looks
-from experiments.core.jobs import Failure, Look
-from experiments.core.problem import Candidate
+from experiments.core.abilities import Looks, Pilots, smallest_block
+from experiments.core.jobs import AdvanceFit, Failure, Job, Look, PlayBlock
+from experiments.core.problem import Candidate, Problem, Sums
 from experiments.runner.dispatcher import kind_of
+from tetrisai.errors import InputError
 
 log = logging.getLogger(__name__)
 
 _MOST_KINDS = 8  # every worker plays them all before its first block
+_GROWTH = 4
+_TELLING_SECONDS = 0.1
 
 
 def look_at_samples(
@@ -47,3 +53,58 @@ def advised(
     if (description := slowed.plan.description) != experiment.plan.description:
         log.warning("To suit that speed, measure.slowness is %d: %s", slowness, description)
     return slowed
+
+
+def cpu_seconds(plan: Plan) -> float:
+    """A forecast for all the stages and the confirmation, if no candidate stops early."""
+    confirmation = 2 * plan.confirm_work().planned * _pace(plan, plan.problem.baseline)
+    return confirmation + sum(map(_stage_seconds, plan.stages))
+
+
+def _stage_seconds(plan: Plan) -> float:
+    """Candidates that are not known beforehand are taken to play as fast as the baseline."""
+    baseline = plan.problem.baseline
+    others = [each for each in plan.candidates.values() if kind_of(each) != kind_of(baseline)]
+    samples = {kind_of(candidate): candidate for candidate in others}
+    usual = _pace(plan, baseline)
+    total = usual * plan.search_work
+    for kind, count in Counter(map(kind_of, others)).most_common(_MOST_KINDS):
+        total += (_pace(plan, samples[kind]) - usual) * count * plan.candidate_budget
+    if plan.fits:
+        fitter, _ = next(iter(plan.fits.values()))
+        _, step = _timed(plan.problem, AdvanceFit(fitter, None, 0, 0), baseline)
+        total += step * sum(fitter.steps for fitter, _ in plan.fits.values())
+    return total
+
+
+def _pace(plan: Plan, candidate: Candidate) -> float:
+    """The seconds for a unit of work."""
+    problem, estimator = plan.problem, plan.usual_estimator
+    if plan.pilot and isinstance(problem, Pilots):
+        estimator = problem.choose_estimator(_time_block(problem, candidate, plan.pilot)[0])
+    return _time_block(problem, candidate, estimator)[1] / problem.block_size
+
+
+@lru_cache(_MOST_KINDS)
+def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple[Sums, float]:
+    """A deep search can take minutes over a block, so growing parts of one stand for the whole.
+
+    A block has fixed costs, such as its warm-up. Only what a part adds to the last is scaled up.
+    """
+    _timed(problem, Look(Looks.fingerprint), candidate)  # loads the kernels
+    whole = problem.block_size
+    size, smaller, before = min(smallest_block(problem, estimator), whole), 0, math.inf
+    while True:
+        played, seconds = _timed(problem, PlayBlock(estimator, 0, size, False), candidate)
+        if size == whole or seconds - before > _TELLING_SECONDS:
+            return played.sums, seconds + max(seconds - before, 0) * (whole - size) / (
+                size - smaller
+            )
+        before, smaller, size = seconds, size, min(_GROWTH * size, whole)
+
+
+def _timed(problem: Problem, job: Job, candidate: Candidate) -> tuple[Any, float]:
+    (result,), (seconds,) = run_timed(problem, [(job, candidate)])
+    if isinstance(result, Failure):
+        raise InputError(f"the sample that was to be timed failed: {result.message}")
+    return result, seconds

@@ -20,7 +20,6 @@ from experiments.core.progress import Clock, Observer
 from experiments.loaded import Run
 from experiments.runner import identity
 from experiments.runner.driver import Driver
-from experiments.runner.inputs import with_kept_inputs
 from experiments.runner.looks import advised, look_at_samples
 from experiments.runner.pacing import Pause, Paused
 from experiments.runner.publisher import Publisher
@@ -95,7 +94,7 @@ def run_in(
     check_ours(folder)
     with hold_lock(folder), ExitStack() as cleanup:
         cleanup.callback(close_sandbox)
-        experiment, spared = with_kept_inputs(folder, experiment)
+        experiment, spared = identity.with_kept_inputs(folder, experiment)
         if stored := stored_manifest(folder):
             experiment = identity.resumed(folder, stored, experiment)
         log.info("%s: %s", experiment.name, experiment.plan.description)

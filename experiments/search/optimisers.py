@@ -33,13 +33,6 @@ class Optimiser(ABC, Generic[Kind]):
     def tell(self, points: Floats, fitness: Floats) -> None:
         """Add a mean, from the fitness of a generation, of which higher is better."""
 
-    def point_to_probe(self) -> Floats | None:
-        """Where it would like to know how the weights change decisions, before the next `ask`."""
-        return None
-
-    def reshape(self, gradients: Floats | None) -> None:
-        """Take the rows of gradients at that point, if the problem has them."""
-
     def recommend(self) -> Floats:
         """The best guess so far: not the luckiest point, but the last means less their jitter."""
         count = max(math.ceil(self._settings.averaging * (len(self._means) - 1)), 1)
@@ -125,15 +118,14 @@ class MirroredOptimiser(Optimiser[Mirrored]):
         self._shape = np.eye(space.dimensions)
 
     def point_to_probe(self) -> Floats | None:
+        """Where it would like to know how the weights change decisions, before the next `ask`."""
         renews = (len(self._means) - 1) % self._settings.renewal == 0
-        return (
-            self._means[-1] if self._settings.shaping and self._space.is_smooth and renews else None
-        )
+        is_shaped = self._settings.shaping and self._space.is_smooth
+        return self._means[-1] if is_shaped and renews else None
 
-    def reshape(self, gradients: Floats | None) -> None:
-        if gradients is not None:
-            slopes = self._space.slopes(self._means[-1])
-            self._shape = shape(gradients * slopes, self._settings.shaping)
+    def reshape(self, gradients: Floats) -> None:
+        slopes = self._space.slopes(self._means[-1])
+        self._shape = shape(gradients * slopes, self._settings.shaping)
 
     def ask(self) -> Floats:
         mean = self._means[-1]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from experiments.core.problem import Value
 from experiments.core.sections import (
@@ -14,6 +14,7 @@ from experiments.core.sections import (
     as_text,
     as_value,
     choice,
+    read_by,
 )
 from tetrisai.errors import InputError, under
 
@@ -36,13 +37,8 @@ class Span(Section):
     """A change that matters: the spacing from min to max, or an optimiser's first steps."""
     type: Annotated[str, choice("float", "int")] | None = None
     """`int` for whole numbers only."""
-    choices: list[Value] | None = None
+    choices: Annotated[list[Value], read_by(lambda given: _read_list(given))] | None = None
     """In place of a range: the only values, in no order."""
-
-    @field_validator("choices", mode="before")
-    @classmethod
-    def _read_choices(cls, given: object) -> list[Value]:
-        return _read_list(given)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -60,7 +60,8 @@ def recipe_for(search: Auto, space: Space, budget: int, least: int, noise: Noise
 
     keys = {"parameters": search.parameters, "population": 2 * pairs, "generations": generations}
     if mirrored:
-        return Recipe(Mirrored.parse(keys), efforts, mean_plays)
+        return Recipe(Mirrored.parse(keys | {"method": "mirrored"}), efforts, mean_plays)
     modelled = noise is Noise.SAMPLE and budget <= _MOST_FOR_A_MODEL
     kind, averaging = (ModelledCmaEs, 0.2) if modelled else (CmaEs, 0.3)
-    return Recipe(kind.parse(keys | {"step": 1.5, "averaging": averaging}), efforts, mean_plays)
+    keys |= {"method": "cma_es", "step": 1.5, "averaging": averaging}
+    return Recipe(kind.parse(keys), efforts, mean_plays)

@@ -12,12 +12,11 @@ from experiments.core.sections import (
     Share,
     as_mapping,
     as_value,
-    choice,
     entry,
     read_by,
 )
 from experiments.search.parameters import MOST_CANDIDATES, Parameters, Span
-from tetrisai.errors import InputError, KeyPath, match_name, under
+from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
 
 MOST_FITS = 1_000
 
@@ -49,7 +48,7 @@ Named = Annotated[
 class Search(Section):
     """How candidates are made. Leave it out to measure the baseline alone."""
 
-    method: str
+    method: str  # its name in `SEARCHES`
     then: Annotated[dict[str, Any], read_by(as_mapping)] | None = None
     """A further search, from this one's leader. It may have a `measure` of its own."""
 
@@ -67,19 +66,14 @@ class ParameterSearch(Search):
 class OneAtATime(ParameterSearch):
     """Each value of each parameter, with the others at the baseline's."""
 
-    method: Annotated[str, choice("one_at_a_time")] = "one_at_a_time"
-
 
 class Grid(ParameterSearch):
     """Every combination of the parameters' values."""
-
-    method: Annotated[str, choice("grid")] = "grid"
 
 
 class Sobol(ParameterSearch):
     """Points that fill the parameters' ranges evenly."""
 
-    method: Annotated[str, choice("sobol")] = "sobol"
     population: Integer = Field(32, ge=1, le=MOST_CANDIDATES)
     """The number of points. A power of two fills the ranges best."""
 
@@ -87,7 +81,6 @@ class Sobol(ParameterSearch):
 class Coordinate(ParameterSearch):
     """Settle one parameter, keep its best value, and go on to the next."""
 
-    method: Annotated[str, choice("coordinate")] = "coordinate"
     passes: Integer = Field(1, ge=1, le=100)
     """How many times to go through the parameters."""
 
@@ -98,7 +91,6 @@ Design = OneAtATime | Grid | Sobol | Coordinate
 class Listed(Search):
     """Candidates that are given by name."""
 
-    method: Annotated[str, choice("list")] = "list"
     candidates: Named = Field(min_length=1, max_length=MOST_CANDIDATES)
     """For each name, what differs from the baseline."""
 
@@ -106,7 +98,6 @@ class Listed(Search):
 class Learn(Search):
     """Fit an evaluator's tables. Each fit is a candidate."""
 
-    method: Annotated[str, choice("learn")] = "learn"
     fits: Integer = Field(2, ge=1, le=MOST_FITS)
     """How many fits to make of each variant, each from its own seed."""
     settings: Annotated[dict[str, Any], read_by(as_mapping)] = Field({})
@@ -125,7 +116,6 @@ class OpenSearch(ParameterSearch):
 class Auto(OpenSearch):
     """Chooses an optimiser, its population, its effort and the confirmation, to suit a budget."""
 
-    method: Annotated[str, choice("auto")] = "auto"
     budget: Integer | None = Field(None, ge=1)
     """The pieces or games of the whole search. By default, 50 times what `measure` gives one."""
     confirm_share: Number = Field(1.0, gt=0, le=1000)
@@ -146,8 +136,6 @@ class Optimisation(OpenSearch):
 class CmaEs(Optimisation):
     """The covariance matrix adaptation evolution strategy."""
 
-    method: Annotated[str, choice("cma_es")] = "cma_es"
-
 
 class ModelledCmaEs(CmaEs):
     """CMA-ES with a surrogate model. Only `auto` chooses it."""
@@ -156,7 +144,6 @@ class ModelledCmaEs(CmaEs):
 class CrossEntropy(Optimisation):
     """The noisy cross-entropy method."""
 
-    method: Annotated[str, choice("cross_entropy")] = "cross_entropy"
     population: Integer = Field(100, ge=4, le=MOST_CANDIDATES)
     """The candidates in each generation."""
     elite: Share = 0.1
@@ -168,7 +155,6 @@ class CrossEntropy(Optimisation):
 class Mirrored(Optimisation):
     """An evolution strategy that scores opposite steps in pairs, and does not shrink its steps."""
 
-    method: Annotated[str, choice("mirrored")] = "mirrored"
     population: Integer = Field(48, ge=4, le=MOST_CANDIDATES)
     """The candidates in each generation: two for each pair."""
     rate: Number = Field(1.5, gt=0, le=1000)
@@ -210,4 +196,8 @@ def parse_search(data: object, key: KeyPath = ("search",)) -> Search | None:
         return None
     implied = (method for key, method in _IMPLIED_BY.items() if entry(data, key))
     method = entry(data, "method") or next(implied, "one_at_a_time")
-    return SEARCHES[match_name(method, SEARCHES, "method", (*key, "method"))].parse(data, key)
+    method = match_name(method, SEARCHES, "method", (*key, "method"))
+    others = {
+        name: each for name, each in as_mapping(data).items() if spelling_of(name) != "method"
+    }
+    return SEARCHES[method].parse(others | {"method": method}, key)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
+from scipy import special, stats
 
 from experiments.core.problem import Metric, Noise
 
@@ -20,6 +20,7 @@ ERROR_RATE = 0.05
 TAIL = ERROR_RATE / 2
 FEWEST_BLOCKS = 4  # to decide anything on: fewer say too little of their own spread
 POWER = 0.8
+_FAR_MORE_OFTEN = 2
 DIFFERENCE = ["difference", "difference_low", "difference_high"]
 
 
@@ -90,6 +91,20 @@ class NoiseModel(ABC):
         if is_capped and not metric.exact:
             return ["every game reached its cap, so survival cannot separate the candidates"]
         return []
+
+    def loses_far_more(self, estimates: pd.DataFrame, reference: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which rows are shown to lose over `_FAR_MORE_OFTEN` times as often as the reference.
+
+        Given the sum of two Poisson counts, either is binomial, which makes the test exact.
+        """
+        columns = [self.metric.losses, "denominator"]
+        losses, play = estimates[columns].to_numpy(float).T
+        their_losses, their_play = reference[columns].to_numpy(float).T
+        if self.metric.exact:
+            return np.asarray(losses * their_play > their_losses * play)
+        with np.errstate(invalid="ignore"):
+            chance = _FAR_MORE_OFTEN * play / (_FAR_MORE_OFTEN * play + their_play)
+        return np.asarray(stats.binom.sf(losses - 1, losses + their_losses, chance) < TAIL)
 
     def gains(
         self, estimates: pd.DataFrame, reference: pd.DataFrame, tail: float = TAIL

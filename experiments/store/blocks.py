@@ -2,11 +2,10 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import chain, pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -90,9 +89,8 @@ class BlockStore:
         table = pd.DataFrame(
             np.concatenate(sums) if sums else None, columns=self._columns, dtype=float, copy=False
         )
-        table.insert(
-            0, "number", np.arange(len(table)) - np.repeat(counts.cumsum() - counts, counts)
-        )
+        starts = np.repeat(counts.cumsum() - counts, counts)
+        table.insert(0, "number", np.arange(len(table)) - starts)
         table.insert(0, "request", np.repeat(np.arange(len(wanted)), counts))
         return table
 
@@ -138,7 +136,7 @@ class BlockStore:
     def _index(self, blocks: pd.DataFrame, histograms: pd.DataFrame) -> None:
         self._columns = list(blocks.columns.drop([*_KEY, "seed"]))
         sums, numbers = blocks[self._columns].to_numpy(float), blocks["number"].to_numpy()
-        for series, rows in _rows_by_series(blocks):
+        for series, rows in _rows_by_series(blocks).items():
             stored = np.full((numbers[rows].max() + 1, len(self._columns)), np.nan)
             stored[numbers[rows]] = sums[rows]
             self._sums[series] = stored
@@ -160,30 +158,24 @@ def asked_counts(asked: pd.DataFrame) -> dict[Series, int]:
     return {Series(*series): blocks for *series, blocks in rows}
 
 
-def read_blocks(folder: Path, asked: pd.DataFrame | None) -> Callable[[], pd.DataFrame]:
-    """Reads and checks the files now. The call that it returns does the slow part, the ordering."""
+def read_blocks(folder: Path, asked: pd.DataFrame | None) -> pa.Table | None:
+    """Reads and checks the files. The slow part is to put their rows `in_order`."""
     rows = read_journal(folder / BLOCKS)
     if asked is not None and (lost := asked["blocks"].sum() - len(rows or ())) > 0:
         log.warning("%s lacks %d blocks. Run the experiment again to repair it.", folder, lost)
-    return partial(_in_order, rows, asked)
+    return rows
 
 
-def read_histograms(folder: Path, asked: pd.DataFrame | None) -> pd.DataFrame:
-    return _in_order(read_journal(folder / HISTOGRAMS), asked)
-
-
-def _in_order(rows: pa.Table | None, asked: pd.DataFrame | None) -> pd.DataFrame:
+def in_order(rows: pa.Table | None, asked: pd.DataFrame | None) -> pd.DataFrame:
     """Each block once, in an order that owes nothing to when it arrived. None asks for all."""
     table = _keyed(rows)
-    numbers = table["number"].to_numpy()
-    found = dict(_rows_by_series(table))
+    numbers, found = table["number"].to_numpy(), _rows_by_series(table)
     limits = dict.fromkeys(sorted(found), sys.maxsize) if asked is None else asked_counts(asked)
-    rank, limit = np.zeros(len(table), dtype=np.int64), np.zeros(len(table))
-    for position, series in enumerate(series for series in limits if series in found):
-        rank[found[series]], limit[found[series]] = position, limits[series]
-    kept = np.flatnonzero(numbers < limit)
-    _, order = np.unique((rank[kept] << 32) | numbers[kept], return_index=True)
-    return table.take(kept[order]).reset_index(drop=True)
+    kept = [np.empty(0, np.intp)]
+    for series in filter(found.__contains__, limits):
+        distinct, first = np.unique(numbers[found[series]], return_index=True)
+        kept.append(found[series][first[distinct < limits[series]]])
+    return table.take(np.concatenate(kept)).reset_index(drop=True)
 
 
 def _keyed(rows: pa.Table | None) -> pd.DataFrame:
@@ -195,13 +187,9 @@ def _keyed(rows: pa.Table | None) -> pd.DataFrame:
     return table
 
 
-def _rows_by_series(table: pd.DataFrame) -> Iterator[tuple[Series, NDArray[np.intp]]]:
-    groups = table.groupby(_SERIES, sort=False).ngroup().to_numpy()
-    order = groups.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-    names = table[_SERIES].take(order[starts]).to_numpy()
-    for series, (start, stop) in zip(names, pairwise([*starts, len(order)]), strict=True):
-        yield Series(*series), order[start:stop]
+def _rows_by_series(table: pd.DataFrame) -> dict[Series, NDArray[np.intp]]:
+    groups: dict[Any, Any] = table.groupby(_SERIES, sort=False).indices
+    return {Series(*key): rows for key, rows in groups.items()}
 
 
 def _keys(blocks: Iterable[Block]) -> pa.Table:

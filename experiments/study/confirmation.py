@@ -16,7 +16,7 @@ import pandas as pd
 from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Allowance, Plan
 from experiments.core.abilities import smallest_block
 from experiments.core.findings import BASELINE
-from experiments.stats import racing, sequential
+from experiments.stats import sequential
 from experiments.stats.noise import FEWEST_BLOCKS, TAIL, NoiseModel
 from experiments.study.measurer import Measurer
 from experiments.study.outliers import reach_of_luck
@@ -166,7 +166,7 @@ def _is_quotable(
     noise: NoiseModel, table: pd.DataFrame, gain: Gain, precision: float | None
 ) -> bool:
     if precision:
-        return bool(racing.precise(table, noise, precision).all())
+        return bool(sequential.precise(table, noise, precision).all())
     return gain.low >= _QUOTABLE * gain.gain
 
 

@@ -13,7 +13,7 @@ from experiments.core.files import short_hash
 from experiments.core.jobs import Look, draw_seed
 from experiments.core.problem import Arrays, Candidate
 from experiments.search.axes import Floats, candidate_at
-from experiments.search.optimisers import OPTIMISERS
+from experiments.search.optimisers import OPTIMISERS, MirroredOptimiser
 from experiments.search.recipe import Recipe, recipe_for
 from experiments.search.settings import Auto, Optimisation
 from experiments.search.space import Space
@@ -103,8 +103,8 @@ class Generations:
         stage = self._stage.seeds(f"generation-{number}")
         problem = plan.for_samples(estimator) if plan.auto_budget else plan.problem
         request = partial(measurer.request, stage, estimator, problem=problem)
-        if (point := self._optimiser.point_to_probe()) is not None:
-            self._optimiser.reshape((yield from self._sensitivity(point, number)))
+        if isinstance(self._optimiser, MirroredOptimiser):
+            yield from self._reshape(self._optimiser, number)
         # Asking even when the answer is stored keeps the optimiser's random state in step.
         drawn = yield from self._remember(f"generation-{number}", self._optimiser.ask())
         samples = {
@@ -199,7 +199,9 @@ class Generations:
         stage = yield from stage_for(measurer, rivals)
         return [measurer.request(stage, estimator, rival, work) for estimator, rival in pairs]
 
-    def _sensitivity(self, point: Floats, generation: int) -> Steps[Floats | None]:
+    def _reshape(self, optimiser: MirroredOptimiser, generation: int) -> Steps[None]:
+        if (point := optimiser.point_to_probe()) is None:
+            return
         candidate, names = self._candidate(self._space.weights(point)[0]), self._space.names
         stage = f"shape-{generation}"
         name = f"sensitivity-{short_hash(candidate.digest, names, stage)}"
@@ -208,4 +210,5 @@ class Generations:
             (found,) = yield Probe([(job, candidate)])
             arrays = {"gradients": found} if isinstance(found, np.ndarray) else {}
             stored = yield Remember(name, arrays)
-        return stored.get("gradients") if stored else None
+        if stored:
+            optimiser.reshape(stored["gradients"])

@@ -12,7 +12,6 @@ from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
 from experiments.core.problem import BAD_LUCK, Candidate, Problem
-from experiments.stats.losing import loses_far_more
 from experiments.study.requests import Blocks, Measure, Measured, Steps
 from experiments.study.standing import Standing
 
@@ -132,7 +131,7 @@ class Measurer:
         if self.metric.losing_pays and wanted:
             # A race without the baseline or the stage's start is led by the one to beat.
             rival = next(n for n in (BASELINE, self.standing.stage.start, *wanted) if n in wanted)
-            table["disqualified"] = loses_far_more(table, table.loc[[rival]], self.metric)
+            table["disqualified"] = self.noise.loses_far_more(table, table.loc[[rival]])
         return table
 
     def measure(

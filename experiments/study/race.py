@@ -8,7 +8,7 @@ from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
 from experiments.search.axes import Axis
 from experiments.search.designs import field_of_step
-from experiments.stats import racing
+from experiments.stats import sequential
 from experiments.stats.noise import FEWEST_BLOCKS
 from experiments.study.confirmation import likely_start
 from experiments.study.measurer import RANK, Measurer
@@ -45,7 +45,7 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
     dropped = np.zeros(len(entrants), bool)
     playing = ~dropped
     queue = list(entrants)  # those playing, best first
-    for blocks in racing.rounds(budget):
+    for blocks in sequential.rounds(budget):
         played[playing] = blocks
         wanted = {
             name: first(name, count) for name, count in zip(entrants, played.tolist(), strict=True)
@@ -62,11 +62,11 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
         has_seen_enough = blocks >= FEWEST_BLOCKS and blocks * size >= noise.metric.fewest
         if has_seen_enough and blocks < budget and playing.any():
             if plan.measure.racing:
-                risk = racing.risk(blocks, len(entrants))
-                dropped[~dropped] = racing.outclassed(table[~dropped], noise, risk)
+                risk = sequential.risk_of_round(blocks, len(entrants))
+                dropped[~dropped] = sequential.outclassed(table[~dropped], noise, risk)
                 playing &= ~dropped
             if precision:
-                playing[playing] = ~racing.precise(table[playing], noise, precision)
+                playing[playing] = ~sequential.precise(table[playing], noise, precision)
             elif len(entrants) > 1 and playing.sum() == 1:
                 playing[:] = False  # the order is settled, and the confirmation measures the winner
         table["playing"], table["dropped"] = playing & (blocks < budget), dropped

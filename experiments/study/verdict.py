@@ -9,8 +9,7 @@ import pandas as pd
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, HEAVY_TAIL, Verdict
 from experiments.core.problem import BAD_LUCK, Metric
-from experiments.stats.losing import loses_far_more
-from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS
+from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS, NoiseModel
 from experiments.study.standing import Gain, Standing
 
 _MOST_NAMED = 3
@@ -114,7 +113,7 @@ def _notes(standing: Standing, raced: pd.DataFrame) -> Iterator[str]:
     plan, metric, gain = standing.plan, standing.noise.metric, standing.gain
     yield from (*standing.notes, *plan.problem.wording.remarks)
     if metric.losing_pays:
-        yield from _of_losing(raced, metric)
+        yield from _of_losing(raced, standing.noise)
     if plan.pilot:
         chosen = raced["estimator"].value_counts().items()
         choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
@@ -142,12 +141,12 @@ def _notes(standing: Standing, raced: pd.DataFrame) -> Iterator[str]:
         yield f"{limit}. It takes {metric.fewest} to allow for rare outcomes."
 
 
-def _of_losing(table: pd.DataFrame, metric: Metric) -> Iterator[str]:
-    cause = f"Losing improves this score ({metric.label})"
+def _of_losing(table: pd.DataFrame, noise: NoiseModel) -> Iterator[str]:
+    cause = f"Losing improves this score ({noise.metric.label})"
     if len(reckless := table.index[table["disqualified"]]):
         yield f"{cause}, so losing far more often than the baseline rules out {_names(reckless)}."
-    safest = table.iloc[[int((table[metric.losses] / (table["denominator"] + 1)).argmin())]]
-    if loses_far_more(table.loc[[BASELINE]], safest, metric).item():
+    safest = table.iloc[[int((table[noise.metric.losses] / (table["denominator"] + 1)).argmin())]]
+    if noise.loses_far_more(table.loc[[BASELINE]], safest).item():
         yield f"{cause}, and the baseline loses far more often than '{safest.index[0]}'."
 
 

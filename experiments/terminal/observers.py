@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-from rich.console import Console, Group
+from rich.console import Console
 from rich.live import Live
-from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
-from rich.table import Table
 from rich.text import Text
 
 from experiments.core.progress import Clock, Observer, Periodic, Progress
@@ -29,10 +27,10 @@ _STARTING = "starting (the first time, that includes compiling)"
 def open_observer(name: str) -> Iterator[Observer]:
     """Show a run's progress, and what it logs, in the way that suits where it runs."""
     console, log = Console(stderr=True), logging.getLogger("experiments")
-    plain = LiveDisplay if console.is_interactive else LogDisplay
-    display = NotebookDisplay(name) if console.is_jupyter else plain(name, console)
+    is_watched = console.is_interactive or console.is_jupyter
+    display = (LiveDisplay if is_watched else LogDisplay)(name, console)
     level = log.level
-    log.addHandler(display)
+    log.addHandler(display)  # so that messages and progress do not garble each other
     log.setLevel(level or logging.INFO)
     try:
         yield display.update
@@ -42,44 +40,41 @@ def open_observer(name: str) -> Iterator[Observer]:
         display.finish()
 
 
-class _Display(logging.Handler):
-    """An observer that also shows the log's messages, so that the two do not garble each other."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.say(printable_lines(record.getMessage()), record.levelno >= logging.WARNING)
-
-    def say(self, text: str, warning: bool = False) -> None:
-        print(text, flush=True)
-
-    def finish(self) -> None:
-        pass
-
-
-class LiveDisplay(_Display):
-    """A few lines at the foot of a terminal, redrawn in place."""
+class LiveDisplay(logging.Handler):
+    """A few lines that are redrawn in place: at a terminal's foot, or as an output of a cell."""
 
     def __init__(self, name: str, console: Console) -> None:
         super().__init__()
-        self._title = printable(name)
-        self._spinner = Spinner("dots", Text(f"{self._title}: {_STARTING}"))
+        self._title, self._cell = printable(name), None
+        self._spinner = Spinner("dots", Text(text := f"{self._title}: {_STARTING}"))
         self._live = Live(self._spinner, console=console, transient=True, redirect_stdout=False)
-        self._live.start()
+        if console.is_jupyter:  # where rich would need widgets
+            show = import_module("IPython.display").display
+            self._cell = show({"text/plain": text}, raw=True, display_id=True)
+        else:
+            self._live.start()
 
-    def say(self, text: str, warning: bool = False) -> None:
-        self._live.console.print(Text(text, "yellow" if warning else "dim"), soft_wrap=True)
+    def emit(self, record: logging.LogRecord) -> None:
+        text, is_warning = printable_lines(record.getMessage()), record.levelno >= logging.WARNING
+        if self._cell:
+            print(text, flush=True)
+        else:
+            self._live.console.print(Text(text, "yellow" if is_warning else "dim"), soft_wrap=True)
 
     def update(self, progress: Progress) -> None:
-        self._spinner.update(text=Text(self._title, "bold"))
-        head, (first, *others) = Table.grid(padding=(0, 2)), progress_lines(progress)
-        head.add_row(self._spinner, ProgressBar(1, progress.share_done, _BAR_WIDTH), Text(first))
-        self._live.update(Group(head, *(Text(f"  {line}") for line in others)))
+        done, left = ("#", "-") if self._live.console.options.ascii_only else ("█", "░")
+        bar = (done * round(progress.share_done * _BAR_WIDTH)).ljust(_BAR_WIDTH, left)
+        text = f"{self._title} {bar} " + "\n  ".join(progress_lines(progress))
+        self._spinner.update(text=Text(text))
+        if self._cell:
+            self._cell.update({"text/plain": text}, raw=True)
 
     def finish(self) -> None:
         with suppress(OSError):  # the terminal may have hung up
             self._live.stop()
 
 
-class LogDisplay(_Display):
+class LogDisplay(logging.Handler):
     """Plain lines with the time of day, for a file or a pipe."""
 
     def __init__(self, name: str, console: Console, clock: Clock = time.monotonic) -> None:
@@ -92,10 +87,8 @@ class LogDisplay(_Display):
         self._ticker = threading.Thread(target=self._keep_ticking, daemon=True)
         self._ticker.start()
 
-    def say(self, text: str, warning: bool = False) -> None:
-        with suppress(OSError):  # a full disk or a closed pipe under the log must not end the run
-            self._file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
-            self._file.flush()
+    def emit(self, record: logging.LogRecord) -> None:
+        self._say(printable_lines(record.getMessage()))
 
     def update(self, progress: Progress) -> None:
         self._state, self._said = describe_progress(progress), False
@@ -112,20 +105,9 @@ class LogDisplay(_Display):
 
     def _say_state(self) -> None:
         self._said = True
-        self.say(f"{self._title}: {self._state}")
+        self._say(f"{self._title}: {self._state}")
 
-
-class NotebookDisplay(_Display):
-    """One output of the cell, replaced as the run goes. It needs no widgets."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self._title, show = printable(name), import_module("IPython.display").display
-        self._output = show(
-            {"text/plain": f"{self._title}: {_STARTING}"}, raw=True, display_id=True
-        )
-
-    def update(self, progress: Progress) -> None:
-        bar = ("█" * round(progress.share_done * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
-        text = f"{self._title} {bar}\n{describe_progress(progress)}"
-        self._output.update({"text/plain": text}, raw=True)
+    def _say(self, text: str) -> None:
+        with suppress(OSError):  # a full disk or a closed pipe under the log must not end the run
+            self._file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+            self._file.flush()

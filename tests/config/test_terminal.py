@@ -27,7 +27,7 @@ def test_a_terminal_shows_progress_and_gets_its_cursor_back():
     screen = io.StringIO()
     display = LiveDisplay("[/x]", Console(file=screen, force_terminal=True, _environ={}))
     display.update(PROGRESS)
-    display.say("a [red]note")
+    display.emit(logging.makeLogRecord({"msg": "a [red]note", "levelno": logging.INFO}))
     display.finish()
     shown = screen.getvalue()
     for words in ("[/x]", "3/12 sets", "pieces/s", "30 s left", "leader: [b]", "a [red]note"):

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.memory import MemoryLab, conduct
 from experiments.core.problem import Played
 from experiments.search.optimisers import shape
-from experiments.study import Course
+from experiments.study.course import Course
 from tests.toy import toy_plan
 
 SWEEP = {"parameters": {"a": [0, 0.5, 1.5, 2], "b": [0, 2, 3], "table_1": [-1, 0, 2], "idle": [5]}}

@@ -141,5 +141,5 @@ def test_a_disaster_that_befalls_the_baseline_too_is_no_obstacle():
             return {**sums, "total": sums["total"] - 1000 * (blocks.stage == "rank" and not number)}
 
     search = {"method": "auto", "budget": 100, "parameters": {"x": {"min": -9, "max": 9}}}
-    plan = plan_of(lambda x, luck: -abs(x - 0.1) + luck.gauss(0, 0.001), 1, search)
-    assert conduct(plan, SharedLuck(plan)).verdict.gain_low is not None
+    plan = plan_of(lambda x, luck: -abs(x) + luck.gauss(0, 0.001), 1, search)
+    assert conduct(plan, SharedLuck(plan)).verdict.best == "baseline"

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.calibration.real_scores import plan_of
 from benchmarks.memory import MemoryLab, conduct
 from experiments.core.problem import Played
-from experiments.study import Course
+from experiments.study.course import Course
 from experiments.study.requests import Measure
 from tests.toy import toy_plan
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from experiments.core.problem import Metric, Noise
-from experiments.stats import racing
+from experiments.stats import sequential
 from experiments.stats.models import noise_of
 from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS
 from tests.scores import differences, gains, intervals, summarise
@@ -138,13 +138,13 @@ def test_the_work_to_settle_a_gap_is_that_of_the_usual_power_formula():
 
 
 def test_rounds_double_whatever_the_budget():
-    assert racing.rounds(1) == [1]
-    assert racing.rounds(8) == [1, 2, 4, 8]
-    assert racing.rounds(11) == [1, 2, 4, 8, 11]
+    assert sequential.rounds(1) == [1]
+    assert sequential.rounds(8) == [1, 2, 4, 8]
+    assert sequential.rounds(11) == [1, 2, 4, 8, 11]
 
 
 def test_the_risk_of_a_race_adds_up_to_the_error_rate():
-    spent = sum(9 * racing.risk(FEWEST_BLOCKS * 2**look, 10) for look in range(2000))
+    spent = sum(9 * sequential.risk_of_round(FEWEST_BLOCKS * 2**look, 10) for look in range(2000))
     assert 0.99 * ERROR_RATE < spent < ERROR_RATE
 
 

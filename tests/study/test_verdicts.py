@@ -8,7 +8,6 @@ from benchmarks.memory import conduct
 from experiments.config import load
 from experiments.problems.tetris.settings import METRICS
 from experiments.stats.effects import fitness
-from experiments.stats.losing import loses_far_more
 from experiments.stats.models import noise_of
 from tetrisai import Board, Player
 
@@ -43,7 +42,7 @@ def test_only_a_proven_doubling_of_losses_disqualifies_and_an_optimiser_shuns_it
     metric = METRICS["filled_cells"]
     rows = pd.DataFrame({"losses": [0, 150, 215, 300, 900], "denominator": 1e4})
     rows["numerator"] = [30, 29, 28, 20, 10]
-    rows["disqualified"] = loses_far_more(rows, rows[:1].assign(losses=100), metric)
+    rows["disqualified"] = noise_of(metric).loses_far_more(rows, rows[:1].assign(losses=100))
     assert rows["disqualified"].tolist() == [False, False, False, True, True]
     assert np.argsort(-fitness(rows, noise_of(metric))).tolist() == [2, 1, 0, 3, 4]
 

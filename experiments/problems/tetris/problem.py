@@ -106,15 +106,12 @@ class TetrisProblem(Problem):
         return self._checked(strategy)
 
     def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
-        evaluator = (
-            self._strategy if candidate is self.baseline else strategy_of(candidate)
-        ).evaluator
+        strategy = self._strategy if candidate is self.baseline else strategy_of(candidate)
         # Listing an entry at the value that it has anyway must not make another candidate.
         changed = {name: value + 0.0 for name, value in weights.items()}
-        if all(evaluator.weight(name) == value for name, value in changed.items()):
+        if all(strategy.evaluator.weight(name) == value for name, value in changed.items()):
             return candidate
-        settings = {**candidate.settings, "weights": {**candidate.weights, **changed}}
-        return replace(candidate, settings=settings)
+        return super().with_weights(candidate, changed)
 
     def parameters(self, pattern: str) -> list[Parameter]:
         evaluator = self._strategy.evaluator
@@ -223,10 +220,8 @@ class TetrisProblem(Problem):
         return TablesFitter(FitSettings.parse(settings), self._arena, self._strategy)
 
     def _parameter(self, name: str) -> Parameter:
-        weight, span = (
-            self._strategy.evaluator.weight(name),
-            self._strategy.evaluator.range_of(name),
-        )
+        evaluator = self._strategy.evaluator
+        weight, span = evaluator.weight(name), evaluator.range_of(name)
         if name in self._switches:
             return Parameter(name, bool(weight))
         return Parameter(name, weight, -span.limit, span.limit, span.step, span.by_ratios)
