@@ -72,7 +72,7 @@ class Calibration:
                     resampling.coverage(run.blocks, Noise.FLOW, run.metric, t, blocks, _INTERVALS)
                     for t in truths
                 ]
-                covered, estimated = min(f["covered"] for f in found), 1 - found[0]["flagged"]
+                covered, estimated = min(f["covered"] for f in found), found[0]["estimated"]
                 row[formatting.count(blocks, "blocks")] = f"{covered:.1%} ({estimated:.0%})"
             yield row
 

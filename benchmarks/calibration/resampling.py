@@ -31,6 +31,7 @@ def coverage(
         "too high": float((found["low"] > truth).mean()),
         "too low": float((found["high"] < truth).mean()),
         "half width": float(np.quantile(half_widths, 0.5, method="lower")),
+        "estimated": float(np.isfinite(found["score"]).mean()),
         "flagged": float(estimates["heavy_tail"].mean()),
     }
 
