@@ -5,10 +5,9 @@ from typing import Any
 import pandas as pd
 
 from experiments.config.plan import Plan
-from experiments.core.abilities import Fitter
 from experiments.core.findings import Findings
 from experiments.core.jobs import draw_seed
-from experiments.core.problem import Arrays, Sums
+from experiments.core.problem import Arrays, Fitter, Sums
 from experiments.study.course import Course
 from experiments.study.repeating import job_for
 from experiments.study.requests import Blocks, Fit, Measure, Probe, Remember, Request

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from experiments.core import formatting
-from experiments.core.abilities import Fits, Fitter, Hurries, Pilots, smallest_block
+from experiments.core.abilities import Fits, Hurries, Pilots, smallest_block
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Candidate, Problem
+from experiments.core.problem import Candidate, Fitter, Problem
 from experiments.core.sections import Measure, as_mapping, entry
 from experiments.search import designs, settings
 from experiments.search.axes import Axis

@@ -1,13 +1,12 @@
 """What a problem may offer beyond its blocks. It has an ability if it has those methods."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Advice, Arrays, Candidate, Parameter, Problem, Replay, Sums
+from experiments.core.problem import Advice, Candidate, Fitter, Parameter, Problem, Replay, Sums
 
 
 class Looks(Protocol):
@@ -64,31 +63,6 @@ def smallest_block(problem: Problem, estimator: str) -> int:
 class Hurries(Protocol):
     def for_samples(self, estimator: str) -> Self:
         """This problem without the care that only an unbiased score needs, for short blocks."""
-
-
-class Fitter(ABC):
-    """Finds a candidate's arrays by a chain of pure steps, from (state, seed) to state.
-
-    It is pickled to the workers, like a problem.
-    """
-
-    steps: int
-    settings: Mapping[str, Any]  # plain JSON data: all that decides the result, but for the seeds
-
-    @abstractmethod
-    def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
-        """Step `number`, from no state for step 0.
-
-        The sums are a point of the learning curve: first the work done so far, then its readings.
-        """
-
-    @abstractmethod
-    def candidate(self, state: Arrays) -> Candidate:
-        """The player that the last step's state stands for."""
-
-    @abstractmethod
-    def sample(self) -> Candidate:
-        """A very short fit, which a worker proves itself on."""
 
 
 @runtime_checkable

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from experiments.core.abilities import Fitter
-from experiments.core.problem import Arrays, Candidate, Played, Problem, Sums
+from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Sums
 from tetrisai.errors import InputError
 
 # Where failures are known to heal, so many times the retries are allowed. With the usual two, a

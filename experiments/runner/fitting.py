@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from experiments.config.plan import Plan
-from experiments.core.abilities import Fitter
 from experiments.core.files import short_hash
 from experiments.core.jobs import AdvanceFit, Failure, draw_seed
-from experiments.core.problem import Arrays, Sums
+from experiments.core.problem import Arrays, Fitter, Sums
 from experiments.core.progress import Clock, Progress
 from experiments.runner.dispatcher import Backlog, Errand, Order
 from experiments.runner.pacing import Speedometer

@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from experiments.core.abilities import Fitter
 from experiments.core.jobs import Job
-from experiments.core.problem import Arrays, Candidate, Problem
+from experiments.core.problem import Arrays, Candidate, Fitter, Problem
 
 
 @dataclass(frozen=True)

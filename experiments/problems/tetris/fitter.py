@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from experiments.core.abilities import Fitter
-from experiments.core.problem import Arrays, Candidate, Sums
+from experiments.core.problem import Arrays, Candidate, Fitter, Sums
 from experiments.core.sections import Integer, Number, Section, choice
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of

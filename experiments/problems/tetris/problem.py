@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.abilities import Fitter
 from experiments.core.problem import (
     Advice,
     Candidate,
+    Fitter,
     Parameter,
     Played,
     Problem,
