@@ -14,6 +14,7 @@ from experiments.core.jobs import Job
 from experiments.core.problem import Candidate
 
 _TASKS_PER_WORKER = 2  # one running and one waiting, which hides the driver's own delays
+_AHEAD_PER_WORKER = 1.25  # tasks: more would make wanted work wait behind them
 _QUEUED_SECONDS = 0.25  # for each worker, at least: the driver may be away for so long, to save
 _TASK_SECONDS = 0.5
 _SHORTEST_TASK_SECONDS = 0.04  # a task costs its worker some milliseconds on Ray
@@ -76,7 +77,8 @@ class Dispatcher:
         for backlog in (returned, wanted):
             while self._has_room(workers) and (orders := self._pack(backlog, workers)):
                 self._send(orders)
-        while ahead and len(self._tasks) < workers and (orders := self._pack(ahead, workers)):
+        most = int(_AHEAD_PER_WORKER * workers)
+        while ahead and len(self._tasks) < most and (orders := self._pack(ahead, workers)):
             self._send(orders)
 
     def collect(self) -> None:

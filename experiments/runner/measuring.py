@@ -49,7 +49,7 @@ class Measuring:
         backlog = Backlog(self._orders(request.wanted), sum(self._owed.values()))
         tiers = (list(tier) for _, tier in groupby(request.ahead, attrgetter("stage", "count")))
         spare = chain.from_iterable(map(self._orders, tiers))
-        ahead = Backlog(spare, sum(each.count for each in request.ahead))
+        ahead = Backlog(spare, 0)  # in short tasks, so that no block that is wanted waits long
         while self._owed:
             yield backlog, ahead
         ends = [(series, count, *self._failures.first(series)) for series, count in wanted]
