@@ -119,13 +119,14 @@ def test_nesting_up_to_the_limit_is_read():
 @pytest.mark.parametrize(
     ("first", "copies", "lines", "words"),
     [
-        ("x", 10, 9, "1,000,000 values"),
-        ("x" * 100_000, 10, 3, "1,000,000 values"),
+        ("x", 10, 9, "10,000 values"),
+        ("x" * 1000, 10, 3, "10,000 values"),
         ("x", 1, 40, "32 levels"),
     ],
     ids=["many", "long", "deep"],
 )
-def test_aliases_cannot_pass_the_limits(first, copies, lines, words):
+def test_aliases_cannot_pass_the_limits(first, copies, lines, words, monkeypatch):
+    monkeypatch.setattr(tree, "MOST_VALUES", 10_000)
     text = f"a0: &a0 {first}\n"
     for n in range(lines):
         text += f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * copies)}]\n"

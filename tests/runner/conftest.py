@@ -13,6 +13,8 @@ def brief_report(monkeypatch):
     """Drawing the real report would take most of the time of these tests."""
 
     monkeypatch.setattr("experiments.report.write_report", write_brief_report)
+    # So would drawing up the tables at every turn, which costs nothing by a test's clock.
+    monkeypatch.setattr("experiments.runner.driver._RANK_SECONDS", 20.0)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from pathlib import Path
 import experiments.report
 from experiments import config
 from experiments.problems import GAMES
+from experiments.runner import driver
 from experiments.runner.pacing import Pause
 from experiments.runner.start import run_in
 from experiments.store import journal
@@ -68,6 +69,7 @@ def kills_until_finished(folder, experiment, chance):
 if __name__ == "__main__":
     GAMES["toy"] = "tests.toy:Toy"
     experiments.report.write_report = write_brief_report
+    driver._RANK_SECONDS = 4.0
     journal._MERGED_AT_ONCE = 3  # so that many kills fall in a merge
     root, chance = Path(sys.argv[1]), random.Random(int(sys.argv[2]))
     for name, search in SEARCHES.items():

@@ -4,8 +4,10 @@ import socket
 import sys
 import time
 
+import experiments.report
 from experiments.problems import GAMES
 from experiments.sweep import main
+from tests.runner.helpers import write_brief_report
 from tests.toy import Toy
 
 
@@ -17,5 +19,6 @@ class SlowToy(Toy):
 
 if __name__ == "__main__":
     GAMES["toy"] = "tests.runner.slow_sweep:SlowToy"
+    experiments.report.write_report = write_brief_report
     socket.gethostname = lambda: "node-17"
     sys.exit(main())

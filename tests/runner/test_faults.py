@@ -66,7 +66,7 @@ def test_a_run_killed_at_many_random_points_ends_as_an_undisturbed_one(tmp_path)
 @pytest.mark.parametrize(
     ("live_sweep", "number", "code", "state"),
     [
-        ("ray", signal.SIGTERM, 75, "paused"),
+        ("processes", signal.SIGTERM, 75, "paused"),
         ("inline", signal.SIGINT, 130, "interrupted"),
     ],
     ids=["SIGTERM", "Ctrl-C"],
@@ -85,8 +85,9 @@ def test_a_signal_loses_no_saved_work_and_leaves_no_lock(
 
 
 def test_a_second_writer_is_told_who_holds_the_folder_until_that_one_is_killed(
-    live_sweep, run_toy, tmp_path
+    live_sweep, run_toy, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("experiments.store.lock._WATCHING", 0.2)
     live_sweep.send_signal(signal.SIGSTOP)  # so that it cannot finish meanwhile
     with pytest.raises(InputError, match=f"in use by process {live_sweep.pid} on node-17, since"):
         run_toy(SWEEP)
