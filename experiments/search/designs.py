@@ -6,6 +6,7 @@ A field has its entrants by name, led by the problem's baseline, and none of the
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
@@ -37,7 +38,8 @@ def field_of(
 
 def field_of_step(step: int, problem: Problem, axis: Axis) -> dict[str, Candidate]:
     """A coordinate search races the last winner, which is this baseline, against its changes."""
-    points = ({axis: value} for value in axis.values() if value != axis.value_in(problem.baseline))
+    settled = replace(axis, baseline=axis.value_in(problem.baseline))
+    points = ({axis: value} for value in axis.values() if not settled.is_baseline(value))
     return _field(problem, ((f"{_label(point)} (step {step})", point) for point in points))
 
 

@@ -166,10 +166,10 @@ def _own(parameter: Parameter, given: Sequence[Value], *, exactly: bool) -> Sequ
     baseline = parameter.value
     if not parameter.guessed or isinstance(baseline, str | None):
         return given
-    if exactly and ({*map(type, given)} not in ({int}, {float}) or isinstance(baseline, bool)):
-        return given
-    if (isinstance(baseline, bool) or _is_choice(given)) and _are_switches(given):
+    if not exactly and (isinstance(baseline, bool) or _is_choice(given)) and _are_switches(given):
         return [as_boolean(value) for value in given]
+    if isinstance(baseline, bool) or (exactly and {*map(type, given)} not in ({int}, {float})):
+        return given
     with suppress(InputError):
         numbers = zip(given, map(as_number, given), strict=True)
         # A whole number that a float cannot hold stays as it is.

@@ -143,3 +143,13 @@ def test_a_baseline_outside_the_bounds_is_not_kept_in_silence(tmp_path):
         **QUIET,
     )
     assert "outside the search's bounds of x" in str(run.verdict.notes)
+
+
+@pytest.mark.parametrize("method", ["one_at_a_time", "grid", "coordinate"])
+@pytest.mark.parametrize(("start", "listed"), [(False, [0, 1, 2]), (1, [True, None, "x"])])
+def test_a_design_takes_no_switch_for_a_number(start, listed, method):
+    problem = {"command": "echo {p}", "weights": {"p": start}}
+    plan = load(
+        {"problem": problem, "search": {"method": method, "parameters": {"p": listed}}}
+    ).plan
+    assert typed(each.weights["p"] for each in plan.candidates.values()) == typed([start, *listed])
