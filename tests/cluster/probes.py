@@ -11,15 +11,15 @@ from types import MappingProxyType
 import psutil
 
 from experiments.backends import open_backend
-from experiments.core.problem import Candidate
+from experiments.core.problem import Calling, Candidate
 
 ROOT = Path(__file__).parents[2]
 PLAIN = Candidate({"weights": {"a": 1.0}})
 
 
 class Probe:
-    title, baseline, timeout, retries = "a probe", PLAIN, None, 2
-    env = game = MappingProxyType({})
+    title, baseline, timeout, calling = "a probe", PLAIN, None, Calling()
+    game = MappingProxyType({})
 
     def load(self):
         pass
