@@ -76,7 +76,7 @@ def place(board, shape, rotation, x, y):
 def drop(board, piece, rotation, x):
     """The piece falls from above everything."""
     shape = DROP_SHAPES[piece].split()[rotation]
-    y = -4
+    y = next((y for y, row in enumerate(board) if "X" in row), len(board)) - 4
     while all(
         y + 1 + dy < 0 or (y + 1 + dy < len(board) and board[y + 1 + dy][x + dx] == "-")
         for dx, dy in cells_of(shape)
@@ -86,10 +86,11 @@ def drop(board, piece, rotation, x):
 
 
 def fits(board, shape, x, y):
-    return all(
-        0 <= x + dx < len(board[0]) and 0 <= y + dy < len(board) and board[y + dy][x + dx] == "-"
-        for dx, dy in cells_of(shape)
-    )
+    width, height = len(board[0]), len(board)
+    for dx, dy in cells_of(shape):
+        if not (0 <= x + dx < width and 0 <= y + dy < height and board[y + dy][x + dx] == "-"):
+            return False
+    return True
 
 
 @dataclass

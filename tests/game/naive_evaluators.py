@@ -110,12 +110,11 @@ class Tengstrand:
         return sum(self.weights[f"height_{y}"] for y in top)
 
     def hollows(self, board, top):
-        total = 0
+        total, factors = 0, [self.weights.get(f"hollow_{row.count('-')}") for row in board]
         for y in range(min(top), len(board)):
             covers = [top[x] for x, cell in enumerate(board[y]) if cell == "-" and top[x] < y]
             if covers:
-                rows = board[min(covers) : y + 1]
-                product = math.prod(self.weights[f"hollow_{row.count('-')}"] for row in rows)
+                product = math.prod(factors[min(covers) : y + 1])
                 total += (1 - product) * len(top) * self.g(y)
         return total
 
@@ -191,8 +190,7 @@ def well_depths(board, columns):
     """For each vertical run of empty cells that has well cells, their depths, highest first."""
     runs = defaultdict(list)
     for y, row in enumerate(board):
-        if "X" in row:
-            walled = f"X{row}X"
+        if "X-X" in (walled := f"X{row}X"):
             for x, column in enumerate(columns):
                 if walled[x : x + 3] == "X-X":
                     bottom = (column + "X").index("X", y)

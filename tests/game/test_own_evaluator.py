@@ -35,11 +35,13 @@ def like_linear(rows, width, landing_height, lines, eroded_cells, weights):
 @pytest.mark.parametrize(("depth", "known", "widest"), [(1, 1, 24), (2, 2, 7), (2, 1, 5)])
 def test_it_plays_like_the_same_linear_evaluator(depth, known, widest):
     rng = random.Random(depth + known)
-    for _ in range(20):
+    # It is compiled for each size. These lie at the limits of both words.
+    sizes = [(4, 4), (10, 26), (10, 27), (widest, 60), random_size(rng, widest, 60)]
+    for number in range(20):
         settings = random_rules(rng) | {"depth": depth, "known_pieces": known}
         player = Player(like_linear, weights=WEIGHTS, **settings)
         slow = naive.Player("linear", weights=WEIGHTS | {"column_height_0": -1}, **settings)
-        size = random_size(rng, widest, 60) if depth == 1 else (rng.randint(4, widest), 8)
+        size = sizes[number % 5] if depth == 1 else (rng.randint(4, widest), 8)
         rows = random_board(rng, *size)
         board, sequence = Board.from_text(rows), random_pieces(rng, 4)
         moves, expected = player.rank(board, sequence[:known]), slow.rank(rows, sequence[:known])

@@ -16,15 +16,16 @@ def outcomes():
     return repr([(game, game.state.columns) for game in games])
 
 
-def test_a_plain_processor_with_the_other_number_of_lanes_plays_the_same_moves(tmp_path):
+def test_a_plain_processor_with_the_other_number_of_lanes_plays_the_same_moves(cache):
     from tetrisai.jit.processor import LANES
 
     code = (
         f"from tetrisai.jit import processor; processor.LANES = {8 if LANES == 16 else 16};"
         f"from {__name__} import outcomes; print(outcomes(), end='')"
     )
-    # The cache knows nothing of the changed lanes, so this one is thrown away.
-    changes = {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": tmp_path}
+    # The cache knows nothing of the changed lanes, so they get one of their own.
+    folder = cache.mkdir("kernels-with-other-lanes")
+    changes = {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": folder}
     other = subprocess.check_output(
         [sys.executable, "-c", code], cwd=Path(__file__).parents[2], env=os.environ | changes
     )
