@@ -14,7 +14,6 @@ from math import inf
 from random import Random
 
 from experiments.duels.games import GAMES
-from experiments.duels.matches import draw_opening
 from experiments.duels.players import level
 
 SECONDS = 2.0
@@ -28,7 +27,7 @@ def rates(seconds: float) -> dict[str, float]:
     found = {}
     for name, game in GAMES.items():
         player, chance = level(game), Random(1)
-        positions = [draw_opening(game, plies, chance).position for plies in _PLIES[name]]
+        positions = [game.opening(plies, chance)[1] for plies in _PLIES[name]]
         alpha_beta(positions[0], 1, -inf, inf, player.weights)  # compiles
         visited, start = 0, time.process_time()
         while not visited or time.process_time() - start < seconds:

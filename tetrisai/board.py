@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tetrisai.errors import InputError
+from tetrisai.inputs import describe
 from tetrisai.inputs.drawings import read_drawing, row_error
 
 WIDTHS = range(4, 25)
@@ -19,6 +20,7 @@ WALL = "#"
 _FILLED = "X"
 _LETTERS = frozenset("OISZLJT" + _FILLED)
 _AS_BITS = str.maketrans({EMPTY: "0"} | dict.fromkeys(_LETTERS, "1"))
+_AS_CELLS = str.maketrans("01", EMPTY + _FILLED)
 _ROWS_ABOVE = 4  # the tallest piece, on a column that reaches the top
 
 log = logging.getLogger(__name__)
@@ -57,9 +59,8 @@ class Board:
         (0, 0, 1, 11)
         """
         letters = read_drawing(text)
-        width = len(letters[0])
-        letters[:0] = [EMPTY * width] * (least_height - len(letters))
-        return cls._checked(width, letters)._warning_if_in_the_air()
+        letters[:0] = [EMPTY * len(letters[0])] * (least_height - len(letters))
+        return cls._checked(letters)._warning_if_in_the_air()
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> "Board":
@@ -75,10 +76,9 @@ class Board:
             raise InputError(f"{expected}, with rows of equal length") from None
         if cells.ndim != 2 or cells.dtype.kind not in "biuf" or np.isnan(cells).any():
             raise InputError(expected)
-        height, width = cells.shape
-        check_size(width, height)
+        check_size(*cells.shape[::-1])
         letters = ["".join(row) for row in np.where(cells, _FILLED, EMPTY)]
-        return cls._checked(width, letters)._warning_if_in_the_air()
+        return cls._checked(letters)._warning_if_in_the_air()
 
     @classmethod
     def from_rows(cls, width: int, rows: Iterable[int]) -> "Board":
@@ -89,14 +89,23 @@ class Board:
         """
         masks = list(rows)
         check_size(width, len(masks))
-        letters: list[str] = []
         for y, mask in enumerate(masks):
             if not isinstance(mask, Integral) or not 0 <= int(mask) < (1 << int(width)):
                 raise row_error(y, str(mask), f"is not a bitmask of {width} columns")
-            letters.append(
-                "".join(_FILLED if (int(mask) >> x) & 1 else EMPTY for x in range(width))
-            )
-        return cls._checked(width, letters)
+        return cls._checked([f"{mask:0{width}b}"[::-1].translate(_AS_CELLS) for mask in masks])
+
+    @classmethod
+    def from_columns(cls, columns: Iterable[int], height: int) -> "Board":
+        """The reverse of `columns`. They are trusted."""
+        texts = (f"{column:0{height}b}"[-height:].translate(_AS_CELLS) for column in columns)
+        return cls.from_letters([*map("".join, zip(*texts, strict=True))])
+
+    @classmethod
+    def from_letters(cls, letters: Sequence[str]) -> "Board":
+        """The reverse of `letters`. They are trusted."""
+        board = object.__new__(cls)
+        board._letters = tuple(letters)
+        return board
 
     @property
     def width(self) -> int:
@@ -112,6 +121,17 @@ class Board:
     def rows(self) -> tuple[int, ...]:
         """A bitmask for each row, top row first. Bit x is column x."""
         return tuple(int(row[::-1].translate(_AS_BITS), 2) for row in self._letters)
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        """A bitmask for each column, as the kernels have it. Bit 0 is the lowest cell."""
+        columns = zip(*self._letters, strict=True)
+        return tuple(int("".join(column).translate(_AS_BITS), 2) for column in columns)
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        """The rows as they are drawn, without walls and floor."""
+        return self._letters
 
     def to_text(self) -> str:
         """The rows between `#` walls, and a floor."""
@@ -138,10 +158,10 @@ class Board:
             if not inside or (row := rows[_ROWS_ABOVE + y])[x] != EMPTY:
                 raise InputError(f"({x}, {y}) is not an empty cell of the board")
             rows[_ROWS_ABOVE + y] = row[:x] + letter + row[x + 1 :]
-        rows = [empty_row] * height + [row for row in rows if EMPTY in row]
-        if set(rows[:-height]) - {empty_row}:
+        rows = [row for row in rows if EMPTY in row]
+        if any(row != empty_row for row in rows[:-height]):
             raise InputError("the cells stick out above the board")
-        return self._of(rows[-height:])
+        return self.from_letters([empty_row] * (height - len(rows)) + rows[-height:])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Board):
@@ -168,18 +188,12 @@ class Board:
         return self
 
     @classmethod
-    def _checked(cls, width: int, letters: Sequence[str]) -> "Board":
-        check_size(width, len(letters))
+    def _checked(cls, letters: Sequence[str]) -> "Board":
+        check_size(len(letters[0]), len(letters))
         for y, row in enumerate(letters):
             if EMPTY not in row:
                 raise row_error(y, row, "is full, so a game would have cleared it")
-        return cls._of(letters)
-
-    @classmethod
-    def _of(cls, letters: Sequence[str]) -> "Board":
-        board = object.__new__(cls)
-        board._letters = tuple(letters)
-        return board
+        return cls.from_letters(letters)
 
 
 def check_size(width: object, height: object) -> None:
@@ -188,3 +202,9 @@ def check_size(width: object, height: object) -> None:
         if not isinstance(value, Integral) or int(value) not in allowed:
             limits = f"from {allowed[0]} to {allowed[-1]}"
             raise InputError(f"a board's {name} must be a whole number {limits}, not {value!r}")
+
+
+def as_board(given: object) -> Board:
+    if not isinstance(given, Board):
+        raise InputError(f"expected a Board, not {describe(given)}; see Board.from_text")
+    return given

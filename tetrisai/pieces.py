@@ -1,9 +1,9 @@
-"""The seven pieces and their rotations."""
+"""The seven pieces, their rotations, and the order in which a game gets them."""
 
 from dataclasses import dataclass
 
-from tetrisai.errors import InputError
-from tetrisai.inputs import describe
+from tetrisai.errors import InputError, match_name, under
+from tetrisai.inputs import as_integer, describe
 
 LETTERS = "OISZLJT"  # a piece's number is its place here
 COLOURS = {
@@ -16,14 +16,18 @@ COLOURS = {
     "T": "#a855d6",
     "X": "#8b909a",  # a cell of no known piece
 }
+GENERATORS = ("uniform", "bag", "sz", "lcg")  # in the kernel's order
+_OTHER_NAMES = {"7-bag": "bag", "7bag": "bag", "random": "uniform"}
 _SEPARATORS = str.maketrans("", "", " \t\r\n,;\xa0\ufeff")
+
+Cells = tuple[tuple[int, int], ...]  # each (x, y)
 
 
 @dataclass(frozen=True)
 class Shape:
     """A piece in one rotation. Its cells are (x, y) from the top left corner of its box."""
 
-    cells: tuple[tuple[int, int], ...]
+    cells: Cells
     width: int
     height: int
 
@@ -62,7 +66,7 @@ DROPPED_SHAPES = _shapes(
 )
 
 
-def piece_numbers(letters: object) -> bytes:
+def piece_letters(letters: object) -> str:
     """Read a string or a list of letters, in either case. Spaces and commas are ignored."""
     if isinstance(letters, list | tuple) and all(isinstance(part, str) for part in letters):
         letters = "".join(letters)
@@ -72,4 +76,34 @@ def piece_numbers(letters: object) -> bytes:
     if strangers := set(text) - set(LETTERS):
         stranger = min(strangers, key=text.index)
         raise InputError(f"{stranger!r} is not a piece; choose from {', '.join(LETTERS)}")
-    return bytes(map(LETTERS.index, text))
+    return text
+
+
+@dataclass(frozen=True)
+class Supply:
+    """A generator with its seed, or else a fixed sequence."""
+
+    generator: str | None = "uniform"
+    seed: int = 0
+    sequence: str = ""
+
+    @classmethod
+    def given(cls, generator: object = None, seed: object = 0, sequence: object = None) -> "Supply":
+        """Check what a user asked for."""
+        if sequence is not None:
+            if generator is not None:
+                raise InputError("give a sequence or a generator, not both", ("sequence",))
+            with under("sequence"):
+                return cls(None, 0, piece_letters(sequence))
+        name = "uniform" if generator is None else str(generator)
+        if len(name) > 2 and set(name) <= set(LETTERS):  # letters, where a name was expected
+            return cls.given(sequence=name)
+        name = _OTHER_NAMES.get(name.strip().casefold(), name)
+        return cls(
+            match_name(name, GENERATORS, "generator", ("generator",)), as_integer(seed, ("seed",))
+        )
+
+    @property
+    def is_random(self) -> bool:
+        """Whether a copy of a game can be given pieces of its own."""
+        return self.generator not in (None, "lcg")

@@ -5,21 +5,19 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from tetrisai.board import Board
+from tetrisai.board import Board, as_board
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Evaluator
 from tetrisai.evaluators.custom import Custom
-from tetrisai.generators import Supply
-from tetrisai.inputs import as_count, describe
+from tetrisai.inputs import as_count
 from tetrisai.outcomes import Game, Move
-from tetrisai.pieces import piece_numbers
+from tetrisai.pieces import Supply, piece_letters
 from tetrisai.player_files import Features, Reference, batched, load_strategy
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import MAX_DEPTH, Strategy
-from tetrisai.usercode.code import Live, evaluator_of
+from tetrisai.usercode.code import Code, evaluator_of
 
 if TYPE_CHECKING:  # the engine imports numba, which only playing needs
     from tetrisai.engine.core import Engine
@@ -75,9 +73,7 @@ class Player:
         strategy = batched(load_strategy(evaluator), features, batch)
         if callable(evaluator) and isinstance(own := strategy.evaluator, Custom) and own.batch:
             # A network is trained in place, and a copy would go on playing as the old one.
-            strategy = replace(
-                strategy, evaluator=replace(own, code=Live(own.code.name, original=evaluator))
-            )
+            strategy = strategy.with_code(Code(own.code.name, live=evaluator))
         self._strategy = strategy.changed(
             rules=rules,
             sliding=sliding,
@@ -88,15 +84,14 @@ class Player:
             before_clearing=before_clearing,
             better=better,
         )
-        self._engines = _Engines()
+        self._local = threading.local()
 
     @property
     def strategy(self) -> Strategy:
         """All that decides its moves, as plain values that do not change."""
         own = self._strategy.evaluator
-        if isinstance(own, Custom) and isinstance(own.code, Live):
-            code = evaluator_of(own.code.original)
-            return replace(self._strategy, evaluator=replace(own, code=code))
+        if isinstance(own, Custom) and own.code.live is not None:
+            return self._strategy.with_code(evaluator_of(own.code.live))
         return self._strategy
 
     @property
@@ -130,10 +125,10 @@ class Player:
             board: The board before the move.
             pieces: The letter of the piece, then up to two that follow it. All are searched.
         """
-        numbers = piece_numbers(pieces)
-        if not 1 <= len(numbers) <= MAX_DEPTH:
-            raise InputError(f"rank takes 1 to {MAX_DEPTH} pieces, not {len(numbers)}")
-        return self._engine(board).rank(board, numbers)
+        letters = piece_letters(pieces)
+        if not 1 <= len(letters) <= MAX_DEPTH:
+            raise InputError(f"rank takes 1 to {MAX_DEPTH} pieces, not {len(letters)}")
+        return self._engine(board).rank(board, letters)
 
     def play(
         self,
@@ -175,12 +170,15 @@ class Player:
     def __repr__(self) -> str:
         return f"Player({self.evaluator.name!r}, rules={self.rules.name!r}, depth={self.depth})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._strategy,)
+
     def _engine(self, board: Board) -> "Engine":
-        if not isinstance(board, Board):
-            raise InputError(f"expected a Board, not {describe(board)}; see Board.from_text")
+        """Each thread, and each copy of a player, makes engines of its own."""
         from tetrisai.engine.core import Engine
 
-        size, engines = (board.width, board.height), self._engines.by_size
+        engines: dict[tuple[int, int], Engine] = vars(self._local).setdefault("engines", {})
+        size = as_board(board).width, board.height
         if size not in engines:
             engines[size] = Engine(self._strategy, *size)
             _advise(engines[size], *size)
@@ -206,16 +204,6 @@ def _is_news(remark: str) -> bool:
     is_new = remark not in _said
     _said.add(remark)
     return is_new
-
-
-class _Engines(threading.local):
-    """Each thread, and each copy of a player, makes engines of its own."""
-
-    def __init__(self) -> None:
-        self.by_size: dict[tuple[int, int], Engine] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Engines, ()
 
 
 class Session:
@@ -246,7 +234,7 @@ class Session:
     def game(self) -> Game:
         """The game so far. What is returned does not change as the session goes on."""
         loop = self._loop
-        return Game(loop.match.pieces, loop.lines, loop.games > 0, loop.board())
+        return Game(loop.matches[0].pieces, loop.lines, loop.games > 0, loop.board())
 
     @property
     def upcoming(self) -> str:

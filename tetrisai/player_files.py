@@ -32,7 +32,7 @@ from tetrisai.inputs import (
 from tetrisai.inputs.tables import csv_rows, json_rows
 from tetrisai.rules import RuleSet
 from tetrisai.runs import board_of, find_player
-from tetrisai.strategy import Strategy
+from tetrisai.strategy import SETTINGS, Strategy
 from tetrisai.usercode.code import PICKLE_SUFFIX, evaluator_in, evaluator_of
 from tetrisai.weight_files import weights_in
 
@@ -43,19 +43,10 @@ Features = str | os.PathLike[str] | Iterable[str]
 
 MOST_ARRAY_BYTES = 256 << 20
 
-_CHANGES = (
-    "rules",
-    "sliding",
-    "turning",
-    "known_pieces",
-    "depth",
-    "weights",
-    "before_clearing",
-    "better",
-)
+_CHANGES = (*SETTINGS, "weights")
 _OWNERS = {"edition": "tengstrand", "board": "tables", "arrays": "tables"}
 _KEYS = ("evaluator", *_CHANGES, *_OWNERS, "files", "features", "batch", "order", "about")
-_NAMES = {*FEATURES, *_CHANGES} - {"weights"}  # no heading of a table has one
+_NAMES = {*FEATURES, *SETTINGS}  # no heading of a table has one
 _ANALYZER_KEYS = {"boardevaluatorid", "parametername"}
 _DROP = RuleSet("drop")
 _HOW_TO_WRITE = (
@@ -82,9 +73,7 @@ def load_strategy(
         raise InputError(reason)
     text = os.fspath(reference).strip()
     if saved := find_player(text, folder):
-        return _read(saved.path, text).changed(weights=saved.weights or None)
-    if text.lower().endswith((".yaml", ".yml", ".json")):
-        return _read(as_path(text, folder), text)
+        return _read(saved.path, text).changed(weights=saved.weights)
     if text.lower().endswith((".csv", ".tsv")):
         rows = csv_rows(read_text(path := as_path(text, folder)))
         return _from_weights(weights_in(rows, str(path), _NAMES), text)

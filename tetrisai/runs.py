@@ -24,7 +24,7 @@ _MANIFEST = "manifest.json"
 
 class SavedPlayer(NamedTuple):
     path: Path  # of a player's file
-    weights: Mapping[str, Any]  # the changes to that file's
+    weights: Mapping[str, Any] = {}  # the changes to that file's
 
 
 def run_reference(text: str, folder: Path = Path()) -> tuple[Path, str] | None:
@@ -37,9 +37,11 @@ def run_reference(text: str, folder: Path = Path()) -> tuple[Path, str] | None:
 
 
 def find_player(text: str, folder: Path = Path()) -> SavedPlayer | None:
-    """The candidate that `RUN:NAME` names. None if `text` names no run."""
-    found = run_reference(text, folder)
-    return saved_candidate(*found) if found else None
+    """The candidate that `RUN:NAME` names, or a YAML or JSON file. None if `text` is neither."""
+    if found := run_reference(text, folder):
+        return saved_candidate(*found)
+    is_file = text.lower().endswith((".yaml", ".yml", ".json"))
+    return SavedPlayer(as_path(text, folder)) if is_file else None
 
 
 def board_of(about: Any, player: Path) -> tuple[int, int] | None:

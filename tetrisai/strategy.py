@@ -13,8 +13,11 @@ from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear
 from tetrisai.inputs import as_boolean, as_count
 from tetrisai.rules import RuleSet
+from tetrisai.usercode.code import Code
 
 MAX_DEPTH = 3
+# What `Strategy.changed` takes besides the weights
+SETTINGS = ("rules", "sliding", "turning", "known_pieces", "depth", "before_clearing", "better")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Strategy:
     def renamed(self, name: str) -> "Strategy":
         return replace(self, evaluator=replace(self.evaluator, name=name))
 
+    def with_code(self, code: Code) -> "Strategy":
+        assert isinstance(self.evaluator, Custom)
+        return replace(self, evaluator=replace(self.evaluator, code=code))
+
     def changed(
         self,
         *,
@@ -52,14 +59,11 @@ class Strategy:
         better: object = None,
     ) -> "Strategy":
         """This strategy with changes as a user gives them. None leaves a thing as it is."""
-        rule_set = self.rules
-        if rules is not None and RuleSet.named(rules).name != rule_set.name:
-            rule_set = RuleSet.named(rules)
-        rule_set = RuleSet.named(
-            rule_set.name,
-            rule_set.sliding if sliding is None else sliding,
-            rule_set.turning if turning is None else turning,
-        )
+        usual = self.rules if rules is None else RuleSet.named(rules)
+        if usual.name == self.rules.name:
+            usual = self.rules
+        slides = usual.sliding if sliding is None else sliding
+        rule_set = RuleSet.named(usual.name, slides, usual.turning if turning is None else turning)
 
         known, levels = self.known_pieces, self.depth
         if known_pieces is not None:

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from random import Random
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from experiments.duels.engines import connect_four, ywf
-from experiments.duels.engines.position import Position, count
+from experiments.duels.engines.position import Position, count, legal_moves
 from tetrisai.errors import InputError, KeyPath, match_name
 from tetrisai.inputs import describe
 
@@ -54,6 +55,16 @@ class BoardGame(ABC, Generic[P]):
     @abstractmethod
     def ending(self, position: P) -> str:
         """What decided a finished game."""
+
+    def opening(self, plies: int, chance: Random) -> tuple[list[int], P]:
+        """So many random moves, after which the game is on and no one move can end it."""
+        while True:
+            moves, position = list[int](), self.start
+            while len(moves) < plies and position.moves():
+                moves.append(chance.choice([*legal_moves(position)]))
+                position = position.after(moves[-1])
+            if position.moves() and all(position.after(m).moves() for m in legal_moves(position)):
+                return moves, position
 
     def move_at(self, position: P, square: int) -> int:
         """The legal move that pointing at a square means, or 0."""

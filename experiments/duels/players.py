@@ -1,6 +1,5 @@
 """Computer players: a search, a depth and weights, from a level or from a file."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -53,12 +52,6 @@ class Computer:
     search: str
     depth: int
     weights: tuple[float, ...]  # in the order of the game's
-
-    @classmethod
-    def from_plain(cls, game: BoardGame[Any], data: Mapping[str, Any]) -> "Computer":
-        """The player that `plain` gave this data for."""
-        weights = tuple(float(data["weights"][name]) for name in game.weights)
-        return cls(game, data["search"], data["depth"], weights)
 
     def __str__(self) -> str:
         return "random play" if self.search == "random" else f"{self.search} at depth {self.depth}"
@@ -113,7 +106,7 @@ def load_computer(game: BoardGame[Any], source: str, folder: Path = Path()) -> C
     """A level by its name, the player in a file such as a run's best.yaml, or `RUN:CANDIDATE`."""
     if not names_file(source):
         return level(game, source)
-    saved = find_player(source, folder) or SavedPlayer(as_path(source, folder), {})
+    saved = find_player(source, folder) or SavedPlayer(as_path(source, folder))
     document = read_yaml(saved.path)
     with document.blame():
         if spelling_of(as_text(entry(document.data, "game") or "")) != spelling_of(game.name):

@@ -15,7 +15,7 @@ CODE_KEYS = (*OWN_KEYS, "bot")  # a problem with any of these runs in its `folde
 # By path, so that a run imports only the game that it plays.
 GAMES = {
     TETRIS: "experiments.problems.tetris:TetrisProblem",
-    "guideline": "experiments.problems.guideline:GuidelineProblem",
+    "guideline": "experiments.problems.guideline.problem:GuidelineProblem",
     "connect-four": "experiments.problems.duels:ConnectFourProblem",
     "ywf": "experiments.problems.duels:YwfProblem",
     OWN: "experiments.problems.own.problem:OwnProblem",

@@ -8,10 +8,10 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
@@ -29,7 +29,6 @@ from experiments.core.problem import (
 from experiments.core.sections import GamesMeasure, Integer, Text, choice
 from experiments.duels.games import CONNECT_FOUR, GREY, STONES, YWF, BoardGame
 from experiments.duels.history import Duel, Seat, result
-from experiments.duels.matches import LONGEST_OPENING, VARIETY, draw_opening, play_out
 from experiments.duels.players import (
     DEFAULT_LEVEL,
     LARGEST_WEIGHT,
@@ -38,7 +37,12 @@ from experiments.duels.players import (
     level,
     load_computer,
 )
-from tetrisai.errors import InputError, match_name, spelling_of, under
+from tetrisai.errors import InputError, spelling_of, under
+
+# Openings differ in likelihood, and transpose. Still, two of n plies lead to the same position
+# less often than once in VARIETY ** n draws, in both games, up to LONGEST_OPENING.
+VARIETY = 3
+LONGEST_OPENING = 14
 
 _ESTIMATOR = "count"
 _POINTS = Metric(
@@ -96,13 +100,13 @@ class DuelProblem(Problem):
         self._folder = folder
         self._opening_plies = settings.opening_plies
         with under("problem"):
-            self._player = self._resolve(level(self.rules), settings)
+            player = self._resolve(level(self.rules), settings)
         with under("problem", "opponent"):
-            self._opponent = self._resolve(self._player, settings.opponent or PlayerSettings())
+            self._opponent = self._resolve(player, settings.opponent or PlayerSettings())
         self.metric = _POINTS
-        self.baseline = Candidate(self._player.plain())
+        self.baseline = Candidate(player.plain())
         self.title = f"{self.rules.title} against {self._opponent}"
-        evaluator = f"{settings.evaluator or DEFAULT_LEVEL} ({self._player})"
+        evaluator = f"{settings.evaluator or DEFAULT_LEVEL} ({player})"
         self.wording = Wording(describe_baseline(evaluator, settings.weights))
         self.game = {
             "game": self.rules.name,
@@ -135,61 +139,41 @@ class DuelProblem(Problem):
         return start.changed(settings)
 
     def candidate(self, changes: Mapping[str, Any]) -> Candidate:
-        return Candidate(self._resolve(self._player, PlayerSettings.parse(changes)).plain())
+        baseline = self._computer(self.baseline)
+        return Candidate(self._resolve(baseline, PlayerSettings.parse(changes)).plain())
 
     def with_weights(self, candidate: Candidate, weights: Mapping[str, Any]) -> Candidate:
         changed = {name: value + 0.0 for name, value in weights.items()}  # no int, and no -0.0
         return Candidate({**candidate.settings, "weights": {**candidate.weights, **changed}})
 
     def parameters(self, pattern: str) -> list[Parameter]:
-        if self._player.search == "random":
+        if self.baseline.settings["search"] == "random":
             raise InputError("a random player uses no weights")
-        weights = self.rules.weights
-        if "*" in pattern:
-            names = [name for name in weights if fnmatchcase(name, spelling_of(pattern))]
-        else:
-            names = [match_name(pattern, weights, "parameter")]
-        limits = -LARGEST_WEIGHT, LARGEST_WEIGHT
-        return [
-            Parameter(name, self.baseline.weights[name], *limits, weights[name].step)
-            for name in names
-        ]
+        limits, weights = (-LARGEST_WEIGHT, LARGEST_WEIGHT), self.rules.weights
+        found = super().parameters(spelling_of(pattern))
+        return [Parameter(one.name, one.value, *limits, weights[one.name].step) for one in found]
 
     def player_settings(self) -> list[Parameter]:
-        return [
-            Parameter("depth", self._player.depth, 1, self.rules.deepest, whole=True, setting=True),
-        ]
-
-    def starting_from(self, candidate: Candidate) -> Self:
-        problem = super().starting_from(candidate)
-        problem._player = self._computer(candidate)
-        return problem
+        depth = self.baseline.settings["depth"]
+        return [Parameter("depth", depth, 1, self.rules.deepest, whole=True, setting=True)]
 
     def smallest_block(self, estimator: str) -> int:
         return 2
 
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
-        player, chance = self._computer(candidate), Random(seed)
+        player, chance, plies = self._computer(candidate), Random(seed), self._opening_plies
         # All are drawn first, so that a random player's draws do not change them.
-        openings = [draw_opening(self.rules, self._opening_plies, chance) for _ in range(size // 2)]
-        outcomes, plies = Counter[int](), 0
-        for opening in openings:
-            for sign in (1, -1):
-                outcome, moves = play_out(
-                    opening.position, (player, self._opponent)[::sign], chance
-                )
-                outcomes[sign * outcome] += 1
-                plies += len(moves)
+        openings = [self.rules.opening(plies, chance)[0] for _ in range(size // 2)]
+        outcomes, moves = Counter[bool | None](), 0
+        for opening, side in product(openings, (plies % 2, 1 - plies % 2)):
+            duel = self._game(player, side, opening, chance)
+            outcomes[None if duel.winner is None else duel.winner == side] += 1
+            moves += len(duel.turns) - plies
+        wins, draws, defeats = outcomes[True], outcomes[None], outcomes[False]
+        sums = {"pieces": moves, "games": outcomes.total(), "pairs": len(openings)}
+        scores = wins / 2 + draws / 4  # each pair's is from 0 to 1
         return Played(
-            {
-                "pieces": plies,
-                "games": outcomes.total(),
-                "pairs": len(openings),
-                "pair_scores": outcomes[1] / 2 + outcomes[0] / 4,  # each from 0 to 1
-                "wins": outcomes[1],
-                "draws": outcomes[0],
-                "defeats": outcomes[-1],
-            }
+            {**sums, "pair_scores": scores, "wins": wins, "draws": draws, "defeats": defeats}
         )
 
     def fingerprint(self, candidate: Candidate) -> str:
@@ -226,20 +210,23 @@ class DuelProblem(Problem):
     def player_files(
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
-        return {"game": self.rules.name, **self._computer(candidate).plain()}, {}
+        return {"game": self.rules.name, **candidate.settings}, {}
 
     def _computer(self, candidate: Candidate) -> Computer:
-        return Computer.from_plain(self.rules, candidate.settings)
+        return level(self.rules).changed(Changes.parse(candidate.settings))
 
     def _exhibition(self, candidate: Candidate, seed: int) -> Duel:
-        """One whole game, with its opening. The candidate has the first move if `seed` is even."""
-        players = (self._computer(candidate), self._opponent)
-        seats = Seat("Candidate", "", players[0]), Seat("Opponent", "", players[1])
-        duel, chance = Duel(self.rules, (seats[seed % 2], seats[1 - seed % 2])), Random(seed)
-        for move in draw_opening(self.rules, self._opening_plies, chance).moves:
+        """The candidate has the first move if `seed` is even."""
+        opening, _ = self.rules.opening(self._opening_plies, chance := Random(seed))
+        return self._game(self._computer(candidate), seed % 2, opening, chance)
+
+    def _game(self, player: Computer, side: int, opening: list[int], chance: Random) -> Duel:
+        seats = Seat("Candidate", "", player), Seat("Opponent", "", self._opponent)
+        duel = Duel(self.rules, seats, starter=side)
+        for move in opening:
             duel.make(move)
-        while not duel.over:
-            duel.make(players[(duel.side + seed) % 2].choose(duel.position, chance))
+        while not duel.over and (computer := duel.mover.computer):
+            duel.make(computer.choose(duel.position, chance))
         return duel
 
 

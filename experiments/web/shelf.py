@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -93,9 +93,8 @@ class Shelf:
         entries = _entries(saved.path, self.folder.run(run).path)
         is_built_in = letters_of(str(entries.get("evaluator"))) in _BUILT_IN
         code = None if is_built_in else self._own_code(saved.path, entries)
-        strategy = load_strategy(saved.path).changed(weights=saved.weights or None)
-        evaluator: Any = replace(strategy.evaluator, name=name or run)
-        return replace(strategy, evaluator=replace(evaluator, code=code) if code else evaluator)
+        strategy = load_strategy(saved.path).changed(weights=saved.weights).renamed(name or run)
+        return strategy.with_code(code) if code else strategy
 
     def _own_files(self) -> list[Path]:
         return [as_path((function_reference(text) or [text])[0]) for _, text in self.own]

@@ -11,9 +11,9 @@ from experiments.problems.tetris import blocks
 from tests.game.cases import random_board, random_pieces, random_rules
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.core import Engine
-from tetrisai.engine.game_loops import GameLoops
-from tetrisai.generators import Supply
+from tetrisai.engine.game_loop import GameLoop
 from tetrisai.kernels.batch import MAX_MOVES
+from tetrisai.pieces import Supply
 
 
 class Network:
@@ -58,27 +58,28 @@ def test_it_ranks_and_plays_as_the_preset(seed):
 )
 def test_games_side_by_side_are_those_played_one_by_one(looks, generator, length, turns):
     network, board = Network(), Board(10, 5)
-    players = Player(network.predict, features="dt10", batch=True, **looks), Player("dt10", **looks)
-    ours, theirs = (
-        GameLoops(engine_of(player, board), board, Supply(generator, 3), length, 40)
-        for player in players
-    )
+    player = Player(network.predict, features="dt10", batch=True, **looks)
+    ours = GameLoop(engine_of(player, board), board, Supply(generator, 3), length, 40)
     network.calls.clear()
     if turns:
         ours.play(turns)
-        assert ours.match.pieces + ours.match.losses == turns
+        assert ours.total("pieces") + ours.total("losses") == turns
     else:
         ours.play(games=93)
-        assert ours.games == 93 and ours.match.completed and ours.match.losses
-    for one, other in zip(ours.loops, theirs.loops, strict=True):
+        assert ours.games == 93 and ours.total("completed") and ours.total("losses")
+    linear = engine_of(Player("dt10", **looks), board)
+    seeds = np.random.SeedSequence(3).generate_state(40, np.uint64).tolist()
+    theirs = [GameLoop(linear, board, Supply(generator, seed), length) for seed in seeds]
+    for match, alone in zip(ours.matches, theirs, strict=True):
         if turns:
-            other.play(one.match.pieces + one.match.losses)
+            alone.play(match.pieces + match.losses)
         else:
-            other.play(games=one.games)
-        assert one.match.board.tolist() == other.match.board.tolist()
-    assert (ours.lines, ours.games) == (theirs.lines, theirs.games)
-    assert ours.match.fillings.tolist() == theirs.match.fillings.tolist()
-    assert len({loop.match.board.tobytes() for loop in ours.loops}) > 20
+            alone.play(games=match.losses + match.completed)
+        assert match.board.tolist() == alone.matches[0].board.tolist()
+    assert ours.lines == sum(alone.lines for alone in theirs)
+    assert ours.games == sum(alone.games for alone in theirs)
+    assert (ours.total("fillings") == sum(alone.total("fillings") for alone in theirs)).all()
+    assert len({match.board.tobytes() for match in ours.matches}) > 20
     if looks == {"depth": 2}:
         assert MAX_MOVES - 40 < max(network.calls) <= MAX_MOVES
     elif turns:

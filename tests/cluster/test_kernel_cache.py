@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-from collections import namedtuple
 
 import filelock
 import numba
@@ -12,6 +11,7 @@ import pytest
 
 from tetrisai.jit import cache
 from tetrisai.jit.decorators import kernel
+from tetrisai.jit.structs import address_of
 
 CALLEE = """
 from tetrisai.jit.decorators import step
@@ -74,10 +74,6 @@ def outcome(process):
 
 def add_one(x):
     return x + 1
-
-
-def apply(function, x):
-    return function(x)
 
 
 def first(given):
@@ -146,14 +142,6 @@ def test_each_array_layout_has_its_own_code(store):
     assert [compilations(first, array) for array in arrays * 2] == [1] * 4 + [0] * 4
 
 
-def test_code_that_the_sources_do_not_determine_is_never_stored(store):
-    offset = 5
-    assert compilations(lambda x: x + offset, 1) == 1
-    assert compilations(apply, numba.njit(add_one), 1) == 1
-    assert compilations(first, namedtuple("MadeAtRunTime", "x")(1)) == 1
-    assert not list(store.rglob("*.nbc"))
-
-
 def test_without_a_writable_home_the_temporary_folder_serves_and_then_nothing(
     tmp_path, monkeypatch
 ):
@@ -200,3 +188,10 @@ print(len(compiled.buffer))
 """
     counts = (int(subprocess.check_output([sys.executable, "-c", script])) for _ in range(2))
     assert 0 in counts  # the first has no need either, if another test has filled the cache
+
+
+def test_the_address_of_a_loaded_kernel_costs_no_reading_of_its_sources(store, monkeypatch):
+    compiled = kernel(add_one)
+    address = address_of(compiled, 1)
+    monkeypatch.setattr(cache, "_digest", None)
+    assert address_of(compiled, 2) == address

@@ -30,3 +30,12 @@ def random_game(game, seed):
     while moves := list(legal_moves(positions[-1])):
         positions.append(positions[-1].after(chance.choice(moves)))
     return positions
+
+
+def play_out(position, players, chance):
+    """The outcome (1, 0 or -1) for the first of two players, who is to move, and the moves."""
+    moves = []
+    while position.moves():
+        moves.append(players[len(moves) % 2].choose(position, chance))
+        position = position.after(moves[-1])
+    return position.outcome() * (-1 if len(moves) % 2 else 1), moves

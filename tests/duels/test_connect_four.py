@@ -10,10 +10,9 @@ from experiments.duels.engines import search
 from experiments.duels.engines.connect_four import BOTTOM, COLUMNS, START, ConnectFour
 from experiments.duels.engines.position import legal_moves
 from experiments.duels.games import CONNECT_FOUR
-from experiments.duels.matches import play_out
 from experiments.duels.players import level
 from tests.duels import naive
-from tests.duels.positions import after_columns, random_game
+from tests.duels.positions import after_columns, play_out, random_game
 
 BLOG, CORRECTED = level(CONNECT_FOUR, "blog"), level(CONNECT_FOUR, "blog-corrected")
 

@@ -14,9 +14,9 @@ from experiments.config import load
 from experiments.core.problem import Noise
 from experiments.duels.engines.position import legal_moves
 from experiments.duels.games import CONNECT_FOUR, GAMES
-from experiments.duels.matches import VARIETY, draw_opening, play_out
-from experiments.duels.players import Computer, level, load_computer
-from tests.duels.positions import after_columns
+from experiments.duels.players import level, load_computer
+from experiments.problems.duels import VARIETY
+from tests.duels.positions import after_columns, play_out
 from tests.scores import intervals, summarise
 from tetrisai.errors import InputError
 
@@ -54,7 +54,7 @@ def test_intervals_cover_the_truth_even_where_openings_repeat():
     """With 49 openings the true score can be counted, and 40 pairs repeat a third of theirs."""
     problem = problem_of(depth=2, opening_plies=2, measure={"games": 8, "block_games": 8})
     candidate = problem.with_weights(problem.baseline, {"centre": 3})
-    players = [Computer.from_plain(CONNECT_FOUR, c.settings) for c in (candidate, problem.baseline)]
+    players = [problem._computer(each) for each in (candidate, problem.baseline)]
     pairs = [
         np.mean([1 + sign * play_out(opening, players[::sign], Random())[0] for sign in (1, -1)])
         / 2
@@ -88,7 +88,7 @@ def test_a_budget_that_would_wear_out_the_openings_is_refused(key):
 @pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
 def test_openings_are_open_and_as_varied_as_is_assumed(game, plies):
     chance, draws = Random(plies), 4_000 if game is CONNECT_FOUR else 300
-    openings = Counter(draw_opening(game, plies, chance).position for _ in range(draws))
+    openings = Counter(game.opening(plies, chance)[1] for _ in range(draws))
     repeats = sum(number * (number - 1) for number in openings.values())
     assert repeats / (draws * (draws - 1)) < VARIETY**-plies
     for position in list(openings)[:100]:

@@ -11,10 +11,9 @@ from benchmarks import duels as benchmark
 from experiments.duels.engines import connect_four, ywf
 from experiments.duels.engines.search import WIN, alpha_beta
 from experiments.duels.games import CONNECT_FOUR, GAMES, YWF
-from experiments.duels.matches import draw_opening, play_out
 from experiments.duels.players import level
 from tests.duels import naive
-from tests.duels.positions import after_columns, random_game
+from tests.duels.positions import after_columns, play_out, random_game
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -63,7 +62,7 @@ def test_the_levels_of_ywf():
 @pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
 def test_normal_beats_easy(game):
     chance, players = Random(1), (level(game, "normal"), level(game, "easy"))
-    openings = [draw_opening(game, 2, chance).position for _ in range(10)]
+    openings = [game.opening(2, chance)[1] for _ in range(10)]
     assert [play_out(opening, players, chance)[0] for opening in openings] == [1] * 10
 
 

@@ -12,11 +12,11 @@ from experiments import config
 from tests.game.cases import feature_names, random_board
 from tetrisai import Board, Player
 from tetrisai.engine.core import Engine
-from tetrisai.engine.game_loops import GameLoops
+from tetrisai.engine.game_loop import GameLoop
 from tetrisai.env import VectorEnv
-from tetrisai.generators import Supply
 from tetrisai.jit.decorators import kernel
 from tetrisai.jit.structs import Struct, address_of, call, table
+from tetrisai.pieces import Supply
 
 
 class Row(Struct):
@@ -54,7 +54,7 @@ def go_to_the_limits():
         for _ in range(30):
             env.step(env.action_space.sample())
     network = Player(lambda x: x.sum(axis=1), features=feature_names(24), batch=True, depth=2)
-    GameLoops(Engine(network.strategy, 24, 60), Board(24, 60), Supply(), 0, 3).play(4)  # overflows
+    GameLoop(Engine(network.strategy, 24, 60), Board(24, 60), Supply(), 0, 3).play(4)  # overflows
     problem = config.load({"problem": {"board": "16x60", "evaluator": "dt20"}}).plan.problem
     problem.fingerprint(problem.baseline)  # it splits
     problem.fingerprint(problem.fitter({}).sample())  # it fits tables, and plays them

@@ -11,7 +11,7 @@ import pytest
 
 from tetrisai import Board, Player
 from tetrisai.cli import main
-from tetrisai.cli.signals import stopping_on_signals
+from tetrisai.cli.command import stopping_on_signals
 
 COMMAND = [sys.executable, "-m", "tetrisai"]
 BOARD = "#-----#\n#-----#\n#--X--#\n#--X--#\n#######\n"

@@ -17,9 +17,9 @@ from experiments.problems.guideline.settings import METRICS
 from experiments.problems.tetris.fitter import FitSettings
 from tests.test_manual import blocks
 from tetrisai import Board, Player, guideline
-from tetrisai.engine.own.arguments import NAMES
+from tetrisai.engine.own.arguments import ARGUMENTS
 from tetrisai.evaluators import PRESETS, linear, tables
-from tetrisai.generators import GENERATORS
+from tetrisai.pieces import GENERATORS
 from tetrisai.rules import RULE_SETS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -87,7 +87,7 @@ def test_the_configs_are_valid(page):
 
 def test_the_pages_show_every_name():
     names = {
-        "evaluators.md": NAMES,
+        "evaluators.md": ARGUMENTS,
         "game.md": [*RULE_SETS, *GENERATORS],
         "presets.md": [
             *PRESETS,

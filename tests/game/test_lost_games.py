@@ -8,8 +8,8 @@ import pytest
 
 from tetrisai import Board, Player
 from tetrisai.engine.core import Engine
-from tetrisai.engine.lost_games import _Draw, lost_games, replay
-from tetrisai.generators import Supply
+from tetrisai.engine.lost_games import _Tracing, lost_games, replay
+from tetrisai.pieces import Supply
 
 
 def calls(most):
@@ -33,14 +33,24 @@ def test_each_ending_is_lost_when_it_is_played_again(height, known, generator):
         assert frames[-1] == (game.board, ())
 
 
-def test_losses_are_drawn_by_weight_and_one_from_each_tree():
+def test_losses_are_drawn_by_weight_and_one_from_each_tree(monkeypatch):
     losses = {"a1": 1e-9, "b1": 6e-9, "a2": 2e-9, "c1": 1e-9}  # each is named for its tree
-    firsts, chance = Counter(), Random(1)
-    for _ in range(4000):
-        draw = _Draw(2, chance)
-        for name, weight in losses.items():
-            draw.offer(name[0], weight, lambda name=name: name)
-        first, second = draw.endings()
+
+    class Scripted(_Tracing):
+        def __init__(self, engine, start, supply, has_time):
+            self._chance, self.earliest = Random(supply.seed), {}
+
+        def play(self, *_):
+            for name, weight in losses.items():
+                self._offer(name[0], weight, name)
+
+        def _ending(self, name):
+            return name
+
+    monkeypatch.setattr("tetrisai.engine.lost_games._Tracing", Scripted)
+    firsts = Counter()
+    for seed in range(4000):
+        first, second = lost_games(None, Board(), Supply(seed=seed), 2, calls(1))
         assert first[0] != second[0]
         firsts[first] += 1 / 4000
     assert firsts == pytest.approx({name: 1e8 * w for name, w in losses.items()}, abs=0.02)

@@ -261,3 +261,10 @@ def endless(x):
 def test_a_fault_is_explained(function, message):
     with pytest.raises(InputError, match=rf"test_ordinary_python.py:\d+: .*{message}"):
         Player(function, weights={"a": 0.5}).rank(BOARD, "O")
+
+
+def test_the_weights_answer_as_a_dict_does():
+    def evaluate(weights):
+        return len({**weights}) + sum(weights.values()) + dict(weights.items())["b"]
+
+    assert Player(evaluate, weights={"a": 10, "b": 100}).rank(BOARD, "O")[0].equity == 212

@@ -10,11 +10,10 @@ from tetrisai import Board
 from tetrisai.engine import sieves
 from tetrisai.engine.core import Engine
 from tetrisai.engine.game_loop import GameLoop
-from tetrisai.engine.geometry import columns_of
-from tetrisai.generators import Supply
 from tetrisai.jit import processor
 from tetrisai.kernels.layout import PIECES, QUEUE_BITS
 from tetrisai.kernels.search import decide
+from tetrisai.pieces import Supply
 from tetrisai.player_files import load_strategy
 
 pytestmark = pytest.mark.skipif(not processor.SHUFFLES_BYTES, reason="no byte shuffle, so no sieve")
@@ -71,7 +70,7 @@ def test_every_move_within_the_margin_is_left(family):
         sifting, plain = engines(rng, family)
         margin = rng.choice([0.0, 0.0, 3.0])
         for _ in range(8):
-            columns = columns_of(Board.from_text(random_board(rng, 10, plain.rules.height)))
+            columns = Board.from_text(random_board(rng, 10, plain.rules.height)).columns
             for piece in range(PIECES):
                 slot, least, values = listed(plain, plain.ply(explains=True), columns, piece)
                 *best, shortlist = listed(sifting, sifting.ply(margin=margin), columns, piece)
@@ -91,7 +90,7 @@ def test_games_are_the_same(family, known, depth, pieces):
         for engine in engines(rng, family, known_pieces=known, depth=depth):
             loop = GameLoop(engine, Board(10, engine.rules.height), Supply(seed=seed))
             loop.play(pieces)
-            outcomes.append((loop.match.board.tolist(), loop.match.fillings.tolist()))
+            outcomes.append((loop.matches[0].board.tolist(), loop.total("fillings").tolist()))
         assert outcomes[0] == outcomes[1], engine.strategy.settings()
 
 

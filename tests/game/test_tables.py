@@ -16,7 +16,6 @@ from tests.game.cases import (
 )
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.core import Engine
-from tetrisai.engine.geometry import columns_of
 from tetrisai.evaluators.tables import FEATURES, UNIT, Tables, feature_axes, shape_of
 from tetrisai.kernels.layout import QUEUE_BITS
 from tetrisai.kernels.search import decide
@@ -66,7 +65,7 @@ def test_folded_tables_give_the_same_values(size, most, folds):
     engine = Engine(Strategy(tables, RuleSet("drop")), *size)
     assert engine.scorer.struct.folds == folds
     for number in range(200):
-        values, columns = [], columns_of(Board.from_text(random_board(rng, *size)))
+        values, columns = [], Board.from_text(random_board(rng, *size)).columns
         for explains in (False, True):  # an explanation is by the plain tables
             ply = engine.ply(explains=explains)
             ply.board[: size[0]] = columns

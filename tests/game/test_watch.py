@@ -14,7 +14,6 @@ from contextlib import contextmanager
 import pytest
 
 from tetrisai.cli import watch
-from tetrisai.cli.playback import Playback
 from tetrisai.cli.scenes import scene_of
 from tetrisai.cli.viewer import Viewer
 
@@ -89,10 +88,10 @@ def test_the_outlined_move_is_the_one_that_is_played(known, depth):
     watch.add_arguments(parser := argparse.ArgumentParser())
     options = parser.parse_args(f"--board 10x12 --known-pieces {known} --depth {depth}".split())
     scene = scene_of("bcts", options)
-    playback = Playback(scene.start, 1, None)
-    viewer = Viewer(scene, playback, speed=1, paused=True)
+    scene.begin(1, None)
+    viewer = Viewer(scene, speed=1, paused=True)
     for _ in range(30):
-        rows, before = viewer._well().plain.splitlines(), playback.game.board
+        rows, before = viewer._well().plain.splitlines(), scene.game.board
         cells = [(x, y) for y in range(12) for x in range(10) if rows[y][2 * x + 2] == "["]
-        playback.advance(1)
-        assert before.after(cells) == playback.game.board
+        scene.advance(1)
+        assert before.after(cells) == scene.game.board

@@ -8,7 +8,7 @@ import pytest
 from tests.guideline import naive
 from tests.guideline.cases import board, played_states, ragged, ragged_states
 from tetrisai.guideline import Player, State, perft
-from tetrisai.guideline.features import WEIGHT_NAMES
+from tetrisai.guideline.cold_clear import WEIGHT_NAMES
 
 
 @pytest.mark.parametrize("piece", naive.PIECES)

@@ -12,7 +12,6 @@ from rich.console import Console
 from tests.guideline.cases import T_SPIN_DOUBLE
 from tetrisai import Board
 from tetrisai.cli import main
-from tetrisai.cli.playback import Playback
 from tetrisai.cli.scenes import ModernScene
 from tetrisai.cli.viewer import Viewer
 from tetrisai.guideline import Player
@@ -87,19 +86,19 @@ def test_a_fumen_without_its_library_says_what_to_install(command, monkeypatch):
 def test_watch_shows_hold_previews_and_spins(command):
     code, output = command("watch cold-clear-2 --max-pieces 40")
     assert code == 0 and "T-spin double" in output
-    assert re.search(r"hold: \w, next:( \w){6}\n", output)
+    assert re.search(r"hold: \w, next:( \w){6}, ", output)
 
     scene = ModernScene(
         "cold-clear-2", Namespace(board=None, weight=[], beam=16, previews=5, hold=1)
     )
-    playback = Playback(scene.start, 0, None)
-    while not (playback.session.last_move and playback.session.last_move.spin == "full"):
-        playback.advance(1)
+    scene.begin(0, None)
+    while not (scene.session.last_move and scene.session.last_move.spin == "full"):
+        scene.advance(1)
     console = Console(file=io.StringIO(), width=100)
-    console.print(Viewer(scene, playback, 1, False)._screen())
+    console.print(Viewer(scene, 1, False)._screen())
     screen = console.file.getvalue()
     assert "T-spin" in screen and screen.count("[]") == 4
-    assert re.search(rf"hold +{playback.session.state.held}", screen)
+    assert re.search(rf"hold +{scene.session.state.held}", screen)
 
 
 @pytest.mark.parametrize(

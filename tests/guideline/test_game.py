@@ -12,7 +12,7 @@ import pytest
 from tests.guideline.cases import T_SPIN_DOUBLE, board
 from tetrisai import Board, InputError
 from tetrisai.guideline import Player, Session, State, perft
-from tetrisai.guideline.session import Dig, Duel
+from tetrisai.guideline.session import Dig, duel
 
 FOUR = ["XXXXXXXXX-"] * 4
 FLOOR = ["X-XXXXXXXX"]
@@ -132,9 +132,9 @@ def test_a_dig_ends_when_a_hundred_rows_have_entered_and_gone():
 
 def test_the_stronger_side_wins_a_duel_and_a_short_one_is_drawn():
     strong, weak = Player(beam=8), Player(beam=1, previews=0)
-    assert Duel(Session(strong, 1), Session(weak, 2)).play(1000) == 1
-    assert Duel(Session(weak, 1), Session(strong, 2)).play(1000) == -1
-    assert Duel(Session(weak, 1), Session(strong, 2)).play(5) == 0
+    assert duel(Session(strong, 1), Session(weak, 2), 1000) == 1
+    assert duel(Session(weak, 1), Session(strong, 2), 1000) == -1
+    assert duel(Session(weak, 1), Session(strong, 2), 5) == 0
 
 
 def test_games_repeat_in_threads_and_copies():
@@ -204,3 +204,13 @@ def test_bad_input_is_named(call, message):
 def test_only_playing_imports_numba():
     code = "import sys, tetrisai.guideline as g; g.Player(); sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("start", [Dig, lambda bot: Session(bot, garbage_rate=0.3)])
+def test_the_drawn_board_is_the_states_however_seldom_it_is_looked_at(start):
+    session = start(Player(beam=4))
+    assert session.board == session.state.board
+    for pieces in (1, 1, 20, 127, 128, 300):
+        session.advance(pieces)
+        assert session.board == session.state.board
+        assert set("".join(session.board.letters)) & set("IOTLJSZ")

@@ -7,18 +7,18 @@ from collections import Counter, deque
 
 import pytest
 
+from experiments.problems.guideline import client
 from tests.guideline.cases import T_SPIN_DOUBLE, board, played_states
 from tetrisai import InputError
-from tetrisai.guideline import Player, Session, State
-from tetrisai.guideline.tbp import client, messages
-from tetrisai.guideline.tbp.server import serve
+from tetrisai.guideline import Player, Session, State, tbp
+from tetrisai.guideline.tbp import serve
 
 T_SPIN = {"location": {"type": "T", "orientation": "south", "x": 2, "y": 1}, "spin": "full"}
-START = messages.write_start(State(board(T_SPIN_DOUBLE), "T"))
+START = tbp.write_start(State(board(T_SPIN_DOUBLE), "T"))
 
 
 def answers(*sent):
-    return list(serve(Player(beam=2), map(messages.encode, sent)))[1:]
+    return list(serve(Player(beam=2), map(tbp.encode, sent)))[1:]
 
 
 class Wire:
@@ -33,7 +33,7 @@ class Wire:
         self._lines.append(message)
 
     def read_line(self, timeout):
-        return messages.encode(next(self._answers))
+        return tbp.encode(next(self._answers))
 
     def fault(self, what, timeout=None):
         return InputError(what)
@@ -42,18 +42,16 @@ class Wire:
 def test_locations_are_centres_in_every_facing():
     for facing, x, y in ("north", 4, 0), ("south", 5, 0):
         move = {"location": {"type": "I", "orientation": facing, "x": x, "y": y}, "spin": "none"}
-        assert messages.read_move(move).cells == ((3, 0), (4, 0), (5, 0), (6, 0))
+        assert tbp.read_move(move).cells == ((3, 0), (4, 0), (5, 0), (6, 0))
     square = {"location": {"type": "O", "orientation": "west", "x": 1, "y": 0}, "spin": "none"}
-    assert messages.read_move(square).cells == ((0, 0), (0, 1), (1, 0), (1, 1))
+    assert tbp.read_move(square).cells == ((0, 0), (0, 1), (1, 0), (1, 1))
 
 
 def test_positions_and_moves_survive_the_wire():
     for state in played_states(1, 30):
-        assert (
-            messages.read_start(json.loads(messages.encode(messages.write_start(state)))) == state
-        )
+        assert tbp.read_start(json.loads(tbp.encode(tbp.write_start(state)))) == state
         for move in state.moves():
-            assert messages.read_move(messages.write_move(move.placement)) == move.placement
+            assert tbp.read_move(tbp.write_move(move.placement)) == move.placement
 
 
 def test_the_bot_ignores_what_it_does_not_know_and_follows_the_game():
@@ -110,7 +108,7 @@ def test_a_bot_that_thinks_on_is_asked_until_it_has_its_nodes():
         def read_line(self, timeout):
             answer, asked = json.loads(super().read_line(timeout)), self.sent["suggest"]
             moves = answer.get("moves") if asked > 1 else []
-            return messages.encode({**answer, "moves": moves, "move_info": {"nodes": asked - 1}})
+            return tbp.encode({**answer, "moves": moves, "move_info": {"nodes": asked - 1}})
 
     wire = Thinker(Player(beam=1))
     assert client.Client(wire, 5, 4, 60).choose(State(board([]), "T"))
@@ -118,7 +116,7 @@ def test_a_bot_that_thinks_on_is_asked_until_it_has_its_nodes():
 
 
 def test_the_command_speaks_on_its_standard_streams():
-    lines = b"".join(map(messages.encode, [{"type": "rules"}, START, {"type": "suggest"}]))
+    lines = b"".join(map(tbp.encode, [{"type": "rules"}, START, {"type": "suggest"}]))
     output = subprocess.check_output(
         [sys.executable, "-m", "tetrisai", "tbp", "cold-clear-2"], input=lines
     )

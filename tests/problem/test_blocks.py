@@ -90,7 +90,7 @@ def test_the_fingerprint_follows_behaviour():
     [
         ({}, "tetrisai.engine.splitting._PRIOR_FALL", True),
         ({"estimator": "count"}, "tetrisai.engine.splitting._PRIOR_FALL", False),
-        ({"slowness": 100}, "tetrisai.engine.luck._DANGER_A_ROW", True),
+        ({"slowness": 100}, "tetrisai.engine.danger._DANGER_A_ROW", True),
     ],
 )
 def test_the_fingerprint_follows_the_estimators_in_use(monkeypatch, measure, constant, follows):

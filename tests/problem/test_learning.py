@@ -12,11 +12,9 @@ from tests.game.naive_evaluators import board_features
 from tests.problem.helpers import problem_of
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.danger import DANGER
-from tetrisai.engine.geometry import board_of
 from tetrisai.engine.learning import Learning
-from tetrisai.evaluators.tables import UNIT
+from tetrisai.evaluators.tables import UNIT, Recipe
 from tetrisai.kernels.learning import GAMES, MARGIN, PLAUSIBLE, RIVALS
-from tetrisai.recipe import Recipe
 from tetrisai.rules import RuleSet
 
 SIZE = (10, 6)
@@ -61,7 +59,9 @@ def test_a_round_backs_up_what_the_naive_version_does(name, monkeypatch):
     state, tables = trained.state(), trained.evaluator().tables
     some = np.arange(GAMES) % 12
     state |= {"boards": state["boards"][some], "pieces": state["pieces"][some], "backups": 0}
-    boards = [rows_of(board_of(columns[: SIZE[0]], SIZE[1])) for columns in state["boards"][:12]]
+    boards = [
+        rows_of(Board.from_columns(columns[: SIZE[0]], SIZE[1])) for columns in state["boards"][:12]
+    ]
     found = [
         misses(tables, board, naive.PIECES[piece], naive.Rules(name))
         for board, piece in zip(boards, state["pieces"], strict=False)

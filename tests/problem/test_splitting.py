@@ -8,7 +8,7 @@ from tests.problem.helpers import estimated, pooled, problem_of
 from tetrisai import Board
 from tetrisai.engine.core import Engine
 from tetrisai.engine.splitting import Splitting
-from tetrisai.generators import Supply
+from tetrisai.pieces import Supply
 from tetrisai.player_files import load_strategy
 
 

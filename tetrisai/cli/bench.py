@@ -12,7 +12,7 @@ from tetrisai import Board, InputError, guideline
 from tetrisai.cli.options import EVALUATOR_HELP, GivenBoard, add_player_options, amount, count
 from tetrisai.cli.scenes import ClassicScene, ModernScene, Scene, scene_of
 from tetrisai.evaluators.linear import Linear
-from tetrisai.generators import Supply
+from tetrisai.pieces import Supply
 
 _PERFT_QUEUE = "IOLJT"
 _MODERN_PIECES = 500  # in a game
@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> None:
             _time_env(scene, options.env, options.seconds)
 
 
-def _standard(options: argparse.Namespace) -> list[Scene]:
+def _standard(options: argparse.Namespace) -> list[ClassicScene | ModernScene]:
     # configs/ lies beside this package in a checkout, and one folder down in a wheel.
     root, name = Path(__file__).parents[2], "configs/my_evaluator.py"
     example = next(filter(Path.is_file, (root / "experiments" / name, root / name)))
@@ -92,7 +92,7 @@ def _time_classic(scene: ClassicScene, seconds: float) -> None:
     def play(turns: int) -> int:
         loop.forget()
         loop.play(turns)
-        return loop.match.pieces
+        return loop.matches[0].pieces
 
     _show(_rate(play, seconds), scene.heading)
 

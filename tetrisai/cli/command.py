@@ -4,18 +4,20 @@ A command is a module with `add_arguments(parser)` and `run(options)`, which ret
 or None for success. It catches no error of its own: each has its exit code here.
 """
 
+import _thread
 import argparse
 import io
 import os
 import signal
 import sys
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from tetrisai.cli.signals import Terminated, stopping_on_signals
 from tetrisai.errors import InputError, RunError
 from tetrisai.inputs import printable_lines
 
@@ -24,6 +26,7 @@ Value = TypeVar("Value")
 FAILED, REFUSED = 1, 2
 # As a shell reports the signals. Windows has no SIGPIPE, which is 13 elsewhere.
 INTERRUPTED, TERMINATED, PIPE_CLOSED = 128 + signal.SIGINT, 128 + signal.SIGTERM, 128 + 13
+_RETRY_SECONDS = 0.005
 
 
 class Command(NamedTuple):
@@ -117,3 +120,31 @@ def _exit_code(action: Callable[[], int | None]) -> int:
     except (InputError, RunError, OSError) as error:
         print(f"error: {printable_lines(error)}", file=sys.stderr)
         return REFUSED if isinstance(error, InputError) else FAILED
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM told the command to end."""
+
+
+@contextmanager
+def stopping_on_signals() -> Iterator[None]:
+    """Makes Ctrl-C and SIGTERM unwind a command, so that it can print its scores and tidy up."""
+
+    def terminate(*_: object) -> None:
+        raise Terminated
+
+    def send_again(unraisable: "sys.UnraisableHookArgs") -> None:
+        # While numba compiles, a signal can land in a callback from LLVM, which cannot raise.
+        if isinstance(stop := unraisable.exc_value, KeyboardInterrupt):
+            number = signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT
+            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main, [number]).start()
+        else:
+            previous_hook(unraisable)
+
+    with ExitStack() as restoring:
+        if threading.current_thread() is threading.main_thread():  # no other hears of signals
+            previous_hook, sys.unraisablehook = sys.unraisablehook, send_again
+            restoring.callback(setattr, sys, "unraisablehook", previous_hook)
+            previous = signal.signal(signal.SIGTERM, terminate)
+            restoring.callback(signal.signal, signal.SIGTERM, previous)
+        yield

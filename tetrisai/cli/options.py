@@ -4,12 +4,11 @@ import argparse
 import re
 import sys
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 from tetrisai.board import Board
 from tetrisai.cli.command import argument_type
 from tetrisai.errors import InputError, match_name
-from tetrisai.generators import GENERATORS
 from tetrisai.guideline.fumen import fumens_in
 from tetrisai.guideline.strategy import GAME, USUAL_PRESET
 from tetrisai.inputs import (
@@ -22,6 +21,7 @@ from tetrisai.inputs import (
     read_text,
 )
 from tetrisai.inputs.text import MOST_BYTES, decode
+from tetrisai.pieces import GENERATORS
 from tetrisai.rules import RULE_SETS, TURNINGS
 
 DEFAULT_EVALUATOR = "tengstrand-1.4.1"
@@ -116,24 +116,15 @@ def add_modern_player_options(parser: argparse.ArgumentParser) -> argparse._Argu
     return group
 
 
-def _positive(value: float, text: str) -> None:
-    if value <= 0:
+def _above_zero(read: Callable[[str], float], text: str) -> float:
+    if (value := read(text)) <= 0:
         raise InputError(f"expected a number above 0, not {describe(text)}")
+    return value
 
 
 _integer = argument_type(as_integer)
-
-
-@argument_type
-def count(text: str) -> int:
-    _positive(value := as_integer(text), text)
-    return value
-
-
-@argument_type
-def amount(text: str) -> float:
-    _positive(value := as_number(text), text)
-    return value
+count = argument_type(partial(_above_zero, as_integer))
+amount = argument_type(partial(_above_zero, as_number))
 
 
 @argument_type

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from tetrisai.cli.options import add_options, count
-from tetrisai.cli.playback import Playback
 from tetrisai.cli.scenes import ClassicScene, Scene, scene_of
 
 _ERASE_LINE = "\r\x1b[K"
@@ -22,19 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     scene = scene_of(options.evaluator, options)
-    playback = Playback(scene.start, options.seed, options.max_pieces or scene.usual_pieces)
+    scene.begin(options.seed, options.max_pieces or scene.usual_pieces)
     print(scene.heading, _row("game", "seed", scene.columns, "outcome"), sep="\n", flush=True)
-    games = []
+    games: list[Any] = []
     try:
         for number in range(options.games):
             if number:
-                playback.next_game()
-            games.append(_play_out(scene, playback))
+                scene.next_game()
+            _play_out(scene, games)
     finally:
         if len(games) > 1:
             print(_summary(games, scene.averaged))
     if options.games == 1:
-        print("\n".join(scene.rows(playback.session, ended=True)))
+        print("\n".join(scene.rows()))
     lost, lines = sum(game.over for game in games), sum(game.lines for game in games)
     if isinstance(scene, ClassicScene) and lines < lost * scene.board.height:
         from tetrisai.engine.advice import poor_play_remark
@@ -43,20 +42,20 @@ def run(options: argparse.Namespace) -> None:
             print(remark, file=sys.stderr)
 
 
-def _play_out(scene: Scene, playback: Playback) -> Any:
-    """Finish a game and print its score. Ctrl-C prints the score so far."""
+def _play_out(scene: Scene, games: list[Any]) -> None:
+    """Finish a game, and add it to `games` before it is printed. Ctrl-C prints the score so far."""
 
     def row(state: str) -> str:
-        return _row(playback.number + 1, playback.seed, scene.scores(playback.game), state)
+        return _row(scene.number + 1, scene.seed, scene.scores(), state)
 
     try:
-        while not playback.ended:
-            _show_status(row("playing" if playback.total_pieces else "compiling"))
-            playback.advance()
+        while not scene.ended:
+            _show_status(row("playing" if scene.total_pieces else "compiling"))
+            scene.advance()
+        games.append(scene.game)
     finally:
         _show_status("")
-        print(row(playback.outcome if playback.ended else "interrupted"), flush=True)
-    return playback.game
+        print(row(scene.outcome if scene.ended else "interrupted"), flush=True)
 
 
 def _row(number: object, seed: object, scores: Sequence[str], state: str) -> str:

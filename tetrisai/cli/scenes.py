@@ -1,39 +1,99 @@
-"""A player on its board, as the commands show it: all that differs between the two games."""
+"""A player on its board, as the commands show it. Here is all that differs between the games."""
 
+import sys
+import time
+from abc import ABC, abstractmethod
 from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from tetrisai import Board, InputError, Player, Session, guideline
+from tetrisai.board import EMPTY, WALL
 from tetrisai.cli.options import DEFAULT_EVALUATOR
 from tetrisai.guideline.fumen import stack_from_text
-from tetrisai.guideline.picture import Picture, clear_in_words, pieces_in_words, walled
+from tetrisai.guideline.picture import (
+    SHOWN_ROWS,
+    cells_of,
+    clear_in_words,
+    pieces_in_words,
+    stacked,
+)
 from tetrisai.guideline.rules import HEIGHT
 from tetrisai.guideline.strategy import GAME, USUAL_PRESET, names_a_player
 from tetrisai.inputs import printable
+from tetrisai.pieces import Cells
+from tetrisai.strategy import SETTINGS
 
-_CLASSIC_PLAYER = (
-    "rules",
-    "sliding",
-    "turning",
-    "known_pieces",
-    "depth",
-    "before_clearing",
-    "better",
-)
-_CLASSIC_OPTIONS = (*_CLASSIC_PLAYER, "generator", "sequence")
+_CLASSIC_OPTIONS = (*SETTINGS, "generator", "sequence")
 _MODERN_OPTIONS = ("beam", "previews", "hold", "garbage_rate", "held", "combo", "back_to_back")
+_SLICE_SECONDS = 0.03
 _NO_MOVE = "The piece has no move: the game is lost."
 
 
-class ClassicScene:
-    columns = ("pieces", "lines")  # of a game's scores
+class Scene(ABC):
+    """Its games are played in short slices of time, between which a command can draw and listen."""
+
+    heading: str
+    board: Board
+    columns: tuple[str, ...]  # of a game's scores
+    averaged: tuple[str, ...]
+    usual_pieces: int | None = None  # after which `play` ends a game
+
+    def begin(self, seed: int, max_pieces: int | None) -> None:
+        self.number, self.seed, self._max_pieces = -1, seed - 1, max_pieces or sys.maxsize
+        # A piece takes anything from under a microsecond to a second, so the stride is learnt.
+        self._stride = 1
+        self.total_pieces = 0
+        self.next_game()
+
+    def next_game(self) -> None:
+        self.number, self.seed = self.number + 1, self.seed + 1
+        self.session = self._start()
+        self.game = self.session.game
+        self.ended = False
+
+    def advance(self, most: int = sys.maxsize) -> int:
+        """Play for one slice, or for `most` pieces if that is sooner. Returns how many."""
+        before = self.game.pieces
+        wanted = min(self._stride, most, self._max_pieces - before)
+        started = time.perf_counter()
+        self.session.advance(wanted)
+        quick = time.perf_counter() - started < _SLICE_SECONDS / 2
+        self.game = self.session.game
+        played: int = self.game.pieces - before
+        self.total_pieces += played
+        self.ended = self.game.over or played < wanted or self.game.pieces == self._max_pieces
+        if quick and played == self._stride:
+            self._stride *= 2
+        return played
+
+    @property
+    def outcome(self) -> str:
+        """How a game that has ended did so."""
+        return "lost" if self.game.over else "survived"
+
+    @abstractmethod
+    def _start(self) -> Any:
+        """The session of the present seed."""
+
+    @abstractmethod
+    def scores(self) -> list[str]: ...
+
+    @abstractmethod
+    def rows(self, with_move: bool = False) -> list[str]:
+        """The board between its walls, and the move to come in lower case."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, str]: ...
+
+
+class ClassicScene(Scene):
+    columns = ("pieces", "lines")
     averaged = ("lines",)
-    usual_pieces = None  # after which `play` ends a game
 
     def __init__(self, evaluator: str, options: Namespace) -> None:
-        settings = {name: vars(options)[name] for name in _CLASSIC_PLAYER}
+        settings = {name: vars(options)[name] for name in SETTINGS}
         player = self.player = Player(evaluator, weights=dict(options.weight), **settings)
         board = options.board.read(Board.from_text) if options.board else None
         self.board, self._options = board or Board(*player.evaluator.usual_size), options
@@ -45,35 +105,21 @@ class ClassicScene:
             parts.append(f"depth {player.depth} with {player.known_pieces} known")
         self.heading = ", ".join([printable(evaluator), *parts])
 
-    def start(self, seed: int) -> Session:
+    def _start(self) -> Session:
         sequence, generator = self._options.sequence, self._options.generator
-        return self.player.start(self.board, sequence=sequence, generator=generator, seed=seed)
+        return self.player.start(self.board, sequence=sequence, generator=generator, seed=self.seed)
 
-    def scores(self, game: Any) -> list[str]:
-        return [f"{game.pieces:,}", f"{game.lines:,}"]
+    def scores(self) -> list[str]:
+        return [f"{self.game.pieces:,}", f"{self.game.lines:,}"]
 
-    def rows(self, session: Session, ended: bool) -> list[str]:
-        """The board between its walls, with the move to come in lower case."""
-        board = session.game.board
-        rows = [list(row) for row in board.to_text().split()]
+    def rows(self, with_move: bool = False) -> list[str]:
         # `rank` would search every piece that it is given, where the game stops at its depth.
-        upcoming = session.upcoming[: self.player.depth]
-        moves = [] if ended or not upcoming else self.player.rank(board, upcoming)
-        for x, y in moves[0].cells if moves else ():
-            if y >= 0:
-                rows[y][1 + x] = upcoming[0].lower()
-        return ["".join(row) for row in rows]
+        board, upcoming = self.game.board, self.session.upcoming[: self.player.depth]
+        moves = self.player.rank(board, upcoming) if with_move and upcoming else []
+        return _drawn(board, moves[0].cells if moves else (), upcoming[:1])
 
-    def pieces(self, session: Session) -> dict[str, str]:
-        """The letters of the pieces at hand, under their captions."""
-        return {"next": session.upcoming}
-
-    def facts(self, session: Session) -> dict[str, str]:
-        return {}
-
-    def last_move(self, session: Session, before: dict[str, str]) -> str:
-        """In words and as a board. `before` are the pieces that were at hand."""
-        return f"{before['next'][0]}, {session.game.lines:,} lines\n{session.game.board}"
+    def facts(self) -> dict[str, str]:
+        return {"next": " ".join(self.session.upcoming), "lines": f"{self.game.lines:,}"}
 
     def ranking(self, pieces: str, top: int | None) -> str:
         if not (moves := self.player.rank(self.board, pieces)):
@@ -87,7 +133,7 @@ class ClassicScene:
         return f"{_table(rows)}\n\nAfter the best move:\n{moves[0].board}"
 
 
-class ModernScene:
+class ModernScene(Scene):
     columns = ("pieces", "lines", "attack", "per piece", "points")
     averaged = ("pieces", "attack")
 
@@ -102,32 +148,29 @@ class ModernScene:
         search = f"beam {strategy.beam}, {strategy.previews} previews{hold}"
         self.heading = f"{printable(strategy.name)}, {GAME} rules, {search}"
 
-    def start(self, seed: int) -> guideline.Session:
-        return self.player.start(self.board, seed=seed, garbage_rate=self._garbage_rate)
+    def _start(self) -> guideline.Session:
+        return self.player.start(self.board, seed=self.seed, garbage_rate=self._garbage_rate)
 
-    def scores(self, game: Any) -> list[str]:
+    def scores(self) -> list[str]:
+        game = self.game
         counts = [f"{count:,}" for count in (game.pieces, game.lines, game.attack)]
         return [*counts, f"{game.attack / max(game.pieces, 1):.3f}", f"{game.points:,}"]
 
-    def rows(self, session: guideline.Session, ended: bool) -> list[str]:
-        return walled(session.picture.rows(None if ended else self.player.choose(session.state)))
+    def rows(self, with_move: bool = False) -> list[str]:
+        board, move = self.session.board, with_move and self.player.choose(self.session.state)
+        rows = _drawn(board, cells_of(move), move.piece) if move else _drawn(board)
+        return rows[-1 - SHOWN_ROWS :]
 
-    def pieces(self, session: guideline.Session) -> dict[str, str]:
-        return {"hold": session.state.held or "", "next": session.state.seen(self._previews).queue}
-
-    def facts(self, session: guideline.Session) -> dict[str, str]:
+    def facts(self) -> dict[str, str]:
+        session = self.session
         return {
+            "hold": session.state.held or "",
+            "next": " ".join(session.state.seen(self._previews).queue),
             "last move": clear_in_words(session.last_move) if session.last_move else "",
             "attack": f"{session.attack:,}",
             "garbage waiting": f"{session.waiting:,}",
+            "lines": f"{session.lines:,}",
         }
-
-    def last_move(self, session: guideline.Session, before: dict[str, str]) -> str:
-        assert session.last_move
-        parts = [session.last_move.piece, clear_in_words(session.last_move)]
-        parts += [f"{session.attack:,} attack", pieces_in_words(session.state, self._previews)]
-        rows = walled(session.picture.rows(), trimmed=True)
-        return "\n".join([", ".join(filter(None, parts)), *rows])
 
     def ranking(self, pieces: str, top: int | None) -> str:
         options = self._options
@@ -143,16 +186,16 @@ class ModernScene:
             move, cells = entry.move, " ".join(f"{x},{y}" for x, y in entry.move.cells)
             place = [move.piece, "yes" if move.holds else "no", cells, move.spin]
             rows.append([*place, move.lines, move.attack, entry.depth, f"{entry.score:z.2f}"])
-        board = walled(Picture(self.board).rows(ranked[0].move), trimmed=True)
-        features = self.player.features(state, ranked[0].move).items()
+        best = ranked[0].move
+        board = _drawn(stacked(self.board.letters), cells_of(best), best.piece)
+        while not board[1].strip(WALL + EMPTY):  # one empty row stays above the stack
+            del board[0]
+        features = self.player.features(state, best).items()
         counts = ", ".join(f"{name} {count}" for name, count in features if count)
         return "\n".join([at_hand, _table(rows), "\nThe best move, in lower case:", *board, counts])
 
 
-Scene = ClassicScene | ModernScene
-
-
-def scene_of(evaluator: str | None, options: Namespace) -> Scene:
+def scene_of(evaluator: str | None, options: Namespace) -> ClassicScene | ModernScene:
     """That of the game which is meant. The other game's options are refused."""
     given, is_fumen = vars(options), options.board and options.board.is_fumen
     if given.get("game"):
@@ -180,3 +223,11 @@ def _table(rows: Sequence[Sequence[object]]) -> str:
     texts = [[*map(str, row)] for row in rows]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     return "\n".join("  ".join(map(str.rjust, row, widths)) for row in texts)
+
+
+def _drawn(board: Board, cells: Cells = (), piece: str = "") -> list[str]:
+    rows = [list(row) for row in board.to_text().split()]
+    for x, y in cells:
+        if y >= 0:
+            rows[y][1 + x] = piece.lower()
+    return ["".join(row) for row in rows]

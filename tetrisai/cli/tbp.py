@@ -6,8 +6,7 @@ import sys
 from tetrisai.cli.options import add_modern_player_options
 from tetrisai.cli.scenes import modern_player
 from tetrisai.guideline.strategy import USUAL_PRESET
-from tetrisai.guideline.tbp.messages import encode
-from tetrisai.guideline.tbp.server import serve
+from tetrisai.guideline.tbp import encode, serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

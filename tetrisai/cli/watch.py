@@ -5,7 +5,6 @@ import os
 import sys
 
 from tetrisai.cli.options import add_options, amount
-from tetrisai.cli.playback import Playback
 from tetrisai.cli.scenes import scene_of
 
 _PIECES_WITHOUT_A_TERMINAL = 20
@@ -24,16 +23,14 @@ def run(options: argparse.Namespace) -> None:
         # The other commands need neither rich nor blessed.
         from tetrisai.cli.viewer import Viewer
 
-        playback = Playback(scene.start, options.seed, options.max_pieces)
-        Viewer(scene, playback, options.speed, options.paused).show()
+        scene.begin(options.seed, options.max_pieces)
+        Viewer(scene, options.speed, options.paused).show()
     else:
         most = options.max_pieces or len(options.sequence or "") or _PIECES_WITHOUT_A_TERMINAL
-        playback = Playback(scene.start, options.seed, most)
+        scene.begin(options.seed, most)
         print(scene.heading)
-        while not playback.ended:
-            at_hand = scene.pieces(playback.session)
-            if playback.advance(1):
-                told = scene.last_move(playback.session, at_hand)
-                print(f"piece {playback.game.pieces:,}: {told}\n")
-    game = playback.game
+        while not scene.ended and scene.advance(1):
+            facts = (f"{caption}: {fact}" for caption, fact in scene.facts().items() if fact)
+            print(", ".join([f"piece {scene.game.pieces:,}", *facts]), *scene.rows(), "", sep="\n")
+    game = scene.game
     print(f"{game.pieces:,} pieces, {game.lines:,} lines{', lost' if game.over else ''}")

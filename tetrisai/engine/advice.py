@@ -7,14 +7,13 @@ from dataclasses import replace
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine
 from tetrisai.engine.game_loop import GameLoop
-from tetrisai.engine.game_loops import GameLoops, loop_for
 from tetrisai.engine.own.arguments import asked_by
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import HIGHER, LOWER
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear
-from tetrisai.generators import Supply
 from tetrisai.kernels.layout import PIECE_CELLS
+from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
 
 _TIMED_SECONDS = 0.1
@@ -81,6 +80,6 @@ def _cleared(strategy: Strategy, width: int, height: int) -> float:
     return loop.lines * width / (pieces * PIECE_CELLS)
 
 
-def _loop(strategy: Strategy, width: int, height: int, boards: int = 1) -> GameLoop | GameLoops:
+def _loop(strategy: Strategy, width: int, height: int, boards: int = 1) -> GameLoop:
     engine = Engine(replace(strategy, known_pieces=1, depth=1), width, height)
-    return loop_for(engine, Board(width, height), Supply(), 0, boards)
+    return GameLoop(engine, Board(width, height), Supply(), 0, boards)

@@ -3,19 +3,17 @@
 import hashlib
 from collections import defaultdict
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tetrisai.board import Board
-from tetrisai.engine.geometry import columns_of, placement, rules_struct
-from tetrisai.engine.own.samples import Samples
-from tetrisai.engine.shapes import shapes_struct
-from tetrisai.engine.sieves import sieve_for
+from tetrisai.engine.geometry import placement, rules_struct
+from tetrisai.engine.sieves import shapes_struct, sieve_for
 from tetrisai.evaluators.base import Evaluator, Scorer
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear, features_of
-from tetrisai.generators import GENERATORS, Supply
 from tetrisai.jit.structs import address_of
 from tetrisai.jit.vectors import LANES
 from tetrisai.kernels.batch import Batch
@@ -23,7 +21,7 @@ from tetrisai.kernels.dealer import SEQUENCE, Dealer
 from tetrisai.kernels.layout import MAX_SLOTS, QUEUE_BITS, Ply, Policy, word_for
 from tetrisai.kernels.search import decide, value_slots
 from tetrisai.outcomes import Move
-from tetrisai.pieces import LETTERS
+from tetrisai.pieces import GENERATORS, LETTERS, Supply
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
@@ -53,10 +51,10 @@ class Engine:
         has_ceiling = 1 < strategy.depth <= strategy.known_pieces  # see `search._look_ahead`
         self.sieve = sieve_for(self.scorer, self.rules, has_ceiling) if sifts else None
         if self.sieve:
-            kernel, struct = self.sieve
+            sift, sieve = self.sieve
             self._shapes = shapes_struct(strategy.rules, height)
-            policy.sift = address_of(kernel, struct, self._shapes, self.rules, ply)
-            policy.sieve, policy.shapes = struct.address, self._shapes.address
+            policy.sift = address_of(sift, sieve, self._shapes, self.rules, ply)
+            policy.sieve, policy.shapes = sieve.address, self._shapes.address
 
     @property
     def takes_batches(self) -> bool:
@@ -79,13 +77,13 @@ class Engine:
         first.explains, first.valued, first.margin = explains, margin is not None, margin or 0.0
         return first
 
-    def rank(self, board: Board, pieces: bytes) -> list[Move]:
+    def rank(self, board: Board, pieces: str) -> list[Move]:
         """Every move of the first piece, in the order of preference."""
         ply = self.ply(max(len(pieces), self.strategy.depth), explains=True)
-        ply.board[: board.width] = columns_of(board)
+        ply.board[: board.width] = board.columns
         queue = -1  # all unknown
         for piece in reversed(pieces):
-            queue = (queue << QUEUE_BITS) | piece
+            queue = (queue << QUEUE_BITS) | LETTERS.index(piece)
         decide(self.rules, self.policy, ply, queue)
         self.scorer.check()
 
@@ -139,13 +137,14 @@ def _scorer(evaluator: Evaluator, width: int, height: int) -> Scorer:
 
 
 @lru_cache(maxsize=8)
-def _samples(width: int, height: int) -> Samples:
+def _samples(width: int, height: int) -> Any:
+    from tetrisai.engine.own.trial import Samples
+
     features = Strategy(Linear.of_features(features_of(width)), RuleSet("drop"))
     return Samples(width, height, Engine(features, width, height, sifts=False).rank)
 
 
-def dealer_for(supply: Supply, known_pieces: int) -> tuple[Dealer, NDArray[np.uint8]]:
-    """A dealer, and the sequence that it reads."""
+def dealer_for(supply: Supply, known_pieces: int) -> Dealer:
     dealer = Dealer()
     dealer.known = known_pieces
     dealer.kind = SEQUENCE if supply.generator is None else GENERATORS.index(supply.generator)
@@ -154,4 +153,4 @@ def dealer_for(supply: Supply, known_pieces: int) -> tuple[Dealer, NDArray[np.ui
         dealer.state = int.from_bytes(digest[:8], signed=True)
     elif supply.generator is not None:  # a sequence starts at its first piece, whatever the seed
         dealer.state = supply.seed % 2**32
-    return dealer, np.frombuffer(supply.sequence, np.uint8)
+    return dealer

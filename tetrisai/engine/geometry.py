@@ -2,20 +2,10 @@
 
 from functools import lru_cache
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tetrisai.board import Board
 from tetrisai.kernels.layout import MAX_HEIGHT, PIECES, Rules, word_for
+from tetrisai.pieces import Cells
 from tetrisai.rules import TURNINGS, RuleSet
-
-
-def columns_of(board: Board) -> NDArray[np.int64]:
-    return (1 << np.arange(board.height, dtype=np.int64)) @ board.to_array()[::-1]
-
-
-def board_of(columns: NDArray[np.signedinteger], height: int) -> Board:
-    return Board.from_array((columns >> np.arange(height)[::-1, np.newaxis]) & 1)
 
 
 @lru_cache(maxsize=32)
@@ -70,7 +60,7 @@ def _write_steps(rules: Rules, rule_set: RuleSet, piece: int) -> None:
 
 def placement(
     rule_set: RuleSet, board: Board, piece: int, slot: int, bottom: int
-) -> tuple[int, int, int, tuple[tuple[int, int], ...]]:
+) -> tuple[int, int, int, Cells]:
     """A kernel's move as users know it: rotation, x, y and cells."""
     rotation, left = rule_set.slots(piece, board.width)[slot]
     shape = rule_set.shapes[piece][rotation]

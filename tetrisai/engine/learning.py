@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from tetrisai.engine.core import Engine, dealer_for
 from tetrisai.engine.danger import danger_engine
-from tetrisai.evaluators.tables import UNIT, Tables, feature_axes, shape_of
-from tetrisai.generators import Supply
+from tetrisai.evaluators.tables import UNIT, Recipe, Tables, feature_axes, shape_of
 from tetrisai.kernels.learning import PLAUSIBLE, SQUARES, WEIGHT, Training, learn
-from tetrisai.recipe import Recipe
+from tetrisai.pieces import Supply
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
@@ -35,7 +34,7 @@ class Learning:
         engine = self._engine = Engine(Strategy(self._blank, rules), *size)
         engine.scorer.struct.folds = False  # the plain entries are those that change
         self._danger = danger_engine(engine)
-        self._dealer, _ = dealer_for(Supply(seed=seed), 1)
+        self._dealer = dealer_for(Supply(seed=seed), 1)
 
         training = self._training = Training(engine.word)
         weights = np.concatenate([[0], *(table.ravel() for table in guess.values())])
@@ -62,20 +61,9 @@ class Learning:
         training.squared_misses = 0.0
         while True:
             training.rate = self._recipe.rate_at(self.backups)
-            player = (
-                engine.rules,
-                engine.policy,
-                engine.ply(margin=PLAUSIBLE),
-                engine.scorer.struct,
-            )
-            learn(
-                *player,
-                self._danger.policy,
-                self._danger.ply(),
-                self._dealer,
-                training,
-                _ROUNDS_A_CALL,
-            )
+            player = engine.policy, engine.ply(margin=PLAUSIBLE), engine.scorer.struct
+            danger = self._danger.policy, self._danger.ply()
+            learn(engine.rules, *player, *danger, self._dealer, training, _ROUNDS_A_CALL)
             self._entries[:, SQUARES] *= _FADING
             if self.backups >= until:
                 return float(np.sqrt(training.squared_misses / (self.backups - start)))
@@ -90,10 +78,11 @@ class Learning:
         }
 
     def evaluator(self) -> Tables:
-        blank, entries = self._blank, self._engine.scorer.struct.entries
-        shapes = {feature: table.shape for feature, table in blank.tables.items()}
-        tables = {k: entries[span].reshape(shapes[k]).copy() for k, span in blank.spans().items()}
-        return replace(blank, tables=tables)
+        tables, start = {}, 1  # the first entry is no table's
+        for feature, blank in self._blank.tables.items():
+            entries = self._engine.scorer.struct.entries[start : start + blank.size]
+            tables[feature], start = entries.reshape(blank.shape).copy(), start + blank.size
+        return replace(self._blank, tables=tables)
 
 
 def _rounded(weights: NDArray[Any]) -> NDArray[np.int16]:

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine, dealer_for
 from tetrisai.engine.danger import FLOOR_DECAY, GAP_FLOORS, HOLE_FLOORS, danger_engine
-from tetrisai.engine.geometry import columns_of
-from tetrisai.generators import Supply
 from tetrisai.jit.structs import address_of
 from tetrisai.kernels.batch import grow_together
 from tetrisai.kernels.splitting import LEVELS, Forest, grow
+from tetrisai.pieces import Supply
 
 _ROOTS = 4
 _LEVELS_A_NAT = 4  # the danger is roughly a natural logarithm
@@ -36,13 +35,13 @@ class Splitting:
 
     def __init__(self, engine: Engine, start: Board, supply: Supply, own_risk: bool = True) -> None:
         self._engine = engine
-        self._dealer, _ = dealer_for(supply, engine.strategy.known_pieces)
+        self._dealer = dealer_for(supply, engine.strategy.known_pieces)
         own_share = _OWN_SHARE if own_risk and engine.scorer.is_log_risk else 0.0
         scale = (1 - own_share) * _LEVELS_A_NAT
         self._danger = danger_engine(engine, scale * min(10 / start.width, 1.5), sifts=False)
 
         forest = self.forest = Forest(engine.word)
-        forest.start_board[: start.width] = columns_of(start)
+        forest.start_board[: start.width] = start.columns
         forest.risk_share = own_share * _LEVELS_A_NAT
         forest.floor_decay = scale * FLOOR_DECAY
         for floors, listed in (forest.hole_floors, HOLE_FLOORS), (forest.gap_floors, GAP_FLOORS):

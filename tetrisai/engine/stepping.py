@@ -2,30 +2,22 @@
 
 import math
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.core import Engine, dealer_for
-from tetrisai.engine.geometry import columns_of
-from tetrisai.generators import Supply
 from tetrisai.kernels import stepping
 from tetrisai.kernels.dealer import Dealer
 from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Ply, word_for
 from tetrisai.kernels.stepping import DEALER_STATE, MASKED, QUEUE, Setup
+from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
 
 ROTATIONS = 4
 _WIDEST_VECTOR = 16  # of any processor, since games may be pickled on one and played on another
-
-
-class _Structs(NamedTuple):
-    engine: Engine
-    ply: Ply
-    dealer: Dealer
-    setup: Setup
 
 
 class Stepper:
@@ -98,29 +90,29 @@ class Stepper:
         """For each of the seven pieces, its legal actions on the start board."""
         opening = Stepper(PIECES, self.strategy, self.start, self._generator, afterstates=False)
         opening._structs = self._structs
-        opening._boards[:, : self.start.width] = columns_of(self.start)
+        opening._boards[:, : self.start.width] = self.start.columns
         opening._hands[:, QUEUE] = range(PIECES)
         return opening.observe()["action_mask"]
 
     def _drawn(self, boards: NDArray[np.signedinteger]) -> NDArray[np.int8]:
         shape = *boards.shape[:-1], self.start.height, self.start.width
         cells = np.empty(math.prod(shape) + _WIDEST_VECTOR, np.int8)
-        stepping.draw(self._structs.engine.rules, boards.reshape(-1, boards.shape[-1]), cells)
+        stepping.draw(self._structs[0].rules, boards.reshape(-1, boards.shape[-1]), cells)
         return cells[:-_WIDEST_VECTOR].reshape(shape)
 
     def _dealer(self, seed: int) -> Dealer:
-        return dealer_for(Supply(self._generator, seed), self.strategy.known_pieces)[0]
+        return dealer_for(Supply(self._generator, seed), self.strategy.known_pieces)
 
     @cached_property
-    def _structs(self) -> _Structs:
+    def _structs(self) -> tuple[Engine, Ply, Dealer, Setup]:
         width = self.start.width
         engine = Engine(self.strategy, width, self.start.height, sifts=False)
         setup = Setup(engine.word)
-        setup.start_board[:width] = columns_of(self.start)
+        setup.start_board[:width] = self.start.columns
         setup.actions_a_slot = self._actions_a_slot
         setup.feature_terms[: len(engine.scorer.terms)] = list(engine.scorer.terms.values())
         for piece in range(PIECES):
             for slot, (rotation, x) in enumerate(self.strategy.rules.slots(piece, width)):
                 setup.slots[piece, rotation * width + x] = slot
                 setup.first_actions[piece, slot] = (rotation * width + x) * self._actions_a_slot
-        return _Structs(engine, engine.ply(depth=1, explains=True), self._dealer(0), setup)
+        return engine, engine.ply(depth=1, explains=True), self._dealer(0), setup

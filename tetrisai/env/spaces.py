@@ -6,8 +6,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from tetrisai.board import Board
 from tetrisai.engine.stepping import Stepper
 from tetrisai.kernels.layout import PIECE_CELLS, PIECES
+from tetrisai.pieces import COLOURS, LETTERS, SPAWNED_SHAPES
+
+_CELL_PIXELS = 16
+_ROWS_ABOVE = 3
+_AROUND, _EMPTY = "#0e1014", "#20242c"
 
 
 def observation_space(stepper: Stepper) -> spaces.Dict:
@@ -27,6 +33,26 @@ def observation_space(stepper: Stepper) -> spaces.Dict:
     if strategy.known_pieces > 1:
         parts["preview"] = spaces.MultiDiscrete([PIECES] * (strategy.known_pieces - 1))
     return spaces.Dict(parts)
+
+
+def _as_text(cells: NDArray[np.int8], piece: int) -> str:
+    return f"piece: {LETTERS[piece]}\n{Board.from_array(cells).to_text()}"
+
+
+def _as_pixels(cells: NDArray[np.int8], piece: int) -> NDArray[np.uint8]:
+    """The board, under the piece in play."""
+    colours = [_AROUND, _EMPTY, COLOURS["X"], COLOURS[LETTERS[piece]]]
+    palette = np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
+    picture = np.pad(cells + 1, ((_ROWS_ABOVE, 0), (0, 0)))
+    shape = SPAWNED_SHAPES[piece][0]
+    for x, y in shape.cells:
+        picture[y, (picture.shape[1] - shape.width) // 2 + x] = len(colours) - 1
+    tile = np.pad(np.ones((_CELL_PIXELS - 2,) * 2, np.int8), 1)
+    pixels: NDArray[np.uint8] = palette[np.kron(picture, tile)]
+    return pixels
+
+
+RENDERERS = {"ansi": _as_text, "rgb_array": _as_pixels}
 
 
 class Placements(spaces.MultiDiscrete):

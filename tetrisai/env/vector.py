@@ -11,13 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.stepping import Stepper
-from tetrisai.env.pictures import RENDERERS
-from tetrisai.env.spaces import Placement, Placements, observation_space
+from tetrisai.env.spaces import RENDERERS, Placement, Placements, observation_space
 from tetrisai.errors import InputError, match_name, under
-from tetrisai.generators import Supply
 from tetrisai.inputs import as_board_size, as_boolean, as_count, describe
 from tetrisai.kernels.stepping import RESTART, WAIT
-from tetrisai.pieces import LETTERS
+from tetrisai.pieces import LETTERS, Supply
 from tetrisai.player_files import Features, load_features
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
@@ -106,7 +104,6 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, boards)
         self.action_space = self._placements = Placements(boards, one.actions)
         self._stepper = Stepper(boards, *game)
-        self._is_seeded = np.zeros(boards, np.bool_)
         self._has_ended = np.zeros(boards, np.bool_)
         self._steps = np.zeros(boards, np.int64)
         self._is_reset = False
@@ -126,11 +123,10 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         if not isinstance(seed, Iterable):
             super().reset(seed=seeds[0])
         for board in np.flatnonzero(chosen).tolist():
-            if seeds[board] is None and not self._is_seeded[board]:
+            if seeds[board] is None and not self._is_reset:
                 seeds[board] = int(self.np_random.integers(2**63))
             if seeds[board] is not None:
                 self._stepper.seed(board, seeds[board])
-        self._is_seeded |= chosen
         self._stepper.move(np.where(chosen, RESTART, WAIT))
         self._has_ended[chosen], self._steps[chosen], self._is_reset = False, 0, True
         return self._observe(), {}
@@ -200,17 +196,11 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         if seed is None:
             return [None] * self.num_envs
         if not isinstance(seed, Iterable):
-            return list(range(first := _seed(seed), first + self.num_envs))
-        seeds = [None if each is None else _seed(each) for each in seed]
+            return list(range(first := as_count(seed, "seed", 0), first + self.num_envs))
+        seeds = [None if each is None else as_count(each, "seed", 0) for each in seed]
         if len(seeds) != self.num_envs:
             raise InputError(f"expected one seed or {self.num_envs}, not {len(seeds)}", ("seed",))
         return seeds
-
-
-def _seed(given: object) -> int:
-    if not isinstance(given, int | np.integer) or given < 0:
-        raise InputError(f"a seed is a whole number from 0 up, not {describe(given)}", ("seed",))
-    return int(given)
 
 
 def _check_memory(space: gymnasium.spaces.Dict, boards: int) -> None:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
-from tetrisai.errors import InputError, match_name
-from tetrisai.inputs import as_number, describe
+from tetrisai.errors import InputError, KeyPath, match_name
+from tetrisai.inputs import as_number, as_weights, describe
 from tetrisai.usercode.pulse import beat
 
 TIE_TOLERANCE = 1e-9
@@ -36,7 +36,6 @@ class Scorer:
     why_plain: str = ""  # why a user's function runs as plain Python, if it does
     is_repeatable: bool = True  # the same move always gets the same value
     remark: Callable[[], str] = str  # what else its author should know, if anything
-    referents: object = None  # what the struct has the addresses of, and so must not be freed
 
 
 @dataclass(frozen=True)
@@ -72,15 +71,8 @@ class Evaluator(ABC):
             example = ", ".join(f"{name}: 1" for name in [*self.weights][:4] or ["holes"])
             reason = f"give each weight its name, as in {{{example}}}, not {describe(changes)}"
             raise InputError(reason, ("weights",))
-        changed: dict[str, float] = {}
-        for given, value in changes.items():
-            key = ("weights", given)
-            name = self.proper_name(given, key)
-            if name in changed:
-                raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
-            changed[name] = float(self.read_weight(value, key))
-            if abs(changed[name]) > self.limit:
-                raise InputError(f"'{name}' must lie within ±{self.limit:,.0f}, not {value}", key)
+        entries = (((given,), value) for given, value in changes.items())
+        changed = as_weights(entries, self.proper_name, self.limit, self.read_weight)
         return replace(self, weights={**self.weights, **changed})
 
     def with_better(self, better: str) -> Self:
@@ -89,7 +81,7 @@ class Evaluator(ABC):
             raise InputError(f"for '{self.name}', lower is always better", ("better",))
         return self
 
-    def proper_name(self, given: object, key: tuple[str, ...] = ()) -> str:
+    def proper_name(self, given: object, key: KeyPath = ()) -> str:
         names = self.weight_names()
         return str(given) if given in names else match_name(given, names, "weight", key)
 

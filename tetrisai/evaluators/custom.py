@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from tetrisai.errors import InputError, spelling_of
+from tetrisai.errors import InputError, KeyPath, spelling_of
 from tetrisai.evaluators.base import HIGHER, Evaluator
 from tetrisai.evaluators.linear import Linear
 from tetrisai.inputs import as_number_or_switch
@@ -36,7 +36,7 @@ class Custom(Evaluator):
     def with_better(self, better: str) -> Self:
         return replace(self, is_reversed=better == HIGHER)
 
-    def proper_name(self, given: object, key: tuple[str, ...] = ()) -> str:
+    def proper_name(self, given: object, key: KeyPath = ()) -> str:
         # The first weights declare the names. Any other after that is a slip.
         return super().proper_name(given, key) if self.weights else spelling_of(str(given))
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.errors import InputError, match_name
+from tetrisai.errors import InputError, KeyPath, match_name
 from tetrisai.evaluators.base import Evaluator, Scorer
 from tetrisai.evaluators.folding import FOLDED_FEATURES, fold
 from tetrisai.inputs import as_board_size
@@ -71,7 +71,7 @@ class Tables(Evaluator):
     size: tuple[int, int] = field(kw_only=True)
     tables: Mapping[str, NDArray[np.int16]] = field(kw_only=True)  # by feature
 
-    def proper_name(self, given: object, key: tuple[str, ...] = ()) -> str:
+    def proper_name(self, given: object, key: KeyPath = ()) -> str:
         raise InputError("tables have no named weights: fit them with the search 'learn'", key)
 
     @property
@@ -107,11 +107,6 @@ class Tables(Evaluator):
                 raise InputError(reason, ("arrays",))
         tables = {feature: arrays[feature] for feature in FEATURES if feature in arrays}
         return cls(name, size=size, tables=tables)
-
-    def spans(self) -> dict[str, slice]:
-        """Where each table lies among the scorer's entries. The first entry is none of theirs."""
-        ends = np.cumsum([1, *(entries.size for entries in self.tables.values())]).tolist()
-        return dict(zip(self.tables, map(slice, ends, ends[1:]), strict=True))
 
     def scorer(self, width: int, height: int) -> Scorer:
         from tetrisai.kernels import layout, table_lookups, tables
@@ -154,3 +149,20 @@ def _write(struct: Any, form: int, tables: Mapping[str, NDArray[np.int16]], star
 def check_width(width: int) -> None:
     if width not in WIDTHS:
         raise InputError(f"tables cover boards of up to {WIDTHS[-1]} columns, not {width}")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How tables are fitted."""
+
+    backups: int = 4_000_000
+    features: tuple[str, ...] = FEATURES
+    first_rate: float = 0.2
+    last_rate: float = 0.005
+    discount: float = 0.02
+    tilt: float = 1.15
+
+    def rate_at(self, backups: int) -> float:
+        """It falls geometrically, and is rounded, as processors differ in a power's last bit."""
+        share = min(backups / self.backups, 1.0)
+        return float(f"{self.first_rate * (self.last_rate / self.first_rate) ** share:.4g}")

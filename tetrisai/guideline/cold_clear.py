@@ -1,12 +1,40 @@
-"""Weights in the format of Cold Clear 2's `--config`."""
+"""The evaluator's weights. Their names are Mark Carlson's, as in Cold Clear 2's `--config`."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from tetrisai.errors import InputError
 from tetrisai.evaluators.linear import FEATURES
-from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
 from tetrisai.inputs import as_boolean, as_integer
+
+# Its lists, and their lengths. An entry is named by its index, as in `normal_clears_4`.
+LISTS = {"normal_clears": 5, "mini_spin_clears": 3, "spin_clears": 4, "tslot": 4}
+
+_FEATURES = (
+    "normal_clears",
+    "mini_spin_clears",
+    "spin_clears",
+    "back_to_back_clear",
+    "combo_attack",
+    "perfect_clear",
+    "wasted_t",
+    "tslot",
+    "has_back_to_back",
+    "holes",
+    "cell_coveredness",
+    "tetris_well_depth",
+    "height",
+    "height_upper_half",
+    "height_upper_quarter",
+    "row_transitions",
+)
+WEIGHT_NAMES = tuple(
+    name
+    for feature in _FEATURES
+    for name in (
+        [f"{feature}_{n}" for n in range(LISTS[feature])] if feature in LISTS else [feature]
+    )
+)
 
 _SECTION = "freestyle_weights"
 # Its settings that are fixed here, each with its value and its reader.

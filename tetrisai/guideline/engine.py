@@ -4,48 +4,48 @@ Boards that are low enough, as nearly all are, run in 32-bit lanes. The 64-bit k
 when they are first needed. Both give the same results.
 """
 
-import threading
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import product
+from threading import get_ident
 from typing import Any
 
 import numpy as np
 
 from tetrisai.guideline import rules
-from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
+from tetrisai.guideline.cold_clear import LISTS, WEIGHT_NAMES
 from tetrisai.guideline.kernels import beam as beams
 from tetrisai.guideline.kernels import layout, moves
 from tetrisai.guideline.kernels.evaluation import Evaluator
-from tetrisai.guideline.rules import FACINGS, PIECES, SPINS, Placement
+from tetrisai.guideline.rules import FACINGS, PIECES, SPINS, Placement, bag_after
+from tetrisai.guideline.strategy import Strategy
 
 # A lock leaves no cell above row 22, and kicks lift none more than five rows above the stack.
 _NARROW_ROWS, _HIGHEST_NARROW_STACK = 31, 26
 
 
 def placements(columns: Sequence[int], piece: str) -> list[Placement]:
-    mover = _movers.by_word[_word(columns)]
-    count = moves.list_placements(mover, np.array(columns, np.int64), PIECES.index(piece))
-    return [_placement(code) for code in mover.placements[:count].tolist()]
+    count = count_paths(columns, piece)
+    return [*map(_placement, _mover(_word(columns), get_ident()).placements[:count].tolist())]
 
 
 def count_paths(columns: Sequence[int], queue: str) -> int:
-    boards = np.zeros((len(queue), rules.WIDTH), np.int64)
-    boards[0] = columns
+    boards = np.array([columns] * len(queue), np.int64)
     untried = np.empty((len(queue), layout.MOST_PLACEMENTS), np.int64)
-    pieces = np.array([PIECES.index(piece) for piece in queue], np.int64)
-    return moves.count_paths(_movers.by_word[_word(columns)], pieces, boards, untried)
+    pieces = np.array([*map(PIECES.index, queue)], np.int64)
+    return moves.count_paths(_mover(_word(columns), get_ident()), pieces, boards, untried)
 
 
 class Searcher:
-    """A beam search with its weights, for one thread."""
+    """A strategy's beam search, for one thread."""
 
-    def __init__(self, weights: Mapping[str, float], width: int) -> None:
+    def __init__(self, strategy: Strategy) -> None:
+        self._strategy = strategy
         self._evaluators = {word: Evaluator(word) for word in (np.int32, np.int64)}
         self._request = np.zeros(beams.QUEUE + 1 + rules.PREVIEWS, np.int64)
         self.beam = beams.Beam()
-        self.beam.width = width
-        self.set_weights(weights)
+        self.beam.width = strategy.beam
+        self.set_weights(strategy.weights)
 
     def set_weights(self, weights: Mapping[str, float]) -> None:
         lists = {name: [weights[f"{name}_{n}"] for n in range(LISTS[name])] for name in LISTS}
@@ -57,27 +57,25 @@ class Searcher:
                 setattr(evaluator, name, weights[name])
 
     def search(
-        self,
-        columns: Sequence[int],
-        combo: int,
-        back_to_back: bool,
-        spare: str | None,
-        holding: bool,
-        bag: str,
-        queue: str,
-        first: Placement | None = None,
+        self, state: Any, first: Placement | None = None, depth: int | None = None
     ) -> Placement | None:
-        """The best first move. `kernels.beam` explains the spare piece; `bag` is before `queue`."""
-        node = [*columns, combo, back_to_back, _NUMBERS[spare], holding, _code(first)]
-        request = [*node, _bits(bag), len(queue), *map(_NUMBERS.__getitem__, queue)]
+        """The best first move in a `State`. `kernels.beam` explains the spare piece."""
+        holds, previews = self._strategy.hold, self._strategy.previews
+        queue, bag = state.queue[: 1 + previews], state.bag
+        if not queue or state.topped_out:
+            return None
+        spare = state.held if holds else None
+        if holds and not spare and len(queue) > 1:
+            spare, queue, bag = queue[0], queue[1:], bag_after(bag, queue[0])
+        pieces = [*map(PIECES.index, queue[:depth])]
+        spare_number = PIECES.index(spare) if spare else beams.NO_PIECE
+        node = [*state.columns, state.combo, state.back_to_back, spare_number, bool(state.held)]
+        request = [*node, _code(first), _bits(bag), len(pieces), *pieces]
         self._request[: len(request)] = request
-        word = _word(columns)
-        code = beams.search(_movers.by_word[word], self._evaluators[word], self.beam, self._request)
+        word = _word(state.columns)
+        mover, evaluator = _mover(word, get_ident()), self._evaluators[word]
+        code = beams.search(mover, evaluator, self.beam, self._request)
         return None if code == beams.NO_MOVE else _placement(code)
-
-
-_NUMBERS: dict[str | None, int] = {piece: number for number, piece in enumerate(PIECES)}
-_NUMBERS[None] = beams.NO_PIECE
 
 
 def _word(columns: Sequence[int]) -> Any:
@@ -109,9 +107,13 @@ def _boxed(cells: rules.Cells) -> tuple[rules.Cell, list[rules.Cell]]:
     return (left, bottom), [(x - left, y - bottom) for x, y in cells]
 
 
-def _new_mover(word: Any, ceiling: int) -> layout.Mover:
-    """The rules' tables, moved from each piece's centre to the corner of its box."""
-    mover = layout.Mover(word)
+@lru_cache(maxsize=256)
+def _mover(word: Any, thread: int) -> layout.Mover:
+    """The rules' tables, moved from each piece's centre to the corner of its box.
+
+    A mover is also scratch space, so each thread has its own.
+    """
+    mover, ceiling = layout.Mover(word), _NARROW_ROWS if word is np.int32 else rules.HEIGHT
     mover.board[rules.WIDTH :] = -1
     for number, piece in enumerate(PIECES):
         facings = range(len(FACINGS) if piece in rules.KICKS else 1)
@@ -132,16 +134,3 @@ def _new_mover(word: Any, ceiling: int) -> layout.Mover:
             shifts = np.array(rules.kicks(piece, start, end))
             mover.kicks[number, end, side] = shifts + corners[end] - corners[start]
     return mover
-
-
-class _Movers(threading.local):
-    """A mover is also scratch space, so each thread has its own."""
-
-    def __init__(self) -> None:
-        self.by_word = {
-            np.int32: _new_mover(np.int32, _NARROW_ROWS),
-            np.int64: _new_mover(np.int64, rules.HEIGHT),
-        }
-
-
-_movers = _Movers()

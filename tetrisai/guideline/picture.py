@@ -1,7 +1,9 @@
 """What a game looks like: its cells with the letters of their pieces, and its moves in words."""
 
-from tetrisai.board import EMPTY, WALL, Board
-from tetrisai.guideline.rules import FIELD, HEIGHT, WIDTH
+from collections.abc import Sequence
+
+from tetrisai.board import EMPTY, Board
+from tetrisai.guideline.rules import FIELD, HEIGHT, WIDTH, Cells
 from tetrisai.guideline.state import Move, State
 
 GARBAGE = "X"
@@ -11,32 +13,15 @@ _CLEARS = ("", "single", "double", "triple", "tetris")
 _SPINS = {"none": "", "mini": "T-spin mini", "full": "T-spin"}
 
 
-class Picture:
-    """Follows a game move by move. Its rows are kept floor first."""
+def stacked(rows: Sequence[str], holes: Sequence[int] = ()) -> Board:
+    """The whole board with these rows on its floor, or on garbage with those holes."""
+    garbage = [GARBAGE * hole + EMPTY + GARBAGE * (WIDTH - 1 - hole) for hole in holes]
+    return Board.from_letters([*[EMPTY * WIDTH] * HEIGHT, *rows, *garbage][-HEIGHT:])
 
-    def __init__(self, board: Board) -> None:
-        rows = [list(row.strip(WALL)) for row in board.to_text().split()[-2::-1]]
-        self._rows = rows + [[EMPTY] * WIDTH for _ in range(HEIGHT - len(rows))]
 
-    def lock(self, move: Move) -> None:
-        for x, y in move.cells:
-            self._rows[y][x] = move.piece
-        for y in reversed(move.cleared):
-            del self._rows[y]
-            self._rows.append([EMPTY] * WIDTH)
-
-    def lift(self, holes: list[int]) -> None:
-        for hole in holes:
-            self._rows.insert(0, [EMPTY if x == hole else GARBAGE for x in range(WIDTH)])
-            self._rows.pop()
-
-    def rows(self, landing: Move | None = None) -> list[str]:
-        """The field, top row first, with a move that is about to be made in lower case."""
-        rows = [row.copy() for row in self._rows]
-        if landing:
-            for x, y in landing.cells:
-                rows[y][x] = landing.piece.lower()
-        return ["".join(row) for row in reversed(rows[:SHOWN_ROWS])]
+def cells_of(move: Move, height: int = HEIGHT) -> Cells:
+    """As on a `Board` of that height, where y counts from the top."""
+    return tuple((x, height - 1 - y) for x, y in move.cells)
 
 
 def clear_in_words(move: Move) -> str:
@@ -52,10 +37,3 @@ def clear_in_words(move: Move) -> str:
 
 def pieces_in_words(state: State, previews: int) -> str:
     return f"hold: {state.held or 'none'}, next: {' '.join(state.queue[: 1 + previews]) or 'none'}"
-
-
-def walled(rows: list[str], trimmed: bool = False) -> list[str]:
-    """With walls and a floor. If `trimmed`, only one empty row is left above the stack."""
-    empty = next((y for y, row in enumerate(rows) if row.strip(EMPTY)), len(rows))
-    shown = rows[max(empty - 1, 0) :] if trimmed else rows
-    return [WALL + row + WALL for row in (*shown, WALL * WIDTH)]

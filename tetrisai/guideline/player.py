@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError
-from tetrisai.guideline.features import WEIGHT_NAMES
-from tetrisai.guideline.rules import HEIGHT, WIDTH, Placement
+from tetrisai.guideline.cold_clear import WEIGHT_NAMES
+from tetrisai.guideline.rules import HEIGHT, WIDTH
 from tetrisai.guideline.session import Game, Session
-from tetrisai.guideline.state import Move, State, bag_after
+from tetrisai.guideline.state import Move, State
 from tetrisai.guideline.strategy import USUAL_PRESET, Strategy, load_strategy
 from tetrisai.inputs import describe
 
@@ -55,7 +55,7 @@ class Player:
     ) -> None:
         named = evaluator if isinstance(evaluator, Strategy) else load_strategy(evaluator)
         self.strategy = named.changed(weights, beam, previews, hold)
-        self._local = _Local()
+        self._local = threading.local()
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -68,7 +68,7 @@ class Player:
 
     def choose(self, state: State) -> Move | None:
         """The move that it plays. None if there is none."""
-        placement = self._search(self._searcher(), _checked(state))
+        placement = self._searcher().search(_checked(state))
         return placement and state.move(placement, holds=placement.piece != state.queue[0])
 
     def rank(self, state: State) -> list[Ranked]:
@@ -80,7 +80,7 @@ class Player:
         seen = _checked(state).queue[: 1 + self.strategy.previews]
         for move in state.moves(hold=self.strategy.hold and bool(state.held or seen[1:])):
             if not move.holds or move.piece != seen[0]:
-                self._search(searcher, state, move.placement)
+                searcher.search(state, move.placement)
                 ranked.append(Ranked(move, searcher.beam.worth, searcher.beam.reach))
         return sorted(ranked, key=lambda entry: (-entry.depth, -entry.score))
 
@@ -92,11 +92,11 @@ class Player:
         """`features` for several moves at once, which is far quicker."""
         from tetrisai.guideline.engine import Searcher
 
-        searcher, features = Searcher(self.weights, width=1), [dict[str, int]() for _ in moves]
+        searcher, features = Searcher(self.strategy), [dict[str, int]() for _ in moves]
         for name in WEIGHT_NAMES:  # a score is linear in the weights
             searcher.set_weights({other: float(other == name) for other in WEIGHT_NAMES})
             for move, counts in zip(moves, features, strict=True):
-                self._search(searcher, _checked(state), move.placement, depth=1)
+                searcher.search(_checked(state), move.placement, depth=1)
                 counts[name] = round(searcher.beam.worth)
         return features
 
@@ -130,37 +130,16 @@ class Player:
         strategy = self.strategy
         return f"Player({strategy.name!r}, beam={strategy.beam}, previews={strategy.previews})"
 
-    def _search(
-        self,
-        searcher: "Searcher",
-        state: State,
-        first: Placement | None = None,
-        depth: int | None = None,
-    ) -> Placement | None:
-        queue, bag = state.queue[: 1 + self.strategy.previews], state.bag
-        if not queue or state.topped_out:
-            return None
-        spare = state.held if self.strategy.hold else None
-        if self.strategy.hold and not spare and len(queue) > 1:
-            spare, queue, bag = queue[0], queue[1:], bag_after(bag, queue[0])
-        holding = state.held is not None
-        return searcher.search(
-            state.columns,
-            state.combo,
-            state.back_to_back,
-            spare,
-            holding,
-            bag,
-            queue[:depth],
-            first,
-        )
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.strategy,)
 
     def _searcher(self) -> "Searcher":
-        if self._local.searcher is None:
+        """Each thread, and each copy of a player, makes one of its own."""
+        if not (local := vars(self._local)):
             from tetrisai.guideline.engine import Searcher
 
-            self._local.searcher = Searcher(self.weights, self.strategy.beam)
-        return self._local.searcher
+            local["searcher"] = Searcher(self.strategy)
+        return local["searcher"]  # type: ignore[no-any-return]
 
 
 def warm_up(*, searching: bool = True) -> None:
@@ -170,15 +149,6 @@ def warm_up(*, searching: bool = True) -> None:
         tower.moves()
         if searching:
             Player(beam=1).choose(tower)
-
-
-class _Local(threading.local):
-    """Each thread, and each copy of a player, makes a searcher of its own."""
-
-    searcher: "Searcher | None" = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Local, ()
 
 
 def _checked(state: State) -> State:

@@ -4,6 +4,7 @@ Games differ in details. These are Cold Clear's rules, with a soft drop that can
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 Cell = tuple[int, int]
@@ -79,20 +80,9 @@ def kicks(piece: str, start: int, end: int) -> Cells:
     return tuple((-right, -up) for right, up in KICKS[piece][end])
 
 
-def attack(spin: str, lines: int, combo: int, back_to_back: bool, perfect: bool) -> int:
-    """The rows that a move sends. `combo` includes this move, and the flags describe its clear."""
-    if perfect:
-        return PERFECT_CLEAR_ATTACK
-    bonus = COMBO_ATTACK[min(combo, len(COMBO_ATTACK) - 1)]
-    return ATTACK[spin][lines] + back_to_back * BACK_TO_BACK_ATTACK + bonus
-
-
-def points(spin: str, lines: int, combo: int, back_to_back: bool, perfect: bool) -> int:
-    """The score of a move at level 1, with nothing for drops. The arguments are `attack`'s."""
-    total = POINTS[spin][lines]
-    if back_to_back:
-        total += total // 2
-    if perfect:
-        best = back_to_back and lines == 4
-        total += BACK_TO_BACK_PERFECT_FOUR_POINTS if best else PERFECT_CLEAR_POINTS[lines]
-    return total + COMBO_POINTS * max(combo - 1, 0)
+@cache
+def bag_after(bag: str, drawn: str) -> str:
+    """What is left of a bag, or of the next. A piece that the bag lacks starts a new one."""
+    for piece in drawn:
+        bag = (bag if piece in bag else PIECES).replace(piece, "") or PIECES
+    return bag

@@ -4,13 +4,16 @@ Pieces, holes and attacks each have a stream of random numbers, so that players 
 the same of each. Only `Random.random` is used, whose numbers every Python keeps the same.
 """
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from random import Random
 from typing import Protocol
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError
-from tetrisai.guideline.picture import Picture
+from tetrisai.guideline.picture import cells_of, stacked
 from tetrisai.guideline.rules import PIECES, PREVIEWS, WIDTH
 from tetrisai.guideline.state import Move, State
 from tetrisai.inputs import as_count, as_integer, as_number
@@ -23,6 +26,8 @@ ROWS_IN_A_VOLLEY = 4  # what a `garbage_rate` sends at a time
 # Digging is as in blockfish. The garbage on the board is topped up to so many rows after each move.
 DIG_ROWS = 100
 _DIG_DEPTH, _DIG_DEPTH_AFTER_CLEAR = 9, 4
+
+_TRAIL = 128  # moves
 
 
 class Bot(Protocol):
@@ -65,11 +70,22 @@ class Session:
         self.last_garbage: list[int] = []  # the holes of the rows that entered after it
         board = Board() if board is None else board
         self.state = self._dealt(State(board, ""))
-        self.picture = Picture(board)
+        self._drawn = stacked(board.letters)
+        self._undrawn: deque[tuple[State, Move, list[int]]] = deque(maxlen=_TRAIL)
 
     @property
     def game(self) -> Game:
         return Game(self.pieces, self.lines, self.attack, self.points, self.over, self.state)
+
+    @property
+    def board(self) -> Board:
+        """The state's, with the letters of its latest pieces. Only those who look pay for them."""
+        if len(self._undrawn) == _TRAIL:
+            self._drawn = self._undrawn[0][0].board
+        while self._undrawn:
+            _, move, holes = self._undrawn.popleft()
+            self._drawn = stacked(self._drawn.after(cells_of(move), move.piece).letters, holes)
+        return self._drawn
 
     @property
     def finished(self) -> bool:
@@ -94,17 +110,13 @@ class Session:
         self.points += move.points
         self.sent, self.waiting = max(attack - self.waiting, 0), max(self.waiting - attack, 0)
         self.last_move, self.last_garbage = move, self._garbage_after(move)
+        self._undrawn.append((self.state, move, self.last_garbage))
         self.state = self._dealt(move.state)
-        self.picture.lock(move)
         if self.last_garbage:
-            self._lift(self.last_garbage)
+            self.state = self.state.with_garbage(self.last_garbage)
+            self.over = self.state.topped_out
         if self._volleys.random() * ROWS_IN_A_VOLLEY < self._rate:
             self.waiting += ROWS_IN_A_VOLLEY
-
-    def _lift(self, holes: list[int]) -> None:
-        self.state = self.state.with_garbage(holes)
-        self.picture.lift(holes)
-        self.over = self.state.topped_out
 
     def _garbage_after(self, move: Move) -> list[int]:
         if not self.waiting:
@@ -133,7 +145,8 @@ class Dig(Session):
         self.left = DIG_ROWS  # to clear
         self._on_board = 0
         self._hole = _below(WIDTH, self._holes)
-        self._lift(self._top_up(_DIG_DEPTH))
+        self.state = self.state.with_garbage(self._top_up(_DIG_DEPTH))
+        self._drawn = self.state.board
 
     @property
     def finished(self) -> bool:
@@ -154,29 +167,24 @@ class Dig(Session):
         return holes
 
 
-class Duel:
-    """Two players take turns, and each gets what the other sends. There is no clock."""
+def turns(*sides: Session) -> Iterator[None]:
+    """Plays a game, and yields before each turn and at the end. There is no clock.
 
-    def __init__(self, first: Session, second: Session) -> None:
-        self.sides = first, second
-        self._turn = 0
-
-    @property
-    def finished(self) -> bool:
-        return self.sides[0].over or self.sides[1].over
-
-    def step(self) -> None:
-        mover, other = self.sides[self._turn], self.sides[1 - self._turn]
+    Two sides take turns, and each gets what the other sends.
+    """
+    for mover, other in cycle(zip(sides, sides[::-1], strict=True)):
+        yield
+        if mover.finished or other.finished:
+            return
         mover.step()
-        other.waiting += mover.sent
-        self._turn = 1 - self._turn
+        other.waiting += mover.sent if other is not mover else 0
 
-    def play(self, max_pieces: int) -> int:
-        """1 if the first player wins, -1 if the second does, and 0 if both place `max_pieces`."""
-        first, second = self.sides
-        while not self.finished and second.pieces < max_pieces:
-            self.step()
-        return second.over - first.over
+
+def duel(first: Session, second: Session, max_pieces: int) -> int:
+    """1 if the first player wins, -1 if the second does, and 0 if both place `max_pieces`."""
+    for _ in islice(turns(first, second), 1 + 2 * max_pieces):
+        pass
+    return second.over - first.over
 
 
 def _below(count: int, chance: Random) -> int:

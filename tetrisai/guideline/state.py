@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import reduce
 from operator import and_
 from typing import Any
 
-from tetrisai.board import Board
+from tetrisai.board import Board, as_board
 from tetrisai.errors import InputError, under
 from tetrisai.guideline import rules
-from tetrisai.guideline.rules import HEIGHT, PIECES, WIDTH, Cells, Placement
+from tetrisai.guideline.rules import HEIGHT, PIECES, WIDTH, Cells, Placement, bag_after
 from tetrisai.inputs import as_boolean, as_count, as_integer, describe
-from tetrisai.pieces import LETTERS, piece_numbers
+from tetrisai.pieces import piece_letters
 
 LONGEST_COMBO = 10**6
 _DEEPEST_UNBROKEN_PERFT = 5  # it takes under a second, and then Ctrl-C is heard
@@ -70,7 +70,7 @@ class State:
     @property
     def board(self) -> Board:
         """All 40 rows. As on any `Board`, its first row is the top one."""
-        return Board.from_rows(WIDTH, [self._row(y) for y in reversed(range(HEIGHT))])
+        return Board.from_columns(self.columns, HEIGHT)
 
     @property
     def topped_out(self) -> bool:
@@ -145,9 +145,6 @@ class State:
             f"back_to_back={self.back_to_back} height={max(self.columns).bit_length()}>"
         )
 
-    def _row(self, y: int) -> int:
-        return sum(((column >> y) & 1) << x for x, column in enumerate(self.columns))
-
     def _can_spawn(self, piece: str) -> bool:
         cells = rules.cells_at(piece, 0, *rules.SPAWN)
         return any(all(not (self.columns[x] >> (y + up)) & 1 for x, y in cells) for up in (0, 1))
@@ -185,14 +182,23 @@ class Move:
     @property
     def attack(self) -> int:
         """The rows of garbage that it cancels or sends."""
-        return rules.attack(*self._clear())
+        if self.perfect_clear:
+            return rules.PERFECT_CLEAR_ATTACK
+        combo = rules.COMBO_ATTACK[min(self.state.combo, len(rules.COMBO_ATTACK) - 1)]
+        back_to_back = self.back_to_back_clear * rules.BACK_TO_BACK_ATTACK
+        return rules.ATTACK[self.spin][self.lines] + back_to_back + combo
 
     @property
     def points(self) -> int:
-        return rules.points(*self._clear())
-
-    def _clear(self) -> tuple[str, int, int, bool, bool]:
-        return self.spin, self.lines, self.state.combo, self.back_to_back_clear, self.perfect_clear
+        """At level 1, with nothing for drops."""
+        total = rules.POINTS[self.spin][self.lines]
+        if self.back_to_back_clear:
+            total += total // 2
+        if self.perfect_clear and self.back_to_back_clear and self.lines == 4:
+            total += rules.BACK_TO_BACK_PERFECT_FOUR_POINTS
+        elif self.perfect_clear:
+            total += rules.PERFECT_CLEAR_POINTS[self.lines]
+        return total + rules.COMBO_POINTS * max(self.state.combo - 1, 0)
 
 
 def perft(board: Board, queue: str | Sequence[str]) -> int:
@@ -215,25 +221,15 @@ def _paths(state: State) -> int:
     return count_paths(state.columns, state.queue) if state.queue else 1
 
 
-@cache
-def bag_after(bag: str, drawn: str) -> str:
-    """What is left of a bag, or of the next. A piece that the bag lacks starts a new one."""
-    for piece in drawn:
-        bag = (bag if piece in bag else PIECES).replace(piece, "") or PIECES
-    return bag
-
-
 def _letters(given: object, key: str) -> str:
     with under(key):
-        return "".join(LETTERS[number] for number in piece_numbers(given))
+        return piece_letters(given)
 
 
 def _columns(board: object) -> tuple[int, ...]:
-    if not isinstance(board, Board):
-        raise InputError(f"expected a Board, not {describe(board)}; see Board.from_text")
-    if board.width != WIDTH:
-        raise InputError(f"the guideline game is {WIDTH} wide, and this board is {board.width}")
-    rows = board.rows[::-1]
-    if any(rows[HEIGHT:]):
+    columns = as_board(board).columns
+    if len(columns) != WIDTH:
+        raise InputError(f"the guideline game is {WIDTH} wide, and this board is {len(columns)}")
+    if max(columns) >> HEIGHT:
         raise InputError(f"the guideline game is {HEIGHT} high, and this stack is higher")
-    return tuple(sum(((row >> x) & 1) << y for y, row in enumerate(rows)) for x in range(WIDTH))
+    return columns

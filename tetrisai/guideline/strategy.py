@@ -7,19 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tetrisai.errors import InputError, letters_of, match_keys, match_name, spelling_of
+from tetrisai.errors import InputError, KeyPath, letters_of, match_keys, match_name, spelling_of
 from tetrisai.guideline import cold_clear
-from tetrisai.guideline.features import LISTS, WEIGHT_NAMES
+from tetrisai.guideline.cold_clear import LISTS, WEIGHT_NAMES
 from tetrisai.guideline.rules import PREVIEWS
-from tetrisai.inputs import (
-    Document,
-    as_boolean,
-    as_count,
-    as_number,
-    as_path,
-    describe,
-    read_yaml,
-)
+from tetrisai.inputs import Document, as_boolean, as_count, as_weights, describe, read_yaml
 from tetrisai.runs import find_player
 
 GAME = "guideline"
@@ -76,37 +68,31 @@ def load_strategy(
     if not isinstance(reference, str | os.PathLike):
         raise InputError(f"an evaluator is a preset or a best.yaml, not {describe(reference)}")
     text = os.fspath(reference).strip()
-    if saved := find_player(text, folder):
-        named = load_strategy(saved.path, like=like)
-        return replace(named.changed(saved.weights), name=text)
-    if text.lower().endswith((".yaml", ".yml", ".json")):
-        document = read_yaml(as_path(text, folder))
-    else:
+    if not (saved := find_player(text, folder)):
         text = match_name(text, PRESETS, "evaluator of the guideline game")
-        document = _preset(text)
+    document = read_yaml(saved.path) if saved else _preset(text)
     start = replace(like or Strategy(), name=text, weights=Strategy().weights)
     with document.blame():
-        if not _is_player(document.data):
-            if not text.lower().endswith(".json"):
-                remedy = f"whose files say 'game: {GAME}'"
-                raise InputError(f"this is no player of the {GAME} game, {remedy}")
-            weights = cold_clear.weights_in(document.data)
-            return start.changed(weights, *map(document.data.get, _CHANGES[1:]))
-        if "bot" in document.data:
-            raise InputError("these are an outside bot's weights: name the .json beside them")
-        entries = match_keys(document.data, _FILE_KEYS)
+        if _is_player(data := document.data):
+            if "bot" in data:
+                raise InputError("these are an outside bot's weights: name the .json beside them")
+            entries = match_keys(data, _FILE_KEYS)
+        elif text.lower().endswith(".json"):
+            weights = cold_clear.weights_in(data)
+            entries = {key: data.get(key) for key in _CHANGES} | {"weights": weights}
+        else:
+            remedy = f"whose files say 'game: {GAME}'"
+            raise InputError(f"this is no player of the {GAME} game, {remedy}")
         if preset := entries.get("evaluator"):
             name = match_name(preset, PRESETS, "preset", ("evaluator",))
             start = start.changed(load_strategy(name).weights)
-        return start.changed(*map(entries.get, _CHANGES))
+        return start.changed(*map(entries.get, _CHANGES)).changed(saved and saved.weights)
 
 
 def names_a_player(reference: str) -> bool:
     """Whether a command's evaluator is of this game, and not of the classic one."""
-    saved = find_player(reference.strip())
-    text = os.fspath(saved.path) if saved else reference.strip()
-    if text.lower().endswith((".yaml", ".yml", ".json")):
-        return _is_player(data := read_yaml(as_path(text)).data) or cold_clear.holds_weights(data)
+    if saved := find_player(text := reference.strip()):
+        return _is_player(data := read_yaml(saved.path).data) or cold_clear.holds_weights(data)
     # By its first word, so that a mistyped preset gets the right suggestion.
     families = tuple(spelling_of(preset).partition("_")[0] for preset in PRESETS)
     return letters_of(text).startswith(families) and not {".", "/"} & set(text)
@@ -128,21 +114,17 @@ def _weights(given: object) -> dict[str, float]:
     if not isinstance(given, Mapping):
         reason = f"weights are a mapping of names to numbers, not {describe(given)}"
         raise InputError(reason, ("weights",))
-    weights: dict[str, float] = {}
+    entries: list[tuple[KeyPath, object]] = []
     for spelt, value in given.items():
         key, feature = ("weights", spelt), spelling_of(str(spelt))
         if feature == "softdrop":
             raise InputError("this game has no clock, and so no weight 'softdrop'", key)
-        if feature in LISTS and isinstance(value, list | tuple):
-            if len(value) != LISTS[feature]:
-                raise InputError(f"expected {LISTS[feature]} weights, not {len(value)}", key)
-            entries = {f"{feature}_{index}": entry for index, entry in enumerate(value)}
+        if feature not in LISTS or not isinstance(value, list | tuple):
+            entries.append(((spelt,), value))
+        elif len(value) == LISTS[feature]:
+            entries += [((spelt, index), entry) for index, entry in enumerate(value)]
         else:
-            entries = {match_name(spelt, WEIGHT_NAMES, "weight", key): value}
-        for name, entry in entries.items():
-            if name in weights:
-                raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
-            weights[name] = as_number(entry, key)
-            if abs(weights[name]) > LARGEST_WEIGHT:
-                raise InputError(f"'{name}' must lie within ±{LARGEST_WEIGHT:,.0f}", key)
-    return weights
+            raise InputError(f"expected {LISTS[feature]} weights, not {len(value)}", key)
+    return as_weights(
+        entries, lambda name, key: match_name(name, WEIGHT_NAMES, "weight", key), LARGEST_WEIGHT
+    )

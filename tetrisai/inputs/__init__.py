@@ -1,7 +1,6 @@
 """Files and values as people save and type them. Every fault is an `InputError`."""
 
 from tetrisai.inputs.documents import Document, dump_yaml, parse_yaml, read_yaml
-from tetrisai.inputs.paths import as_path, function_reference
 from tetrisai.inputs.text import printable, printable_lines, read_text
 from tetrisai.inputs.values import (
     as_board_size,
@@ -11,7 +10,10 @@ from tetrisai.inputs.values import (
     as_integer,
     as_number,
     as_number_or_switch,
+    as_path,
+    as_weights,
     describe,
+    function_reference,
 )
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "as_number",
     "as_number_or_switch",
     "as_path",
+    "as_weights",
     "describe",
     "dump_yaml",
     "function_reference",

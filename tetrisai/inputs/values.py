@@ -1,9 +1,12 @@
-"""Numbers, switches, times and board sizes, from text or from Python values."""
+"""Numbers, switches, times, board sizes and paths, from text or from Python values."""
 
 import math
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import NamedTuple
 
 from tetrisai.errors import DASHES, InputError, KeyPath, shorten
 
@@ -14,6 +17,7 @@ _UNDERSCORE = re.compile(r"(?<=\d)_(?=\d)")
 # For whole numbers only: in a list of weights, [100 200] is more likely to lack a comma.
 _GROUPED_DIGITS = re.compile(r"\d{1,3}([ '’]\d{3})+")
 _DURATION_PART = r"(\d+(?:\.\d+)?) ?(days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s) ?"
+_FUNCTION = re.compile(r"(.+\.py)\s*(?::+\s*(\w+)(?:\(\))?)?", re.IGNORECASE)
 _SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
@@ -64,6 +68,24 @@ def as_number_or_switch(value: object, key: KeyPath = ()) -> float | bool:
     return _BOOLEANS[word] if word in _BOOLEANS and word.isalpha() else as_number(value, key)
 
 
+def as_weights(
+    entries: Iterable[tuple[KeyPath, object]],
+    name_of: Callable[[str, KeyPath], str],
+    limit: float = math.inf,
+    read: Callable[[object, KeyPath], float] = as_number,
+) -> dict[str, float]:
+    """Numbers by their proper names. An entry has the keys that lead to it, and its value."""
+    weights: dict[str, float] = {}
+    for place, value in entries:
+        key = ("weights", *place)
+        if (name := name_of("_".join(map(str, place)), key)) in weights:
+            raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
+        weights[name] = float(read(value, key))
+        if abs(weights[name]) > limit:
+            raise InputError(f"'{name}' must lie within ±{limit:,.0f}, not {value}", key)
+    return weights
+
+
 def as_board_size(value: object, key: KeyPath = ()) -> tuple[int, int]:
     """Width and height, from `10x20`, `10 X 20`, `10×20`, `[10, 20]` or a mapping of the two."""
     sides: list[object] = []
@@ -96,6 +118,25 @@ def as_duration(value: object, key: KeyPath = ()) -> float:
         examples = "90s, 45m, 8h, 1h30m or 1:30:00"
         raise InputError(f"expected a time such as {examples}, not {describe(value)}", key)
     return seconds
+
+
+class FunctionReference(NamedTuple):
+    file: str
+    name: str | None
+
+
+def as_path(value: str | os.PathLike[str], folder: Path = Path()) -> Path:
+    """A path from `folder`, with `~` expanded. As in a shell, `~name` stays if it is no user."""
+    text = os.fspath(value)
+    if "\\" in text and not os.path.exists(folder / text):  # noqa: PTH110 (Path's may raise)
+        text = text.replace("\\", "/")  # it was written on Windows
+    return folder / os.path.expanduser(text)  # noqa: PTH111 (Path's may raise)
+
+
+def function_reference(text: str) -> FunctionReference | None:
+    """What `mine.py`, `mine.py:evaluate` or `mine.py::evaluate()` names. None for other text."""
+    found = _FUNCTION.fullmatch(text.strip())
+    return FunctionReference(found[1], found[2]) if found else None
 
 
 def describe(value: object) -> str:

@@ -54,3 +54,12 @@ def sum_of_positions(bits: Vector) -> Vector:
 def first_bit(bits: int) -> int:
     """The position of the lowest bit that is set."""
     return int(trailing_zeros(bits))
+
+
+@step
+def fall(bits: Vector, free: Vector) -> Vector:
+    """`bits`, and all that lie under them without a break in `free`, in steps that double."""
+    for distance in (1, 2, 4, 8, 16, 31):  # the last is no longer than the narrowest word allows
+        bits |= (bits >> distance) & free
+        free &= free >> distance
+    return bits

@@ -24,8 +24,6 @@ from numba.core import caching, compiler, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
-types: Any = numba.types  # whose stubs lack most of its names
-
 MOST_FILES = 256  # the least recently used go first
 
 _LONGEST_WAIT_SECONDS = 120
@@ -37,14 +35,6 @@ _CODE_SETTINGS = (
     "OPT",
     "SLP_VECTORIZE",
 )
-_DATA_TYPES = (
-    types.Array,
-    types.Boolean,
-    types.FunctionType,
-    types.NoneType,
-    types.Number,
-    types.Record,
-)
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -52,11 +42,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., object]) -> None:
         self._name = f"{function.__module__}.{function.__qualname__}"
-        self._source = Path(function.__code__.co_filename)
-        # What a closure has captured, or a notebook's cell has said, is in no source file.
-        self._in_sources = function.__closure__ is None and self._source.is_file()
-        if self._in_sources:
-            _first_digest(self._source.parent)
+        self._folder = Path(function.__code__.co_filename).parent
+        _first_digest(self._folder)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         for path in self._paths(signature, context):
@@ -89,13 +76,11 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             return compile_(signature)
 
     def _paths(self, signature: Any, context: Any) -> Iterator[Path]:
-        """Where this compilation may be kept: nowhere, if no name would identify it."""
-        arguments = _spell(types.Tuple(getattr(signature, "args", signature)))
-        if not self._in_sources or arguments is None:
+        """Where this compilation may be kept."""
+        sources = _digest(self._folder)
+        if sources != _first_digest(self._folder):  # edited under a running process
             return
-        sources = _digest(self._source.parent)
-        if sources != _first_digest(self._source.parent):  # edited under a running process
-            return
+        arguments = [*map(str, signature)]
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         settings = [getattr(numba.config, name) for name in _CODE_SETTINGS]
         key = repr((sources, arguments, context.codegen().magic_tuple(), versions, settings))
@@ -113,23 +98,6 @@ def _digest(folder: Path) -> str:
 
 
 _first_digest = cache(_digest)
-
-
-def _spell(kind: Any) -> str | None:
-    """An argument's type, in words that mean the same in every process. None if there are none."""
-    if isinstance(kind, _DATA_TYPES):
-        return str(kind)
-    if not isinstance(kind, types.BaseTuple):  # such as a jitted function, which is compiled in
-        return None
-    members = [_spell(member) for member in kind]
-    if None in members:
-        return None
-    if not isinstance(kind, types.BaseNamedTuple):
-        return repr(members)
-    named = kind.instance_class
-    module, name = named.__module__, named.__qualname__
-    importable = getattr(sys.modules.get(module), name, None) is named
-    return repr((module, name, kind.fields, members)) if importable else None
 
 
 def _private_folders() -> Iterator[Path]:

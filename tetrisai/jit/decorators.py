@@ -21,7 +21,7 @@ def kernel(function: Function) -> Function:
     """Compile an entry point, which Python calls. Its machine code is cached on disk.
 
     The cache notices edits to this toolkit and to the function's own folder, so its callees and
-    constants belong there.
+    constants belong there. It takes only data, and is no closure.
     """
     if (compiled := numba.njit(nogil=True, **_OPTIONS)(function)) is function:
         return function  # under NUMBA_DISABLE_JIT

@@ -89,7 +89,8 @@ def _unbox_struct(kind: Any, struct: Any, c: Any) -> Any:
 
 @cache
 def _layout(struct: type, word: np.dtype[Any]) -> tuple[np.dtype[Any], _StructType]:
-    fields = [field for field in vars(struct).values() if isinstance(field, Field)]
+    declared = (each for base in struct.__mro__[::-1] for each in vars(base).values())
+    fields = [each for each in declared if isinstance(each, Field)]
     formats = [np.dtype((word if f.dtype is WORD else f.dtype, f.shape)) for f in fields]
     offsets, size = [], 0
     for field, format in zip(fields, formats, strict=True):
@@ -111,7 +112,8 @@ def address_of(kernel: Callable[..., Any], *examples: object) -> int:
     """Where the machine code of `kernel` starts, for arguments with the types of `examples`."""
     dispatcher: Any = kernel
     signature = tuple(numba.typeof(example) for example in examples)
-    dispatcher.compile(signature)
+    if signature not in dispatcher.overloads:  # `compile` would read all the sources again
+        dispatcher.compile(signature)
     return entry_point(dispatcher.overloads[signature])
 
 

@@ -10,29 +10,22 @@ import numpy as np
 
 from tetrisai.jit.bits import first_bit, unsigned
 from tetrisai.jit.decorators import kernel, step
-from tetrisai.jit.structs import Struct, call, flag, integer, struct_at, table
+from tetrisai.jit.structs import call, flag, integer, struct_at, table
 from tetrisai.jit.vectors import Vector, bit_count, store
-from tetrisai.kernels.custom import call_c
+from tetrisai.kernels.custom import Own, measure_features
 from tetrisai.kernels.dealer import Dealer, deal_by_bits
-from tetrisai.kernels.layout import MAX_TERMS, Ply, Policy, Rules, width_of
+from tetrisai.kernels.layout import MAX_TERMS, Ply, Policy, Rules
 from tetrisai.kernels.moves import least_value
 from tetrisai.kernels.play import Match
+from tetrisai.kernels.search import decide_on
 from tetrisai.kernels.splitting import Forest
 from tetrisai.kernels.stepping import copy_terms
 
 MAX_MOVES = 1 << 16  # in one call
 
 
-class Batch(Struct):
-    measure = integer()  # the address of a scorer whose terms are the features
-    linear = integer()  # the address of its struct
-    feature_count = integer()
-    feature_terms = table(np.int64, MAX_TERMS)
-
-    function = integer()  # the address of a C function that sets `values`, and then `answered`
-    answered = flag()
-    failed = flag()  # then it is not called again
-
+class Batch(Own):
+    answered = flag()  # the function sets `values`, and then this
     rehearses = flag()
     is_full = flag()
     gathered = integer()  # moves
@@ -72,20 +65,20 @@ def play_together(
     loops: Vector,
     turns: int,
 ) -> None:
-    """`play`, given by its address, for many matches.
+    """`play`, given by its address, for many matches, which share out the `turns`.
 
     A row of `loops` has the addresses of a dealer and a match, and the games that it is to play.
     """
-    for _ in range(turns):
+    for taken in range(0, turns, len(loops)):
         _empty(scorer)
-        for loop in range(len(loops)):
+        for loop in range(min(len(loops), turns - taken)):
             match = struct_at(loops[loop, 1], any_match)
             if match.losses + match.completed < loops[loop, 2]:
                 _rehearse(scorer, rules, policy, ply, match.board, match.queue)
         _ask(scorer)
         if scorer.failed:
             return
-        for loop in range(len(loops)):
+        for loop in range(min(len(loops), turns - taken)):
             dealer = struct_at(loops[loop, 0], any_dealer)
             match = struct_at(loops[loop, 1], any_match)
             call(play, rules, policy, ply, dealer, no_sequence, match, 1, loops[loop, 2])
@@ -124,10 +117,8 @@ def _rehearse(
     scorer: Batch, rules: Rules, policy: Policy, ply: Ply, board: Vector, queue: int
 ) -> None:
     if not scorer.is_full:
-        for x in range(width_of(rules)):
-            ply.board[x] = board[x]
         scorer.rehearses = True
-        call(policy.decide, rules, policy, ply, queue)
+        decide_on(rules, policy, ply, board, queue)
         scorer.rehearses = False
 
 
@@ -145,9 +136,7 @@ def _gather(scorer: Batch, rules: Rules, ply: Ply) -> None:
     scorer.is_full |= scorer.gathered + moves > MAX_MOVES
     if scorer.is_full:
         return
-    explains, ply.explains = ply.explains, True
-    call(scorer.measure, scorer.linear, rules, ply)
-    ply.explains = explains
+    measure_features(scorer, rules, ply)
     for batch in range(ply.batches):
         legal = ply.legal[batch]
         while legal:
@@ -162,5 +151,5 @@ def _gather(scorer: Batch, rules: Rules, ply: Ply) -> None:
 def _ask(scorer: Batch) -> None:
     if scorer.gathered and not scorer.failed:
         scorer.answered = False
-        call_c(scorer.function)
+        call(scorer.function, scorer)
         scorer.failed = not scorer.answered

@@ -1,11 +1,6 @@
 """The scorer that calls a user's own function, once for each move."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from tetrisai.jit.decorators import kernel, step
 from tetrisai.jit.structs import WORD, Struct, call, flag, integer, real, struct_at, table
@@ -16,22 +11,27 @@ from tetrisai.kernels.moves import least_value
 MAX_WEIGHTS = 10_000
 
 
-class Custom(Struct):
-    beats = integer()  # it comes first, so that any counter can be reached as this field
-    pulse = integer()  # the address of the counter that tells a watcher that we are not stuck
+class Own(Struct):
+    """What the scorers of a function of one move and of many have in common."""
 
-    function = integer()  # its address: of jitted code that takes this struct and returns a value,
-    in_python = flag()  # or else of a C function that takes nothing and sets `value`
+    beats = integer()  # it comes first, so that any counter can be reached as this field
+    function = integer()  # the address of code that takes this struct
+    failed = flag()  # then it is not called again, so the move stays the one that it failed on
+    measure = integer()  # the address of a scorer whose terms are the features, or 0
+    linear = integer()  # the address of its struct
+    feature_count = integer()
+    feature_terms = table(np.int64, MAX_TERMS)
+
+
+class Custom(Own):
+    pulse = integer()  # the address of the counter that tells a watcher that we are not stuck
+    in_python = flag()  # then the function sets `value`, in place of returning it
     value = real()
     sign = real()
-    failed = flag()  # then it is not called again, so the move stays the one that it failed on
 
     wants_grid = flag()
     wants_rows = flag()
     wants_heights = flag()
-    measure = integer()  # the address of a scorer whose terms are the features, or 0
-    linear = integer()  # the address of its struct
-    feature_terms = table(np.int64, MAX_TERMS)
     rows_upwards = table(WORD, MAX_HEIGHT + LANES)
 
     # The move, as the function sees it
@@ -40,7 +40,6 @@ class Custom(Struct):
     landing_height = real()
     lines = integer()
     eroded_cells = integer()
-    feature_count = integer()
     weight_count = integer()
     features = table(np.float64, MAX_TERMS)
     heights = table(np.int64, MAX_WIDTH)
@@ -51,21 +50,17 @@ class Custom(Struct):
 
 @kernel
 def score(scorer: Custom, rules: Rules, ply: Ply) -> float:
-    if scorer.measure:
-        explains, ply.explains = ply.explains, True
-        call(scorer.measure, scorer.linear, rules, ply)
-        ply.explains = explains
+    measure_features(scorer, rules, ply)
     pulse = struct_at(scorer.pulse, scorer)
     for batch in range(ply.batches):
         for lane in range(LANES):
             if scorer.failed or not (ply.legal[batch] >> lane) & 1:
                 continue
             _describe(scorer, rules, ply, batch, lane)
-            if scorer.in_python:
-                scorer.value = np.nan
-                call_c(scorer.function)
-            else:
-                scorer.value = call(scorer.function, scorer)
+            scorer.value = np.nan
+            returned = call(scorer.function, scorer)
+            if not scorer.in_python:
+                scorer.value = returned
             pulse.beats += 1
             ply.values[batch, lane] = scorer.sign * scorer.value
             if np.isnan(scorer.value):
@@ -74,17 +69,13 @@ def score(scorer: Custom, rules: Rules, ply: Ply) -> float:
     return least_value(ply)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def call_c(_: Any, address: Any) -> Any:
-    """`call_c(address)`: run a C function that takes nothing and returns nothing."""
-
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        builder.call(
-            builder.inttoptr(values[0], ir.FunctionType(ir.VoidType(), []).as_pointer()), []
-        )
-        return context.get_dummy_value()
-
-    return types.none(address), lower
+@step
+def measure_features(scorer: Own, rules: Rules, ply: Ply) -> None:
+    """Leave them in `ply.terms`."""
+    if scorer.measure:
+        explains, ply.explains = ply.explains, True
+        call(scorer.measure, scorer.linear, rules, ply)
+        ply.explains = explains
 
 
 @step

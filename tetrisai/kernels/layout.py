@@ -18,7 +18,7 @@ import numpy as np
 
 from tetrisai.jit.decorators import step
 from tetrisai.jit.structs import WORD, Struct, flag, integer, real, table
-from tetrisai.jit.vectors import LANES
+from tetrisai.jit.vectors import LANES, Vector
 
 PIECES = 7
 PIECE_CELLS = 4  # also the most that a piece is tall, and so the most that it sticks out
@@ -75,6 +75,12 @@ def is_usual(rules: Rules) -> bool:
 @step
 def width_of(rules: Rules) -> int:
     return USUAL_WIDTH if is_usual(rules) else rules.width
+
+
+@step
+def copy_board(rules: Rules, board: Vector, to: Vector) -> None:
+    for x in range(width_of(rules)):
+        to[x] = board[x]
 
 
 class Ply(Struct):

@@ -30,7 +30,7 @@ from tetrisai.kernels.layout import (
     width_of,
 )
 from tetrisai.kernels.moves import copy_outcome, emptied, least_value, put_board
-from tetrisai.kernels.search import choose
+from tetrisai.kernels.search import choose, decide_on
 from tetrisai.kernels.table_lookups import MAX_ENTRIES, MAX_LOOKUPS, NOTHING, Tables
 
 GAMES = 256
@@ -99,18 +99,11 @@ def learn(
 
 
 @step
-def _decide(rules: Rules, policy: Policy, ply: Ply, board: Vector, piece: int) -> float:
-    for x in range(width_of(rules)):
-        ply.board[x] = board[x]
-    return call(policy.decide, rules, policy, ply, (-1 << QUEUE_BITS) | piece)
-
-
-@step
 def _take_best_moves(
     rules: Rules, policy: Policy, ply: Ply, training: Training, board: Vector, piece: int
 ) -> int:
     """Keep the outcomes of the best few moves, with their values negated, and count them."""
-    best = _decide(rules, policy, ply, board, piece)
+    best = decide_on(rules, policy, ply, board, (-1 << QUEUE_BITS) | piece)
     for rival in range(RIVALS):
         least = least_value(ply)
         choose(ply, least)
@@ -129,7 +122,7 @@ def _list_replies(
     """Put each piece's plausible moves in `boards`. The danger is far quicker than the tables."""
     listed = 0
     for piece in range(PIECES):
-        limit = _decide(rules, danger, ply, board, piece) + PLAUSIBLE
+        limit = decide_on(rules, danger, ply, board, (-1 << QUEUE_BITS) | piece) + PLAUSIBLE
         for batch in range(ply.batches):
             lanes = ply.legal[batch] & mask_to_bits(load(ply.values, batch) <= limit)
             while lanes and listed < _MOST_REPLIES * (piece + 1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tetrisai.jit.bits import any_lane, maximum, minimum, ones, unsigned
+from tetrisai.jit.bits import any_lane, fall, maximum, minimum, ones, unsigned
 from tetrisai.jit.decorators import step
 from tetrisai.jit.vectors import (
     LANES,
@@ -19,7 +19,7 @@ from tetrisai.jit.vectors import (
     where,
 )
 from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules, width_of
-from tetrisai.kernels.reach import fall, mark_reached
+from tetrisai.kernels.reach import mark_reached
 
 
 @step

@@ -15,7 +15,7 @@ from tetrisai.kernels.layout import (
     Ply,
     Policy,
     Rules,
-    width_of,
+    copy_board,
 )
 from tetrisai.kernels.moves import copy_outcome
 
@@ -54,12 +54,10 @@ def play(
     games: int,
 ) -> None:
     """Take up to `turns` pieces, and stop once `games` games of the match have ended."""
-    for x in range(width_of(rules)):
-        ply.board[x] = match.board[x]
+    copy_board(rules, match.board, ply.board)
     while match.losses + match.completed < games:
         if not match.started:
-            for x in range(width_of(rules)):
-                ply.board[x] = match.start_board[x]
+            copy_board(rules, match.start_board, ply.board)
             preview, bag = open_hand(dealer, sequence)
             match.queue, match.bag = deal(dealer, sequence, preview, bag)
             match.started, match.game_pieces = True, 0
@@ -84,5 +82,4 @@ def play(
         if match.game_pieces == match.game_length:
             match.completed += 1
             match.started = False
-    for x in range(width_of(rules)):
-        match.board[x] = ply.board[x]
+    copy_board(rules, ply.board, match.board)

@@ -1,6 +1,6 @@
 """Finds where a piece can travel from its spawn, for all rows of a slot at once."""
 
-from tetrisai.jit.bits import ones
+from tetrisai.jit.bits import fall, ones
 from tetrisai.jit.decorators import routine, step
 from tetrisai.jit.vectors import LANES, Vector, load, repeat, store, where
 from tetrisai.kernels.layout import PIECE_CELLS, PIECES, Ply, Rules
@@ -28,15 +28,6 @@ def mark_reached(rules: Rules, ply: Ply, piece: int) -> None:
         pending = _enter(rules, ply, pending, rules.steps[piece, slot, 2], turned_rows)
         pending = _enter(rules, ply, pending, rules.steps[piece, slot, 1], rows)
         pending = _enter(rules, ply, pending, rules.steps[piece, slot, 0], rows)
-
-
-@step
-def fall(rows: Vector, free: Vector) -> Vector:
-    """`rows`, and all that lie under them without a break in `free`, in steps that double."""
-    for distance in (1, 2, 4, 8, 16, 31):  # the last is no longer than the narrowest word allows
-        rows |= (rows >> distance) & free
-        free &= free >> distance
-    return rows
 
 
 @step

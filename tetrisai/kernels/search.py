@@ -7,7 +7,7 @@ from tetrisai.jit.decorators import kernel, routine, step
 from tetrisai.jit.structs import call, struct_at
 from tetrisai.jit.vectors import LANES, Vector, load, mask_to_bits
 from tetrisai.kernels.drops import GIVES_WAY
-from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Ply, Policy, Rules, width_of
+from tetrisai.kernels.layout import PIECES, QUEUE_BITS, UNKNOWN, Ply, Policy, Rules, copy_board
 from tetrisai.kernels.moves import copy_outcome, least_value, list_moves, survey
 
 
@@ -38,15 +38,19 @@ def decide(rules: Rules, policy: Policy, ply: Ply, queue: int) -> float:
     return least
 
 
+@step
+def decide_on(rules: Rules, policy: Policy, ply: Ply, board: Vector, queue: int) -> float:
+    copy_board(rules, board, ply.board)
+    return call(policy.decide, rules, policy, ply, queue)
+
+
 @kernel
 def value_slots(
     rules: Rules, policy: Policy, ply: Ply, boards: Vector, pieces: Vector, values: Vector
 ) -> None:
     """For each board and its piece, set `values[board, slot]` if that slot has a legal move."""
     for number in range(len(boards)):
-        for x in range(width_of(rules)):
-            ply.board[x] = boards[number, x]
-        call(policy.decide, rules, policy, ply, (-1 << QUEUE_BITS) | pieces[number])
+        decide_on(rules, policy, ply, boards[number], (-1 << QUEUE_BITS) | pieces[number])
         for batch in range(ply.batches):
             for lane in range(LANES):
                 if (ply.legal[batch] >> lane) & 1:

@@ -21,6 +21,7 @@ from tetrisai.kernels.layout import (
     Ply,
     Policy,
     Rules,
+    copy_board,
     width_of,
 )
 from tetrisai.kernels.moves import add_batch, copy_outcome, list_moves, survey
@@ -60,8 +61,7 @@ def move(
             continue
         dealer.state = hand[DEALER_STATE]
         if action == RESTART:
-            for x in range(width_of(rules)):
-                boards[game, x] = setup.start_board[x]
+            copy_board(rules, setup.start_board, boards[game])
             preview, bag = open_hand(dealer, no_sequence)
         else:
             piece = hand[QUEUE] & UNKNOWN
@@ -75,8 +75,7 @@ def move(
 @step
 def _place(rules: Rules, ply: Ply, board: Vector, piece: int, slot: int, bottom: int) -> int:
     """Make one move on `board`, as a batch of one lane, and return the rows that it cleared."""
-    for x in range(width_of(rules)):
-        ply.board[x] = board[x]
+    copy_board(rules, board, ply.board)
     ply.piece, ply.batches, lane = piece, 0, slot % LANES
     bottoms = repeat(bottom, board)
     add_batch(rules, ply, slot - lane, bottoms, lane_numbers(bottoms) == lane)
@@ -103,8 +102,7 @@ def observe(
     The policy's scorer must have the features as its terms.
     """
     for game in range(len(boards)):
-        for x in range(width_of(rules)):
-            ply.board[x] = boards[game, x]
+        copy_board(rules, boards[game], ply.board)
         survey(rules, ply, hands[game, QUEUE] & UNKNOWN)
         list_moves(rules, ply)
         call(policy.score, policy.scorer, rules, ply)

@@ -1,7 +1,7 @@
-"""What the scorer of tables holds, and how a feature notes the entries that it picks.
+"""What the scorer of tables holds, how a feature notes the entries that it picks, and their sum.
 
 The work is done for a *group* of 16 moves at a time, whose heights and rows fit lanes of 16 bits.
-A *lookup* is one entry for each of them.
+A *lookup* is one entry for each of them. Entries are integers, so their order does not matter.
 """
 
 import numpy as np
@@ -9,43 +9,8 @@ import numpy as np
 from tetrisai.jit.bits import clip, minimum, unsigned
 from tetrisai.jit.decorators import step
 from tetrisai.jit.structs import Struct, flag, integer, real, table
-from tetrisai.jit.vectors import (
-    Vector,
-    repeat,
-    resize,
-    store,
-    where,
-)
-from tetrisai.kernels.layout import (
-    MAX_HEIGHT,
-    MAX_TERMS,
-    MAX_WIDTH,
-)
-
-(
-    HEIGHT,
-    STEP,
-    TWO_STEPS,
-    FOUR_STEPS,
-    FIVE_STEPS,
-    SIX_STEPS,
-    COLUMN_TOP,
-    ROW_FILL,
-    ROW_PATTERN,
-    ROW_OPENINGS,
-    ROW_PAIR,
-    ROW_COVER,
-    FIRST_HOLE,
-    TOP_ROWS,
-    STACK,
-    FITS,
-    LOSING_PIECES,
-    # Those of `evaluators/folding.py`
-    THREE_HEIGHTS,
-    ROW_COUNTS,
-    ROW_SHAPE,
-    HOLE_ROW_PATTERN,
-) = range(21)
+from tetrisai.jit.vectors import Vector, bit_length, repeat, resize, store, where
+from tetrisai.kernels.layout import MAX_HEIGHT, MAX_TERMS, MAX_WIDTH, Ply
 
 GROUP = 16
 MAX_ENTRIES = 1 << 22
@@ -118,3 +83,26 @@ def note(sheet: Sheet, feature: int, place: int, index: Vector, present: Vector 
         store(entry, scorer.lookup_entries, lookup)
         scorer.lookup_features[lookup] = feature
         scorer.lookups = lookup + 1
+
+
+@step
+def add_up(scorer: Tables, ply: Ply, batch: int, first_lane: int) -> None:
+    """Two lanes at a time, which is quicker than a vector gather."""
+    for lane in range(0, bit_length(ply.legal[batch]), 2):
+        one = other = 0
+        left = (first_lane + lane) & (GROUP - 2)  # which tells LLVM that it is not negative
+        for lookup in range(scorer.lookups):
+            one += scorer.entries[unsigned(scorer.lookup_entries[lookup, left])]
+            other += scorer.entries[unsigned(scorer.lookup_entries[lookup, left + 1])]
+        ply.values[batch, lane] = one * scorer.unit
+        ply.values[batch, lane + 1] = other * scorer.unit
+
+
+@step
+def explain(scorer: Tables, ply: Ply, batch: int, first_lane: int) -> None:
+    for feature in range(MAX_TERMS):
+        store(0.0, ply.terms, batch, feature)
+    for lookup in range(scorer.lookups):
+        for lane in range(bit_length(ply.legal[batch])):
+            entry = scorer.entries[scorer.lookup_entries[lookup, first_lane + lane]]
+            ply.terms[batch, scorer.lookup_features[lookup], lane] += entry * scorer.unit

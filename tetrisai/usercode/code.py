@@ -40,6 +40,8 @@ class Code:
     packed: bytes = field(default=b"", compare=False)  # or else a copy, with all that it refers to
     hashes: Mapping[str, str] = field(default_factory=dict, compare=False)  # of that, by name
     giver: UUID | None = field(default=None, compare=False)  # the process that has the original
+    # Or else a function object itself, which may change. A run takes a copy of it, or refuses it.
+    live: Callable[..., Any] | None = field(default=None, compare=False)
     # Its copies in other processes are equal to it, so each process loads it once.
     _reading: UUID = field(default_factory=uuid4)
 
@@ -79,26 +81,25 @@ class Code:
         if not self.file:
             return loaded.value, loaded
         found = {key: each for key, each in vars(loaded.value).items() if callable(each)}
-        name = (
-            self.name
-            if self.name in found
-            else match_name(self.name, found, f"function of {self.file}")
-        )
+        is_exact, kind = self.name in found, f"function of {self.file}"
+        name = self.name if is_exact else match_name(self.name, found, kind)
         return found[name], loaded
 
     # The rest is for evaluators, which may play in the caller's process and are saved with players.
 
     @property
     def function(self) -> Callable[..., Any]:
-        return _loaded(self)[0]
+        return _loaded(self)[0] if self.live is None else self.live
 
     @property
     def at_home(self) -> Home:
         """Within `at_home()`, the function finds its modules, and its data by relative paths."""
-        return _loaded(self)[1]
+        return _loaded(self)[1] if self.live is None else nullcontext
 
     def settings(self) -> dict[str, Any]:
         """Plain data that tells it from any other."""
+        if self.live is not None:
+            return Code.of(self.live).settings()
         others = {name: digest for name, digest in self.digests.items() if name != self.file}
         own = {"file": self.file, "function": self.name, "source": self.text}
         return (own if self.file else {"function": self.name}) | (
@@ -125,33 +126,12 @@ class Code:
         return keys, {normpath(f"{folder}/{each}"): data for each, data in contents.items()}
 
 
-@dataclass(frozen=True, eq=False)
-class Live(Code):
-    """A function object itself, which may change. A run takes a copy of it, or refuses it."""
-
-    original: Callable[..., Any] = field(kw_only=True)
-
-    @property
-    def function(self) -> Callable[..., Any]:
-        return self.original
-
-    @property
-    def at_home(self) -> Home:
-        return nullcontext
-
-    def settings(self) -> dict[str, Any]:
-        return Code.of(self.original).settings()
-
-    def saved(self, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
-        return Code.of(self.original).saved(stem)
-
-
 def evaluator_of(function: Callable[..., Any], beside: Path | None = None) -> Code:
     function = getattr(function, "py_func", function)  # the user may have jitted it already
     try:
         return Code.of(function, beside=beside)
     except InputError:  # it cannot be copied, so it plays in this process, but in no run
-        return Live(name_of_function(function), original=function)
+        return Code(name_of_function(function), live=function)
 
 
 def evaluator_in(path: Path, name: str, listed: Iterable[str] = ()) -> Code:

@@ -14,14 +14,6 @@ from experiments.duels.engines import connect_four, ywf
 from experiments.duels.engines.position import Wide, count
 
 _POSITIONS = (connect_four.ConnectFour, ywf.Ywf)
-_HELPERS = (
-    connect_four.has_four,
-    connect_four.side_features,
-    ywf.runs,
-    ywf.plays,
-    ywf.bracketed,
-    ywf.neighbours,
-)
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _I64, _I128 = ir.IntType(64), ir.IntType(128)
 
@@ -109,7 +101,9 @@ def _add_method(method: Callable[..., Any]) -> None:
     register(implementation)
 
 
-for _helper in _HELPERS:
-    extending.register_jitable(**_INLINED)(_helper)
+for _rules in connect_four, ywf:
+    for _, _helper in inspect.getmembers(_rules, inspect.isfunction):
+        if _helper.__module__ == _rules.__name__:
+            extending.register_jitable(**_INLINED)(_helper)
 for _name in ("moves", "first", "after", "outcome", "features", "empty", "lead"):
     _add_method(getattr(ywf.Ywf, _name))

@@ -1,5 +1,1 @@
 """The modern game as a problem."""
-
-from experiments.problems.guideline.problem import GuidelineProblem
-
-__all__ = ["GuidelineProblem"]

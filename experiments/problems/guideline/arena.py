@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -10,8 +11,8 @@ from experiments.core.problem import Metric, Replay
 from experiments.problems.guideline.settings import DIG, SURVIVAL
 from tetrisai.board import EMPTY
 from tetrisai.guideline import Player
-from tetrisai.guideline.picture import GARBAGE, clear_in_words, pieces_in_words
-from tetrisai.guideline.session import Bot, Dig, Duel, Session
+from tetrisai.guideline.picture import GARBAGE, SHOWN_ROWS, clear_in_words, pieces_in_words
+from tetrisai.guideline.session import Bot, Dig, Session, duel, turns
 from tetrisai.guideline.strategy import Strategy
 from tetrisai.pieces import COLOURS
 
@@ -43,22 +44,13 @@ class Arena:
         return dict(sums)
 
     def replay(self, bot: Bot, opponent: Bot | None, seed: int, previews: int) -> Replay:
-        side = self._start(bot, seed)
-        game: Session | Duel = side
-        if opponent:
-            game = Duel(side, self._start(opponent, seed + 1))
-        sides = game.sides if isinstance(game, Duel) else (side,)
+        sides = [*map(self._start, filter(None, (bot, opponent)), (seed, seed + 1))]
         frames, captions = [], []
-        for _ in range(1 + _REPLAY_PIECES * len(sides)):
-            boards = [each.picture.rows() for each in sides]
-            frames.append(
-                ["|".join(rows).replace(EMPTY, ".") for rows in zip(*boards, strict=True)]
-            )
+        for _ in islice(turns(*sides), 1 + _REPLAY_PIECES * len(sides)):
+            boards = zip(*(each.board.letters[-SHOWN_ROWS:] for each in sides), strict=True)
+            frames.append(["|".join(rows).replace(EMPTY, ".") for rows in boards])
             texts = [_caption(each, previews) for each in sides]
             captions.append(_DUEL_CAPTION.format(*texts) if opponent else texts[0])
-            if game.finished:
-                break
-            game.step()
         has_garbage = self.garbage_rate or opponent or self.metric == DIG
         return Replay(frames, captions, _COLOURS, key={GARBAGE: "garbage"} if has_garbage else {})
 
@@ -90,7 +82,7 @@ class Arena:
         sums = Counter(pairs=1)
         for sign in (1, -1):
             sides = [*map(self._start, (bot, opponent)[::sign], seeds)]
-            outcome = sign * Duel(*sides).play(self.max_pieces)
+            outcome = sign * duel(sides[0], sides[1], self.max_pieces)
             own = sides[::sign][0]
             sums.update({**_totals(own), "turns": own.pieces, "pair_scores": (1 + outcome) / 4})
             sums.update(wins=int(outcome > 0), draws=int(outcome == 0))

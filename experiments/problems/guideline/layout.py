@@ -6,10 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from experiments.problems.own.command import whole
-from tetrisai.errors import InputError, match_name, spelling_of
-from tetrisai.inputs import as_number
-
-_Place = tuple[str | int, ...]  # the keys and indices that lead to a value
+from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
+from tetrisai.inputs import as_number, as_weights
 
 _DEEPEST = 32
 
@@ -32,9 +30,7 @@ class Layout:
         for name, count in Counter(map(spelling_of, self._names.values())).items():
             if count > 1:
                 raise InputError(f"{count} of these weights would have the name '{name}'")
-        self.weights = {
-            name: as_number(numbers[place], place) + 0.0 for place, name in self._names.items()
-        }
+        self.weights = {name: as_number(numbers[at], at) for at, name in self._names.items()}
 
     @property
     def shape(self) -> Any:
@@ -45,21 +41,16 @@ class Layout:
         """Changes that go by name, or are nested as the JSON is."""
         known = {_name(place): name for place, name in self._names.items()}
         known |= {name: name for name in self.weights}
-        weights: dict[str, float] = {}
-        for place, value in _leaves(changes):
-            key, given = ("weights", *place), _name(place)
-            name = known[
-                given if given in known else match_name(given, self.weights, "weight", key)
-            ]
-            if name in weights:
-                raise InputError(f"the weight '{name}' is repeated, in another spelling", key)
-            weights[name] = as_number(value, key) + 0.0  # no -0.0
-        return weights
+
+        def name_of(given: str, key: KeyPath) -> str:
+            return known.get(given) or match_name(given, self.weights, "weight", key)
+
+        return as_weights(_leaves(changes), name_of)
 
     def text(self, weights: Mapping[str, float]) -> str:
         return json.dumps(self._filled(self._data, (), weights), indent=2) + "\n"
 
-    def _filled(self, data: object, place: _Place, weights: Mapping[str, Any]) -> Any:
+    def _filled(self, data: object, place: KeyPath, weights: Mapping[str, Any]) -> Any:
         if isinstance(data, Mapping):
             return {key: self._filled(v, (*place, key), weights) for key, v in data.items()}
         if isinstance(data, list | tuple):
@@ -67,7 +58,7 @@ class Layout:
         return whole(weights[self._names[place]]) if place in self._names else data
 
 
-def _leaves(data: object, place: _Place = ()) -> Iterator[tuple[_Place, Any]]:
+def _leaves(data: object, place: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
     if len(place) > _DEEPEST:
         raise InputError(f"these weights are nested more than {_DEEPEST} deep")
     if isinstance(data, Mapping | list | tuple):
@@ -77,11 +68,11 @@ def _leaves(data: object, place: _Place = ()) -> Iterator[tuple[_Place, Any]]:
         yield place, data
 
 
-def _name(place: _Place) -> str:
+def _name(place: KeyPath) -> str:
     keyed = place if place and isinstance(place[0], str) else ("weight", *place)
     return "_".join(map(str, keyed))
 
 
-def _short_name(place: _Place) -> str:
+def _short_name(place: KeyPath) -> str:
     last_key = max((at for at, part in enumerate(place) if isinstance(part, str)), default=0)
     return _name(place[last_key:])

@@ -8,8 +8,8 @@ from typing import Any
 
 from experiments.core.problem import Candidate
 from experiments.core.sections import as_value
+from experiments.problems.guideline.client import Client
 from experiments.problems.guideline.layout import Layout
-from experiments.problems.guideline.players import Players
 from experiments.problems.guideline.settings import BeamPlayerSettings, GuidelineSettings
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
 from tetrisai.errors import InputError, under
@@ -17,8 +17,7 @@ from tetrisai.guideline import cold_clear
 from tetrisai.guideline.rules import PREVIEWS
 from tetrisai.guideline.session import Bot
 from tetrisai.guideline.strategy import USUAL_PRESET, load_strategy
-from tetrisai.guideline.tbp.client import Client
-from tetrisai.inputs import as_path, read_text, read_yaml
+from tetrisai.inputs import read_text, read_yaml
 from tetrisai.inputs.tree import Unquoted
 from tetrisai.runs import find_player
 from tetrisai.usercode.files import Content, Files
@@ -27,20 +26,20 @@ _USUAL_NODES = 4000  # about what a beam of 16 visits
 _USUAL_TIMEOUT = 120.0  # in which `tetrisai tbp` can compile
 
 
-class OutsideBots(Players):
+class OutsideBots:
     def __init__(self, settings: GuidelineSettings, folder: Path) -> None:
         self._folder = folder
         self._nodes = _USUAL_NODES if settings.nodes is None else settings.nodes
         self.timeout: float = settings.timeout or _USUAL_TIMEOUT
-        self._layout = _first_layout(settings, folder)
+        self.layout = _first_layout(settings, folder)
         with under("files"):
             self._files = Files.read(folder, settings.files or ())
         with under("bot"):
-            self._command = Command.parse(settings.bot or "", folder, self._layout.weights)
+            self._command = Command.parse(settings.bot or "", folder, self.layout.weights)
             self._files, self._digests = self._command.read(folder, self._files)
             self._places = self._command.places()
-        self.name, self.mode = self._command.template[0], self._layout.mode
-        start = Candidate({"weights": self._layout.weights, "previews": PREVIEWS})
+        self.name = self._command.template[0]
+        start = Candidate({"weights": self.layout.weights, "previews": PREVIEWS})
         changes = settings if settings.evaluator else settings.model_copy(update={"weights": {}})
         self.baseline = self._changed(start, changes)
         if settings.evaluator and not self._places - {SEED}:
@@ -51,7 +50,7 @@ class OutsideBots(Players):
         if changes.evaluator:
             with under("evaluator"):
                 layout = _load_layout(changes.evaluator, self._folder)
-                if layout.shape != self._layout.shape:
+                if layout.shape != self.layout.shape:
                     raise InputError("this JSON differs from the baseline's in more than numbers")
                 self.check_heard([n for n in weights if layout.weights[n] != weights[n]])
             candidate = Candidate({**candidate.settings, "weights": layout.weights})
@@ -61,17 +60,16 @@ class OutsideBots(Players):
     def playing(self, candidate: Candidate, seed: int) -> Iterator[Bot]:
         weights, previews = candidate.weights, candidate.settings["previews"]
         values = {**weights, SEED: seed % 2**31}
-        with self._command.running(values, self.config_text(weights), self._files) as program:
+        with self._command.running(values, self.layout.text(weights), self._files) as program:
             yield Client(program, previews, self._nodes, self.timeout)
 
-    def config_text(self, weights: Mapping[str, float]) -> str:
-        return self._layout.text(weights)
-
     def described(self) -> dict[str, Any]:
+        """What else decides how the candidates play, and is the same for all."""
         bot = {"bot": list(self._command.template), **self._digests}
-        return bot | {"nodes": self._nodes, "json": self._layout.shape}
+        return bot | {"nodes": self._nodes, "json": self.layout.shape}
 
     def check_heard(self, names: list[str]) -> None:
+        """Refuse weights that would not reach the bot."""
         for name in names:
             if not {name, WEIGHTS_FILE} & self._places:
                 raise InputError(f"the bot's command has neither {{{name}}} nor {{{WEIGHTS_FILE}}}")
@@ -79,7 +77,7 @@ class OutsideBots(Players):
     def _changed(self, candidate: Candidate, changes: BeamPlayerSettings) -> Candidate:
         for key in {"beam", "hold"} & changes.model_fields_set:
             raise InputError(f"the protocol cannot tell a bot its {key}; its command may", (key,))
-        weights = self._layout.named(changes.weights)
+        weights = self.layout.named(changes.weights)
         with under("weights"):
             self.check_heard(list(weights))
         previews = candidate.settings["previews"] if changes.previews is None else changes.previews
@@ -105,16 +103,13 @@ def _typed(data: object) -> Any:
 
 def _load_layout(reference: str, folder: Path) -> Layout:
     """Of a JSON file, or of a bot that a run saved. Our own players take Cold Clear 2's."""
-    saved = find_player(reference, folder)
-    path = saved.path if saved else as_path(reference, folder)
-    if path.suffix.lower() in (".yaml", ".yml"):
-        if isinstance(data := read_yaml(path).data, Mapping) and "bot" in data:
-            layout = _read_layout(path.with_suffix(".json"))
-            layout.weights |= layout.named(data.get("weights") or {})
-            layout.weights |= layout.named(saved.weights if saved else {})
+    if saved := find_player(reference, folder):
+        if saved.path.suffix.lower() == ".json":
+            return _read_layout(saved.path)
+        if isinstance(data := read_yaml(saved.path).data, Mapping) and "bot" in data:
+            layout = _read_layout(saved.path.with_suffix(".json"))
+            layout.weights |= layout.named(data.get("weights") or {}) | layout.named(saved.weights)
             return layout
-    elif path.suffix.lower() == ".json":
-        return _read_layout(path)
     return Layout(cold_clear.config_of(load_strategy(reference, folder).weights))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from experiments.core.problem import Candidate, Metric, Played, Problem
 from tetrisai.errors import InputError, match_name
-from tetrisai.inputs.paths import FunctionReference
+from tetrisai.inputs.values import FunctionReference
 from tetrisai.usercode.code import Code
 from tetrisai.usercode.errors import explained
 from tetrisai.usercode.files import Files, name_of

@@ -15,8 +15,8 @@ from experiments.problems.tetris.settings import (
 from tetrisai import Board
 from tetrisai.board import check_size
 from tetrisai.errors import InputError, under
-from tetrisai.generators import Supply
 from tetrisai.inputs import as_path, read_text
+from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
 
 # From an empty board, the loss rate of the strongest players settles in about 25 pieces a row.
@@ -112,7 +112,7 @@ class Arena:
     def described(self) -> dict[str, Any]:
         """What, beside the rules, decides whether two scores are of the same game."""
         game: dict[str, Any] = {"board": "{}x{}".format(*self.size)}
-        game["generator"] = self.supply.generator or self.supply.letters
+        game["generator"] = self.supply.generator or self.supply.sequence
         if any(self.start.rows):
             game["start_board"] = Board.from_array(self.start.to_array()).to_text().splitlines()
         if self.measure.metric == "tail_share":

@@ -10,9 +10,8 @@ from experiments.core.problem import BAD_LUCK, Played
 from experiments.core.trees import total, tree_sums
 from experiments.problems.tetris.arena import Arena
 from tetrisai.engine.core import Engine
+from tetrisai.engine.danger import play_and_reckon
 from tetrisai.engine.game_loop import GameLoop
-from tetrisai.engine.game_loops import loop_for
-from tetrisai.engine.luck import play_and_reckon
 from tetrisai.engine.splitting import Splitting
 from tetrisai.errors import InputError
 from tetrisai.strategy import Strategy
@@ -42,27 +41,27 @@ def count(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:
         length = min(length or len(supply.sequence), len(supply.sequence))
     games = math.ceil(size / length) if length else 0
     boards = games or size // (_WARM_UPS_A_BOARD * max(arena.warm_up, _SHORT_WARM_UP))
-    loop = loop_for(engine, arena.start, supply, length, min(boards, _MOST_BOARDS))
+    loop = GameLoop(engine, arena.start, supply, length, min(boards, _MOST_BOARDS))
     luck = {}
     if length:
         loop.play(games=1 if supply.sequence else games)
     else:
-        loop.play(arena.warm_up * loop.boards)
+        loop.play(arena.warm_up * len(loop.matches))
         loop.forget()
-        if arena.reckons_luck(strategy) and isinstance(loop, GameLoop):
+        if arena.reckons_luck(strategy) and len(loop.matches) == 1:
             luck[BAD_LUCK] = play_and_reckon(loop, size)
         else:
             loop.play(size)
-    match = loop.match
-    clears = zip(arena.measure.line_points, match.clears[1:].tolist(), strict=True)
+    losses = loop.total("losses")
+    clears = zip(arena.measure.line_points, loop.total("clears")[1:].tolist(), strict=True)
     sums = {
-        "pieces": match.pieces + match.losses,
+        "pieces": loop.total("pieces") + losses,
         "games": loop.games,
-        "losses": match.losses,
+        "losses": losses,
         "lines": loop.lines,
         "points": math.fsum(points * times for points, times in clears),
     }
-    return _played(arena, sums | luck, match.fillings.astype(np.float64))
+    return _played(arena, sums | luck, loop.total("fillings").astype(np.float64))
 
 
 def split(arena: Arena, strategy: Strategy, seed: int, size: int) -> Played:

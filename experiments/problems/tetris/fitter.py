@@ -12,9 +12,8 @@ from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of
 from experiments.problems.tetris.settings import TetrisMeasure
 from tetrisai.errors import under
-from tetrisai.evaluators.tables import FEATURES, check_width
-from tetrisai.generators import Supply
-from tetrisai.recipe import Recipe
+from tetrisai.evaluators.tables import FEATURES, Recipe, check_width
+from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
 
 if TYPE_CHECKING:

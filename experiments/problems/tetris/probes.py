@@ -17,8 +17,7 @@ from tetrisai.engine.advice import pieces_a_second, poor_play_remark, speed_rema
 from tetrisai.engine.core import Engine
 from tetrisai.engine.splitting import Splitting
 from tetrisai.evaluators.custom import Custom
-from tetrisai.generators import Supply
-from tetrisai.pieces import COLOURS, LETTERS
+from tetrisai.pieces import COLOURS, LETTERS, Supply
 from tetrisai.strategy import Strategy
 
 _FINGERPRINT_COUNTED, _FINGERPRINT_SPLIT = 2000, 4000  # pieces

@@ -10,7 +10,7 @@ from experiments.core.sections import match_keys
 from experiments.web.analyser import classic, modern
 from experiments.web.analyser.classic import Classic
 from experiments.web.analyser.modern import Modern
-from experiments.web.analyser.position import Contender, Question, rows_of
+from experiments.web.analyser.position import Contender, Question
 from experiments.web.shelf import MODERN, Shelf
 from experiments.web.thinking import has_time
 from tetrisai.errors import InputError
@@ -27,7 +27,7 @@ _STEPS_KEPT = 30  # before a disagreement, to step back through
 
 def rank(shelf: Shelf, question: Question) -> dict[str, Any]:
     """Each player's view of the position. One that cannot play says why, and spares the other."""
-    position = question.position.model_copy(update={"rows": rows_of(question.position.board)})
+    position = question.position.model_copy(update={"rows": question.position.board.letters})
     views: list[dict[str, Any]] = []
     for contender in question.players:
         try:
@@ -67,7 +67,7 @@ def losses(shelf: Shelf, question: Question) -> dict[str, Any]:
 def pasted(shelf: Shelf, question: Question) -> dict[str, Any]:
     """Text that has fewer rows than the board is a stack, which lies on its floor."""
     height = SHOWN_ROWS if question.game == MODERN else len(question.position.rows)
-    return {"rows": rows_of(stack_from_text(question.text, height))}
+    return {"rows": stack_from_text(question.text, height).letters}
 
 
 def home(shelf: Shelf, question: Question) -> dict[str, Any]:

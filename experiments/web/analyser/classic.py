@@ -3,10 +3,10 @@
 from typing import Any
 
 from experiments.core.formatting import count as counted
-from experiments.web.analyser.position import Frame, Option, Position, Question, rows_of
+from experiments.web.analyser.position import Frame, Option, Position, Question
 from experiments.web.thinking import has_time
 from tetrisai import Board, Move, Player
-from tetrisai.generators import Supply
+from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
 
 SEARCH = ("known_pieces", "depth")
@@ -46,7 +46,7 @@ class Classic:
             if glances is not moves:
                 terms["lookahead"] = move.equity - by_cells[move.cells].equity
             remark = counted(move.lines, "lines") if move.lines else ""
-            after = position.after(rows_of(move.board))
+            after = position.after(move.board.letters)
             return Option(piece, move.cells, remark, move.equity, terms, after)
 
         return list(map(option, moves))
@@ -54,7 +54,7 @@ class Classic:
     def play(self, position: Position) -> Position | None:
         """Where its own move leads. None if it has lost."""
         game = self._player.play(position.board, sequence=position.pieces, max_pieces=1)
-        return None if game.over else position.after(rows_of(game.board))
+        return None if game.over else position.after(game.board.letters)
 
     def lost_games(self, question: Question, count: int) -> list[list[Frame]]:
         from tetrisai.engine.core import Engine
@@ -69,6 +69,6 @@ class Classic:
             games.append([])
             for placed, (board, cells) in enumerate(replay(engine, ending)):
                 pieces = ending.pieces[placed:]
-                changes = {"rows": rows_of(board), "pieces": pieces, "placed": placed}
+                changes = {"rows": board.letters, "pieces": pieces, "placed": placed}
                 games[-1].append(Frame(position.model_copy(update=changes), pieces[0], cells))
         return games

@@ -6,12 +6,11 @@ from itertools import count as numbers
 from itertools import islice, takewhile
 from typing import Any
 
-from experiments.web.analyser.position import Cells, Frame, Option, Position, Question, rows_of
+from experiments.web.analyser.position import Frame, Option, Position, Question
 from experiments.web.thinking import has_time
-from tetrisai.board import EMPTY, Board
+from tetrisai.board import Board
 from tetrisai.guideline import Move, Player, Session, State
-from tetrisai.guideline.picture import SHOWN_ROWS, clear_in_words
-from tetrisai.guideline.rules import HEIGHT, WIDTH
+from tetrisai.guideline.picture import SHOWN_ROWS, cells_of, clear_in_words, stacked
 from tetrisai.guideline.strategy import Strategy
 
 SEARCH = ("beam", "previews")
@@ -34,7 +33,7 @@ class Modern:
         }
 
     def rank(self, position: Position) -> list[Option]:
-        state, board, weights = _state(position), _whole_board(position), self._player.weights
+        state, weights = _state(position), self._player.weights
         ranking = self._player.rank(state)
         features = self._player.features_of(state, [ranked.move for ranked in ranking])
         options = []
@@ -44,14 +43,14 @@ class Modern:
             terms["lookahead"] = ranked.score - sum(terms.values())
             loses = ranked.depth < ranking[0].depth
             words = ["hold" * move.holds, clear_in_words(move), "leads to a loss" * loses]
-            remark, cells = ", ".join(filter(None, words)), _cells(move, len(position.rows))
-            after = _after(position, board, move)
+            remark, cells = ", ".join(filter(None, words)), cells_of(move, len(position.rows))
+            after = _after(position, move)
             options.append(Option(move.piece, cells, remark, ranked.score, terms, after))
         return options
 
     def play(self, position: Position) -> Position | None:
         move = self._player.choose(_state(position))
-        return _after(position, _whole_board(position), move) if move else None
+        return _after(position, move) if move else None
 
     def lost_games(self, question: Question, count: int) -> list[list[Frame]]:
         """It loses often enough under garbage for plain play to find them."""
@@ -70,15 +69,13 @@ def _frames(session: Session) -> Iterator[Frame]:
         if (move := session.last_move) is None or session.state is state:
             yield Frame(position, state.queue[0], ())
             return
-        yield Frame(position, move.piece, _cells(move, len(position.rows)))
+        yield Frame(position, move.piece, cells_of(move, len(position.rows)))
         if not has_time():
             return
 
 
 def _position_of(session: Session) -> Position:
-    state, rows = session.state, session.picture.rows()
-    if max(state.columns).bit_length() > SHOWN_ROWS:
-        rows = _trimmed(rows_of(state.board)[:-SHOWN_ROWS] + rows)
+    state, rows = session.state, _trimmed(session.board)
     return Position.model_construct(
         rows=rows, pieces=state.queue, generator="bag", bag=state.bag, **_extras(state)
     )
@@ -93,21 +90,12 @@ def _extras(state: State) -> dict[str, Any]:
     return {"held": state.held or "", "combo": state.combo, "back_to_back": state.back_to_back}
 
 
-def _whole_board(position: Position) -> Board:
-    return Board.from_text(position.rows, least_height=HEIGHT)
-
-
-def _after(position: Position, board: Board, move: Move) -> Position:
-    rows = _trimmed(rows_of(board.after(_cells(move, board.height), move.piece)))
+def _after(position: Position, move: Move) -> Position:
+    board = stacked(position.board.letters).after(cells_of(move), move.piece)
     drawn = len(position.pieces) - len(move.state.queue)
-    return position.after(rows, drawn, **_extras(move.state))
+    return position.after(_trimmed(board), drawn, **_extras(move.state))
 
 
-def _cells(move: Move, height: int) -> Cells:
-    return [(x, height - 1 - y) for x, y in move.cells]
-
-
-def _trimmed(rows: list[str]) -> list[str]:
+def _trimmed(board: Board) -> tuple[str, ...]:
     """The field, and as much above it as has cells."""
-    top = next((y for y, row in enumerate(rows) if row != EMPTY * WIDTH), len(rows))
-    return rows[min(top, max(len(rows) - SHOWN_ROWS, 0)) :]
+    return board.letters[-max(max(board.columns).bit_length(), SHOWN_ROWS) :]

@@ -1,6 +1,6 @@
 """What the two games have in common: a position, a player's view of it, and the question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from random import Random
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -8,25 +8,16 @@ from pydantic import AfterValidator, Field
 
 from experiments.core.sections import Boolean, Integer, Number, Section, choice, read_by
 from experiments.web.shelf import ANALYSED_GAMES
-from tetrisai.board import WALL, Board
-from tetrisai.guideline.rules import PIECES, PREVIEWS
-from tetrisai.guideline.state import bag_after
-from tetrisai.pieces import LETTERS, piece_numbers
-
-Cells = Sequence[tuple[int, int]]  # (x, y) from the top left, in both games
+from tetrisai.board import Board
+from tetrisai.guideline.rules import PIECES, PREVIEWS, bag_after
+from tetrisai.pieces import Cells, piece_letters
 
 _LONGEST_QUEUE = 1000
-
-
-def _letters(given: object) -> str:
-    return "".join(LETTERS[piece] for piece in piece_numbers(given))
-
-
-_Pieces = Annotated[str, Field(max_length=_LONGEST_QUEUE), read_by(_letters)]
+_Pieces = Annotated[str, Field(max_length=_LONGEST_QUEUE), read_by(piece_letters)]
 
 
 class Position(Section):
-    rows: list[str]  # top first
+    rows: tuple[str, ...]  # top first
     pieces: _Pieces = ""
     # Later pieces follow from these, so a game that is stepped back gets the same ones again.
     generator: Annotated[str, choice("uniform", "bag", "sz")] = "uniform"
@@ -42,7 +33,7 @@ class Position(Section):
     def board(self) -> Board:
         return Board.from_text(self.rows)
 
-    def after(self, rows: list[str], drawn: int = 1, **changes: Any) -> Self:
+    def after(self, rows: tuple[str, ...], drawn: int = 1, **changes: Any) -> Self:
         """The position once so many pieces have left the queue, which is topped up."""
         pieces, bag = self.pieces[drawn:], bag_after(self.bag, self.pieces[:drawn])
         placed = self.placed + drawn
@@ -52,10 +43,6 @@ class Position(Section):
             pieces += possible[int(chance.random() * len(possible))]
         changes |= {"rows": rows, "pieces": pieces, "bag": bag, "placed": placed}
         return self.model_copy(update=changes)
-
-
-def rows_of(board: Board) -> list[str]:
-    return [row.strip(WALL) for row in board.to_text().split()[:-1]]
 
 
 def _with_pieces(position: Position) -> Position:
@@ -86,7 +73,7 @@ class Option(NamedTuple):
     """A move as a player sees it."""
 
     piece: str
-    cells: Cells
+    cells: Cells  # from the top left, in both games
     remark: str
     value: float
     terms: Mapping[str, float]  # they add up to the value

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tetrisai.engine.own.arguments import named_weights
-from tetrisai.engine.own.samples import Samples
-from tetrisai.engine.own.scoring import Callback, measure
+from tetrisai.engine.own.scoring import Link
+from tetrisai.engine.own.trial import Samples
 from tetrisai.errors import InputError, shorten
 from tetrisai.evaluators.base import Scorer
 from tetrisai.evaluators.custom import Custom
@@ -32,7 +32,6 @@ def scorer(evaluator: Custom, samples: Samples) -> Scorer:
     tried = [[amounts[name] for name in names] for *_, amounts in samples.moves]
     tolerance = _trial(code, predict, np.array(tried, np.float32))
     moves = batch.Batch()
-    linear = measure(moves, features, samples.width, samples.height)
     values = moves.values
     rows = moves.features[: len(values) * len(names)].reshape(len(values), len(names))
 
@@ -40,17 +39,15 @@ def scorer(evaluator: Custom, samples: Samples) -> Scorer:
         np.multiply(predict(rows[: moves.gathered]), sign, out=values[: moves.gathered])
         moves.answered = True
 
-    moves.function = (callback := Callback(answer)).address
+    link = Link(moves, answer, features, samples)
 
     def check() -> None:
-        failed, is_in_step = moves.failed, moves.used == moves.gathered
-        moves.failed, moves.used = False, moves.gathered
-        if failed:
-            raise callback.error()
+        is_in_step, moves.used = moves.used == moves.gathered, moves.gathered
+        link.check()
         if not is_in_step:
             raise RuntimeError("the moves that were played are not those that were rehearsed")
 
-    return Scorer(batch.score, moves, {}, tolerance, check=check, referents=(linear, callback))
+    return Scorer(batch.score, moves, {}, tolerance, check=check)
 
 
 def _trial(code: Code, predict: Callable[[NDArray[Any]], Values], rows: NDArray[Any]) -> float:

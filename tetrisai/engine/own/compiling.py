@@ -2,38 +2,25 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CellType, CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 from numba import types
 
-from tetrisai.engine.own.arguments import call_text
+from tetrisai.engine.own.arguments import call_of
 from tetrisai.engine.own.named_arrays import naming
 from tetrisai.engine.own.rewriting import rewritten
 from tetrisai.errors import InputError
 from tetrisai.evaluators.linear import features_of
 from tetrisai.jit.structs import entry_point
 from tetrisai.kernels.custom import Custom
-from tetrisai.kernels.layout import word_for
 from tetrisai.usercode.sources import is_own_file
 from tetrisai.usercode.survey import Survey
 
-# Each argument, as jitted code takes it from the struct `move`. The capitals are constants, so
-# that the compiler can unroll the function's loops and drop its checks of indices.
-_ARGUMENTS = {
-    "grid": "move.grid[:HEIGHT * WIDTH].reshape(HEIGHT, WIDTH)",
-    "rows": "move.rows[:HEIGHT]",
-    "heights": "move.heights[:WIDTH]",
-    "features": "as_features(move.features[:FEATURES])",
-    "weights": "as_weights(move.weights[:WEIGHTS])",
-    "width": "WIDTH",
-    **{name: f"move.{name}" for name in ("landing_height", "lines", "eroded_cells")},
-}
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 # numba's commonest refusals, and what each means to someone who has never used it
 _REFUSALS = {
@@ -45,64 +32,53 @@ _REFUSALS = {
     r"No implementation of function Function\(<[\w -]*?(\w+)(>| at)": r"it has no such \1",
     r"unexpected keyword argument '(\w+)'": r"it takes no \1= there",
 }
-_MOST_KEPT = 64
 
 _Rewrite = Callable[[CodeType], CodeType]
 
-
-class Request(NamedTuple):
-    """All that machine code depends on, but for the function."""
-
-    weights: tuple[str, ...]  # their names
-    width: int
-    height: int
+_MOST_KEPT = 64
+_compiled: dict[object, "Compiled | str"] = {}  # oldest first
 
 
 class Compiled:
     """A function's machine code. An index out of range or a division by zero is an error."""
 
-    def __init__(self, function: FunctionType, request: Request, rewrite: _Rewrite) -> None:
-        weights, width, height = request
+    def __init__(
+        self, function: FunctionType, weights: Sequence[str], move: Custom, rewrite: _Rewrite
+    ) -> None:
         jitted: dict[FunctionType, Any] = {}
-        scope = {"function": _jitted(function, rewrite, jitted), "WIDTH": width, "HEIGHT": height}
+        twin = _jitted(function, rewrite, jitted)
         # Only the features that its text mentions are computed. It can reach no others.
         words = {word for each in jitted for word in _words(each)}
-        self.features = [name for name in features_of(width) if name in words]
-        scope |= {"as_features": naming(self.features), "FEATURES": len(self.features)}
-        scope |= {"as_weights": naming(weights), "WEIGHTS": len(weights)}
-        call = f"lambda move: function({call_text(function, _ARGUMENTS)})"
-        self.call = numba.njit(eval(call, scope))
-        arguments = (numba.typeof(Custom(word_for(width, height))),)
+        self.features = [name for name in features_of(move.width) if name in words]
+        names = {"as_features": naming(self.features), "as_weights": naming(weights)}
+        self.call = numba.njit(call_of(twin, "", move, self.features, **names))
+        arguments = (numba.typeof(move),)
         with warnings.catch_warnings(action="ignore"):
             self.call.compile(types.float64(*arguments))
         self.address = entry_point(self.call.overloads[arguments])
 
 
-@dataclass(frozen=True)
-class _Known:
-    """Functions are equal while all that they use is, so a new `Player` need not compile anew."""
-
-    function: FunctionType = field(compare=False)
-    identity: object
-
-
-def compiled(function: Callable[..., Any], request: Request) -> Compiled | str:
-    """The machine code, or the reason that there is none."""
+def compiled(function: Callable[..., Any], weights: Sequence[str], move: Custom) -> Compiled | str:
+    """The machine code for weights of those names and that board, or else why there is none."""
     if not isinstance(function, FunctionType):
         return "only a plain function can be compiled"
-    return _compiled(_known(function), request)
+    key = _identity(function), *weights, move.width, move.height
+    if key not in _compiled:
+        for old in [*_compiled][:-_MOST_KEPT]:
+            del _compiled[old]
+        _compiled[key] = _compile(partial(Compiled, function, weights, move))
+    return _compiled[key]
 
 
 @lru_cache(_MOST_KEPT)
-def _known(function: FunctionType) -> _Known:
-    try:
-        return _Known(function, (function.__code__, *Survey(function).digests.items()))
-    except InputError:
-        return _Known(function, function)
+def _identity(function: FunctionType) -> object:
+    """Functions are equal while all that they use is, so a new `Player` need not compile anew."""
+    with suppress(InputError):
+        return function.__code__, *Survey(function).digests.items()
+    return function
 
 
-@lru_cache(_MOST_KEPT)
-def _compiled(known: _Known, request: Request) -> Compiled | str:
+def _compile(make: Callable[[_Rewrite], Compiled]) -> Compiled | str:
     changed = False
 
     def rewrite(code: CodeType) -> CodeType:
@@ -111,11 +87,11 @@ def _compiled(known: _Known, request: Request) -> Compiled | str:
         return new
 
     try:
-        return Compiled(known.function, request, rewrite)
+        return make(rewrite)
     except Exception as error:  # numba gives up with errors of all kinds
         with suppress(Exception):
             if changed:
-                return Compiled(known.function, request, lambda code: code)
+                return make(lambda code: code)
         return _reason(error)
 
 

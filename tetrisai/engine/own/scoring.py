@@ -2,88 +2,90 @@
 
 import ctypes
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache
 
 import numpy as np
 
-from tetrisai.engine.own.samples import Samples
-from tetrisai.engine.own.trial import ambiguity, struct_for, trial
+from tetrisai.engine.own.compiling import Compiled
+from tetrisai.engine.own.plain import in_python
+from tetrisai.engine.own.trial import Samples, Trial
 from tetrisai.errors import InputError
 from tetrisai.evaluators.base import Scorer
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.linear import Linear, features_of
 from tetrisai.jit.structs import address_of
 from tetrisai.kernels import custom, layout
-from tetrisai.kernels.batch import Batch
 from tetrisai.usercode import pulse
+
+_trial = lru_cache(maxsize=256)(Trial)
+# A kernel calls it as it calls jitted code: with places for a result and an error, and its struct.
+_Callback = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 3)
 
 
 def scorer(evaluator: Custom, samples: Samples) -> Scorer:
-    code, weights, width, height = evaluator.code, evaluator.weights, samples.width, samples.height
-    found = trial(code, tuple(weights.items()), samples)
-    move, asked = struct_for(weights, samples), found.plain.asked
+    code, weights = evaluator.code, evaluator.weights
+    trial = _trial(code, tuple(weights.items()), samples)
+    move, asked, machine = trial.struct(), trial.asked, trial.machine
     move.sign = -1 if evaluator.is_reversed else 1
     move.wants_grid, move.wants_rows = "grid" in asked, "rows" in asked
-    move.wants_heights = "heights" in asked
-    features = found.compiled.features if found.compiled else features_of(width)
-    linear = None
-    if "features" in asked and features:
-        linear = measure(move, Linear.of_features(features), width, height)
+    move.wants_heights, move.in_python = "heights" in asked, isinstance(machine, str)
     beats = pulse.beats
     move.pulse = np.asarray(beats).ctypes.data if isinstance(beats, memoryview) else move.address
 
-    value = found.plain.bound(move, features)
-    callback = Callback(lambda: setattr(move, "value", value()))
-    move.function = found.compiled.address if found.compiled else callback.address
-    move.in_python = not found.compiled
+    features = features_of(samples.width) if isinstance(machine, str) else machine.features
+    value = in_python(code, weights, move, features, trial.as_arrays)
+    terms = Linear.of_features(features if "features" in asked else ())
+    link = Link(move, lambda: setattr(move, "value", value()), terms, samples)
+    if isinstance(machine, Compiled):
+        move.function = machine.address
 
     def check() -> None:
-        if not move.failed:
-            return
-        move.failed = False
-        if found.compiled:  # compiled code keeps no lines, so Python repeats the move
+        if move.failed and not move.in_python:  # compiled code keeps no lines, so Python repeats it
+            move.failed = False
             value()
             raise InputError(f"{code.label} fails when compiled, on a move that Python accepts")
-        raise callback.error()
+        link.check()
 
     return Scorer(
         custom.score,
         move,
         {},
-        found.tolerance,
+        trial.tolerance,
         check=check,
-        why_plain=found.reason,
-        is_repeatable=found.is_repeatable,
-        remark=partial(ambiguity, found.plain, samples),
-        referents=(found, linear, callback),
+        why_plain=machine if isinstance(machine, str) else "",
+        is_repeatable=trial.is_repeatable,
+        remark=trial.ambiguity,
     )
 
 
-class Callback:
-    """A function that a kernel can call. No exception can pass through one, so it is kept."""
+class Link:
+    """Has a struct's kernel measure features and call a function, for as long as this lives."""
 
-    def __init__(self, function: Callable[[], None]) -> None:
-        errors = self._errors = list[BaseException]()
+    def __init__(
+        self, struct: custom.Own, function: Callable[[], None], features: Linear, samples: Samples
+    ) -> None:
+        errors = list[BaseException]()
 
-        def call() -> None:
+        def call(*_: object) -> int:
             try:
                 function()
-            except BaseException as error:
+            except BaseException as error:  # none can pass through a kernel, so it is kept
                 errors.append(error)
+            return 0
 
-        self._pointer = ctypes.CFUNCTYPE(None)(call)
-        self.address = ctypes.cast(self._pointer, ctypes.c_void_p).value or 0
+        self._struct, self._errors, self._callback = struct, errors, _Callback(call)
+        struct.function = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        if features.weights:
+            linear = self._linear = features.scorer(samples.width, samples.height)
+            word = layout.word_for(samples.width, samples.height)
+            examples = linear.struct, layout.Rules(word), layout.Ply(word)
+            struct.measure = address_of(linear.kernel, *examples)
+            struct.linear = linear.struct.address
+            struct.feature_count = len(linear.terms)
+            struct.feature_terms[: len(linear.terms)] = list(linear.terms.values())
 
-    def error(self) -> BaseException:
-        """Only a signal can come between the start of the call and its `try`."""
-        return self._errors.pop() if self._errors else KeyboardInterrupt()
-
-
-def measure(struct: custom.Custom | Batch, features: Linear, width: int, height: int) -> Scorer:
-    """Have the struct's kernel measure the features, by the scorer that is returned."""
-    linear, word = features.scorer(width, height), layout.word_for(width, height)
-    struct.linear = linear.struct.address
-    struct.measure = address_of(linear.kernel, linear.struct, layout.Rules(word), layout.Ply(word))
-    struct.feature_count = len(linear.terms)
-    struct.feature_terms[: len(linear.terms)] = list(linear.terms.values())
-    return linear
+    def check(self) -> None:
+        """Raise what the function did. Only a signal can come before the `try` of its call."""
+        if self._struct.failed:
+            self._struct.failed = False
+            raise self._errors.pop() if self._errors else KeyboardInterrupt()

@@ -3,37 +3,47 @@
 import math
 import pickle
 import random
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tetrisai.engine.own.compiling import Compiled, Request, compiled
-from tetrisai.engine.own.plain import Plain
-from tetrisai.engine.own.samples import Samples
+from tetrisai.board import Board
+from tetrisai.engine.own.arguments import MOVE_FEATURES, asked_by
+from tetrisai.engine.own.compiling import Compiled, compiled
+from tetrisai.engine.own.plain import in_python, uses_numpy
 from tetrisai.evaluators.base import TIE_TOLERANCE, tie_tolerance
 from tetrisai.evaluators.linear import features_of
 from tetrisai.kernels.custom import Custom
 from tetrisai.kernels.layout import word_for
+from tetrisai.outcomes import Move
+from tetrisai.pieces import LETTERS
 from tetrisai.usercode.code import Code
+from tetrisai.usercode.errors import blamed
 from tetrisai.usercode.pulse import beat
 
+_BOARDS = 28
 _ROUNDING = 1e-9  # of a value: numba and Python may add in different orders
 
 
-@dataclass(frozen=True)
-class Trial:
-    plain: Plain
-    compiled: Compiled | None
-    reason: str  # why it is not compiled
-    is_repeatable: bool
-    tolerance: float
+class Samples:
+    """Two moves on each of some boards, from empty to nearly full. Their terms are the features."""
+
+    def __init__(self, width: int, height: int, rank: Callable[[Board, str], list[Move]]) -> None:
+        self.width, self.height = width, height
+        chance, chosen = random.Random(0), []
+        for number in range(_BOARDS):
+            stack, is_tidy = round(number * (height - 1) / (_BOARDS - 1)), number % 3 == 1
+            board = _board(width, height, stack, 0.0 if is_tidy else 0.3 * chance.random(), chance)
+            piece = "I" if is_tidy else LETTERS[number % len(LETTERS)]
+            if moves := rank(board, piece):
+                chosen += [max(moves, key=lambda move: move.lines), chance.choice(moves)]
+        self.moves = [(each.board.rows, each.board.to_array(), each.terms) for each in chosen]
 
 
-@dataclass(frozen=True)
-class _Outcomes:
+class _Outcomes(NamedTuple):
     values: NDArray[np.float64]  # NaN for an error
     errors: Sequence[Exception]
 
@@ -44,83 +54,100 @@ class _Outcomes:
         return np.flatnonzero(~same)
 
 
-def struct_for(weights: Mapping[str, float], samples: Samples) -> Custom:
-    move = Custom(word_for(samples.width, samples.height))
-    move.width, move.height, move.weight_count = samples.width, samples.height, len(weights)
-    move.weights[: len(weights)] = list(weights.values())
-    return move
-
-
-@lru_cache(maxsize=256)
-def trial(code: Code, weights: tuple[tuple[str, float], ...], samples: Samples) -> Trial:
+class Trial:
     """What Python gives is the truth. Compiled code plays only if it gives the same."""
-    move, plain = struct_for(dict(weights), samples), Plain.of(code, dict(weights))
-    if (truth := _in_python(plain, move, samples)).errors:
-        other = replace(plain, as_arrays=not plain.as_arrays)
-        if len((outcomes := _in_python(other, move, samples)).errors) < len(truth.errors):
-            plain, truth = other, outcomes
-    if len(truth.errors) == len(truth.values):  # or else a move that it fails on may never come up
-        raise truth.errors[0] from None
-    state = _random_state()
-    again = _in_python(plain, move, samples)
-    tolerance = _tolerance([weight for _, weight in weights], truth.values)
-    as_python = partial(Trial, plain, None, tolerance=tolerance)
-    if len(truth.differences(again)) or _random_state() != state:
-        return as_python("it gives different values for the same move", False)
-    if any(isinstance(error.__cause__, RecursionError) for error in truth.errors):
-        return as_python("it recurses so deeply that compiled code could crash", True)
-    machine = compiled(code.function, Request(tuple(plain.weights), move.width, move.height))
-    if isinstance(machine, str):
-        return as_python(machine, True)
-    fast = _outcomes(partial(machine.call, move), move, machine.features, samples)
-    for sample in truth.differences(fast)[:1]:
-        values = f"{fast.values[sample]:.10g} where Python gives {truth.values[sample]:.10g}"
-        cause = "in numba, 2 ** -1 is 0, whole numbers have 64 bits, and it gets arrays for lists"
-        return as_python(f"compiled, it gives {values} ({cause})", True)
-    return Trial(plain, machine, "", True, tolerance)
 
-
-def ambiguity(plain: Plain, samples: Samples) -> str:
-    """A remark, if the function works with lists and with arrays, but gives other values."""
-    if not (sequences := [name for name in ("grid", "heights") if name in plain.asked]):
-        return ""
-    move = struct_for(plain.weights, samples)
-    chosen, other = (
-        _in_python(replace(plain, as_arrays=form), move, samples)
-        for form in (plain.as_arrays, not plain.as_arrays)
-    )
-    if other.errors or not len(chosen.differences(other)):
-        return ""
-    given, remedy = ("an array", "{}.tolist()") if plain.as_arrays else ("a list", "np.array({})")
-    return (
-        f"{plain.code.label} gets `{sequences[0]}` as {given}, and would give other values "
-        f"otherwise, as + and == differ for the two. If need be, use {remedy.format(sequences[0])}."
-    )
-
-
-def _in_python(plain: Plain, move: Custom, samples: Samples) -> _Outcomes:
-    features = features_of(move.width)
-    return _outcomes(plain.bound(move, features), move, features, samples)
-
-
-def _outcomes(
-    value: Callable[[], float], move: Custom, features: Sequence[str], samples: Samples
-) -> _Outcomes:
-    """Puts each sample into the struct, as the kernel would."""
-    values, errors = [], []
-    for rows, grid, amounts in samples.moves:
-        move.rows[: len(rows)], move.grid[: grid.size] = rows, grid.ravel()
-        move.heights[: move.width] = [amounts[f"column_height_{x}"] for x in range(move.width)]
-        move.landing_height = amounts["landing_height"]
-        move.lines, move.eroded_cells = int(amounts["lines"]), int(amounts["eroded_cells"])
-        move.features[: len(features)] = [amounts[name] for name in features]
-        beat()
+    def __init__(self, code: Code, weights: Iterable[tuple[str, float]], samples: Samples) -> None:
+        self._code, self._weights, self._samples = code, dict(weights), samples
+        function = code.function
         try:
-            values.append(value())
-        except Exception as error:
-            values.append(math.nan)
-            errors.append(error)
-    return _Outcomes(np.array(values), errors)
+            self.asked = asked_by(function)
+        except (ValueError, TypeError) as error:
+            raise blamed(error, code.label, function) from None
+        self.as_arrays = "rows" in self.asked or uses_numpy(function)
+        truth = self._in_python(self.as_arrays)
+        if truth.errors and len((other := self._in_python(not self.as_arrays)).errors) < len(
+            truth.errors
+        ):
+            self.as_arrays, truth = not self.as_arrays, other
+        if len(truth.errors) == len(truth.values):  # or else a move that it fails on may never come
+            raise truth.errors[0] from None
+        state, again = _random_state(), self._in_python(self.as_arrays)
+        self.is_repeatable = not len(truth.differences(again)) and _random_state() == state
+        self.tolerance = _tolerance([*self._weights.values()], truth.values)
+        self.machine = self._compiled(truth)
+
+    def struct(self) -> Custom:
+        width, height, weights = self._samples.width, self._samples.height, self._weights
+        move = Custom(word_for(width, height))
+        move.width, move.height, move.weight_count = width, height, len(weights)
+        move.weights[: len(weights)] = list(weights.values())
+        return move
+
+    def ambiguity(self) -> str:
+        """A remark, if the function works with lists and with arrays, but gives other values."""
+        if not (name := next((name for name in ("grid", "heights") if name in self.asked), "")):
+            return ""
+        chosen, other = map(self._in_python, (self.as_arrays, not self.as_arrays))
+        if other.errors or not len(chosen.differences(other)):
+            return ""
+        given, remedy = (
+            ("an array", "{}.tolist()") if self.as_arrays else ("a list", "np.array({})")
+        )
+        return (
+            f"{self._code.label} gets `{name}` as {given}, and would give other values "
+            f"otherwise, as + and == differ for the two. If need be, use {remedy.format(name)}."
+        )
+
+    def _compiled(self, truth: _Outcomes) -> Compiled | str:
+        """Or else why it runs as plain Python."""
+        if not self.is_repeatable:
+            return "it gives different values for the same move"
+        if any(isinstance(error.__cause__, RecursionError) for error in truth.errors):
+            return "it recurses so deeply that compiled code could crash"
+        machine = compiled(self._code.function, [*self._weights], move := self.struct())
+        if isinstance(machine, str):
+            return machine
+        fast = self._outcomes(partial(machine.call, move), move, machine.features)
+        for sample in truth.differences(fast)[:1]:
+            values = f"{fast.values[sample]:.10g} where Python gives {truth.values[sample]:.10g}"
+            cause = (
+                "in numba, 2 ** -1 is 0, whole numbers have 64 bits, and it gets arrays for lists"
+            )
+            return f"compiled, it gives {values} ({cause})"
+        return machine
+
+    def _in_python(self, as_arrays: bool) -> _Outcomes:
+        move, features = self.struct(), features_of(self._samples.width)
+        value = in_python(self._code, self._weights, move, features, as_arrays)
+        return self._outcomes(value, move, features)
+
+    def _outcomes(
+        self, value: Callable[[], float], move: Custom, features: Sequence[str]
+    ) -> _Outcomes:
+        """Puts each sample into the struct, as the kernel would."""
+        values, errors = [], []
+        for rows, grid, amounts in self._samples.moves:
+            move.rows[: len(rows)], move.grid[: grid.size] = rows, grid.ravel()
+            move.heights[: move.width] = [amounts[f"column_height_{x}"] for x in range(move.width)]
+            for name in MOVE_FEATURES:
+                setattr(move, name, amounts[name])
+            move.features[: len(features)] = [amounts[name] for name in features]
+            beat()
+            try:
+                values.append(value())
+            except Exception as error:
+                values.append(math.nan)
+                errors.append(error)
+        return _Outcomes(np.array(values), errors)
+
+
+def _board(width: int, height: int, stack: int, holes: float, chance: random.Random) -> Board:
+    """A ragged stack with a share of holes, and one empty column, in which rows can be cleared."""
+    tops = [stack - chance.randrange(4) for _ in range(width)]
+    tops[chance.randrange(width)] = 0
+    cells = [[y < top and chance.random() >= holes for top in tops] for y in range(height)]
+    return Board.from_rows(width, [sum(c << x for x, c in enumerate(row)) for row in cells[::-1]])
 
 
 def _random_state() -> object:

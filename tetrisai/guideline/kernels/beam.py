@@ -67,7 +67,7 @@ def search(mover: Mover, evaluator: Evaluator, beam: Beam, request: NDArray[np.i
     bag, choice = request[BAG], NO_MOVE
     for depth in range(request[DEPTH]):
         piece, old, parents = request[QUEUE + depth], depth & 1, beam.size
-        # As `state.bag_after`: a piece that is not in the bag starts a new one.
+        # As `rules.bag_after`: a piece that is not in the bag starts a new one.
         bag = ((bag if (bag >> piece) & 1 else ones(PIECES)) ^ (1 << piece)) or ones(PIECES)
         t_chances = ((bag >> T) & 1) + (bit_count(bag) <= 3)
         width = 1 if depth == request[DEPTH] - 1 else beam.width

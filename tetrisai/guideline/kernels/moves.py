@@ -24,7 +24,7 @@ from tetrisai.guideline.kernels.layout import (
     encode,
     parts_of,
 )
-from tetrisai.jit.bits import first_bit, ones, unsigned
+from tetrisai.jit.bits import fall, first_bit, ones, unsigned
 from tetrisai.jit.decorators import kernel, routine, step
 from tetrisai.jit.vectors import LANES, bit_count, load, mask_to_bits, repeat, store
 
@@ -118,7 +118,7 @@ def _slide_from_spawn(mover: Mover, piece: int) -> None:
     for direction in (-1, 1):
         x, rows = MARGIN + mover.spawn[piece, 0], spawn_position(mover, piece)
         while rows:
-            rows = _fall(rows & mover.fits[0, x], mover.fits[0, x])
+            rows = fall(rows & mover.fits[0, x], mover.fits[0, x])
             mover.reached[0, x] = rows
             x += direction
 
@@ -134,24 +134,15 @@ def _explore(mover: Mover, piece: int, unexplored: int) -> None:
         facing, x = unsigned(turn >> 4), unsigned(MARGIN + (turn & (_STRIDE - 1)))
         fits, known = mover.fits[facing, x], mover.reached[facing, x]
         entered = fits & (mover.reached[facing, unsigned(x - 1)] | mover.reached[facing, x + 1])
-        reached = _fall(known | entered, fits)
+        reached = fall(known | entered, fits)
         if reached != fits and mover.facings[piece] > 1:
             early, last = _turned_into(mover, piece, facing, x, fits & ~reached)
-            reached = _fall(reached | early | last, fits)
+            reached = fall(reached | early | last, fits)
         if reached != known:
             mover.reached[facing, x] = reached
             if reached == fits:
                 unexplored ^= 1 << turn
             waiting = unexplored & ~(1 << turn)
-
-
-@step
-def _fall(rows: int, fits: int) -> int:
-    """`rows`, and all that they can step down to. The distance doubles in each round."""
-    for distance in (1, 2, 4, 8, 16, 32):
-        rows |= fits & (rows >> distance)
-        fits &= fits >> distance
-    return rows
 
 
 @step
@@ -228,27 +219,16 @@ def place(before: Columns, placement: int, after: Columns) -> int:
 
 
 @kernel
-def list_placements(mover: Mover, columns: Columns, piece: int) -> int:
-    set_board(mover, columns)
-    return add_placements(mover, piece, 0)
-
-
-@kernel
 def count_paths(mover: Mover, queue: Columns, boards: Columns, untried: Columns) -> int:
-    """Perft from `boards[0]`. Each row of `untried` is a stack of placements, after its size."""
-    paths = depth = 0
-    while depth >= 0:
-        set_board(mover, boards[depth])
-        count = add_placements(mover, queue[depth], 0)
-        if depth == len(queue) - 1:
-            paths, count = paths + count, 0
-        untried[depth, 0] = count
-        for index in range(count):
-            untried[depth, 1 + index] = mover.placements[index]
-        while depth >= 0 and untried[depth, 0] == 0:
-            depth -= 1
-        if depth >= 0:
-            place(boards[depth], untried[depth, untried[depth, 0]], boards[depth + 1])
-            untried[depth, 0] -= 1
-            depth += 1
+    """Perft from `boards[0]`. For a single piece, it leaves the placements in `mover`."""
+    set_board(mover, boards[0])
+    count = add_placements(mover, queue[0], 0)
+    if len(queue) == 1:
+        return count
+    for index in range(count):
+        untried[0, index] = mover.placements[index]
+    paths = 0
+    for index in range(count):
+        place(boards[0], untried[0, index], boards[1])
+        paths += count_paths(mover, queue[1:], boards[1:], untried[1:])
     return paths

@@ -1,34 +1,18 @@
-"""An outside bot as a player of our games."""
+"""An outside bot as a player of our games, by the Tetris Bot Protocol."""
 
 import time
 from contextlib import suppress
-from typing import Protocol
 
+from experiments.core.processes import Program
 from tetrisai.errors import InputError
+from tetrisai.guideline import tbp
 from tetrisai.guideline.rules import FIELD
 from tetrisai.guideline.state import Move, State
-from tetrisai.guideline.tbp.messages import (
-    SEVEN_BAG,
-    Message,
-    decode,
-    encode,
-    read_move,
-    write_move,
-    write_start,
-)
+from tetrisai.guideline.tbp import Message
 from tetrisai.usercode.pulse import Stopwatch
 
 _PAUSE_SECONDS = 0.0005  # between two requests for one move, while its nodes are growing
 _STALL_SECONDS = 1.0  # a bot whose nodes stand still for so long has finished thinking
-
-
-class Program(Protocol):
-    def send(self, message: bytes) -> None: ...
-
-    def read_line(self, timeout: float | None) -> bytes: ...
-
-    def fault(self, what: str, timeout: float | None = None) -> InputError:
-        """Stop the program, and return the error that says what it did."""
 
 
 class Client:
@@ -40,7 +24,7 @@ class Client:
         self._known: State | None = None  # to the bot
         self._thinks_on: bool | None = None  # whether its nodes grow while we wait, once we know
         self._receive("info")
-        self._send({"type": "rules", "randomizer": SEVEN_BAG})
+        self._send({"type": "rules", "randomizer": tbp.SEVEN_BAG})
         self._receive("ready")
 
     def choose(self, state: State) -> Move | None:
@@ -55,13 +39,13 @@ class Client:
             return None
         for entry in suggested:
             with suppress(InputError, KeyError):
-                move = legal[read_move(entry)]
-                self._send({"type": "play", "move": write_move(move.placement)})
+                move = legal[tbp.read_move(entry)]
+                self._send({"type": "play", "move": tbp.write_move(move.placement)})
                 self._known = move.state
                 return state.move(move.placement, move.holds)
         if any(map(_locks_out, suggested)):
             return None
-        first = encode({"move": suggested[0]}).decode()[:200].strip()
+        first = tbp.encode({"move": suggested[0]}).decode()[:200].strip()
         raise self._program.fault(f"suggested an illegal move, {first}, at {seen!r}")
 
     def _tell(self, state: State) -> None:
@@ -73,7 +57,7 @@ class Client:
             return
         if known:
             self._send({"type": "stop"})
-        self._send(write_start(state))
+        self._send(tbp.write_start(state))
 
     def _suggested(self) -> list[object]:
         moves, nodes = self._ask()
@@ -103,7 +87,7 @@ class Client:
         raise self._program.fault("sent a suggestion without a list of 'moves'")
 
     def _send(self, message: Message) -> None:
-        self._program.send(encode(message))
+        self._program.send(tbp.encode(message))
 
     def _receive(self, kind: str) -> Message:
         waited = Stopwatch()
@@ -111,7 +95,7 @@ class Client:
             if not (line := self._program.read_line(self._timeout)).strip():
                 continue
             try:
-                message = decode(line)
+                message = tbp.decode(line)
             except InputError as error:
                 raise self._program.fault(f"broke the protocol: {error}") from None
             if message["type"] == kind:
@@ -123,5 +107,5 @@ class Client:
 
 def _locks_out(move: object) -> bool:
     with suppress(InputError):
-        return all(y >= FIELD for _, y in read_move(move).cells)
+        return all(y >= FIELD for _, y in tbp.read_move(move).cells)
     return False

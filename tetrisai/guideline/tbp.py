@@ -1,17 +1,90 @@
-"""The messages: each is a line of JSON with a `type`. Unknown types and keys are ignored."""
+"""The Tetris Bot Protocol (https://github.com/tetris-bot-protocol/tbp-spec), and a player as a bot.
+
+Each message is a line of JSON with a `type`. Unknown types and keys are ignored.
+"""
 
 import json
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.metadata import version
 from typing import Any
 
 from tetrisai.board import Board
 from tetrisai.errors import InputError, shorten
-from tetrisai.guideline.rules import FACINGS, HEIGHT, PIECES, SPINS, WIDTH, Placement, cells_at
-from tetrisai.guideline.state import State, bag_after
+from tetrisai.guideline.player import Player, warm_up
+from tetrisai.guideline.rules import (
+    FACINGS,
+    HEIGHT,
+    PIECES,
+    SPINS,
+    WIDTH,
+    Placement,
+    bag_after,
+    cells_at,
+)
+from tetrisai.guideline.state import State
 
 Message = Mapping[str, Any]
 
 SEVEN_BAG = "seven_bag"
+
+
+def serve(player: Player, lines: Iterable[bytes]) -> Iterator[Message]:
+    """The answers to a front end's lines, until it says `quit` or has no more."""
+    yield {
+        "type": "info",
+        "name": f"tetrisai {player.strategy.name}",
+        "version": version("tetrisai"),
+        "author": "tetrisai",
+        "features": [],
+    }
+    greedy, state = Player(player.strategy, beam=1), None
+    for number, line in enumerate(filter(bytes.strip, lines), 1):
+        try:
+            match (message := decode(line))["type"]:
+                case "quit":
+                    return
+                case "rules":
+                    warm_up()
+                    yield {"type": "ready"}
+                case "start":
+                    state = read_start(message)
+                case "stop":
+                    state = None
+                case "new_piece" if state:
+                    state = state.with_queue(message.get("piece", "?"))
+                case "play" if state:
+                    state = _after(state, read_move(message.get("move")))
+                case "suggest":
+                    yield _suggestion(player, greedy, state or State(Board(), ""))
+        except InputError as error:
+            raise InputError(f"message {number}: {error}") from None
+
+
+def _suggestion(player: Player, greedy: Player, state: State) -> Message:
+    """The best move, and then all the others, for a front end whose rules forbid that one."""
+    nodes, started = player.nodes, time.perf_counter()
+    best = player.choose(state)
+    nodes, seconds = player.nodes - nodes, time.perf_counter() - started
+    others = [entry.move for entry in greedy.rank(state) if entry.move != best]
+    return {
+        "type": "suggestion",
+        "moves": [write_move(move.placement) for move in [best, *others] if move],
+        "move_info": {"nodes": nodes, "nps": nodes / max(seconds, 1e-9)},
+    }
+
+
+def _after(state: State, placement: Placement) -> State:
+    """The front end is the judge of moves, so any is taken whose piece and cells are at hand."""
+    piece, cells, _ = placement
+    holds = piece != state.queue[:1]
+    if not state.queue or (holds and piece != (state.held or state.queue[1:2])):
+        raise InputError(f"{piece} is neither the current piece nor the one that hold brings")
+    if any(
+        not (0 <= x < WIDTH and 0 <= y < HEIGHT) or (state.columns[x] >> y) & 1 for x, y in cells
+    ):
+        raise InputError(f"the cells of {piece} at {list(cells)} are not empty cells of the board")
+    return state.move(placement, holds).state
 
 
 def encode(message: Message) -> bytes:
