@@ -1,6 +1,7 @@
 """Plays a design's candidates in doubling rounds, and stops those that need play no more."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -84,9 +85,11 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
 
 def _likeliest(queue: Sequence[str], blocks: int, budget: int) -> Iterator[tuple[str, int]]:
     """What later rounds may want of those in `queue`, best first, starting with the surest."""
-    if blocks >= FEWEST_BLOCKS:  # this round may drop most, and the best will play on for long
-        for doublings in range(1, budget.bit_length()):
-            best = queue[: max(len(queue) >> (2 * doublings + 2), 2)]
-            yield from ((name, min(blocks << doublings, budget)) for name in best)
-    for doublings in (1, 3):
-        yield from ((name, min(blocks << doublings, budget)) for name in queue)
+    if blocks < FEWEST_BLOCKS:  # all go on
+        yield from ((name, min(2 * blocks, budget)) for name in queue)
+    # About a quarter survive a round, so a place four times as far down is worth one round less.
+    ends = [0, *(2 << 2 * power for power in range(len(queue).bit_length() // 2 + 1))]
+    groups = [queue[start:end] for start, end in pairwise(ends)]
+    rounds = range(1, (budget // blocks).bit_length() + 1)
+    for place, later in sorted(product(range(len(groups)), rounds), key=sum):
+        yield from ((name, min(blocks << later, budget)) for name in groups[place])
