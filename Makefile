@@ -2,7 +2,7 @@
 #
 #   make sweep     run an experiment: make sweep CONFIG=my.yaml ARGS="--workers 4"
 #   make test      run the tests: make test ARGS="tests/config -x"
-#   make lint      check style, types and the floors of imports
+#   make lint      check style, types and the layers of imports
 #   make schema    rewrite configs/schema.json after a change to the config's keys
 #   make records   measure the presets again, in one or two CPU hours
 #   make test-slurm, test-ray-jobs               run the scripts in configs/cluster/ for real

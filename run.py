@@ -2,7 +2,7 @@
 
   python run.py sweep [CONFIG] [OPTIONS]   python -m experiments.sweep configs/tengstrand.yaml
   python run.py test [OPTIONS]             the tests, with pytest's options
-  python run.py lint                       style, types and the floors of imports
+  python run.py lint                       style, types and the layers of imports
   python run.py install [EXTRA ...]        nothing more; the extras are in pyproject.toml
 
 Python 3.8 or later starts it, and it looks for one that the dependencies have wheels for.

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# For a cluster: race 4,096 settings of Tengstrand's evaluator.
+# For a cluster: race 8,192 settings of Tengstrand's evaluator.
 # It has work for a thousand cores. Launch it as docs/cluster.md says; --dry-run estimates the time.
 
 seed: 1
@@ -13,11 +13,11 @@ measure:
   estimator: splitting
   block_pieces: 5_000_000         # longer than the default: fewer rows for the driver to handle
   pieces: 2_560_000_000           # 512 blocks, for the sets that stay in the race
-  confirm_pieces: 5_000_000_000   # two players confirm, so this is two blocks for each core
+  confirm_pieces: 5_000_000_000   # the most; a clear gain is proven with far less
 
 search:
   method: sobol
-  population: 4096
+  population: 8192
   parameters:
     altitude: {min: 1, max: 2.4}
     area_width_1: {min: 3.5, max: 7}

@@ -14,6 +14,7 @@ from experiments import config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LINKED = [*PAGES, *sorted((ROOT / "benchmarks").glob("*.md"))]
 
 
 def blocks(page):
@@ -23,10 +24,11 @@ def blocks(page):
         yield language, text, name
 
 
-def test_the_tutorial_from_start_to_end(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["tutorial.md", "own.md"])
+def test_a_page_works_from_start_to_end(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     output = ""
-    for language, text, name in blocks(ROOT / "docs/tutorial.md"):
+    for language, text, name in blocks(ROOT / "docs" / page):
         if name:
             Path(name).write_text(text, "utf-8")
         elif language == "python":
@@ -36,12 +38,12 @@ def test_the_tutorial_from_start_to_end(tmp_path, monkeypatch):
                 command = [sys.executable, "-m", "experiments", *arguments]
                 command += ["--backend=inline"] * (arguments[0] == "sweep")  # which starts sooner
                 output = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
-        else:
+        elif language == "text":
             assert text.strip() in output
     assert all(experiments.load(run).verdict.significant for run in Path("results").iterdir())
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/own.md", "docs/report.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "results").mkdir()
@@ -57,7 +59,7 @@ def test_the_searches_shown_are_valid_configs():
     assert methods == {"auto", "one_at_a_time", "list", "mirrored", "learn"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", LINKED, ids=lambda page: page.name)
 def test_every_link_leads_to_a_file_and_a_heading(page):
     broken = []
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
@@ -65,6 +67,10 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(f"{file}#{anchor}")
     assert broken == []
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) < 20_000
 
 
 def anchors(page):

@@ -1,4 +1,8 @@
-"""The seven pieces, their rotations, and the order in which a game gets them."""
+"""The seven pieces, their rotations, and the order in which a game gets them.
+
+`lcg` is Tengstrand's: s becomes (1664525 * s + 1013904223) mod 2**32, and the piece is s mod 7 in
+"OISZLJT". Its seeds are starting points on one cycle.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,9 @@
-"""The rule sets: where pieces appear, how they may move, and when a game is lost."""
+"""The rule sets: where pieces appear, how they may move, and when a game is lost.
+
+A steered piece spawns in rotation 0, at the base column plus that rotation's offset. A turn moves
+its corner by the difference between the two rotations' offsets. Tetris Analyzer's own generator
+misses a turn on a few ragged boards, and there we find moves that it does not.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -31,6 +31,7 @@ class Recording:
         if estimator not in self._samples:
             size, baseline = self._problem.block_size, self._problem.baseline
             jobs = [(PlayBlock(estimator, seed, size, True), baseline) for seed in range(_SAMPLES)]
+            run_timed(self._problem, jobs[:1])  # which may import and compile
             self._samples[estimator] = list(zip(*run_timed(self._problem, jobs), strict=True))
         return self._samples[estimator]
 

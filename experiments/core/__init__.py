@@ -1,1 +1,1 @@
-"""The types and words that every room shares. It imports no other room."""
+"""The types and words that all layers share."""

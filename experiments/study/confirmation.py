@@ -68,13 +68,14 @@ def confirm(measurer: Measurer) -> Steps[None]:
 
 
 def likely_start(measurer: Measurer, finalists: list[Blocks]) -> list[Blocks]:
-    """The first look of a first test, for idle workers. Users' code must wait, to take turns."""
+    """The first looks of a first test, for idle workers. Users' code must wait, to take turns."""
     plan = measurer.plan
     work = 0 if plan.then or plan.before else plan.confirm_work().planned
     if not work or any(plan.problem.outside_code(each.candidate) for each in finalists):
         return []
     size = _block_size(plan, [each.estimator for each in finalists], work)
-    return [replace(each, stage=CONFIRM, count=FEWEST_BLOCKS, size=size) for each in finalists]
+    count = min(4 * FEWEST_BLOCKS, math.ceil(work / size))
+    return [replace(each, stage=CONFIRM, count=count, size=size) for each in finalists]
 
 
 def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:

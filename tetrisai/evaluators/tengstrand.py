@@ -1,4 +1,22 @@
-"""Joakim Tengstrand's evaluator: penalties for heights, hollows and open areas."""
+"""Joakim Tengstrand's evaluator: penalties for heights, hollows and open areas.
+
+It scores the board after clearing, which is W by H. Rows count from the top, and `top[x]` is the
+row of column x's highest filled cell, or H. `g(y) = altitude - y * (altitude - 1) / 20` makes
+faults near the top cost more. The equity is the sum of four terms:
+
+heights     The sum of `height[top[x]]`.
+hollows     For each row y with a hole, take the highest top t of the columns that have a hole in
+            it. Multiply `hollow[number of empty cells]` over the rows t to y, which gives p. The
+            row adds `(1 - p) * W * g(y)`.
+areas       From the highest top down, the cells above the tops form runs between columns or walls.
+            The rows that share a run make an area. One that is w wide and h high, and starts in
+            row y, adds `area_width[w] * area_height[h] * g(y)`.
+spawn_risk  If k pieces cannot spawn, the equity moves k/7 of the way to `W * (H-1) * dead_factor`.
+
+An area whose two neighbours both have their top in its first row uses `level_height[h]`. The left
+wall is never level, and the right wall has its top in row 0. An area over exactly columns 0 and 1,
+when their tops are equal, uses `area_width_corner` in place of `area_width[2]`, if that is set.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,17 @@
-"""The evaluator's weights. Their names are Mark Carlson's, as in Cold Clear 2's `--config`."""
+"""The evaluator's weights. Their names are Mark Carlson's, as in Cold Clear 2's `--config`.
+
+back_to_back_clear  1 for a four or a spin's clear that follows another
+combo_attack        (combo - 1) // 2. Cold Clear 2 counts no combos in play from an empty board.
+perfect_clear       1 for an empty board, in place of the other rewards of a clear
+wasted_t            1 for a T, unless it is a full spin that clears two rows or more
+tslot               Slots in which a T would clear that many rows. One is sought for each that
+                    holds: T is in the bag, T is held, the bag has at most three pieces. A slot of
+                    two rows is played before the other features are counted.
+has_back_to_back    1 if the last clear was a four or had a spin
+cell_coveredness    the sum of the holes' depths, up to 6 each
+tetris_well_depth   the rows, from the top of the lowest column up, that lack only that column
+row_transitions     filled cells and walls that are beside an empty cell, in all 40 rows
+"""
 
 from collections.abc import Mapping
 from typing import Any

@@ -2,6 +2,14 @@
 
 The *backup* of a board is what its value should be, judging by the next move: the logarithm of the
 mean risk over the seven pieces, each played as well as the tables know how.
+
+Each turn of a training game does this:
+
+1. Back up the boards that the best two or three moves leave. For speed, only the replies that a
+   fixed linear score finds plausible are looked up.
+2. Move those boards' entries, and their mirror images', towards the backups less the discount, by
+   RMSProp. Differences between the moves weigh more than their level, since only they decide play.
+3. Play the best move, and draw the next piece in proportion to its risk to the power `tilt`.
 """
 
 import numpy as np

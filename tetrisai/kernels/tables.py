@@ -1,6 +1,24 @@
 """The scorer that sums table entries. Each feature finds its entries for a group of moves.
 
-`docs/presets.md` says what each feature is, and `evaluators/tables.py` gives its ranges.
+They describe the board after clearing. A *step* is a column's height less its left neighbour's. A
+cell is *shut* if it is filled or a hole. A row's *cover* is the rows with a filled cell above one
+of its holes. `evaluators/tables.py` gives the ranges that the quantities are clipped to.
+
+| feature | an entry for each | picked by |
+|---|---|---|
+| height | column | the column, and its height |
+| step to six_steps | run of that many steps | its place, and the steps |
+| column_top | column with a hole | at a wall?; holes in the six cells under its top; two steps |
+| row_fill | row of the stack | the row; its filled cells; its holes |
+| row_pattern | row of the stack | its pattern of filled cells; has a hole?; is in a cover? |
+| row_openings | row of the stack | its shut pattern; its holes; the rows with holes above it |
+| row_pair | row of the stack | its shut pattern; has a hole?; is in a cover?; open cells below |
+| row_cover | row with a hole | the rows of its cover; those of them with holes; its filled cells |
+| first_hole | highest row with a hole | its pattern of holes; the rows of its cover |
+| top_rows | row of the stack in the top four | the row, and its pattern of filled cells |
+| stack | board | the stack's height; the rows with holes |
+| fits | board | for each of O, T, S, Z, L and J, the placements that make no hole |
+| losing_pieces | board | the pieces that could not appear, or would stick out if dropped |
 """
 
 import numpy as np

@@ -8,6 +8,11 @@ A row takes ten bits. The last one stays empty, so that no line wraps into the n
     80 81 82 ... 88
 
 A move is the bit of its square: a Play if that is empty, a Change if it is grey. Bit 90 is Pass.
+
+The game is yamaimo's, and we had only a summary of its outline. These rules are inferred: a Play
+must bracket something, as in Othello; a bracket may mix grey stones and the opponent's; shifted
+stones bracket nothing; any grey stone may be Changed, and nothing else shifts; a Change moves the
+token one place towards the opponent; and the game ends when the board is full.
 """
 
 from collections.abc import Iterable
