@@ -14,6 +14,7 @@ measure:
   block_pieces: 25_000
   pieces: 200_000               # the most that a sample plays, once noise dominates
   confirm_pieces: 10_000_000
+  precision: 10%                # without it, the test stops as soon as the gain is clear
 
 search:
   method: cross_entropy

@@ -19,6 +19,7 @@ problem:
 measure:
   estimator: count
   pieces: 3_200_000
+  confirm_pieces: 25_000_000    # at most: the test stops once the gain is known
 
 search:
   method: one_at_a_time

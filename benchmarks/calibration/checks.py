@@ -135,7 +135,7 @@ class Calibration:
         return real_scores.coverage(self.size)
 
     def equals(self) -> Iterator[Row]:
-        """How often real scores crown one of 12 equals, or drop a given one within 32 calls."""
+        """How often whole studies of real scores claim a false winner, or drop the best."""
         return real_scores.equals(self.size)
 
     def _coverage(self, pool: Pool, run: Run, source: str, reference: Run) -> Row:

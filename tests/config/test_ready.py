@@ -126,7 +126,10 @@ def test_the_schema_marks_a_wrong_config(text):
 def test_the_manual_has_every_key_and_its_example_loads():
     page = (ready.FOLDER.parent / "docs/config.md").read_text(encoding="utf-8")
     tetris = problem_class("tetris")
-    for section in (Root, tetris.Settings, tetris.MeasureSettings):
-        assert [key for key in section.key_names() if f"\n| `{key}` |" not in page] == []
-    Path("my.yaml").write_text(page.split("```yaml\n")[1].split("```")[0], encoding="utf-8")
+    example = page.split("```yaml\n")[1].split("```")[0]
+    assert set(yaml.safe_load(example)) == set(Root.key_names())
+    first_cells = "".join(row.split("|")[1] for row in page.splitlines() if row.startswith("|"))
+    for section in (tetris.Settings, tetris.MeasureSettings):
+        assert [key for key in section.key_names() if f"`{key}`" not in first_cells] == []
+    Path("my.yaml").write_text(example, encoding="utf-8")
     assert load("my.yaml").plan.problem.game["board"] == "10x12"

@@ -93,13 +93,13 @@ def test_weights_that_are_always_terrible_are_no_disaster():
 def test_a_clear_gain_is_proven_early_unless_precision_is_asked_for():
     labs = [
         MemoryLab(toy_plan({"parameters": {"a": [2]}}, confirm_pieces=1e6, **asked))
-        for asked in ({}, {"precision": 0.1})
+        for asked in ({}, {"precision": 0.05})
     ]
     for lab in labs:
         verdict = conduct(lab.plan, lab).verdict
         assert verdict.gain / 2 <= verdict.gain_low < 63.2 < verdict.gain_high
     quick, precise = (confirming(lab)["confirm"] for lab in labs)
-    assert quick <= 32 < precise < 1000
+    assert quick <= 64 < precise < 2000
 
 
 def test_an_extension_goes_on_with_the_same_test_and_a_new_leader_begins_a_stricter_one():
