@@ -110,8 +110,8 @@ class Cost(NamedTuple):
 
 
 def resume_cost(folder: Path) -> Cost:
-    """Of a run killed just before its end: it replays every round and writes all its results."""
-    for derived in (folder / "status.json", folder / "summary.csv", *folder.glob("tables/*")):
+    """It checks a few blocks, replays every round and writes all its results."""
+    for derived in (folder / "summary.csv", *folder.glob("tables/*")):
         derived.unlink()
     call = "run(sys.argv[1] + '/config.yaml', out=sys.argv[1], backend='inline', progress=False)"
     # Its blocks were made up, so those that are played again would not agree with them.

@@ -17,6 +17,6 @@ measure:
 search:
   method: one_at_a_time
   parameters:
-    altitude: [0.5, 1.0, 2.0, 3.0, 5.0, 8.0]
-    area_width_1: [2.0, 3.0, 4.25, 6.0, 8.0]
+    altitude: [0.5, 1, 2, 3, 5, 8]
+    area_width_1: [2, 3, 4.25, 6, 8]
     hollow_1: [0.2, 0.4, 0.553, 0.7, 0.85]

@@ -3,7 +3,8 @@ about:
   game: Tetris on 10×10, basic rules
   name: altitude=5
   is: the top-ranked candidate
-  verdict: '''altitude=5'' beats the baseline: 915 against 650 lines per game on fresh seeds, a gain of 265 (95% interval +155 to +384). ''altitude=8'', ''altitude=3'' and ''altitude=2'' cannot be told from the leader.'
+  verdict: '''altitude=5'' beats the baseline: 915 against 650 lines per game on fresh seeds, a gain of 265 (95% interval +132 to +411). ''altitude=8'', ''altitude=3'' and ''altitude=2'' cannot be told from the leader.'
+  board: 10x10
 evaluator: tengstrand
 rules: basic
 sliding: true

@@ -1,6 +1,7 @@
 about:
   run: example
   game: Tetris on 10×10, basic rules
+  board: 10x10
 evaluator: tengstrand
 rules: basic
 sliding: true
