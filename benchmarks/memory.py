@@ -5,9 +5,12 @@ from typing import Any
 import pandas as pd
 
 from experiments.config.plan import Plan
+from experiments.core.chains import Chain
+from experiments.core.files import short_hash
 from experiments.core.findings import Findings
 from experiments.core.jobs import draw_seed
-from experiments.core.problem import Arrays, Fitter, Sums
+from experiments.core.problem import Arrays, Sums
+from experiments.store.arrays import Checkpoint
 from experiments.study.course import Course
 from experiments.study.repeating import job_for
 from experiments.study.requests import Blocks, Fit, Measure, Probe, Remember, Request
@@ -20,13 +23,14 @@ class MemoryLab:
         self.plan = plan
         self.blocks: dict[tuple[object, ...], Sums] = {}
         self.arrays: dict[str, Arrays] = {}
+        self.chains: dict[str, Checkpoint] = {}
 
     def answer(self, request: Request) -> Any:
         match request:
             case Measure(wanted):
                 return self.measure(list(wanted)), {}
             case Fit(fits):
-                return [self._fit(fitter, stage) for fitter, stage in fits]
+                return [self._fit(chain, stage) for chain, stage in fits]
             case Probe(jobs):
                 return [job.run(self.plan.problem, candidate) for job, candidate in jobs]
             case Remember(name, arrays):
@@ -50,15 +54,16 @@ class MemoryLab:
             self.blocks[key] = self.play(blocks, number)
         return self.blocks[key]
 
-    def _fit(self, fitter: Fitter, stage: str) -> tuple[Arrays, list[Sums]]:
-        state: Arrays = {}
-        curve = []
-        for step in range(fitter.steps):
-            state, sums = fitter.advance(
-                state or None, step, draw_seed(self.plan.seed, stage, step)
-            )
-            curve.append(sums)
-        return state, curve
+    def _fit(self, chain: Chain, stage: str) -> Checkpoint:
+        key = short_hash(*chain.identity, stage)
+        state, curve = self.chains.get(key, Checkpoint())
+        while chain.steps_left(curve):
+            jobs = chain.jobs(state, len(curve), draw_seed(self.plan.seed, stage, len(curve)))
+            results = [job.run(self.plan.problem, candidate) for job, candidate in jobs]
+            state, sums = chain.join(state, len(curve), results)
+            curve = [*curve, sums]
+        self.chains[key] = Checkpoint(state, curve)
+        return self.chains[key]
 
 
 def conduct(plan: Plan, lab: MemoryLab | None = None) -> Findings:

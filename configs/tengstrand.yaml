@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # Find better weights for Tengstrand's evaluator, on the real 10x20 board.
 # First his own sweep varies one parameter at a time, and each set plays millions of pieces. Then
-# all parameters are tuned from its leader, and the result meets the preset on fresh seeds.
+# a critic tunes every entry from its leader, and the result meets the preset on fresh seeds.
 
 seed: 1
 
@@ -14,7 +14,7 @@ problem:
 measure:
   metric: lines_per_game
   estimator: splitting          # this player loses once in ten million pieces: too rarely to count
-  pieces: 4_000_000             # the most that one set plays; the second search gets 50 times that
+  pieces: 4_000_000             # the most that one set plays
 
 search:
   method: one_at_a_time
@@ -25,11 +25,10 @@ search:
     height_decay: [0.6, 0.7, 0.81, 0.9]           # how quickly the cost of height fades downwards
   then:
     method: auto
-    confirm_share: 0.25
-    parameters:                 # a pattern names every entry that the preset lists
-      height_*:
-      hollow_*:
-      area_*:
-      level_height_*:
+    parameters:                 # ** names every entry that the board uses, listed or not
+      height_**:
+      hollow_**:
+      area_**:
+      level_height_**:
       altitude:
-      dead_factor: {min: 4}     # being dead must stay worse than any board, as equities grow
+      dead_factor: {min: 20}    # being dead must stay worse than any board, as equities grow

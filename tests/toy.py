@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from experiments.config.stages import plan_stages
+from experiments.core.chains import Fitter
 from experiments.core.problem import (
     Candidate,
-    Fitter,
     Metric,
     Noise,
     Parameter,

@@ -1,18 +1,21 @@
 """Checks a search against its problem, and sizes it. Imports nothing slow."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
 from experiments.core import formatting
 from experiments.core.abilities import Fits, Hurries, Pilots, smallest_block
+from experiments.core.chains import Fitter
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Candidate, Fitter, Problem
+from experiments.core.problem import Candidate, Problem
 from experiments.core.sections import Measure, as_mapping, entry
 from experiments.search import designs, settings
 from experiments.search.axes import Axis
+from experiments.search.critic import Critic, HasCritic
 from experiments.search.parameters import MOST_CANDIDATES, Span
 from experiments.search.resolving import TAKEN_NAMES, Limits, resolve
 from tetrisai.errors import InputError, match_name, spelling_of, under
@@ -23,6 +26,7 @@ _MOST_AUTO_CALLS = 5000  # single ones in a search: each costs the driver some 5
 _AUTO_BUDGET = 50  # times a candidate's budget, where `auto` is given none of its own
 _AUTO_RANKING = 0.02  # of its budget, for the start and for the result
 _AUTO_PILOT = 0.1  # of its budget, at most
+_CRITICS_SHARE = 0.8  # of a budget, that is left for its rounds beside the checks of them
 
 
 class Allowance(NamedTuple):
@@ -59,6 +63,8 @@ class Plan:
             self.pilot = problem.pilot_estimator()
         self.candidate_budget = self._in_whole_blocks(measure.budget)  # the most that one plays
         self.auto_budget = 0  # all that `auto` may play
+        self.critic: Critic | None = None
+        self.why_no_critic = ""  # a sentence, for a game that has critics
         self.axes: list[Axis] = []
         self.limits: Limits = before.limits if before else {}
         self.fits: dict[str, tuple[Fitter, str]] = {}
@@ -74,10 +80,9 @@ class Plan:
             case settings.Learn():
                 self.fits = _fits(search, problem)
         if isinstance(search, settings.Auto):
-            self.auto_budget = search.budget or _AUTO_BUDGET * measure.budget
-            self.candidate_budget = math.ceil(_AUTO_RANKING * self.auto_budget)
-            if problem.block_size > _AUTO_PILOT * self.auto_budget:
-                self.pilot = None
+            self._choose_critic(search)
+            usual = self.critic and round(self.critic.work(self.critic.usual) / _CRITICS_SHARE)
+            self._set_budget(search.budget or usual or _AUTO_BUDGET * measure.budget)
         if problem.metric.exact:
             self.candidate_budget = problem.block_size
         if self.count - 1 > MOST_CANDIDATES:
@@ -91,6 +96,13 @@ class Plan:
         plan.then = self.then
         return plan
 
+    def search_from(self, start: Candidate, axes: Sequence[Axis], budget: int) -> "Plan":
+        """The search that takes over from this stage's critic."""
+        plan = copy(self)
+        plan.problem, plan.axes, plan.critic = self.problem.starting_from(start), [*axes], None
+        plan._set_budget(budget)
+        return plan
+
     def for_samples(self, estimator: str) -> Problem:
         problem = self.problem
         return problem.for_samples(estimator) if isinstance(problem, Hurries) else problem
@@ -99,6 +111,10 @@ class Plan:
     def stages(self) -> list["Plan"]:
         """This one and all later ones, which stand in until their starts are known."""
         return [self, *(self.then.stages if self.then else ())]
+
+    @property
+    def method(self) -> str | None:
+        return self.search.method if self.search else None
 
     @property
     def is_optimised(self) -> bool:
@@ -191,12 +207,36 @@ class Plan:
         assert self.search is not None
         if self.auto_budget:
             parameters = formatting.count(len(self.axes), "parameters")
-            return f"auto: {parameters}, in {self.amount(self.auto_budget)}"
+            method = "auto, by a critic" if self.critic and self.method == "auto" else self.method
+            return f"{method}: {parameters}, in {self.amount(self.auto_budget)}"
         candidates = formatting.count(self.count, "candidates")
         each = (
             "once" if self.problem.metric.exact else f"at most {self.amount(self.candidate_budget)}"
         )
         return f"{self.search.method}: {candidates}, each playing {each}"
+
+    def _choose_critic(self, search: settings.Auto) -> None:
+        insists, problem = isinstance(search, settings.ByCritic), self.problem
+        if not isinstance(problem, HasCritic) or isinstance(search, settings.BySearch):
+            if insists:
+                raise InputError("only classic Tetris has a critic", ("search", "method"))
+            return
+        try:
+            if not (smooth := [axis for axis in self.axes if axis.is_smooth]):
+                raise InputError("a critic tunes only weights that are real numbers")
+            critic = problem.critic(smooth)
+            if not insists and (search.budget or math.inf) < (least := critic.work(critic.fewest)):
+                raise InputError(f"a critic needs a budget of {self.amount(least)}")
+            self.critic = critic
+        except InputError as error:
+            if insists:
+                raise InputError(f"{error}; use the method auto", ("search", "method")) from None
+            self.why_no_critic = f" It has no critic, since {error}."
+
+    def _set_budget(self, budget: int) -> None:
+        self.auto_budget, self.candidate_budget = budget, math.ceil(_AUTO_RANKING * budget)
+        if self.problem.block_size > _AUTO_PILOT * budget:
+            self.pilot = None
 
     def _in_whole_blocks(self, work: int) -> int:
         return work + -work % self.problem.block_size

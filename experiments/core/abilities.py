@@ -6,7 +6,8 @@ from typing import Any, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.core.problem import Advice, Candidate, Fitter, Parameter, Problem, Replay, Sums
+from experiments.core.chains import Fitter
+from experiments.core.problem import Advice, Candidate, Parameter, Problem, Replay, Sums
 
 
 class Looks(Protocol):

@@ -4,9 +4,7 @@ import hashlib
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
-from experiments.core.problem import Arrays, Candidate, Fitter, Played, Problem, Sums
+from experiments.core.problem import Candidate, Played, Problem
 from tetrisai.errors import InputError
 
 # Where failures are known to heal, so many times the retries are allowed. With the usual two, a
@@ -49,18 +47,6 @@ class PlayBlock(NamedTuple):
     def run(self, problem: Problem, candidate: Candidate) -> Played:
         played = (self.variant or problem).play(candidate, self.estimator, self.seed, self.size)
         return played if self.keep_histogram else Played(played.sums)
-
-
-class AdvanceFit(NamedTuple):
-    fitter: Fitter
-    state: Arrays | None
-    number: int
-    seed: int
-
-    def run(self, problem: Problem, candidate: Candidate) -> tuple[Arrays, Sums]:
-        # Arrays arrive from Ray read-only, which numba would take for another type.
-        state = self.state and {name: np.array(array) for name, array in self.state.items()}
-        return self.fitter.advance(state, self.number, self.seed)
 
 
 class Look(NamedTuple):

@@ -166,31 +166,6 @@ class Advice:
     slowness: int = 1  # the `measure.slowness` that suits it, for a problem that has that key
 
 
-class Fitter(ABC):
-    """Finds a candidate's arrays by a chain of pure steps, from (state, seed) to state.
-
-    It is pickled to the workers, like a problem.
-    """
-
-    steps: int
-    settings: Mapping[str, Any]  # plain JSON data: all that decides the result, but for the seeds
-
-    @abstractmethod
-    def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
-        """Step `number`, from no state for step 0.
-
-        The sums are a point of the learning curve: first the work done so far, then its readings.
-        """
-
-    @abstractmethod
-    def candidate(self, state: Arrays) -> Candidate:
-        """The player that the last step's state stands for."""
-
-    @abstractmethod
-    def sample(self) -> Candidate:
-        """A very short fit, which a worker proves itself on."""
-
-
 @dataclass(frozen=True)
 class Calling:
     """How a problem's outside code is called."""

@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
         remedy = "" if elsewhere else "; write it elsewhere with --out FILE.html"
         raise RunError(f"cannot write {error.filename}: {error.strerror}{remedy}") from None
     finally:
-        print_summary(result)
+        print_summary(result, whole=True)
     if options.out:
         print(f"Report in {printable(options.out)}")
     if options.export:

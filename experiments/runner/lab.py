@@ -24,7 +24,7 @@ class Lab:
         self._memory, self.course = store.memory, Course(plan)
         self.failures = Failures(store.memory, plan.problem)
         self.measuring = Measuring(plan, store.blocks, self.failures, clock)
-        self._fitting = Fitting(plan, store.checkpoints, clock)
+        self._fitting = Fitting(plan.seed, store.checkpoints, clock, self.measuring.count)
 
     def follow_study(self) -> Errand[None]:
         """From its start to its end. It yields only where the store lacks an answer."""

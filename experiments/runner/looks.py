@@ -12,7 +12,8 @@ from experiments.backends.sandbox import run_job, run_timed
 from experiments.config import Experiment
 from experiments.config.plan import Plan
 from experiments.core.abilities import Looks, Pilots, smallest_block
-from experiments.core.jobs import AdvanceFit, Failure, Job, Look, PlayBlock
+from experiments.core.chains import AdvanceFit
+from experiments.core.jobs import Failure, Job, Look, PlayBlock
 from experiments.core.problem import Candidate, Problem, Sums
 from experiments.runner.dispatcher import kind_of
 from tetrisai.errors import InputError

@@ -56,6 +56,12 @@ class Measuring:
         causes = {place: cause for place, (_, count, end, cause) in enumerate(ends) if end < count}
         return self._store.table([(s, min(count, end)) for s, count, end, _ in ends]), causes
 
+    def count(self, work: int, is_new: bool) -> None:
+        """Work that is no blocks: a critic's."""
+        self._work_done += work
+        self._speed.work += work * is_new
+        self._stage, self._sets = "critic", 0
+
     def progress(self, planned: int) -> Progress:
         sets = self._sets - len(self._owed), self._sets
         work = self._work_done, max(planned - self._work_done, 0)

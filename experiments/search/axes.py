@@ -36,6 +36,11 @@ class Axis:
         return self.whole or bool(self.listed)
 
     @property
+    def is_smooth(self) -> bool:
+        """Whether it is a weight with a gradient."""
+        return not (self.is_discrete or self.setting)
+
+    @property
     def key(self) -> list[object]:
         """What stored generations are found by. A change to this is a change to the format."""
         numbers = not self.setting and all(type(value) in (int, float) for value in self.listed)

@@ -114,12 +114,20 @@ class OpenSearch(ParameterSearch):
 
 
 class Auto(OpenSearch):
-    """Chooses an optimiser, its population, its effort and the confirmation, to suit a budget."""
+    """Chooses a critic or an optimiser, its effort and the confirmation, to suit a budget."""
 
     budget: Integer | None = Field(None, ge=1)
-    """The pieces or games of the whole search. By default, 50 times what `measure` gives one."""
+    """The pieces or games of the whole search. By default a critic's need, or 50 candidates'."""
     confirm_share: Number = Field(1.0, gt=0, le=1000)
     """The most that the confirmation adds, as a share of the budget."""
+
+
+class ByCritic(Auto):
+    """`auto`, which must begin with a critic, however small the budget."""
+
+
+class BySearch(Auto):
+    """`auto` without a critic."""
 
 
 class Optimisation(OpenSearch):
@@ -175,6 +183,8 @@ class Mirrored(Optimisation):
 
 SEARCHES: Mapping[str, type[Search]] = {
     "auto": Auto,
+    "critic": ByCritic,
+    "black_box": BySearch,
     "one_at_a_time": OneAtATime,
     "grid": Grid,
     "list": Listed,

@@ -30,8 +30,7 @@ class Space:
 
     @property
     def is_smooth(self) -> bool:
-        """Whether every axis is a weight with a gradient."""
-        return not any(axis.is_discrete or axis.setting for axis in self.axes)
+        return all(axis.is_smooth for axis in self.axes)
 
     def clip(self, points: Floats) -> Floats:
         return np.asarray(np.clip(points, self.low, self.high))

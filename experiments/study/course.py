@@ -9,6 +9,7 @@ from experiments.config.plan import Plan
 from experiments.core.findings import Findings
 from experiments.search.settings import Coordinate
 from experiments.study.confirmation import confirm
+from experiments.study.criticism import Criticism
 from experiments.study.generations import Generations
 from experiments.study.measurer import Measurer
 from experiments.study.race import race, race_each_parameter
@@ -60,8 +61,10 @@ def _search(measurer: Measurer) -> Steps[None]:
         entrants[name] = fitter.candidate(state)
         curve = pd.DataFrame(sums).rename_axis("step").reset_index()
         standing.curves.append(curve.assign(name=standing.enter(name, entrants[name])))
-    if plan.is_optimised:
-        yield from Generations(measurer).run()
+    if plan.critic:
+        yield from Criticism(measurer, plan.critic).run()
+    elif plan.is_optimised:
+        yield from Generations(measurer, standing.stage.start).run()
     elif isinstance(plan.search, Coordinate):
         yield from race_each_parameter(measurer, plan.axes * plan.search.passes)
     else:

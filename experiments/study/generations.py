@@ -1,7 +1,7 @@
 """Runs an optimiser: plays each generation, and then its result beside its start."""
 
-import logging
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -22,9 +22,8 @@ from experiments.stats.noise import TAIL, growth_to_prove
 from experiments.study.measurer import Measurer
 from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Probe, Remember, Steps
+from experiments.study.standing import Standing
 from tetrisai.errors import InputError
-
-log = logging.getLogger(__name__)
 
 TUNED = "tuned"
 _PILOTS = 0.01  # their most, as a share of the work of `auto`
@@ -41,16 +40,18 @@ class Generations:
     double when noise outweighs the true differences.
     """
 
-    def __init__(self, measurer: Measurer) -> None:
+    def __init__(self, measurer: Measurer, start: str) -> None:
+        """`start` is the run's name for the baseline of the measurer's plan."""
         self._measurer, self._standing, self._plan = measurer, measurer.standing, measurer.plan
         self._stage, self._race = self._standing.stage, len(self._standing.races)
         self._step: dict[str, Any] = {}  # of the history, until its mean has been played
         self._agreements: list[float] = []  # at the present effort
-        self._work_before = measurer.work
+        self._work_before, self._start_name = measurer.work, start
+        self._steps_before = self._stage.history[-1]["step"] if self._stage.history else 0
 
     def run(self) -> Steps[None]:
         measurer, plan = self._measurer, self._plan
-        (self._start,) = yield from self._ranking(plan.problem.baseline)
+        (self._start,) = yield from rankings(measurer, [plan.problem.baseline])
         # The result will need a pilot and a ranking, as the start does.
         apart = self._spent + self._start.work
         self._recipe = recipe = self._choose_recipe(plan.auto_budget - 2 * apart)
@@ -93,8 +94,7 @@ class Generations:
             f"{settings.population} samples, which play "
             f"{' rising to '.join(dict.fromkeys(map(plan.amount, ends)))} each."
         )
-        log.info("%s", choice)
-        self._standing.notes.append(choice)
+        self._standing.note(choice + plan.why_no_critic)
         return recipe
 
     def _generation(self, number: int, mean: Candidate, estimator: str) -> Steps[Candidate]:
@@ -113,7 +113,7 @@ class Generations:
             )
             for place, each in enumerate(map(self._candidate, drawn["weights"]), 1)
         }
-        others = {(leader := self._stage.start): self._start}
+        others = {(leader := self._start_name): self._start}
         if number > 1:
             leader = standing.enter(f"mean-{number - 1}", mean)
             others[leader] = request(mean, self._recipe.of_mean(number))
@@ -132,7 +132,7 @@ class Generations:
         standing.means.append(table.iloc[len(samples) + 1 :])
         standing.record(self._race, table.loc[list(others)], leader, self._step)
         self._step = (
-            {"step": number, "stage": stage, "candidates": len(samples)}
+            {"step": self._steps_before + number, "stage": stage, "candidates": len(samples)}
             | {**measurer.so_far, "blocks": int(generation["blocks"].max())}
             | {"median": float(generation["score"].median())}
             | {axis.name: value for axis, value in self._space.values(weights).items()}
@@ -152,23 +152,20 @@ class Generations:
 
     def _conclude(self, means: list[Candidate]) -> Steps[None]:
         """The result is the last mean that does not fail."""
-        measurer, standing, start = self._measurer, self._standing, self._stage.start
+        measurer, standing, start = self._measurer, self._standing, self._start_name
         standing.enter(f"mean-{len(means)}", means[-1])  # by which a failure of it is listed
         for mean in reversed(means):
             tuned = standing.enter(TUNED, mean)
-            finalists = yield from self._ranking(mean, self._plan.problem.baseline)
+            finalists = yield from rankings(measurer, [mean, self._plan.problem.baseline])
             table = yield from measurer.measure(dict(zip((tuned, start), finalists, strict=True)))
             if not table["dropped"][tuned]:
                 break
+        if self._plan.auto_budget and not table["dropped"].any():
+            noise, work = measurer.noise, self._start.work
+            if noise.gains(table[:1], table[1:])["high"].item() < 0 and work >= noise.metric.fewest:
+                tuned = start  # `auto` keeps a start that it has made worse
+            size_confirmation(standing, table, work)
         standing.record(self._race, table, tuned, self._step | measurer.so_far)
-        if not self._plan.auto_budget or table["dropped"].any():
-            return
-        # `auto` keeps a start that it has made worse, and sizes the confirmation.
-        noise, work = measurer.noise, self._start.work
-        if noise.gains(table[:1], table[1:])["high"].item() < 0 and work >= noise.metric.fewest:
-            standing.chosen = start
-        needed = growth_to_prove(noise.resolution(table), TAIL) * work
-        self._stage.needed = round(max(needed, work)) if np.isfinite(needed) else None
 
     def _remember(self, name: str, points: Floats) -> Steps[Arrays]:
         """Points with their weights, stored together since processors differ in the last bits."""
@@ -193,12 +190,6 @@ class Generations:
     def _candidate(self, weights: Floats) -> Candidate:
         return candidate_at(self._plan.problem, self._space.values(weights))
 
-    def _ranking(self, *rivals: Candidate) -> Steps[list[Blocks]]:
-        measurer, work = self._measurer, self._plan.candidate_budget
-        pairs = zip((yield from measurer.estimators(rivals)), rivals, strict=True)
-        stage = yield from stage_for(measurer, rivals)
-        return [measurer.request(stage, estimator, rival, work) for estimator, rival in pairs]
-
     def _reshape(self, optimiser: MirroredOptimiser, generation: int) -> Steps[None]:
         if (point := optimiser.point_to_probe()) is None:
             return
@@ -212,3 +203,16 @@ class Generations:
             stored = yield Remember(name, arrays)
         if stored:
             optimiser.reshape(stored["gradients"])
+
+
+def rankings(measurer: Measurer, rivals: Sequence[Candidate]) -> Steps[list[Blocks]]:
+    """What each is to play, to be set against the others."""
+    pairs = zip((yield from measurer.estimators(rivals)), rivals, strict=True)
+    stage, work = (yield from stage_for(measurer, rivals)), measurer.plan.candidate_budget
+    return [measurer.request(stage, estimator, rival, work) for estimator, rival in pairs]
+
+
+def size_confirmation(standing: Standing, finalists: pd.DataFrame, work: int) -> None:
+    """From a table in which each has done that much work."""
+    needed = growth_to_prove(standing.noise.resolution(finalists), TAIL) * work
+    standing.stage.needed = round(max(needed, work)) if np.isfinite(needed) else None

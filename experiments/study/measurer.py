@@ -140,6 +140,11 @@ class Measurer:
         blocks = yield from self.blocks(list(wanted.values()), ahead)
         return self.tabulate(wanted, blocks)
 
+    def count(self, work: int) -> None:
+        """Work that is no blocks: a critic's."""
+        self._totals[self.plan.problem.unit] += work
+        self._work_asked += work
+
     def publish(self, work_left: int) -> None:
         """`work_left` is that of this stage. Later ones and the confirmation are added here."""
         stage = self.standing.stage

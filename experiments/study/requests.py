@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from experiments.core.chains import Chain
 from experiments.core.jobs import Job
-from experiments.core.problem import Arrays, Candidate, Fitter, Problem
+from experiments.core.problem import Arrays, Candidate, Problem
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,13 @@ class Measure:
 
 @dataclass(frozen=True)
 class Fit:
-    """Fits to run side by side, each with the stage of its seeds.
+    """Chains to run side by side, each with the stage of its seeds.
 
-    The answer lists each one's last state, with the sums that each of its steps returned.
+    The answer lists each one's last state, with the sums that each of its steps returned. A stored
+    chain may have gone further than was asked.
     """
 
-    fits: Sequence[tuple[Fitter, str]]
+    fits: Sequence[tuple[Chain, str]]
 
 
 @dataclass(frozen=True)

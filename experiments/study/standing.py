@@ -1,5 +1,6 @@
 """The state of a study, whose tables can be drawn up between any two of its requests."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from experiments.config.plan import Plan
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
 from experiments.stats.models import noise_of
+
+log = logging.getLogger(__name__)
 
 
 class Gain(NamedTuple):
@@ -90,6 +93,11 @@ class Standing:
             name = f"{name} (search {number})"
         self.players[name], self.entered_in[name] = candidate, number
         return name
+
+    def note(self, text: str) -> None:
+        """Say it now, and again with the verdict."""
+        log.info("%s", text)
+        self.notes.append(text)
 
     def has_failed(self, name: str) -> bool:
         return self.players[name].digest in self.failures

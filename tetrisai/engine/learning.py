@@ -1,7 +1,7 @@
 """Sets up and runs the fitting of tables."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,40 +9,68 @@ from numpy.typing import NDArray
 
 from tetrisai.engine.core import Engine, dealer_for
 from tetrisai.engine.danger import danger_engine
-from tetrisai.evaluators.tables import UNIT, Recipe, Tables, feature_axes, shape_of
-from tetrisai.kernels.learning import PLAUSIBLE, SQUARES, WEIGHT, Training, learn
-from tetrisai.pieces import Supply
+from tetrisai.evaluators.tables import FEATURES, UNIT, Recipe, Tables, feature_axes, shape_of
+from tetrisai.jit.structs import address_of
+from tetrisai.kernels.backups import Backups, back_up
+from tetrisai.kernels.layout import Ply
+from tetrisai.kernels.learning import SQUARES, WEIGHT, Training, learn
+from tetrisai.pieces import LETTERS, Supply
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
 State = Mapping[str, NDArray[Any]]
 
+MARGIN = 1.0  # the tables' third best move is backed up only if it is this close to their best
+PLAUSIBLE = 0.8  # they try only the replies whose danger is this close to the least, for speed
 _ROUNDS_A_CALL = 25  # some 17,000 backups
 _FADING = 0.9  # of the squared gradients, after each call
 _SAFE_DISCOUNT = 0.05  # more on an almost empty board, from which the game as good as starts anew
 
 
 class Learning:
-    """A fit in progress. `state` is all that another needs to go on from it."""
+    """A fit in progress. `state` is all that another needs to go on from it.
+
+    With a `student`, the tables become its critic: they learn the risk of its play, not their own.
+    Without a state, they begin as `start`, or else as a rough guess.
+    """
 
     def __init__(
-        self, rules: RuleSet, size: tuple[int, int], recipe: Recipe, seed: int, state: State | None
+        self,
+        rules: RuleSet,
+        size: tuple[int, int],
+        recipe: Recipe,
+        supply: Supply,
+        state: State | None,
+        student: Engine | None = None,
+        start: Tables | None = None,
     ) -> None:
-        self._recipe = recipe
+        self._size, self._recipe = size, recipe
         guess = _first_guess(size, recipe.features)
-        self._blank = Tables("tables", size=size, tables={k: _rounded(v) for k, v in guess.items()})
-        engine = self._engine = Engine(Strategy(self._blank, rules), *size)
+        if start:
+            guess = {feature: start.tables[feature] * UNIT for feature in guess}
+        blank = Tables("tables", size=size, tables={k: _rounded(v) for k, v in guess.items()})
+        engine = self._engine = Engine(Strategy(blank, rules), *size)
         engine.scorer.struct.folds = False  # the plain entries are those that change
-        self._danger = danger_engine(engine)
-        self._dealer = dealer_for(Supply(seed=seed), 1)
+        self._replier = student or danger_engine(engine)
+        self._backups = backups_by(self._replier, 0.0 if student else PLAUSIBLE)
+        self._dealer, self._ranking = dealer_for(supply, 1), Ply(engine.word)
+        self._ranking.explains = student is not None  # or it would only bound its worse moves
 
         training = self._training = Training(engine.word)
+        training.player, training.ranking = (
+            (student or engine).policy.address,
+            self._ranking.address,
+        )
+        training.margin = np.inf if student else MARGIN
+        pieces = [*map(LETTERS.index, "SZ" if supply.generator == "sz" else LETTERS)]
+        training.pieces[:], training.bags[:] = pieces[0], sum(1 << piece for piece in pieces)
         weights = np.concatenate([[0], *(table.ravel() for table in guess.values())])
         self._entries = training.entries[: len(weights)]
         self._entries[:, WEIGHT] = weights
         if state is not None:
             self._entries[:, WEIGHT], self._entries[:, SQUARES] = state["weights"], state["squares"]
             training.boards, training.pieces = state["boards"], state["pieces"]
+            training.bags = state.get("bags", training.bags)
             training.backups = int(state["backups"])
         engine.scorer.struct.entries[: len(weights)] = _rounded(self._entries[:, WEIGHT])
 
@@ -61,9 +89,10 @@ class Learning:
         training.squared_misses = 0.0
         while True:
             training.rate = self._recipe.rate_at(self.backups)
-            player = engine.policy, engine.ply(margin=PLAUSIBLE), engine.scorer.struct
-            danger = self._danger.policy, self._danger.ply()
-            learn(engine.rules, *player, *danger, self._dealer, training, _ROUNDS_A_CALL)
+            critic = engine.rules, engine.policy, engine.scorer.struct
+            plies = self._replier.ply(margin=self._backups.plausible or None), engine.ply()
+            learn(*critic, *plies, self._backups, self._dealer, training, _ROUNDS_A_CALL)
+            self._replier.scorer.check()
             self._entries[:, SQUARES] *= _FADING
             if self.backups >= until:
                 return float(np.sqrt(training.squared_misses / (self.backups - start)))
@@ -74,15 +103,28 @@ class Learning:
             "squares": self._entries[:, SQUARES].copy(),
             "boards": self._training.boards.copy(),
             "pieces": self._training.pieces.copy(),
+            "bags": self._training.bags.copy(),
             "backups": np.array(self.backups),
         }
 
     def evaluator(self) -> Tables:
-        tables, start = {}, 1  # the first entry is no table's
-        for feature, blank in self._blank.tables.items():
-            entries = self._engine.scorer.struct.entries[start : start + blank.size]
-            tables[feature], start = entries.reshape(blank.shape).copy(), start + blank.size
-        return replace(self._blank, tables=tables)
+        return tables_in(self.state(), self._size, self._recipe.features)
+
+
+def tables_in(state: State, size: tuple[int, int], features: tuple[str, ...] = FEATURES) -> Tables:
+    entries, tables = _rounded(state["weights"][1:]), {}  # the first entry is no table's
+    for feature, axes in feature_axes(*size).items():
+        if feature in features:
+            table, entries = np.split(entries, [math.prod(shape_of(axes))])
+            tables[feature] = table.reshape(shape_of(axes))
+    return Tables("tables", size=size, tables=tables)
+
+
+def backups_by(replier: Engine, plausible: float = 0.0) -> Backups:
+    backups, ply = Backups(replier.word), replier.ply()
+    backups.back_up = address_of(back_up, replier.rules, replier.policy, ply, ply, backups)
+    backups.replier, backups.plausible = replier.policy.address, plausible
+    return backups
 
 
 def _rounded(weights: NDArray[Any]) -> NDArray[np.int16]:

@@ -11,7 +11,7 @@ from tetrisai.errors import InputError, match_name
 from tetrisai.evaluators.base import LOWER, TIE_TOLERANCE, Evaluator, Scorer, tie_tolerance
 from tetrisai.inputs import as_boolean, describe
 
-_BOARD_FEATURES = (
+BOARD_FEATURES = (
     "landing_height",
     "eroded_cells",
     "lines",
@@ -33,7 +33,7 @@ _BOARD_FEATURES = (
 def features_of(width: int) -> tuple[str, ...]:
     heights = (f"column_height_{x}" for x in range(width))
     differences = (f"height_difference_{x}" for x in range(width - 1))
-    return (*_BOARD_FEATURES, *heights, *differences)
+    return (*BOARD_FEATURES, *heights, *differences)
 
 
 FEATURES = features_of(WIDTHS[-1])  # in the kernel's order

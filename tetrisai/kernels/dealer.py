@@ -78,6 +78,14 @@ def deal_by_bits(dealer: Dealer, bits: int, preview: int, bag: int) -> tuple[int
 
 
 @step
+def bag_after(dealer: Dealer, bag: int, piece: int) -> int:
+    """A bit for each piece that may come after this one. A `bag` of 0 starts a game."""
+    if dealer.kind == SZ:
+        return 3 << _S
+    return (bag & ~(1 << piece) if dealer.kind == BAG else 0) or ones(PIECES)
+
+
+@step
 def _joined(dealer: Dealer, preview: int, piece: int) -> int:
     place = QUEUE_BITS * (dealer.known - 1)
     return (preview & ~(UNKNOWN << place)) | (piece << place)

@@ -70,6 +70,12 @@ def put_board(rules: Rules, ply: Ply, number: int, board: Vector) -> None:
 
 
 @step
+def value_at(ply: Ply, number: int) -> float:
+    batch, lane = divmod(unsigned(number), unsigned(LANES))
+    return float(ply.values[batch, lane])
+
+
+@step
 def emptied(column: Vector, mask: Vector, rules: Rules) -> Vector:
     """`where(mask, 0, column)`, which LLVM would store by an instruction that is slow on AMD."""
     sign = 8 * rules.tall.itemsize - 1  # which an upright I on the highest board reaches

@@ -71,6 +71,16 @@ def choose(ply: Ply, limit: float) -> None:
     ply.best_batch, ply.best_lane = best_batch, best_lane
 
 
+@step
+def take_best(policy: Policy, ply: Ply) -> float:
+    """Mark the best of the scored moves that are left, strike it off, and return its value."""
+    least = least_value(ply)
+    choose(ply, least + policy.tolerance)
+    if ply.best_batch >= 0:
+        ply.legal[ply.best_batch] ^= 1 << ply.best_lane
+    return least
+
+
 @routine
 def _look_ahead(rules: Rules, policy: Policy, ply: Ply, queue: int) -> None:
     """Give each move the value of what follows it. Only the surest survivors stay legal."""

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from experiments.core.problem import Arrays, Candidate, Fitter, Sums
+from experiments.core.chains import Fitter
+from experiments.core.problem import Arrays, Candidate, Sums
 from experiments.core.sections import Integer, Number, Section, choice
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of
@@ -45,7 +46,7 @@ class TablesFitter(Fitter):
     def __init__(self, settings: FitSettings, arena: Arena, baseline: Strategy) -> None:
         with under("problem", "board"):
             check_width(arena.start.width)
-        self._arena, self._baseline = arena, baseline
+        self._arena, self._baseline, self.start = arena, baseline, candidate_of(baseline)
         self._recipe = Recipe(**{**dict(settings), "features": tuple(settings.features)})
         self.settings = settings.plain()
         self.steps = max(_FEWEST_STEPS, math.ceil(settings.backups / _BACKUPS_A_STEP))
@@ -62,14 +63,16 @@ class TablesFitter(Fitter):
     def sample(self) -> Candidate:
         from tetrisai.engine.learning import Learning
 
-        learning = Learning(self._baseline.rules, self._arena.size, Recipe(), 0, None)
+        learning = Learning(self._baseline.rules, self._arena.size, Recipe(), Supply(), None)
         learning.learn(1)  # one call of the kernel
         return candidate_of(replace(self._baseline, evaluator=learning.evaluator()))
 
     def _learning(self, state: Arrays | None, seed: int) -> "Learning":
         from tetrisai.engine.learning import Learning
 
-        return Learning(self._baseline.rules, self._arena.size, self._recipe, seed, state)
+        return Learning(
+            self._baseline.rules, self._arena.size, self._recipe, Supply(seed=seed), state
+        )
 
     def _reading(self, learning: "Learning", seed: int) -> float:
         """A rough score in the game that the tables are fitted to: uniform pieces, no preview."""

@@ -15,6 +15,7 @@ from experiments.problems.tetris.arena import Arena, search_cost
 from tetrisai import Board, Session
 from tetrisai.engine.advice import pieces_a_second, poor_play_remark, speed_remark
 from tetrisai.engine.core import Engine
+from tetrisai.engine.rivals import Rivals
 from tetrisai.engine.splitting import Splitting
 from tetrisai.evaluators.custom import Custom
 from tetrisai.pieces import COLOURS, LETTERS, Supply
@@ -93,22 +94,14 @@ def sensitivity(
     splitting = Splitting(engine, arena.start, replace(supply, seed=seed))
     boards = splitting.sample_boards(_PROBED_BOARDS, arena.usual_warm_up)
     pieces = np.arange(len(boards)) % len(LETTERS)
+    rivals = Rivals.of(engine, boards, pieces, 2)
+    gaps = rivals.gaps[:, 1]  # those that are not finite sort last
+    closest = np.argsort(gaps, kind="stable")[: round(_CLOSE_CALLS * np.isfinite(gaps).sum())]
 
-    values = engine.slot_values(boards, pieces)
-    rivals = np.argsort(values, axis=1, kind="stable")[:, :2]
-    best, second = np.take_along_axis(values, rivals, axis=1).T
-    contested = np.flatnonzero(np.isfinite(second))
-    gaps = second[contested] - best[contested]
-    closest = np.argsort(gaps, kind="stable")[: round(_CLOSE_CALLS * len(gaps))]
-    gaps, calls = gaps[closest], contested[closest]
-
-    gradients = np.empty((len(calls), len(names)))
     evaluator = strategy.evaluator
-    for column, name in enumerate(names):
-        weight = evaluator.weight(name)
-        nudge = -np.copysign(_NUDGE * evaluator.range_of(name).step, weight)  # away from its limit
-        nudged = Engine(strategy.changed(weights={name: weight + nudge}), *arena.size)
-        values = nudged.slot_values(boards[calls], pieces[calls])
-        best, second = np.take_along_axis(values, rivals[calls], axis=1).T
-        gradients[:, column] = (second - best - gaps) / nudge
-    return gradients
+    nudges = {  # away from their limits
+        name: -math.copysign(_NUDGE * evaluator.range_of(name).step, evaluator.weight(name))
+        for name in names
+    }
+    changes = rivals.rows(closest).changes(evaluator, nudges)
+    return np.asarray((changes[:, 1] - changes[:, 0]) / list(nudges.values()))

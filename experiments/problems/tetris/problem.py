@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from experiments.core.chains import Fitter
 from experiments.core.problem import (
     Advice,
     Candidate,
-    Fitter,
     Parameter,
     Played,
     Problem,
@@ -25,6 +25,7 @@ from experiments.core.problem import (
 )
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of, strategy_of
+from experiments.problems.tetris.critic import TetrisCritic
 from experiments.problems.tetris.evaluators import Evaluators
 from experiments.problems.tetris.fitter import FitSettings, TablesFitter
 from experiments.problems.tetris.settings import (
@@ -35,6 +36,8 @@ from experiments.problems.tetris.settings import (
     TetrisMeasure,
     TetrisSettings,
 )
+from experiments.search.axes import Axis
+from experiments.search.critic import Critic
 from tetrisai.errors import InputError, spelling_of, under
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.tables import Tables
@@ -118,7 +121,8 @@ class TetrisProblem(Problem):
         usable = evaluator.weight_names(self._arena.size)
         if "*" in pattern and not isinstance(evaluator, Tables):  # which explain their refusal
             matching = [name for name in usable if fnmatchcase(name, spelling_of(pattern))]
-            names = [name for name in matching if name in evaluator.weights] or matching
+            listed = [name for name in matching if name in evaluator.weights]
+            names = listed if listed and "**" not in pattern else matching
         else:
             names = [evaluator.proper_name(pattern)]
             if not usable:
@@ -218,6 +222,9 @@ class TetrisProblem(Problem):
 
     def fitter(self, settings: Mapping[str, Any]) -> Fitter:
         return TablesFitter(FitSettings.parse(settings), self._arena, self._strategy)
+
+    def critic(self, axes: Sequence[Axis]) -> Critic:
+        return TetrisCritic(self, axes, self._arena, self._strategy)
 
     def _parameter(self, name: str) -> Parameter:
         evaluator = self._strategy.evaluator

@@ -1,0 +1,167 @@
+"""The rounds that tune an evaluator, the *student*, by tables that are fitted to its own risk.
+
+Round 0 gives a hopeless student a lesson from tables that play for themselves. Round 1 fits them
+to the student. Each later round fits them further, while surveys judge its close calls by the
+tables as they stood. A slow student only ranks moves: a linear *stand-in* plays its games.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from experiments.core.jobs import Failure, Job
+from experiments.core.problem import Arrays, Candidate, Problem, Sums
+from experiments.problems.tetris.arena import Arena
+from experiments.problems.tetris.critic_jobs import Lesson, Refit, Setting, Survey
+from experiments.search.axes import Axis, Floats
+from experiments.search.critic import Critic
+from experiments.search.regression import imitation, newton_step, slope_at
+from tetrisai.errors import InputError
+from tetrisai.evaluators.custom import Custom
+from tetrisai.evaluators.tables import check_width
+from tetrisai.strategy import Strategy
+
+_METHOD = "critic-1"  # goes up with any change to the rounds, so that old ones are not gone on from
+_MOST_WEIGHTS = 500  # each costs an evaluation of every close call, and a row of a dense matrix
+_MANY_WEIGHTS = 16
+_FIRST_BACKUPS, _BACKUPS = 100_000, 30_000
+_POSITIONS = 6144  # of a survey
+_LESSON_SHARE = 4  # a lesson has so many times fewer
+_ROUNDS_TO_DOUBLE = 12  # the surveys of a round: early ones need only the direction
+_MOST_DOUBLINGS = 7
+_NUDGE = 1e-3  # of a step
+_HOPELESS = 2  # times the regret that a lesson would leave
+
+# What takes about as long as so many pieces of play
+_PIECES_A_BACKUP, _PIECES_A_POSITION, _PIECES_A_SLOPE = 16, 45, 0.5
+_STAND_IN_SPEED = 30  # times that of a student whose `slowness` is 1
+_MOVES = 23
+
+
+class TetrisCritic(Critic):
+    fewest = 6
+
+    def __init__(
+        self, problem: Problem, axes: Sequence[Axis], arena: Arena, student: Strategy
+    ) -> None:
+        _check(arena, student, len(axes))
+        super().__init__(problem, axes)
+        self._arena, self._is_own = arena, isinstance(student.evaluator, Custom)
+        takes_batches = isinstance(student.evaluator, Custom) and student.evaluator.batch
+        self._stands_in = self._is_own and bool(arena.slowness > 1 or takes_batches)
+        self._positions = round(_POSITIONS / math.sqrt(arena.slowness if self._stands_in else 1))
+        self.usual = 34 if len(axes) > _MANY_WEIGHTS else 26
+
+    @property
+    def identity(self) -> Sequence[object]:
+        keys = [axis.key for axis in self.space.axes]
+        return _METHOD, self.problem.baseline.digest, keys, self._positions, self._stands_in
+
+    def work(self, steps: int) -> int:
+        backups = min(steps, 2) * _FIRST_BACKUPS + max(steps - 2, 0) * _BACKUPS
+        positions = self._positions * sum(map(_surveys, range(2, steps)))
+        games, size = (
+            backups * _PIECES_A_BACKUP + positions * _PIECES_A_POSITION,
+            len(self.space.axes),
+        )
+        if not self._stands_in:
+            return round(games + positions * size * _PIECES_A_SLOPE)
+        own = positions * (1 + size / _MOVES) + min(steps, 1) * self._positions * size / 6
+        return round(own + games / (_STAND_IN_SPEED * self._arena.slowness))
+
+    def jobs(self, state: Arrays | None, number: int, seed: int) -> list[tuple[Job, Candidate]]:
+        point = np.zeros(self.space.dimensions) if state is None else state["point"]
+        student, nudges = self.candidate(point), self._nudges(point)
+        if state is None:
+            positions = self._positions // _LESSON_SHARE
+            return [(Lesson(self._arena, seed, _FIRST_BACKUPS, positions, nudges), student)]
+        setting = Setting(self._arena, state, state["stand_in"] if self._stands_in else None)
+        if number == 1:
+            return [(Refit(setting, seed, _FIRST_BACKUPS), student)]
+        seeds = range(seed + 1, seed + 1 + _surveys(number))
+        jobs: list[Job] = [Refit(setting, seed, _BACKUPS)]
+        jobs += [Survey(setting.to_survey(), each, self._positions, nudges) for each in seeds]
+        return [(job, student) for job in jobs]
+
+    def join(self, state: Arrays | None, number: int, results: list[Any]) -> tuple[Arrays, Sums]:
+        size = self.space.dimensions
+        state = dict(state or {"point": np.zeros(size), "held": np.zeros(size, bool)})
+        for failure in (result for result in results if isinstance(result, Failure)):
+            return state | {"failure": np.array(failure.message)}, self.sums(state["point"], 0)
+        if number == 0:
+            state |= results[0][0] | self._after_lesson(results[0][1])
+        else:
+            state |= results[0] | (self._after_surveys(state, results[1:]) if number > 1 else {})
+        return state, self.sums(state["point"], _surveys(number))
+
+    def _nudges(self, point: Floats) -> dict[str, float]:
+        sizes = self._inwards(point) * self.space.slopes(point)
+        return dict(zip(self.space.names, sizes.tolist(), strict=True))
+
+    def _inwards(self, point: Floats) -> Floats:
+        """The nudges in steps. A user's function may fail beyond its bounds."""
+        return np.where(point + _NUDGE > self.space.high, -_NUDGE, _NUDGE)
+
+    def _after_lesson(self, lesson: Arrays) -> dict[str, Any]:
+        """Take the weights that imitate the teacher, if they would leave far less regret."""
+        risks, equities, point = lesson["risks"], lesson["equities"], np.zeros(len(self.space.axes))
+        # A weight that a function takes as a count or a threshold changes nothing, or jumps.
+        changes = lesson["changes"] - lesson["changes"][:, :1]
+        bends = abs(lesson["doubled"] - lesson["doubled"][:, :1] - 2 * changes).sum(axis=(0, 1))
+        held = self._is_own & (bends >= abs(changes).sum(axis=(0, 1)) / 2)
+        slopes = changes * ~held / self._inwards(point)
+        if not len(risks):
+            return {"held": held, "stand_in": np.zeros(lesson["features"].shape[-1])}
+
+        scale = (_spread(equities) or _spread(slopes)) / (_spread(risks) or 1)
+        taught = self.space.clip(imitation(slopes, scale * risks, equities))
+        if _regret(risks, equities) > _HOPELESS * _regret(risks, equities + slopes @ taught):
+            point, equities = taught, equities + slopes @ taught
+        return {"point": point, "held": held, "stand_in": _stand_in(lesson["features"], equities)}
+
+    def _after_surveys(self, state: Arrays, surveys: list[Arrays]) -> dict[str, Any]:
+        found = {name: np.concatenate([each[name] for each in surveys]) for name in surveys[0]}
+        found["slopes"] = found["slopes"] * ~state["held"] / self._inwards(state["point"])
+        slope = slope_at(found, self._positions * len(surveys))
+        curvature = (slope.curvature + state.get("curvature", slope.curvature)) / 2
+        step = newton_step(slope._replace(curvature=curvature))
+        moved = {"point": self.space.clip(state["point"] + step), "curvature": curvature}
+        if self._stands_in and len(found["equities"]):
+            moved["stand_in"] = _stand_in(found["features"], found["equities"])
+        return moved
+
+
+def _check(arena: Arena, student: Strategy, weights: int) -> None:
+    if arena.measure.metric != "lines_per_game":
+        raise InputError(f"a critic knows the risk of losing, and not {arena.measure.metric}")
+    if student.known_pieces > 1 or student.depth > 1:
+        raise InputError("a critic judges a player that has no preview and no lookahead")
+    if any(arena.start.rows):
+        raise InputError("a critic's games start from an empty board")
+    if weights > _MOST_WEIGHTS:
+        raise InputError(f"a critic tunes up to {_MOST_WEIGHTS} weights")
+    check_width(arena.start.width)
+
+
+def _surveys(number: int) -> int:
+    """With the fit they make an even number of jobs."""
+    return (2 << min(number // _ROUNDS_TO_DOUBLE, _MOST_DOUBLINGS)) - 1
+
+
+def _spread(values: Floats) -> float:
+    """Among the moves of a position, typically."""
+    return float(np.median(np.ptp(values, axis=1)))
+
+
+def _regret(risks: Floats, equities: Floats) -> float:
+    """What the moves that the equities choose add to the least log risk. Ties count alike."""
+    chosen = equities == equities.min(axis=1, keepdims=True)
+    return float(np.mean(risks.mean(axis=1, where=chosen) - risks.min(axis=1)))
+
+
+def _stand_in(features: Floats, equities: Floats) -> Floats:
+    """Its costs are rounded, since processors differ in the last bits of a regression."""
+    costs = imitation(features, equities, np.zeros_like(equities))
+    return np.asarray(costs / (abs(costs).max() or 1)).round(4)

@@ -1,0 +1,148 @@
+"""What the workers do in a critic's rounds. They import numba only to run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from experiments.core.problem import Arrays, Candidate, Problem
+from experiments.problems.tetris.arena import Arena
+from experiments.problems.tetris.candidates import strategy_of
+from experiments.search.axes import Floats
+from tetrisai.evaluators.linear import BOARD_FEATURES, Linear
+from tetrisai.evaluators.tables import FEATURES, Recipe, Tables
+from tetrisai.pieces import Supply
+from tetrisai.player_files import load_strategy
+from tetrisai.rules import RuleSet
+from tetrisai.strategy import Strategy
+
+if TYPE_CHECKING:
+    from tetrisai.engine.core import Engine
+    from tetrisai.engine.rivals import Rivals
+
+# A small discount and no more tilt than the risk's own keep the values true to the student's play.
+_RECIPE = Recipe(400_000, first_rate=0.2, last_rate=0.05, discount=0.003, tilt=1.0)
+_RIVALS = 3  # the moves of a position that may make close calls
+_IMITATED = 6  # the moves of a position that an imitation is fitted to
+
+
+class Lesson(NamedTuple):
+    """Tables learn to play. It gives their state, and their best moves as the student sees them."""
+
+    arena: Arena
+    seed: int
+    backups: int
+    positions: int
+    nudges: Mapping[str, float]
+
+    def run(self, problem: Problem, candidate: Candidate) -> tuple[Arrays, Arrays]:
+        from tetrisai.engine.core import Engine
+        from tetrisai.engine.critic import Critic
+        from tetrisai.engine.learning import Learning
+        from tetrisai.engine.rivals import Rivals
+
+        student, size = strategy_of(candidate), self.arena.size
+        supply, preset = _supply(self.arena, self.seed), _preset(self.arena, student.rules)
+        # A preset has nothing to learn here, and its games need only leave the empty board behind.
+        rates = (Recipe.last_rate, Recipe.last_rate) if preset else (Recipe.first_rate, 0.05)
+        recipe = Recipe(self.backups, FEATURES, *rates)
+        learning = Learning(student.rules, size, recipe, supply, None, start=preset)
+        learning.learn(self.backups // 4 if preset else self.backups)
+        state, tables = {**learning.state(), "backups": np.array(0)}, learning.evaluator()
+
+        teacher = Engine(Strategy(tables, student.rules), *size)
+        boards, games = Critic(teacher, supply, state).positions(self.positions)
+        rivals = Rivals.of(teacher, boards, games["piece"], _IMITATED)
+        doubled = {name: 2 * nudge for name, nudge in self.nudges.items()}
+        lesson = {
+            "risks": rivals.equities,
+            "equities": rivals.valued_by([student.evaluator])[..., 0],
+            "changes": rivals.changes(student.evaluator, self.nudges),
+            "doubled": rivals.changes(student.evaluator, doubled),
+        }
+        return state, _sound(lesson | {"features": _features(rivals)})
+
+
+class Setting(NamedTuple):
+    arena: Arena
+    state: Arrays
+    stand_in: Floats | None  # its costs
+
+    def to_survey(self) -> "Setting":
+        return self._replace(state={key: self.state[key] for key in ("weights", "boards", "bags")})
+
+    def player(self, student: Strategy) -> "Engine":
+        from tetrisai.engine.core import Engine
+
+        if self.stand_in is not None:
+            costs = dict(zip(BOARD_FEATURES, self.stand_in.tolist(), strict=True))
+            student = Strategy(Linear("stand-in", costs, is_reversed=True), student.rules)
+        return Engine(student, *self.arena.size)
+
+
+class Refit(NamedTuple):
+    """Fits the tables further to the student's risk, and gives their state."""
+
+    setting: Setting
+    seed: int
+    backups: int
+
+    def run(self, problem: Problem, candidate: Candidate) -> Arrays:
+        from tetrisai.engine.learning import Learning
+
+        (arena, state, _), student = self.setting, strategy_of(candidate)
+        supply, player = _supply(arena, self.seed), self.setting.player(student)
+        learning = Learning(student.rules, arena.size, _RECIPE, supply, state, player)
+        learning.learn(learning.backups + self.backups)
+        return learning.state()
+
+
+class Survey(NamedTuple):
+    """Gives the columns of `CloseCalls`, and for a stand-in the moves to fit it to."""
+
+    setting: Setting
+    seed: int
+    positions: int
+    nudges: Mapping[str, float]
+
+    def run(self, problem: Problem, candidate: Candidate) -> Arrays:
+        from tetrisai.engine.core import Engine
+        from tetrisai.engine.critic import Critic
+        from tetrisai.engine.rivals import Rivals
+
+        (arena, state, stand_in), student = self.setting, strategy_of(candidate)
+        critic = Critic(self.setting.player(student), _supply(arena, self.seed), state)
+        positions, ranker = critic.positions(self.positions), Engine(student, *arena.size, False)
+        count = _RIVALS if stand_in is None else _IMITATED
+        rivals = Rivals.of(ranker, positions.boards, positions.games["piece"], count)
+        best = rivals.only(np.arange(count) < _RIVALS)
+        calls = critic.close_calls(positions, best, self.nudges)._asdict()
+        if stand_in is None:
+            return calls
+        return {**calls, **_sound({"equities": rivals.equities, "features": _features(rivals)})}
+
+
+def _supply(arena: Arena, seed: int) -> Supply:
+    """The lcg's pieces are as good as uniform."""
+    return replace(arena.supply if arena.supply.is_random else Supply(), seed=seed)
+
+
+def _preset(arena: Arena, rules: RuleSet) -> Tables | None:
+    """Fitted tables know rare traps that a short fit never meets, which is worth about a tenth."""
+    name = {(10, 10): "tables-10x10", (10, 20): "tables-10x20"}.get(arena.size)
+    if not name or _supply(arena, 0).generator != "uniform":
+        return None
+    tables = load_strategy("tables-analyzer" if rules.spawns and "20" in name else name).evaluator
+    assert isinstance(tables, Tables)
+    return tables
+
+
+def _features(rivals: "Rivals") -> Floats:
+    return rivals.valued_by(Linear.of_features([name]) for name in BOARD_FEATURES)
+
+
+def _sound(arrays: Arrays) -> Arrays:
+    """The positions that have all their moves, and only finite numbers."""
+    finite = [np.isfinite(each).all(axis=tuple(range(1, each.ndim))) for each in arrays.values()]
+    return {name: each[np.all(finite, axis=0)] for name, each in arrays.items()}

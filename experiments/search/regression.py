@@ -1,0 +1,80 @@
+"""From what a critic says of moves to better weights, by least squares.
+
+A *gap* is how far a move's equity is behind the best move's, and its *slopes* are how the gap
+changes along each axis of the search.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from experiments.core.problem import Arrays
+from experiments.search.axes import Floats
+
+_RIDGE, _RELATIVE_RIDGE = 1e-5, 1e-4  # they hold the weights that hardly any decision tells of
+_ANCHOR = 0.003  # holds the scale of the equities, which changes no decision
+_LEAST_RISK_A_GAP = 0.1  # for a poor player it may seem to be nothing, or less
+_MOST_CHANGE = 0.4  # of the close gaps in a round, as a root mean square, in mean gaps
+_MOST_STEPS = 2.0  # along any axis in a round, since the slopes hold only nearby
+
+
+class Slope(NamedTuple):
+    """Of the log risk, for each position."""
+
+    descent: Floats
+    curvature: Floats
+    stretch: Floats  # the slopes of a mere change of scale
+    change: Floats  # the mean square of what a move does to the close gaps, as a quadratic form
+
+
+def slope_at(calls: Arrays, positions: int) -> Slope:
+    """Weights decide only where a gap is near 0. There a move is right if its risk is the lower.
+
+    So each level regresses the risks on the slopes. `calls` has the columns of `CloseCalls`.
+    """
+    size = calls["slopes"].shape[1]
+    descent, stretch = np.zeros((2, size))
+    curvature, change = np.zeros((2, size, size))
+    sound = np.isfinite(calls["slopes"]).all(axis=1)
+    for level in np.unique(calls["levels"][sound]):
+        rows = sound & (calls["levels"] == level)
+        gaps, slopes, nearness = (calls[name][rows] for name in ("gaps", "slopes", "nearness"))
+        # Positions come up as often as their risk is high. This is then the difference of the two
+        # risks, as a share of their mean.
+        risks = 2 * np.tanh(calls["risks"][rows] / 2)
+        per_gap = nearness * gaps / ((nearness * gaps) @ gaps or 1)
+        scaling, risk_a_gap = per_gap @ slopes, max(per_gap @ risks, _LEAST_RISK_A_GAP)
+        slopes = slopes - np.outer(gaps, scaling)
+        squares = (slopes.T * nearness) @ slopes
+        descent += 2 * (nearness * risks) @ slopes / positions
+        curvature += 2 * risk_a_gap * squares / positions
+        stretch += scaling * rows.sum() / sound.sum()
+        change += squares / calls["nearness"].sum()
+    return Slope(descent, curvature, stretch, change)
+
+
+def newton_step(slope: Slope) -> Floats:
+    curvature = slope.curvature + _ANCHOR * np.outer(slope.stretch, slope.stretch)
+    curvature += np.diag(_RIDGE + _RELATIVE_RIDGE * slope.curvature.diagonal())
+    step = np.linalg.solve(curvature, slope.descent)
+    step /= max(np.sqrt(abs(step @ slope.change @ step)) / _MOST_CHANGE, 1)
+    return np.asarray(step.clip(-_MOST_STEPS, _MOST_STEPS))
+
+
+def imitation(terms: Floats, values: Floats, start: Floats) -> Floats:
+    """The factors of the `terms` which, added to the `start`, rank moves most like `values`.
+
+    All have a row for each position and a column for each move. The better moves weigh more.
+    """
+    gaps = values - values.min(axis=1, keepdims=True)
+    weights = (1 + gaps / (np.median(gaps) or 1)) ** -2
+    shares = weights / weights.sum(axis=1, keepdims=True)
+
+    def centred(each: Floats) -> Floats:
+        means = np.einsum("pm,pm...->p...", shares, each)[:, np.newaxis]
+        return np.einsum("pm,pm...->pm...", np.sqrt(weights), each - means)  # type: ignore[no-any-return]
+
+    design = centred(terms).reshape(-1, terms.shape[-1])
+    sizes = np.linalg.norm(design, axis=0).clip(1e-300)
+    factors = np.linalg.lstsq(design / sizes, centred(values - start).ravel(), rcond=1e-3)[0]
+    return np.asarray(factors / sizes)
