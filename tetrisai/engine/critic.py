@@ -18,7 +18,6 @@ from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
 
 LEVELS = 8  # of risk, each with as many positions, since gaps grow as a board fills
-CLOSE = 0.5  # of the mean gap between the two best moves: a rival this near makes a close call
 ROLLOUT = 4  # pieces; longer ones add more noise than they take away error
 FADING = 0.95  # of each later piece's miss
 _SPACING = 2  # pieces from one position to the next
@@ -35,7 +34,7 @@ class CloseCalls(NamedTuple):
 
     levels: NDArray[np.intp]
     gaps: Floats
-    nearness: Floats  # from 1 for a tie to 0 for a gap of `CLOSE`
+    nearness: Floats  # from 1 for a tie to 0 for the widest gap
     slopes: Floats  # what each nudge adds to the gap
     risks: Floats  # how much higher the rival's log risk is
 
@@ -63,14 +62,17 @@ class Critic:
         return Positions(*(np.concatenate(each)[:count] for each in zip(*found, strict=True)))
 
     def close_calls(
-        self, positions: Positions, rivals: Rivals, nudges: Mapping[str, float]
+        self, positions: Positions, rivals: Rivals, close: float, nudges: Mapping[str, float]
     ) -> CloseCalls:
-        """`rivals` are the student's moves in those positions. The player may stand in for it."""
+        """`rivals` are the student's moves in those positions. The player may stand in for it.
+
+        A call is close if its gap is under `close` times the mean gap between the two best moves.
+        """
         ranks = positions.games["value"].argsort(kind="stable").argsort()
         levels = ranks * LEVELS // len(ranks)
         seconds = rivals.gaps[:, 1]
         scales = np.array([_mean_gap(seconds[levels == level]) for level in range(LEVELS)])
-        is_close = rivals.gaps < CLOSE * scales[levels, np.newaxis]
+        is_close = rivals.gaps < close * scales[levels, np.newaxis]
         rows = np.flatnonzero(is_close[:, 1])
         rivals, levels = rivals.only(is_close).rows(rows), levels[rows]
 
@@ -80,7 +82,7 @@ class Critic:
         pair, scale = (row, rival + 1), scales[levels[row]]
         slopes = (changes[pair] - changes[row, 0]) / scale[:, np.newaxis]
         gaps = rivals.gaps[pair] / scale
-        return CloseCalls(levels[row], gaps, 1 - gaps / CLOSE, slopes, risks[pair] - risks[row, 0])
+        return CloseCalls(levels[row], gaps, 1 - gaps / close, slopes, risks[pair] - risks[row, 0])
 
     def risks(self, rivals: Rivals, bags: NDArray[np.int64]) -> Floats:
         """The log risk of each move: its value, mended by the misses of the next few pieces.

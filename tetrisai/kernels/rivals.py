@@ -47,9 +47,11 @@ def value_moves(
         decide_on(rules, lister, ply, boards[number], (-1 << QUEUE_BITS) | pieces[number])
         for batch in range(ply.batches):
             ply.legal[batch] = 0
+        ply.batches = 0
         for move in moves[number]:
             if move >= 0:
                 ply.legal[move // LANES] |= 1 << (move % LANES)
+                ply.batches = max(ply.batches, move // LANES + 1)
         for place in range(len(policies)):
             policy = struct_at(policies[place], lister)
             call(policy.score, policy.scorer, rules, ply)

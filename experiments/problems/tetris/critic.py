@@ -31,6 +31,9 @@ _POSITIONS = 6144  # of a survey
 _LESSON_SHARE = 4  # a lesson has so many times fewer
 _ROUNDS_TO_DOUBLE = 12  # the surveys of a round: early ones need only the direction
 _MOST_DOUBLINGS = 7
+# The gap that makes a close call, in mean gaps. At first it is wide, since a weight that is far too
+# large makes none of its decisions close.
+_WIDE, _CLOSE = 4.0, 0.5
 _NUDGE = 1e-3  # of a step
 _HOPELESS = 2  # times the regret that a lesson would leave
 
@@ -82,7 +85,8 @@ class TetrisCritic(Critic):
             return [(Refit(setting, seed, _FIRST_BACKUPS), student)]
         seeds = range(seed + 1, seed + 1 + _surveys(number))
         jobs: list[Job] = [Refit(setting, seed, _BACKUPS)]
-        jobs += [Survey(setting.to_survey(), each, self._positions, nudges) for each in seeds]
+        close, frozen = max(_WIDE / 2 ** ((number - 2) / 3), _CLOSE), setting.to_survey()
+        jobs += [Survey(frozen, each, self._positions, close, nudges) for each in seeds]
         return [(job, student) for job in jobs]
 
     def join(self, state: Arrays | None, number: int, results: list[Any]) -> tuple[Arrays, Sums]:

@@ -104,6 +104,7 @@ class Survey(NamedTuple):
     setting: Setting
     seed: int
     positions: int
+    close: float
     nudges: Mapping[str, float]
 
     def run(self, problem: Problem, candidate: Candidate) -> Arrays:
@@ -117,7 +118,7 @@ class Survey(NamedTuple):
         count = _RIVALS if stand_in is None else _IMITATED
         rivals = Rivals.of(ranker, positions.boards, positions.games["piece"], count)
         best = rivals.only(np.arange(count) < _RIVALS)
-        calls = critic.close_calls(positions, best, self.nudges)._asdict()
+        calls = critic.close_calls(positions, best, self.close, self.nudges)._asdict()
         if stand_in is None:
             return calls
         return {**calls, **_sound({"equities": rivals.equities, "features": _features(rivals)})}
