@@ -4,6 +4,7 @@ A *gap* is how far a move's equity is behind the best move's, and its *slopes* a
 changes along each axis of the search.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ _RIDGE, _RELATIVE_RIDGE = 1e-5, 1e-4  # they hold the weights that hardly any de
 _ANCHOR = 0.003  # holds the scale of the equities, which changes no decision
 _LEAST_RISK_A_GAP = 0.1  # for a poor player it may seem to be nothing, or less
 _MOST_CHANGE = 0.4  # of the close gaps in a round, as a root mean square, in mean gaps
+_RATE = 0.8  # of Newton's step
 _MOST_STEPS = 2.0  # along any axis in a round, since the slopes hold only nearby
 
 
@@ -53,12 +55,17 @@ def slope_at(calls: Arrays, positions: int) -> Slope:
     return Slope(descent, curvature, stretch, change)
 
 
-def newton_step(slope: Slope) -> Floats:
+def newton_step(slope: Slope, low: Floats, high: Floats) -> Floats:
+    """The best step within those bounds. Weights offset each other, so none is cut short alone."""
+    from scipy import linalg, optimize  # which checking a config need not wait for
+
     curvature = slope.curvature + _ANCHOR * np.outer(slope.stretch, slope.stretch)
     curvature += np.diag(_RIDGE + _RELATIVE_RIDGE * slope.curvature.diagonal())
-    step = np.linalg.solve(curvature, slope.descent)
-    step /= max(np.sqrt(abs(step @ slope.change @ step)) / _MOST_CHANGE, 1)
-    return np.asarray(step.clip(-_MOST_STEPS, _MOST_STEPS))
+    root = linalg.cholesky(curvature)
+    target = linalg.solve_triangular(root, _RATE * slope.descent, trans="T")
+    bounds = np.maximum(low, -_MOST_STEPS), np.minimum(high, _MOST_STEPS)
+    step: Floats = optimize.lsq_linear(root, target, bounds, "bvls").x
+    return step / max(math.sqrt(abs(step @ slope.change @ step)) / _MOST_CHANGE, 1)
 
 
 def imitation(terms: Floats, values: Floats, start: Floats) -> Floats:

@@ -16,7 +16,8 @@ from experiments.study.requests import Fit, Steps
 CRITIC = "critic"
 _MARKS = (1 / 8, 1 / 4, 1 / 2)  # shares of the budget, at which the result so far plays
 _LENGTHS = (2, 4, 8)  # of a check, in candidates' budgets, while a rival trails but may be better
-_LEAST_SEARCH = 0.1  # of the budget
+_LEAST_SEARCH, _LEAST_CONFIRMATION = 0.1, 0.125  # of the budget; the second for each finalist
+_TO_BE_SURE = 2  # times the work that would prove a gain as large as it looks
 
 
 class Criticism:
@@ -29,7 +30,7 @@ class Criticism:
         self._measurer, self._standing, self._plan = measurer, measurer.standing, measurer.plan
         self._critic, self._start = critic, self._standing.stage.start
         self._race, self._work_before = len(self._standing.races), measurer.work
-        self._rounds, self._has_failed = 0, False
+        self._rounds, self._has_failed, self._length = 0, False, 1
         self._untuned: list[Axis] = []
 
     def run(self) -> Steps[None]:
@@ -101,17 +102,23 @@ class Criticism:
         yield from self._conclude(found if is_ahead else start, self._start)
 
     def _conclude(self, leader: str, start: str) -> Steps[None]:
-        table = yield from self._play([leader, start], _LENGTHS[0])
+        plan, stage = self._plan, self._standing.stage
+        table = yield from self._play([leader, start], self._length)
         self._record(table, leader)
         if len(table) > 1 and not table["dropped"].any():
-            size_confirmation(self._standing, table, _LENGTHS[0] * self._plan.candidate_budget)
+            work = self._length * plan.candidate_budget
+            size_confirmation(self._standing, table, work)
+            # The gain is often plain to see, and then a long test would cost more than the search.
+            enough = self._measurer.noise.growth_to_settle(table) * work
+            enough = max(_TO_BE_SURE * enough, _LEAST_CONFIRMATION * plan.auto_budget)
+            stage.needed = round(min(stage.needed or plan.auto_budget, enough))
 
     def _is_ahead(self, rival: str, other: str) -> Steps[bool]:
         """A rival that trails plays on while it may be the better. With no loss, none trails."""
         if self._standing.players[rival].digest == self._standing.players[other].digest:
             return False
         for length in _LENGTHS:
-            table = yield from self._play([rival, other], length)
+            table, self._length = (yield from self._play([rival, other], length)), length
             if table["dropped"].any():
                 return not table["dropped"][rival]
             if not (gain := self._gain(table))["gain"] <= 0 or gain["high"] < 0:

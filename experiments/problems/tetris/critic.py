@@ -129,9 +129,10 @@ class TetrisCritic(Critic):
         found = {name: np.concatenate([each[name] for each in surveys]) for name in surveys[0]}
         found["slopes"] = found["slopes"] * ~state["held"] / self._inwards(state["point"])
         slope = slope_at(found, self._positions * len(surveys))
-        curvature = (slope.curvature + state.get("curvature", slope.curvature)) / 2
-        step = newton_step(slope._replace(curvature=curvature))
-        moved = {"point": self.space.clip(state["point"] + step), "curvature": curvature}
+        point = state["point"]
+        moved = {
+            "point": point + newton_step(slope, self.space.low - point, self.space.high - point)
+        }
         if self._stands_in and len(found["equities"]):
             moved["stand_in"] = _stand_in(found["features"], found["equities"])
         return moved
