@@ -12,7 +12,10 @@ import numpy as np
 from experiments.core.problem import Arrays
 from experiments.search.axes import Floats
 
-_RIDGE, _RELATIVE_RIDGE = 1e-5, 1e-4  # they hold the weights that hardly any decision tells of
+_RIDGE, _RELATIVE_RIDGE = 1e-5, 1e-4  # they hold the directions that change no decision
+# A weight that bears on this many calls goes half of its way, and one on fewer hardly moves. By
+# chance alone, the price of a deep shaft could otherwise fall until the player digs them.
+_FEW_CALLS = 20
 _ANCHOR = 0.003  # holds the scale of the equities, which changes no decision
 _LEAST_RISK_A_GAP = 0.1  # for a poor player it may seem to be nothing, or less
 _MOST_CHANGE = 0.4  # of the close gaps in a round, as a root mean square, in mean gaps
@@ -27,6 +30,7 @@ class Slope(NamedTuple):
     curvature: Floats
     stretch: Floats  # the slopes of a mere change of scale
     change: Floats  # the mean square of what a move does to the close gaps, as a quadratic form
+    calls: Floats  # how many each weight bears on, in effect
 
 
 def slope_at(calls: Arrays, positions: int) -> Slope:
@@ -52,7 +56,9 @@ def slope_at(calls: Arrays, positions: int) -> Slope:
         curvature += 2 * risk_a_gap * squares / positions
         stretch += scaling * rows.sum() / sound.sum()
         change += squares / calls["nearness"].sum()
-    return Slope(descent, curvature, stretch, change)
+    sizes = calls["slopes"][sound] ** 2
+    counts = sizes.sum(axis=0) ** 2 / (sizes**2).sum(axis=0).clip(1e-300)
+    return Slope(descent, curvature, stretch, change, counts.clip(1))
 
 
 def newton_step(slope: Slope, low: Floats, high: Floats) -> Floats:
@@ -60,7 +66,8 @@ def newton_step(slope: Slope, low: Floats, high: Floats) -> Floats:
     from scipy import linalg, optimize  # which checking a config need not wait for
 
     curvature = slope.curvature + _ANCHOR * np.outer(slope.stretch, slope.stretch)
-    curvature += np.diag(_RIDGE + _RELATIVE_RIDGE * slope.curvature.diagonal())
+    doubt = _RELATIVE_RIDGE + (_FEW_CALLS / slope.calls) ** 2
+    curvature += np.diag(_RIDGE + doubt * slope.curvature.diagonal())
     root = linalg.cholesky(curvature)
     target = linalg.solve_triangular(root, _RATE * slope.descent, trans="T")
     bounds = np.maximum(low, -_MOST_STEPS), np.minimum(high, _MOST_STEPS)
