@@ -32,9 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tuners").add_argument
     tasks = [*tuners.TASKS, *function_race.TASKS]
     add("--tasks", nargs="+", choices=tasks, default=tasks)
-    add("--tuners", nargs="+", choices=tuners.TUNERS, default=list(tuners.TUNERS))
+    entrants = [*dict.fromkeys([*tuners.TUNERS, *function_race.TUNERS])]
+    add("--tuners", nargs="+", choices=entrants, default=entrants)
     add("--seeds", type=int, default=5, help="runs of each tuner on each task")
-    add("--pieces", type=int, default=tuners.PIECES, help="for each run of Tetris")
+    add("--seconds", type=float, default=tuners.SECONDS, help="of CPU, for each run of Tetris")
     add("--calls", type=int, nargs="+", default=function_race.CALLS, help="of a test function")
 
 
@@ -50,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _tuners(options: argparse.Namespace) -> None:
-    for race, budget in ((tuners, options.pieces), (function_race, options.calls)):
+    for race, budget in ((tuners, options.seconds), (function_race, options.calls)):
         tasks = [task for task in options.tasks if task in race.TASKS]
         entrants = [tuner for tuner in options.tuners if tuner in race.TUNERS]
         results = []

@@ -1,9 +1,10 @@
-"""Races `method: auto` against other tuners, each with the same number of pieces.
+"""Races our critic and our search against other tuners, each with the same CPU time.
 
 The peers are an extra: `pip install ".[race]"`.
 """
 
 import math
+import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import count
@@ -21,9 +22,10 @@ from experiments.core.problem import Candidate
 from experiments.search.axes import Floats, candidate_at
 from experiments.search.space import Space
 
-PIECES = 5_000_000
+SECONDS = 5.0
+_PILOT = 3_000_000  # pieces for each second, until a tuner has been timed
 _REACH = 6  # default steps to each side of the start
-_GAMES = 1000  # that each result then plays, for its score
+_GAMES = 3000  # that each result then plays, for its score
 
 _DT = ["landing_height", "eroded_cells", "row_transitions", "column_transitions", "holes"]
 _DT += ["cumulative_wells_triangular", "hole_depth", "rows_with_holes", "pattern_diversity"]
@@ -31,32 +33,40 @@ _DELLACHERIE = dict(zip(_DT, (-1, 1, -1, -1, -4, -1, 0, 0, 0), strict=True))
 _TENGSTRAND = ["height_0", "height_1", "height_decay", "hollow_1", "hollow_2", "altitude"]
 _TENGSTRAND += ["area_width_1", "area_width_2", "area_width_3", "area_height_1", "area_height_2"]
 
-# A game with its start, and the parameters to tune. The recipe was chosen on the first three.
+# A game with its start, and the parameters to tune. The recipes were chosen on the first three.
 TASKS: Mapping[str, tuple[dict[str, Any], list[str]]] = {
     "zeros": ({"board": "10x8", "evaluator": "dt10", "weights": dict.fromkeys(_DT, 0)}, ["*"]),
     "dellacherie": ({"board": "10x8", "evaluator": "dt10", "weights": _DELLACHERIE}, ["*"]),
     "tengstrand": ({"board": "10x8", "evaluator": "tengstrand-1.3"}, [*_TENGSTRAND, "dead_factor"]),
     "lee": ({"board": "8x12", "evaluator": "lee"}, ["*"]),
     "bcts": ({"board": "7x9", "evaluator": "bcts", "generator": "bag"}, ["*"]),
-    "dt10": ({"board": "10x8", "evaluator": "dt10"}, ["*"]),
+    "el-tetris": ({"board": "12x7", "evaluator": "el-tetris", "rules": "basic"}, ["*"]),
+    "blog": ({"board": "9x10", "evaluator": "tengstrand-2011", "rules": "atari"}, ["*"]),
 }
 
 
-def race(tasks: list[str], tuners: list[str], seeds: int, pieces: int) -> Iterator[dict[str, Any]]:
-    """The lines per game of each tuner's result, on fresh games."""
+def race(
+    tasks: list[str], tuners: list[str], seeds: int, seconds: float
+) -> Iterator[dict[str, Any]]:
+    """The lines per game of each tuner's result, on fresh games. Each run sizes the next one."""
     for task in tasks:
         problem, names = TASKS[task]
         game = {"problem": problem, "measure": {"estimator": "count"}}
         plan = config.load(game | {"search": {"method": "auto", "parameters": names}}).plan
         for tuner in tuners:
-            for seed in range(1, seeds + 1):
-                result = TUNERS[tuner](plan, problem, seed, pieces)
-                yield {
-                    "task": task,
-                    "tuner": tuner,
-                    "seed": seed,
-                    "score": _score(plan, result, seed),
-                }
+            pieces = round(_PILOT * seconds)
+            for seed in range(-1, seeds + 1):  # the first compiles, and the second is timed
+                result, spent = _timed(TUNERS[tuner], plan, problem, abs(seed), pieces)
+                if seed > 0:
+                    run = {"task": task, "tuner": tuner, "seed": seed, "seconds": round(spent, 1)}
+                    yield run | {"score": _score(plan, result, seed)}
+                if seed >= 0:
+                    pieces = round(pieces * seconds / max(spent, seconds / 100))
+
+
+def _timed(tuner: Callable[..., Candidate], *arguments: object) -> tuple[Candidate, float]:
+    started = time.process_time()
+    return tuner(*arguments), time.process_time() - started
 
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
@@ -72,36 +82,22 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
     table[f"against {tuners[0]}"] = (
         lead.map("{:+.0%}".format) + doubt.map(" ± {:.1%}".format)
     ).iloc[1:]
+    table["CPU s"] = results.groupby("tuner")["seconds"].mean().round(1)
     return table.fillna("").reset_index()
 
 
-def _ours(
-    search: Callable[[Plan, int], dict[str, Any]],
-    plan: Plan,
-    problem: object,
-    seed: int,
-    pieces: int,
-) -> Candidate:
+def _ours(method: str, plan: Plan, problem: object, seed: int, pieces: int) -> Candidate:
     """The leader of a real study, which is spared its confirmation."""
     space, bounds = Space(plan.axes, 1), {}
     ends = space.weights(np.outer([-_REACH, _REACH], np.ones(space.dimensions)))
     for axis, low, high in zip(plan.axes, *ends, strict=True):
         (parameter,) = plan.problem.parameters(axis.name)
         bounds[axis.name] = {"min": low, "max": high, "step": parameter.step}
-    keys = search(plan, pieces) | {"search.parameters": bounds, "measure.confirm_pieces": 1}
-    study = config.load({"seed": seed, "problem": problem}, keys).plan
+    search = {"method": method, "budget": pieces, "parameters": bounds}
+    keys = {"seed": seed, "problem": problem, "measure": {"confirm_pieces": 1}, "search": search}
+    study = config.load(keys).plan
     findings = conduct(study)
     return findings.players[findings.candidates["name"][0]]
-
-
-def _auto(plan: Plan, pieces: int) -> dict[str, Any]:
-    return {"search.method": "auto", "search.budget": pieces}
-
-
-def _cma_by_hand(plan: Plan, pieces: int) -> dict[str, Any]:
-    size = pieces // (24 * 20) - plan.problem.block_settings["warm_up"]
-    measure = {"estimator": "count", "pieces": size, "block_pieces": size}
-    return {"search.method": "cma_es", "measure": measure}
 
 
 def _theirs(
@@ -131,8 +127,8 @@ def _score(plan: Plan, candidate: Candidate, seed: int) -> float:
 
 
 TUNERS: Mapping[str, Callable[[Plan, object, int, int], Candidate]] = {
-    "auto": partial(_ours, _auto),
-    "cma_es": partial(_ours, _cma_by_hand),
+    "critic": partial(_ours, "critic"),
+    "black_box": partial(_ours, "black_box"),
     "optuna-tpe": partial(_theirs, peers.optuna_tpe, 200),
     "optuna-cma": partial(_theirs, peers.optuna_cma, 480),
     "nevergrad": partial(_theirs, peers.nevergrad, 480),

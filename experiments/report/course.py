@@ -54,7 +54,7 @@ def progress(view: View) -> Chart | None:
         hover = [[f"Median: {formatting.number(median)}"] for median in medians]
         series[-1] = replace(series[-1], name=key[0])
         series.append(Series(steps, medians, SERIES[1], key[1], hover, width=1.5))
-    step, subject = ("generation", "mean") if is_optimised else ("round", "leader")
+    step, subject = (_step_of(view), "mean") if is_optimised else ("round", "leader")
     note = f"The score of the {subject} after each {step}"
     note += "." if all(drawn) else ", if it played enough for an estimate."
     panel = Panel(replace(across, title=formatting.capitalised(step)), up, series, view.baseline)
@@ -74,11 +74,16 @@ def paths(view: View, *wanted: str) -> Chart | None:
         up, (start, *places) = axes.value_axis(values, log=parameters[name]["log"])
         across, steps = axes.value_axis([row["step"] for row in rows])
         dots = [("circle", 6.0)] * (len(rows) == 1)
-        path = Series(steps, places, ACCENT, name, "generations", width=2, dots=dots)
+        path = Series(steps, places, ACCENT, name, f"{_step_of(view)}s", width=2, dots=dots)
         across, up = replace(across, name=label), replace(up, grid=True)
         panels.append(Panel(across, up, [path], Estimate(start, start, start)))
-    note = "The optimiser's mean over the generations. The dashed line is the baseline's value."
+    note = f"The mean after each {_step_of(view)}. The dashed line is the baseline's value."
     return Chart("Paths of the weights", note + left_out, panels, 160, columns=4)
+
+
+def _step_of(view: View) -> str:
+    """A critic makes rounds. A search that takes over counts on from them."""
+    return "round" if view.history[0]["stage"] == "critic" else "generation"
 
 
 def _means(view: View) -> list[str]:
@@ -172,4 +177,5 @@ def spending(view: View) -> Chart | None:
     across = Axis(0, 1.05 * max(by_line), formatting.capitalised(unit), grid=True)
     panel, key = Panel(across, axes.name_axis(names), series), [bars.name for bars in series]
     note = f"{formatting.count(whole, unit)} in all, by candidate and by purpose."
+    note += " A critic's own work comes on top." * any(r["stage"] == "critic" for r in view.history)
     return Chart(f"Where the {unit} were spent", note, [panel], 60 + 27 * len(names), key)

@@ -36,6 +36,8 @@ def print_summary(run: "Results", console: Console | None = None, *, whole: bool
     say(console)
     written = [f"{name} ({what})" for name, what in _FILES.items() if (run.path / name).exists()]
     say(console, f"Results in {run.path}" + f": {', '.join(written)}" * bool(written))
+    if not whole:
+        say(console, "`tetrisai report` with that folder prints the rest.", "dim")
 
 
 def _print_answer(view: View, console: Console) -> None:

@@ -9,7 +9,7 @@ from experiments.sweep import main
 INLINE = ["--backend", "inline"]
 
 
-def test_a_sweep_ends_with_a_ranking_the_best_values_and_a_verdict(write_config, capsys):
+def test_a_sweep_ends_with_one_screen_that_gives_its_gain_once(write_config, capsys):
     assert main([write_config(), *INLINE]) == 0
     out, err = capsys.readouterr()
     run = experiments.load("results/c")
@@ -19,8 +19,12 @@ def test_a_sweep_ends_with_a_ranking_the_best_values_and_a_verdict(write_config,
         "baseline",
         "a=0",
     ]
-    assert ["a", "1", "2", "2"] in [row[:4] for row in rows]
     assert run.verdict.text in out
+    assert "a=2 (was 1)" in out
+    assert len(rows) <= 24
+    assert [line for line in out.splitlines() if "+" in line] == [run.verdict.text]
+    assert "best.yaml" in out
+    assert "tetrisai report" in out
     assert "c: 100%" in err
     assert "leader: a=2" in err
     assert "\x1b" not in out + err

@@ -71,7 +71,7 @@ def test_a_long_ranking_keeps_the_baseline_and_fits_a_narrow_screen(run_toy):
     screen = io.StringIO()
     print_summary(run_toy(search, measure={"pieces": 4000}), Console(file=screen, width=60))
     rows = [line.split() for line in screen.getvalue().splitlines() if line[:2].strip().isdigit()]
-    assert [row[0] for row in rows] == [*map(str, range(1, 26)), "31"]
+    assert [row[0] for row in rows] == [*map(str, range(1, 6)), "31"]
     assert rows[-1][1] == "baseline"
     assert all(row[4] == "to" for row in rows)  # no interval is folded
     assert "all 31 candidates" in screen.getvalue()

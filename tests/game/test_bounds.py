@@ -58,6 +58,15 @@ def go_to_the_limits():
     problem = config.load({"problem": {"board": "16x60", "evaluator": "dt20"}}).plan.problem
     problem.fingerprint(problem.baseline)  # it splits
     problem.fingerprint(problem.fitter({}).sample())  # it fits tables, and plays them
+    search = {"method": "critic", "parameters": ["holes"]}
+    critic = config.load(
+        {"problem": {"board": "16x60", "evaluator": "dt20"}, "search": search}
+    ).plan.critic
+    ((lesson, student),) = critic.jobs(None, 0, 1)
+    state, _ = critic.join(None, 0, [lesson._replace(backups=1).run(problem, student)])
+    refit, survey = (job for job, _ in critic.jobs(state, 2, 1))
+    refit._replace(backups=1).run(problem, student)
+    survey._replace(positions=256).run(problem, student)
 
 
 def test_no_kernel_reaches_outside_its_tables():

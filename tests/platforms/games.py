@@ -36,6 +36,18 @@ def fit():
     return problem.fitter({}).sample().digest
 
 
+def critic():
+    """The close calls of its first survey, and the tables beside them."""
+    problem = {"evaluator": "tengstrand-1.4.1", "board": "10x8", "generator": "bag"}
+    plan = load(
+        {"problem": problem, "search": {"method": "critic", "parameters": ["altitude"]}}
+    ).plan
+    ((lesson, student),) = plan.critic.jobs(None, 0, 1)
+    state, _ = plan.critic.join(None, 0, [lesson._replace(backups=1).run(plan.problem, student)])
+    found = [job.run(plan.problem, each) for job, each in plan.critic.jobs(state, 2, 1)]
+    return [hashlib.sha256(each.tobytes()).hexdigest() for part in found for each in part.values()]
+
+
 def environment():
     from tetrisai.env import VectorEnv
 
@@ -66,6 +78,7 @@ CASES = {
     "network": partial(classic, network, pieces=2000, features="dt10", batch=True),
     "environment": environment,
     "fit": fit,
+    "critic": critic,
     "splitting": partial(classic, "tengstrand-1.4.1", "10x14", "splitting"),
     "wide-words": partial(classic, "dt10", "12x8"),
     "modern": modern,

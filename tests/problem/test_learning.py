@@ -12,9 +12,10 @@ from tests.game.naive_evaluators import board_features
 from tests.problem.helpers import problem_of
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.danger import DANGER
-from tetrisai.engine.learning import Learning
+from tetrisai.engine.learning import MARGIN, PLAUSIBLE, Learning
 from tetrisai.evaluators.tables import UNIT, Recipe
-from tetrisai.kernels.learning import GAMES, MARGIN, PLAUSIBLE, RIVALS
+from tetrisai.kernels.learning import GAMES, RIVALS
+from tetrisai.pieces import Supply
 from tetrisai.rules import RuleSet
 
 SIZE = (10, 6)
@@ -54,7 +55,7 @@ def misses(tables, board, piece, rules):
 @pytest.mark.parametrize("name", ["drop", "analyzer"])
 def test_a_round_backs_up_what_the_naive_version_does(name, monkeypatch):
     rules = RuleSet.named(name)
-    trained = Learning(rules, SIZE, Recipe(), 1, None)
+    trained = Learning(rules, SIZE, Recipe(), Supply(seed=1), None)
     trained.learn(1)
     state, tables = trained.state(), trained.evaluator().tables
     some = np.arange(GAMES) % 12
@@ -69,7 +70,7 @@ def test_a_round_backs_up_what_the_naive_version_does(name, monkeypatch):
     expected = np.concatenate([found[game] for game in some])
 
     monkeypatch.setattr("tetrisai.engine.learning._ROUNDS_A_CALL", 1)
-    frozen = Learning(rules, SIZE, Recipe(first_rate=1e-30, last_rate=1e-30), 1, state)
+    frozen = Learning(rules, SIZE, Recipe(first_rate=1e-30, last_rate=1e-30), Supply(seed=1), state)
     error = frozen.learn(1)
 
     assert frozen.backups == len(expected) > GAMES

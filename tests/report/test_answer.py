@@ -24,7 +24,7 @@ RELEASED = Path(__file__).parents[1] / "runner" / "formats" / "1"
 
 def printed(run):
     screen = io.StringIO()
-    print_summary(run, Console(file=screen, width=200))
+    print_summary(run, Console(file=screen, width=200), whole=True)
     return screen.getvalue()
 
 
@@ -32,9 +32,10 @@ def test_the_weights_to_use_come_first():
     run = experiments.load(RELEASED / "design")
     opening = printed(run).split("Ranking")[0]
     first_screen = unescape(render_report(run).split("<nav")[0])
-    for words in ("Use 'altitude=3'.", "tengstrand-", "best.yaml", "altitude=3 (was ", "proven"):
+    for words in ("Use 'altitude=3'.", "tengstrand-", "altitude=3 (was ", "on fresh seeds"):
         assert words in opening
         assert words in first_screen
+    assert "best.yaml" in first_screen
     assert run.best_weights["altitude"] == 3
 
 

@@ -16,7 +16,8 @@ import pandas as pd
 import pytest
 
 import experiments
-from experiments.core.jobs import AdvanceFit, PlayBlock
+from experiments.core.chains import AdvanceFit
+from experiments.core.jobs import PlayBlock
 from experiments.problems.tetris import TetrisProblem
 from experiments.report.page import render_report
 from experiments.search.space import Space

@@ -12,9 +12,9 @@ from tetrisai.engine.danger import danger_engine
 from tetrisai.evaluators.tables import FEATURES, UNIT, Recipe, Tables, feature_axes, shape_of
 from tetrisai.jit.structs import address_of
 from tetrisai.kernels.backups import Backups, back_up
-from tetrisai.kernels.layout import Ply
+from tetrisai.kernels.layout import PIECES, Ply
 from tetrisai.kernels.learning import SQUARES, WEIGHT, Training, learn
-from tetrisai.pieces import LETTERS, Supply
+from tetrisai.pieces import Supply
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
@@ -62,8 +62,7 @@ class Learning:
             self._ranking.address,
         )
         training.margin = np.inf if student else MARGIN
-        pieces = [*map(LETTERS.index, "SZ" if supply.generator == "sz" else LETTERS)]
-        training.pieces[:], training.bags[:] = pieces[0], sum(1 << piece for piece in pieces)
+        training.bags[:] = (1 << PIECES) - 1
         weights = np.concatenate([[0], *(table.ravel() for table in guess.values())])
         self._entries = training.entries[: len(weights)]
         self._entries[:, WEIGHT] = weights

@@ -79,9 +79,7 @@ def deal_by_bits(dealer: Dealer, bits: int, preview: int, bag: int) -> tuple[int
 
 @step
 def bag_after(dealer: Dealer, bag: int, piece: int) -> int:
-    """A bit for each piece that may come after this one. A `bag` of 0 starts a game."""
-    if dealer.kind == SZ:
-        return 3 << _S
+    """A bit for each piece that may follow, from a bag or uniformly. A `bag` of 0 starts a game."""
     return (bag & ~(1 << piece) if dealer.kind == BAG else 0) or ones(PIECES)
 
 

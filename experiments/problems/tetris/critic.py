@@ -143,6 +143,8 @@ def _check(arena: Arena, student: Strategy, weights: int) -> None:
         raise InputError(f"a critic knows the risk of losing, and not {arena.measure.metric}")
     if student.known_pieces > 1 or student.depth > 1:
         raise InputError("a critic judges a player that has no preview and no lookahead")
+    if arena.supply.generator == "sz":
+        raise InputError("a critic does worse than a search on S and Z alone")
     if any(arena.start.rows):
         raise InputError("a critic's games start from an empty board")
     if weights > _MOST_WEIGHTS:
