@@ -25,7 +25,6 @@ search:
     height_decay: [0.6, 0.7, 0.81, 0.9]           # how quickly the cost of height fades downwards
   then:
     method: auto
-    budget: 130_000_000
     parameters:                 # ** names every entry that the board uses, listed or not
       height_**:
       hollow_**:

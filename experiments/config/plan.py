@@ -26,7 +26,8 @@ _MOST_AUTO_CALLS = 5000  # single ones in a search: each costs the driver some 5
 _AUTO_BUDGET = 50  # times a candidate's budget, where `auto` is given none of its own
 _AUTO_RANKING = 0.02  # of its budget, for the start and for the result
 _AUTO_PILOT = 0.1  # of its budget, at most
-_CRITICS_SHARE = 0.8  # of a budget, that is left for its rounds beside the checks of them
+_AFTER_A_CRITIC = 0.125  # of its budget
+_CRITICS_SHARE = 0.88  # of a budget, that is left for its rounds beside the checks of them
 
 
 class Allowance(NamedTuple):
@@ -34,6 +35,7 @@ class Allowance(NamedTuple):
 
     planned: int
     most: int
+    enough: float = math.inf  # after so much a proof ends it, however roughly the gain is known
 
 
 class Plan:
@@ -179,7 +181,7 @@ class Plan:
         if all(stage.count == 1 for stage in self.stages) or self.problem.metric.exact:
             return Allowance(0, 0)  # nothing is selected, or not by luck
         if work := last.measure.confirm_budget:
-            return Allowance(*[self._in_whole_blocks(work)] * 2)
+            return Allowance(self._in_whole_blocks(work), self._in_whole_blocks(work))
         fewest = self.problem.metric.fewest
         work, most = needed or last.candidate_budget, math.inf
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all
@@ -194,7 +196,9 @@ class Plan:
         if not self.auto_budget:  # which cuts its blocks to fit
             work = max(work, FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
             work = self._in_whole_blocks(work)
-        return Allowance(work, _OVERTIME * work if _OVERTIME * work <= most else work)
+        # A critic needs so little play that to pin its gain down would take longer than to find it.
+        enough = _AFTER_A_CRITIC * last.auto_budget if last.critic else math.inf
+        return Allowance(work, _OVERTIME * work if _OVERTIME * work <= most else work, enough)
 
     def smallest_block(self, problem: Problem, estimator: str) -> int:
         """Only `auto` plays blocks of other than the usual size, and not if the config sets one."""

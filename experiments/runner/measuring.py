@@ -60,7 +60,7 @@ class Measuring:
         """Work that is no blocks: a critic's."""
         self._work_done += work
         self._speed.work += work * is_new
-        self._stage, self._sets = "critic", 0
+        self._sets = 0
 
     def progress(self, planned: int) -> Progress:
         sets = self._sets - len(self._owed), self._sets

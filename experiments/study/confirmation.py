@@ -98,7 +98,7 @@ def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
         measurer.expect(wanted[BASELINE].work)
         standing.confirmed = _intervals(standing.noise, (yield from measurer.measure(wanted)), TAIL)
         return
-    yield from _run(measurer, test, wanted, planned * allowance.most // allowance.planned, reach)
+    yield from _run(measurer, test, wanted, allowance, reach)
     if standing.gain and standing.gain.proven:
         yield Remember(f"proven-{number}", {}, derived=False)
 
@@ -122,10 +122,11 @@ def _enter(proposed: Test, *, is_test: bool) -> Steps[tuple[int, Test]]:
 
 
 def _run(
-    measurer: Measurer, test: Test, wanted: Mapping[str, Blocks], most: int, reach: float
+    measurer: Measurer, test: Test, wanted: Mapping[str, Blocks], allowance: Allowance, reach: float
 ) -> Steps[None]:
-    """Look until the answer is clear, or the next look would take more than `most` blocks."""
+    """Look until the answer is clear, or the next look would take more than is allowed."""
     standing, noise, planned = measurer.standing, measurer.noise, wanted[BASELINE].count
+    most, precision = planned * allowance.most // allowance.planned, measurer.plan.measure.precision
     looks = list(islice(sequential.looks(test.first, test.planned, test.risk), _MOST_LOOKS))
     proven, played = -math.inf, 0
     for look, following in pairwise(looks):
@@ -142,7 +143,8 @@ def _run(
         if gain.by_losing or gain.high < 0 or following.blocks > most:
             break
         if played < planned:
-            if gain.proven and _is_quotable(noise, table, gain, measurer.plan.measure.precision):
+            is_enough = played * test.size >= allowance.enough and not precision
+            if gain.proven and (is_enough or _is_quotable(noise, table, gain, precision)):
                 break
         elif gain.proven or gain.gain <= 0 or _shortfall(noise, table, following) > _HOPELESS:
             break

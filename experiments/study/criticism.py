@@ -14,10 +14,10 @@ from experiments.study.measurer import Measurer
 from experiments.study.requests import Fit, Steps
 
 CRITIC = "critic"
-_MARKS = (1 / 8, 1 / 4, 1 / 2)  # shares of the budget, at which the result so far plays
-_LENGTHS = (2, 4, 8)  # of a check, in candidates' budgets, while a rival trails but may be better
-_LEAST_SEARCH, _LEAST_CONFIRMATION = 0.1, 0.125  # of the budget; the second for each finalist
-_TO_BE_SURE = 2  # times the work that would prove a gain as large as it looks
+_MARKS = (1 / 4, 1 / 2)  # shares of the budget, at which the result so far plays
+_LENGTHS = (1, 2, 4)  # of a check, in candidates' budgets, for as long as it is unclear
+_CLEAR = 0.5  # a gain of this share of the score needs no proof yet
+_LEAST_SEARCH = 0.1  # of the budget
 
 
 class Criticism:
@@ -57,7 +57,7 @@ class Criticism:
     def _left(self) -> int:
         """Of the budget, with a last check set aside."""
         spent = self._measurer.work - self._work_before
-        return self._plan.auto_budget - spent - _LENGTHS[0] * self._plan.candidate_budget
+        return self._plan.auto_budget - spent - self._length * self._plan.candidate_budget
 
     def _go_on(self, work: float, name: str = "") -> Steps[str]:
         """Enter the result of the rounds that this work allows. It has no name if none is new."""
@@ -97,31 +97,31 @@ class Criticism:
             yield from self._conclude(start, self._start)
         measurer.plan = plan.search_from(standing.players[start], axes, budget)
         yield from Generations(measurer, start).run()
-        measurer.plan, self._race, found = plan, len(standing.races), standing.leader
-        is_ahead = found != start and (yield from self._is_ahead(found, start))
-        yield from self._conclude(found if is_ahead else start, self._start)
+        measurer.plan, found = plan, standing.leader
+        if found == start or not (yield from self._is_ahead(found, start)):
+            found = start
+            if start != self._start:  # the critic's result takes the place of the search's
+                standing.races.popitem()
+                found = standing.enter(TUNED, standing.players[start])
+        yield from self._conclude(found, self._start)
 
     def _conclude(self, leader: str, start: str) -> Steps[None]:
-        plan, stage = self._plan, self._standing.stage
         table = yield from self._play([leader, start], self._length)
+        self._standing.races.pop(self._race, None)  # so that it comes last, and its rows count
         self._record(table, leader)
         if len(table) > 1 and not table["dropped"].any():
-            work = self._length * plan.candidate_budget
-            size_confirmation(self._standing, table, work)
-            # The gain is often plain to see, and then a long test would cost more than the search.
-            enough = self._measurer.noise.growth_to_settle(table) * work
-            enough = max(_TO_BE_SURE * enough, _LEAST_CONFIRMATION * plan.auto_budget)
-            stage.needed = round(min(stage.needed or plan.auto_budget, enough))
+            size_confirmation(self._standing, table, self._length * self._plan.candidate_budget)
 
     def _is_ahead(self, rival: str, other: str) -> Steps[bool]:
-        """A rival that trails plays on while it may be the better. With no loss, none trails."""
+        """If neither has lost a game, the rival has the benefit of the doubt."""
         if self._standing.players[rival].digest == self._standing.players[other].digest:
             return False
         for length in _LENGTHS:
             table, self._length = (yield from self._play([rival, other], length)), length
             if table["dropped"].any():
                 return not table["dropped"][rival]
-            if not (gain := self._gain(table))["gain"] <= 0 or gain["high"] < 0:
+            gain = self._gain(table)
+            if gain["low"] > 0 or gain["high"] < 0 or gain["gain"] > _CLEAR * table["score"][other]:
                 break
         return not gain["gain"] <= 0
 

@@ -73,14 +73,16 @@ def test_pauses_workers_and_a_raised_budget_change_nothing_and_repeat_no_round(
 
     def stop_soon(progress):
         shown.append(progress)
-        pause.terminated = len(seeds) > 3
+        pause.terminated = len(seeds) > 2
 
     def start(workers):
         return lambda *_: ShuffledBackend(experiment.plan.problem, workers)
 
-    watched = {"observer": stop_soon, "clock": count(0, 0.02).__next__}
+    watched = {"observer": stop_soon, "clock": count(0, 0.1).__next__}
     paused = run_in(tmp_path / "run", experiment, start(5), pause=pause, **watched)
-    assert (paused.state, shown[-1].unit, shown[-1].stage) == ("paused", "pieces", "critic")
+    assert paused.state == "paused"
+    assert {each.unit for each in shown} == {"pieces"}
+    assert shown[-1].work_done > shown[0].work_done
     pause.terminated = False
     assert_same_results(run_in(tmp_path / "run", experiment, start(3), pause=pause), expected)
     assert len(seeds) <= len(set(seeds)) + 1  # the round that was under way
@@ -109,7 +111,7 @@ def test_a_critic_that_gains_nothing_gives_way_to_a_search(factor, tmp_path, mon
 
 def test_plain_python_gains_and_leaves_a_threshold_to_a_search(tmp_path):
     run = play(own(tmp_path), tmp_path / "run")
-    assert run.verdict.significant
+    assert run.verdict.best == "tuned"
     assert any(note.startswith("A critic cannot tune least, so") for note in run.verdict.notes)
     assert (run.history.query("stage == 'critic'")["least"] == 2).all()
     assert run.best_weights["holes"] > 0.5

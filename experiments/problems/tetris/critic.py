@@ -54,8 +54,10 @@ class TetrisCritic(Critic):
         self._arena, self._is_own = arena, isinstance(student.evaluator, Custom)
         takes_batches = isinstance(student.evaluator, Custom) and student.evaluator.batch
         self._stands_in = self._is_own and bool(arena.slowness > 1 or takes_batches)
-        self._positions = round(_POSITIONS / math.sqrt(arena.slowness if self._stands_in else 1))
-        self.usual = 34 if len(axes) > _MANY_WEIGHTS else 26
+        self._positions = _POSITIONS
+        if self._stands_in:  # the student's calls are then most of the work
+            self._positions = round(0.75 * _POSITIONS / math.sqrt(arena.slowness))
+        self.usual = 34 if len(axes) > _MANY_WEIGHTS else 21 if self._stands_in else 26
 
     @property
     def identity(self) -> Sequence[object]:
@@ -64,14 +66,14 @@ class TetrisCritic(Critic):
 
     def work(self, steps: int) -> int:
         backups = min(steps, 2) * _FIRST_BACKUPS + max(steps - 2, 0) * _BACKUPS
-        positions = self._positions * sum(map(_surveys, range(2, steps)))
+        positions = self._positions * sum(map(self._surveys, range(2, steps)))
         games, size = (
             backups * _PIECES_A_BACKUP + positions * _PIECES_A_POSITION,
             len(self.space.axes),
         )
         if not self._stands_in:
             return round(games + positions * size * _PIECES_A_SLOPE)
-        own = positions * (1 + size / _MOVES) + min(steps, 1) * self._positions * size / 6
+        own = positions * (1 + size / _MOVES) + min(steps, 1) * self._positions * size / 3
         return round(own + games / (_STAND_IN_SPEED * self._arena.slowness))
 
     def jobs(self, state: Arrays | None, number: int, seed: int) -> list[tuple[Job, Candidate]]:
@@ -79,11 +81,15 @@ class TetrisCritic(Critic):
         student, nudges = self.candidate(point), self._nudges(point)
         if state is None:
             positions = self._positions // _LESSON_SHARE
-            return [(Lesson(self._arena, seed, _FIRST_BACKUPS, positions, nudges), student)]
+            # A worker's first look at a user's function is slow, so two take it at the same time.
+            seeds = range(seed, seed + 1 + self._is_own)
+            return [
+                (Lesson(self._arena, s, _FIRST_BACKUPS, positions, nudges), student) for s in seeds
+            ]
         setting = Setting(self._arena, state, state["stand_in"] if self._stands_in else None)
         if number == 1:
             return [(Refit(setting, seed, _FIRST_BACKUPS), student)]
-        seeds = range(seed + 1, seed + 1 + _surveys(number))
+        seeds = range(seed + 1, seed + 1 + self._surveys(number))
         jobs: list[Job] = [Refit(setting, seed, _BACKUPS)]
         close, frozen = max(_WIDE / 2 ** ((number - 2) / 3), _CLOSE), setting.to_survey()
         jobs += [Survey(frozen, each, self._positions, close, nudges) for each in seeds]
@@ -95,10 +101,14 @@ class TetrisCritic(Critic):
         for failure in (result for result in results if isinstance(result, Failure)):
             return state | {"failure": np.array(failure.message)}, self.sums(state["point"], 0)
         if number == 0:
-            state |= results[0][0] | self._after_lesson(results[0][1])
+            state |= results[0][0] | self._after_lesson(_pooled([each[1] for each in results]))
         else:
             state |= results[0] | (self._after_surveys(state, results[1:]) if number > 1 else {})
-        return state, self.sums(state["point"], _surveys(number))
+        return state, self.sums(state["point"], self._surveys(number))
+
+    def _surveys(self, number: int) -> int:
+        """An even number of long jobs, counting the fit unless it is a stand-in's."""
+        return (2 << min(number // _ROUNDS_TO_DOUBLE, _MOST_DOUBLINGS)) - (not self._stands_in)
 
     def _nudges(self, point: Floats) -> dict[str, float]:
         sizes = self._inwards(point) * self.space.slopes(point)
@@ -126,7 +136,7 @@ class TetrisCritic(Critic):
         return {"point": point, "held": held, "stand_in": _stand_in(lesson["features"], equities)}
 
     def _after_surveys(self, state: Arrays, surveys: list[Arrays]) -> dict[str, Any]:
-        found = {name: np.concatenate([each[name] for each in surveys]) for name in surveys[0]}
+        found = _pooled(surveys)
         found["slopes"] = found["slopes"] * ~state["held"] / self._inwards(state["point"])
         slope = slope_at(found, self._positions * len(surveys))
         point = state["point"]
@@ -152,9 +162,8 @@ def _check(arena: Arena, student: Strategy, weights: int) -> None:
     check_width(arena.start.width)
 
 
-def _surveys(number: int) -> int:
-    """With the fit they make an even number of jobs."""
-    return (2 << min(number // _ROUNDS_TO_DOUBLE, _MOST_DOUBLINGS)) - 1
+def _pooled(parts: list[Arrays]) -> dict[str, Any]:
+    return {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}
 
 
 def _spread(values: Floats) -> float:
