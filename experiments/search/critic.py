@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from bisect import bisect
 from collections.abc import Sequence
 from copy import copy
 from itertools import compress
@@ -36,13 +37,14 @@ class Critic(Chain):
     def within(self, work: float) -> Self:
         """This critic with as many rounds as that much work allows, but not too few."""
         critic = copy(self)
-        critic.steps = self.fewest
-        while self.work(critic.steps + 1) <= work:
-            critic.steps += 1
+        beyond = self.fewest
+        while self.work(beyond) <= work:
+            beyond *= 2
+        critic.steps = max(bisect(range(beyond), work, key=self.work) - 1, self.fewest)
         return critic
 
     def steps_left(self, curve: Sequence[Sums]) -> int:
-        return super().steps_left(curve) if self.rounds_in(curve) == len(curve) else 0
+        return 0 if curve and not curve[-1]["weight"] else super().steps_left(curve)
 
     def rounds_in(self, curve: Sequence[Sums]) -> int:
         """How many were sound."""

@@ -12,6 +12,8 @@ import numpy as np
 from experiments.core.problem import Arrays
 from experiments.search.axes import Floats
 
+HUGE = 1e30  # an equity this large stands for infinity, and would overflow a sum of squares
+
 _RIDGE, _RELATIVE_RIDGE = 1e-5, 1e-4  # they hold the directions that change no decision
 # A weight that bears on this many calls goes half of its way, and one on fewer hardly moves. By
 # chance alone, the price of a deep shaft could otherwise fall until the player digs them.
@@ -41,7 +43,7 @@ def slope_at(calls: Arrays, positions: int) -> Slope:
     size = calls["slopes"].shape[1]
     descent, stretch = np.zeros((2, size))
     curvature, change = np.zeros((2, size, size))
-    sound = np.isfinite(calls["slopes"]).all(axis=1)
+    sound = (abs(calls["slopes"]) < HUGE).all(axis=1)
     for level in np.unique(calls["levels"][sound]):
         rows = sound & (calls["levels"] == level)
         gaps, slopes, nearness = (calls[name][rows] for name in ("gaps", "slopes", "nearness"))
@@ -67,7 +69,7 @@ def newton_step(slope: Slope, low: Floats, high: Floats) -> Floats:
 
     curvature = slope.curvature + _ANCHOR * np.outer(slope.stretch, slope.stretch)
     doubt = _RELATIVE_RIDGE + (_FEW_CALLS / slope.calls) ** 2
-    curvature += np.diag(_RIDGE + doubt * slope.curvature.diagonal())
+    curvature += np.diag(_RIDGE + doubt * curvature.diagonal())
     root = linalg.cholesky(curvature)
     target = linalg.solve_triangular(root, _RATE * slope.descent, trans="T")
     bounds = np.maximum(low, -_MOST_STEPS), np.minimum(high, _MOST_STEPS)

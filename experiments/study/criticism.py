@@ -81,9 +81,8 @@ class Criticism:
         """More rounds average out more noise, so their result stands unless play refutes it."""
         standing, start = self._standing, self._start
         work = self._critic.work(self._rounds) + self._left
-        tuned = (yield from self._go_on(work, TUNED)) or standing.enter(
-            TUNED, standing.players[halfway]
-        )
+        if not (tuned := (yield from self._go_on(work, TUNED))):
+            tuned = standing.enter(TUNED, standing.players[halfway])
         table = yield from self._play([tuned, halfway])
         is_sound = not table["dropped"][tuned] and not self._gain(table)["high"] < 0
         if not (is_sound and (yield from self._is_ahead(tuned, start))):
@@ -123,7 +122,7 @@ class Criticism:
             gain = self._gain(table)
             if gain["low"] > 0 or gain["high"] < 0 or gain["gain"] > _CLEAR * table["score"][other]:
                 break
-        return not gain["gain"] <= 0
+        return bool(self._measurer.noise.ranked(table).index[0] == rival)
 
     def _gain(self, pair: pd.DataFrame) -> "pd.Series[float]":
         return self._measurer.noise.gains(pair[:1], pair[1:]).iloc[0]

@@ -125,6 +125,12 @@ def test_a_function_that_fails_on_the_way_ends_the_rounds_and_not_the_run(tmp_pa
     assert play(given, tmp_path / "run").verdict == run.verdict
 
 
+def test_weights_without_a_slope_go_to_the_search_at_once(tmp_path):
+    run = play(own(tmp_path, parameters=["least"]), tmp_path / "run")
+    assert any(note.startswith("The critic stopped after 0 rounds") for note in run.verdict.notes)
+    assert "critic" not in set(run.history["stage"])
+
+
 def test_bounds_hold_even_for_a_nudge(tmp_path):
     run = play(
         own(tmp_path, 0.5, parameters={"holes": {"max": 0.5}, "rough": None}), tmp_path / "r"

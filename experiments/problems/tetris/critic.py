@@ -24,13 +24,13 @@ from tetrisai.evaluators.tables import check_width
 from tetrisai.strategy import Strategy
 
 _METHOD = "critic-1"  # goes up with any change to the rounds, so that old ones are not gone on from
-_MOST_WEIGHTS = 500  # each costs an evaluation of every close call, and a row of a dense matrix
+_MOST_WEIGHTS = 200  # each costs an evaluation of every close call, and a row of a dense matrix
 _MANY_WEIGHTS = 16
 _FIRST_BACKUPS, _BACKUPS = 100_000, 30_000
 _POSITIONS = 6144  # of a survey
 _LESSON_SHARE = 4  # a lesson has so many times fewer
 _ROUNDS_TO_DOUBLE = 12  # the surveys of a round: early ones need only the direction
-_MOST_DOUBLINGS = 7
+_MOST_DOUBLINGS = 6  # the driver holds all the close calls of a round
 # The gap that makes a close call, in mean gaps. At first it is wide, since a weight that is far too
 # large makes none of its decisions close.
 _WIDE, _CLOSE = 4.0, 0.5
@@ -98,13 +98,18 @@ class TetrisCritic(Critic):
     def join(self, state: Arrays | None, number: int, results: list[Any]) -> tuple[Arrays, Sums]:
         size = self.space.dimensions
         state = dict(state or {"point": np.zeros(size), "held": np.zeros(size, bool)})
-        for failure in (result for result in results if isinstance(result, Failure)):
-            return state | {"failure": np.array(failure.message)}, self.sums(state["point"], 0)
+        if failures := [result.message for result in results if isinstance(result, Failure)]:
+            return self._ended(state, failures[0])
         if number == 0:
             state |= results[0][0] | self._after_lesson(_pooled([each[1] for each in results]))
         else:
             state |= results[0] | (self._after_surveys(state, results[1:]) if number > 1 else {})
+        if state["held"].all():
+            return self._ended(state, "a small change of a weight changes no equity, or jumps.")
         return state, self.sums(state["point"], self._surveys(number))
+
+    def _ended(self, state: Arrays, failure: str) -> tuple[Arrays, Sums]:
+        return {**state, "failure": np.array(failure)}, self.sums(state["point"], 0)
 
     def _surveys(self, number: int) -> int:
         """An even number of long jobs, counting the fit unless it is a stand-in's."""
@@ -129,7 +134,7 @@ class TetrisCritic(Critic):
         if not len(risks):
             return {"held": held, "stand_in": np.zeros(lesson["features"].shape[-1])}
 
-        scale = (_spread(equities) or _spread(slopes)) / (_spread(risks) or 1)
+        scale = (_spread(equities) or np.ptp(slopes, axis=1).mean()) / (_spread(risks) or 1)
         taught = self.space.clip(imitation(slopes, scale * risks, equities))
         if _regret(risks, equities) > _HOPELESS * _regret(risks, equities + slopes @ taught):
             point, equities = taught, equities + slopes @ taught

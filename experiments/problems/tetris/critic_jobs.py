@@ -10,6 +10,7 @@ from experiments.core.problem import Arrays, Candidate, Problem
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import strategy_of
 from experiments.search.axes import Floats
+from experiments.search.regression import HUGE
 from tetrisai.evaluators.linear import BOARD_FEATURES, Linear
 from tetrisai.evaluators.tables import FEATURES, Recipe, Tables
 from tetrisai.pieces import Supply
@@ -130,11 +131,12 @@ def _supply(arena: Arena, seed: int) -> Supply:
 
 
 def _preset(arena: Arena, rules: RuleSet) -> Tables | None:
-    """Fitted tables know rare traps that a short fit never meets, which is worth about a tenth."""
-    name = {(10, 10): "tables-10x10", (10, 20): "tables-10x20"}.get(arena.size)
-    if not name or _supply(arena, 0).generator != "uniform":
+    """Fitted tables know rare traps that a short fit never meets, which is worth some 5% to 10%."""
+    high = "tables-analyzer" if rules.spawns else "tables-10x20"
+    name = {(10, 10): "tables-10x10", (10, 20): high}.get(arena.size)
+    if not name or arena.supply.generator == "bag":
         return None
-    tables = load_strategy("tables-analyzer" if rules.spawns and "20" in name else name).evaluator
+    tables = load_strategy(name).evaluator
     assert isinstance(tables, Tables)
     return tables
 
@@ -145,5 +147,5 @@ def _features(rivals: "Rivals") -> Floats:
 
 def _sound(arrays: Arrays) -> Arrays:
     """The positions that have all their moves, and only finite numbers."""
-    finite = [np.isfinite(each).all(axis=tuple(range(1, each.ndim))) for each in arrays.values()]
+    finite = [(abs(each) < HUGE).all(axis=tuple(range(1, each.ndim))) for each in arrays.values()]
     return {name: each[np.all(finite, axis=0)] for name, each in arrays.items()}
