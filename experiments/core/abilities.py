@@ -41,6 +41,12 @@ class HasSettings(Protocol):
 
 
 @runtime_checkable
+class Derives(Protocol):
+    def weights_in_force(self, candidate: Candidate) -> Mapping[str, float]:
+        """With those that it does not list, which may follow from the others."""
+
+
+@runtime_checkable
 class Pilots(Protocol):
     """Has several estimators, and chooses one for each candidate."""
 

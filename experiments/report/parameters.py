@@ -36,7 +36,7 @@ def chosen(known: Sequence[str], wanted: Sequence[str]) -> tuple[list[str], str]
     """The parameters to draw, and a sentence for the note if some are left out."""
     if wanted:
         return [match_name(name, known, "parameter") for name in wanted], ""
-    left_out = f" These {_MOST_PANELS} of the {len(known):,} matter most."
+    left_out = f" Only {_MOST_PANELS} of the {len(known):,} are drawn."
     return list(known[:_MOST_PANELS]), left_out * (len(known) > _MOST_PANELS)
 
 

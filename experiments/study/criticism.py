@@ -37,6 +37,7 @@ class Criticism:
         standing, start, marks = self._standing, self._start, list[str]()
         chooser = "The search is" if self._plan.method == CRITIC else "auto chose"
         standing.note(f"{chooser} a critic: tables of the player's own risk judge its close calls.")
+        self._record((yield from self._play([start])), start)
         for share in _MARKS:
             if name := (yield from self._go_on(share * self._plan.auto_budget)):
                 marks.append(name)
@@ -92,8 +93,7 @@ class Criticism:
     def _search(self, start: str, axes: Sequence[Axis]) -> Steps[None]:
         measurer, standing, plan = self._measurer, self._standing, self._plan
         budget = max(self._left, round(_LEAST_SEARCH * plan.auto_budget))
-        if self._rounds:
-            yield from self._conclude(start, self._start)
+        yield from self._conclude(start, self._start)
         measurer.plan = plan.search_from(standing.players[start], axes, budget)
         yield from Generations(measurer, start).run()
         measurer.plan, found = plan, standing.leader

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.config.plan import Plan
+from experiments.core.abilities import Derives
 from experiments.core.problem import Value
 from experiments.search import settings
 from experiments.search.axes import Axis
@@ -23,14 +24,22 @@ def searched_values(
     axes: Iterable[Axis], plan: Plan, standing: Standing, names: pd.Index
 ) -> pd.DataFrame:
     """Each candidate's values; NaN where it has another evaluator, which lacks a weight."""
-    listed, players = plan.problem.baseline.weights, [standing.players[name] for name in names]
+    problem = plan.problem
+    deriving = problem if isinstance(problem, Derives) else None
+    searched = [{axis.name for axis in stage.plan.axes} for stage in standing.stages]
+
+    def value(axis: Axis, name: str) -> Value:
+        player = standing.players[name]
+        if not axis.setting and axis.name not in player.weights:
+            if axis.name in problem.baseline.weights:
+                return np.nan
+            # The axis knows only the start of its own stage, whose other weights may differ.
+            if deriving and axis.name not in searched[standing.entered_in[name] - 1]:
+                return deriving.weights_in_force(player).get(axis.name, axis.baseline)
+        return axis.value_in(player)
 
     def column(axis: Axis) -> pd.Series:
-        needed = axis.name in listed and not axis.setting
-        values = [
-            np.nan if needed and axis.name not in each.weights else axis.value_in(each)
-            for each in players
-        ]
+        values = [value(axis, name) for name in names]
         return pd.Series(values, names, dtype=None if all(map(_is_plain, values)) else object)
 
     return pd.DataFrame({axis.name: column(axis) for axis in axes}, names)

@@ -128,7 +128,7 @@ def test_a_function_that_fails_on_the_way_ends_the_rounds_and_not_the_run(tmp_pa
 def test_weights_without_a_slope_go_to_the_search_at_once(tmp_path):
     run = play(own(tmp_path, parameters=["least"]), tmp_path / "run")
     assert any(note.startswith("The critic stopped after 0 rounds") for note in run.verdict.notes)
-    assert "critic" not in set(run.history["stage"])
+    assert run.history["stage"].tolist()[:2] == ["critic", "generation-1"]
 
 
 def test_bounds_hold_even_for_a_nudge(tmp_path):
@@ -166,6 +166,15 @@ def test_auto_takes_a_critic_only_if_the_budget_affords_it_and_sizes_a_budget_by
     assert 1 < plan.auto_budget / plan.critic.work(plan.critic.usual) < 1.5
     with pytest.raises(InputError, match="only classic Tetris has a critic"):
         load({"problem": {"game": "ywf"}, "search": {"method": "critic"}})
+
+
+def test_a_weight_that_follows_from_others_is_shown_as_each_candidate_plays_it(tmp_path):
+    then = {"method": "grid", "parameters": {"height_3": [1]}}
+    search = {"parameters": {"height_decay": [0.5]}, "then": then}
+    problem = {"board": "10x6", "weights": {"height_1": 2, "height_decay": 3}}
+    run = play({"problem": problem, "measure": {"pieces": 20_000}, "search": search}, tmp_path)
+    shown = run.candidates.set_index("name")["height_3"].to_dict()
+    assert shown == {"baseline": 18, "height_decay=0.5": 0.5, "height_3=1": 1}
 
 
 def test_two_stars_name_the_entries_that_a_preset_leaves_out():

@@ -24,7 +24,7 @@ from experiments.core.problem import (
     describe_baseline,
 )
 from experiments.problems.tetris.arena import Arena
-from experiments.problems.tetris.candidates import candidate_of, strategy_of
+from experiments.problems.tetris.candidates import candidate_of, strategy_of, weights_in_force
 from experiments.problems.tetris.critic import TetrisCritic
 from experiments.problems.tetris.evaluators import Evaluators
 from experiments.problems.tetris.fitter import FitSettings, TablesFitter
@@ -132,6 +132,9 @@ class TetrisProblem(Problem):
                     "a board of {}x{} makes no use of '{}'".format(*self._arena.size, *names)
                 )
         return [self._parameter(name) for name in names]
+
+    def weights_in_force(self, candidate: Candidate) -> Mapping[str, float]:
+        return weights_in_force(candidate, self._arena.size)
 
     def player_settings(self) -> list[Parameter]:
         strategy, setting = self._strategy, partial(Parameter, setting=True)
