@@ -36,7 +36,9 @@ def test(*options):
     os.chdir(ROOT)
     if WINDOWS and not options:  # the other tests use signals, terminals or namespaces of POSIX
         options = ("@tests/platforms/on_windows.txt",)
-    become(PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses=4", "--dist=loadfile", *options)
+    # Left to reorder, xdist would start the files of one long test last, and leave cores idle.
+    spread = ("-n", "auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
+    become(PYTHON, "-m", "pytest", *spread, *options)
 
 
 def lint():

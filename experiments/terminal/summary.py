@@ -20,7 +20,7 @@ _TOP, _MOST_CANDIDATES = 5, 25
 _MOST_PARAMETERS = 40
 _MOST_CHANGES = 6
 _MOST_FAILURES = 5
-_FILES = {"best.yaml": "the weights", "report.html": "plots", "summary.csv": "all scores"}
+_FILES = {"best.yaml": "the weights", "report.html": "plots"}
 
 
 def print_summary(run: "Results", console: Console | None = None, *, whole: bool = False) -> None:
@@ -85,7 +85,9 @@ def _print_ranking(view: View, console: Console, whole: bool) -> None:
     blank = ["On fresh seeds", *["Difference"] * (not whole and not run.metric.paired)]
     rows = [row | dict.fromkeys(blank, Cell()) for row in map(dict, table.rows)]
     spare = ("Estimator", "Status", formatting.capitalised(run.unit), "Difference")
-    show(console, Table(rows, table.caption * whole), spare)
+    rest = f"summary.csv has all {len(view.candidates):,} candidates."
+    caption = table.caption if whole else rest * (len(rows) < len(view.candidates))
+    show(console, Table(rows, caption), spare)
     if (failures := listings.failures_table(view, _MOST_FAILURES)).rows:
         say(console)
         for row in failures.rows:  # a cause is too long for a column

@@ -67,13 +67,12 @@ class TetrisCritic(Critic):
     def work(self, steps: int) -> int:
         backups = min(steps, 2) * _FIRST_BACKUPS + max(steps - 2, 0) * _BACKUPS
         positions = self._positions * sum(map(self._surveys, range(2, steps)))
-        games, size = (
-            backups * _PIECES_A_BACKUP + positions * _PIECES_A_POSITION,
-            len(self.space.axes),
-        )
+        games = backups * _PIECES_A_BACKUP + positions * _PIECES_A_POSITION
+        size = self.space.dimensions
         if not self._stands_in:
             return round(games + positions * size * _PIECES_A_SLOPE)
-        own = positions * (1 + size / _MOVES) + min(steps, 1) * self._positions * size / 3
+        lessons = min(steps, 1) * self._positions * size / 3
+        own = positions * (1 + size / _MOVES) + lessons  # it scores `_MOVES` moves for a piece
         return round(own + games / (_STAND_IN_SPEED * self._arena.slowness))
 
     def jobs(self, state: Arrays | None, number: int, seed: int) -> list[tuple[Job, Candidate]]:
