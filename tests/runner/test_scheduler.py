@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import experiments
-from experiments.core.jobs import AdvanceFit, draw_seed
+from experiments.core.chains import AdvanceFit
+from experiments.core.jobs import draw_seed
 from experiments.core.progress import Periodic
 from experiments.runner.dispatcher import Backlog, Dispatcher, Order
 from experiments.runner.pacing import Speedometer
