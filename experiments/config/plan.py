@@ -181,7 +181,8 @@ class Plan:
         if all(stage.count == 1 for stage in self.stages) or self.problem.metric.exact:
             return Allowance(0, 0)  # nothing is selected, or not by luck
         if work := last.measure.confirm_budget:
-            return Allowance(self._in_whole_blocks(work), self._in_whole_blocks(work))
+            work = self._in_whole_blocks(work)
+            return Allowance(work, work)
         fewest = self.problem.metric.fewest
         work, most = needed or last.candidate_budget, math.inf
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all

@@ -59,8 +59,8 @@ class Critic(Chain):
     def candidate(self, point: Floats) -> Candidate:
         return candidate_at(self.problem, self.space.values(self.space.weights(point)[0]))
 
-    def held(self, state: Arrays) -> list[Axis]:
-        return list(compress(self.space.axes, state["held"]))
+    def tuned_axes(self, state: Arrays) -> list[Axis]:
+        return list(compress(self.space.axes, ~state["held"]))
 
     def sums(self, point: Floats, weight: float) -> Sums:
         """A weight of 0 ends the rounds."""

@@ -72,7 +72,7 @@ class Criticism:
         if self._rounds < critic.steps:
             self._has_failed = True
             standing.note(f"The critic stopped after {self._rounds} rounds: {state['failure']}")
-        tuned = [axis for axis in critic.space.axes if axis not in critic.held(state)]
+        tuned = critic.tuned_axes(state)
         self._untuned = [axis for axis in self._plan.axes if axis not in tuned]
         if self._rounds == before:
             return ""
@@ -88,12 +88,12 @@ class Criticism:
         is_sound = not table["dropped"][tuned] and not self._gain(table)["high"] < 0
         if not (is_sound and (yield from self._is_ahead(tuned, start))):
             tuned = halfway
-        yield from self._conclude(tuned, start)
+        yield from self._conclude(tuned)
 
     def _search(self, start: str, axes: Sequence[Axis]) -> Steps[None]:
         measurer, standing, plan = self._measurer, self._standing, self._plan
         budget = max(self._left, round(_LEAST_SEARCH * plan.auto_budget))
-        yield from self._conclude(start, self._start)
+        yield from self._conclude(start)
         measurer.plan = plan.search_from(standing.players[start], axes, budget)
         yield from Generations(measurer, start).run()
         measurer.plan, found = plan, standing.leader
@@ -102,10 +102,10 @@ class Criticism:
             if start != self._start:  # the critic's result takes the place of the search's
                 standing.races.popitem()
                 found = standing.enter(TUNED, standing.players[start])
-        yield from self._conclude(found, self._start)
+        yield from self._conclude(found)
 
-    def _conclude(self, leader: str, start: str) -> Steps[None]:
-        table = yield from self._play([leader, start], self._length)
+    def _conclude(self, leader: str) -> Steps[None]:
+        table = yield from self._play([leader, self._start], self._length)
         self._standing.races.pop(self._race, None)  # so that it comes last, and its rows count
         self._record(table, leader)
         if len(table) > 1 and not table["dropped"].any():

@@ -44,7 +44,8 @@ class Critic:
 
     def __init__(self, player: Engine, supply: Supply, state: State) -> None:
         size = player.rules.width, player.rules.height
-        self._tables = Engine(Strategy(tables_in(state, size), player.strategy.rules), *size)
+        tables = tables_in(state["weights"], size)
+        self._tables = Engine(Strategy(tables, player.strategy.rules), *size)
         self._player, self._backups = player, backups_by(player)
         self._dealer, self._seeds = dealer_for(supply, 1), np.random.SeedSequence(supply.seed)
         self._boards = state["boards"][:, : size[0]].copy()  # its games go on from the fit's

@@ -107,11 +107,13 @@ class Learning:
         }
 
     def evaluator(self) -> Tables:
-        return tables_in(self.state(), self._size, self._recipe.features)
+        return tables_in(self._entries[:, WEIGHT], self._size, self._recipe.features)
 
 
-def tables_in(state: State, size: tuple[int, int], features: tuple[str, ...] = FEATURES) -> Tables:
-    entries, tables = _rounded(state["weights"][1:]), {}  # the first entry is no table's
+def tables_in(
+    weights: NDArray[Any], size: tuple[int, int], features: tuple[str, ...] = FEATURES
+) -> Tables:
+    entries, tables = _rounded(weights[1:]), {}  # the first entry is no table's
     for feature, axes in feature_axes(*size).items():
         if feature in features:
             table, entries = np.split(entries, [math.prod(shape_of(axes))])
