@@ -5,6 +5,7 @@ home, and has an index that racing writers can point at the wrong code. Here eac
 one checksummed file, named after all that went into it. Any fault only costs a compilation.
 """
 
+import gc
 import hashlib
 import os
 import pickle
@@ -65,6 +66,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def compile_once(self, compile_: Callable[[Any], Any], context: Any, signature: Any) -> Any:
         """Of the processes that want a compilation, one makes it, and the others load it."""
         with global_compiler_lock, ExitStack() as locked:
+            if gc.isenabled():  # numba makes so many objects that a tenth of the time goes on it
+                gc.disable()
+                locked.callback(gc.enable)
             path = next(self._paths(signature, context), None)
             if path and not path.exists():
                 import filelock  # which takes longer than most loads

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, compiler
 from numba.extending import intrinsic
 
 from tetrisai.jit.cache import KernelCache
@@ -30,15 +30,35 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Each kernel gets a copy of what it calls, so a callee needs no machine code of its own."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # takes that copy
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _PartCompiler(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _Part(self.state.targetctx.codegen(), "part")
+        return super().define_pipelines()
+
+
+_part = partial(numba.njit, no_cpython_wrapper=True, pipeline_class=_PartCompiler, **_OPTIONS)
+
+
 def step(function: Function) -> Function:
     """Compile a function that only jitted code calls. LLVM inlines it into its callers."""
-    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    return cast(Function, compiled)
+    return cast(Function, _part(forceinline=True)(function))
 
 
 def routine(function: Function) -> Function:
     """Like `step`, for a function too large or too rarely called to be copied into each caller."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _part()(function))
 
 
 def _unroll(typing: Any, count: Any, body: Any, *arguments: Any) -> Any:
