@@ -76,3 +76,9 @@ def test_a_closed_pipe_is_quiet(arguments):
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, "")
+
+
+def test_a_run_does_not_wait_for_libraries_that_few_searches_need():
+    code = "import sys, experiments as e; e.tune, e.compare; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"scipy.stats", "cmaes", "plotly", "numba", "ray"}.intersection(loaded)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from experiments.core.findings import BASELINE
 from experiments.presentation.cells import Cell, Estimate, Row, Table, words
@@ -189,8 +189,8 @@ def _mean(estimates: Sequence[Estimate]) -> Estimate:
         known = zip((each.value for each in estimates), ends, strict=True)
         if not np.isfinite(values := [v if math.isfinite(v) else end for v, end in known]).all():
             return sign * math.inf
-        margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-        return float(np.mean(values) + sign * margin)
+        error = np.std(values, ddof=1) / math.sqrt(len(values))
+        return float(np.mean(values) + sign * special.stdtrit(len(values) - 1, 0.975) * error)
 
     means, lows, highs = zip(*estimates, strict=True)
     return Estimate(sum(means) / len(means), bound(-1, lows), bound(1, highs))

@@ -10,7 +10,6 @@ from collections import deque
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from cmaes import CMA
 
 from experiments.search.axes import Floats
 from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, ModelledCmaEs, Optimisation
@@ -41,6 +40,8 @@ class Optimiser(ABC, Generic[Kind]):
 
 class CmaOptimiser(Optimiser[CmaEs]):
     def __init__(self, settings: CmaEs, space: Space, seed: int) -> None:
+        from cmaes import CMA  # it imports scipy.stats, for which other searches need not wait
+
         super().__init__(settings, space, seed)
         self._cma = CMA(
             mean=np.zeros(space.dimensions),

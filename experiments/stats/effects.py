@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from experiments.core.problem import BAD_LUCK
 from experiments.stats.luck import shows_luck, without_luck
@@ -42,8 +42,8 @@ def agreement(blocks: pd.DataFrame, noise: NoiseModel) -> float:
     metric = noise.metric
     sums = blocks.assign(numerator=blocks[metric.numerator], denominator=blocks[metric.denominator])
     halves = sums.groupby(blocks["number"] % 2)
-    even, odd = (fitness(half.groupby("request").sum(), noise) for _, half in halves)
-    return float(stats.spearmanr(even, odd).statistic) if np.ptp(even) and np.ptp(odd) else 0.0
+    even, odd = (pd.Series(fitness(half.groupby("request").sum(), noise)) for _, half in halves)
+    return float(even.rank().corr(odd.rank())) if np.ptp(even) and np.ptp(odd) else 0.0
 
 
 def main_effect(values: pd.Series, outcomes: Floats, noise: NoiseModel) -> pd.DataFrame:
@@ -56,7 +56,7 @@ def main_effect(values: pd.Series, outcomes: Floats, noise: NoiseModel) -> pd.Da
     position = np.floor((values.rank() - 0.5) / len(values) * bins) if ordered else values.map(repr)
     groups = values.to_frame("value").assign(outcome=outcomes).groupby(np.asarray(position))
     mean, error, count = groups["outcome"].agg(["mean", "sem", "size"]).to_numpy(float).T
-    margin = np.nan_to_num(stats.t.isf(TAIL, count - 1) * error, nan=np.inf)
+    margin = np.nan_to_num(-special.stdtrit(count - 1, TAIL) * error, nan=np.inf)
     score, low, high = noise.scores_of(np.array([mean, mean - margin, mean + margin]))
     value = (
         groups["value"].median() if ordered else groups["value"].first(skipna=False)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special, stats
+from scipy import special
 
 from experiments.core.problem import Metric, Noise
 
@@ -104,7 +104,7 @@ class NoiseModel(ABC):
             return np.asarray(losses * their_play > their_losses * play)
         with np.errstate(invalid="ignore"):
             chance = _FAR_MORE_OFTEN * play / (_FAR_MORE_OFTEN * play + their_play)
-        return np.asarray(stats.binom.sf(losses - 1, losses + their_losses, chance) < TAIL)
+        return np.asarray((special.betainc(losses, their_losses + 1, chance) < TAIL) & (losses > 0))
 
     def gains(
         self, estimates: pd.DataFrame, reference: pd.DataFrame, tail: float = TAIL

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special
 
 from experiments.core.problem import Metric, Noise
 from experiments.core.trees import UNFINISHED, VARIANCE
@@ -127,7 +127,7 @@ class Ratios(NoiseModel):
             return 0.0
         logs = np.log(response[["score", "low", "high"]].clip(seen.min() / 2, seen.max() * 2))
         score, low, high = np.asarray(logs).T
-        noise = ((high - low) / (2 * stats.norm.isf(TAIL))) ** 2
+        noise = ((high - low) / (2 * special.ndtri(TAIL))) ** 2
         return max(float(score.var(ddof=1) - noise.mean()), 0.0)
 
     def gap_and_margin(self, pair: pd.DataFrame) -> tuple[float, float]:
@@ -165,7 +165,7 @@ def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
     )
     # Korn and Graubard (1998): a spread that is itself estimated is worth fewer trials.
     distinct, position = np.unique(freedom, return_inverse=True)
-    worth = np.nan_to_num((stats.norm.isf(tail) / stats.t.isf(tail, distinct)) ** 2)[position]
+    worth = np.nan_to_num((special.ndtri(tail) / special.stdtrit(distinct, tail)) ** 2)[position]
     least = _clopper_pearson(share, trials * worth, tail, upper=False)
     # At worst every unfinished game was about to be lost, and at best they would have lasted.
     most = _clopper_pearson(np.minimum(share + unfinished, 1.0), trials * worth, tail, upper=True)
@@ -234,7 +234,7 @@ def _dispersion(
 
     # Events and trees are taken as independent, unless the blocks show more spread than that.
     excess = _divide(observed, expected, 0.0)
-    clumped = stats.chi2.sf(excess * freedom, np.maximum(freedom, 1)) < ERROR_RATE
+    clumped = special.chdtrc(np.maximum(freedom, 1), excess * freedom) < ERROR_RATE
     spare = np.where(clumped, np.ceil(_divide(_SPARE_FREEDOM, excess, 0.0)), np.inf)
     known = expected > 0
     return np.where(known & ~clumped, expected, dispersion), freedom + np.where(known, spare, 0)
@@ -257,8 +257,8 @@ def _clopper_pearson(share: Floats, trials: Floats, tail: float, *, upper: bool)
     hits, misses = share * trials, (1 - share) * trials
     # Without misses there is no upper bound, and without hits no lower one: scipy gives NaN.
     if upper:
-        return np.nan_to_num(stats.beta.isf(tail, hits + 1, misses), nan=1.0)
-    return np.nan_to_num(stats.beta.ppf(tail, hits, misses + 1), nan=0.0)
+        return np.asarray(np.nan_to_num(special.betainccinv(hits + 1, misses, tail), nan=1.0))
+    return np.asarray(np.nan_to_num(special.betaincinv(hits, misses + 1, tail), nan=0.0))
 
 
 def _divide(dividend: ArrayLike, divisor: Floats, otherwise: ArrayLike) -> Floats:
