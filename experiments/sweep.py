@@ -7,7 +7,7 @@ from pathlib import Path
 
 import experiments
 from experiments import config
-from experiments.backends import check_options, usable_cores
+from experiments.backends import check_options, local_cores
 from experiments.config import ready
 from experiments.terminal.preview import print_forecast, print_plan, print_ready_configs
 from experiments.terminal.summary import print_summary
@@ -15,7 +15,7 @@ from tetrisai.cli.command import argument_type, execute
 from tetrisai.inputs import as_duration
 
 PAUSED = 75
-_IDLE_SECONDS = {"inline": 3, "processes": 5, "ray": 8}  # to start, and to write the report
+_IDLE_SECONDS = {"inline": 2, "processes": 3, "ray": 8}  # to start, and to write the report
 
 _EPILOGUE = """\
 examples:
@@ -67,13 +67,14 @@ def _sweep(options: argparse.Namespace) -> int:
 
 
 def _dry_run(experiment: config.Experiment, backend: str, workers: int | None) -> None:
-    print_plan(experiment)
     print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
     # Only here, so that a bad config is refused before anything slow is imported.
     from experiments.runner.looks import advised, cpu_seconds
 
-    plan = advised(experiment).plan
-    workers = 1 if backend == "inline" else workers or usable_cores()[0]
+    experiment = advised(experiment, lambda: None, local_cores(backend, workers))
+    print_plan(experiment)
+    plan = experiment.plan
+    workers = 1 if backend == "inline" else workers or local_cores(backend, None)
     print_forecast(plan, _IDLE_SECONDS[backend] + cpu_seconds(plan) / workers, workers)
 
 

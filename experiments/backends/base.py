@@ -36,6 +36,7 @@ class Backend(AbstractContextManager["Backend"]):
     """Runs tasks, each a list of jobs, in any order. Used as a context manager."""
 
     description: str  # where the work runs, and where the number of workers came from
+    shortest_task = 0.04  # seconds, since a task costs its worker some milliseconds on Ray
 
     @property
     @abstractmethod

@@ -2,11 +2,16 @@
 
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any
 
 from experiments.backends.base import BackendError, Background, Done, Fingerprints, Jobs
 from experiments.backends.sandbox import close_sandbox, needs_sandbox, prove, run_timed, sandbox_for
 from experiments.core.problem import Problem
+
+_GLANCE_SECONDS = 0.1
 
 
 class ProcessBackend(Background):
@@ -14,6 +19,8 @@ class ProcessBackend(Background):
 
     `ProcessPoolExecutor` loses every task when one process dies, and has at most 61 on Windows.
     """
+
+    shortest_task = 0.004
 
     def __init__(self, problem: Problem, fingerprints: Fingerprints, workers: int) -> None:
         super().__init__()
@@ -36,7 +43,7 @@ class ProcessBackend(Background):
     def _run(self, ticket: int, jobs: Jobs) -> None:
         try:
             with sandbox_for(self._problem, self._attend) as sandbox:
-                if not sandbox.is_proven:
+                if self._fingerprints and not sandbox.is_proven:
                     prove(sandbox.run, self._fingerprints)
                     sandbox.is_proven = True
                 done = Done(ticket, *sandbox.run(jobs))
@@ -73,3 +80,20 @@ class InlineBackend(ProcessBackend):
             return super().collect(timeout)
         ticket, jobs = self._waiting.popleft()
         return [Done(ticket, *run_timed(self._problem, jobs))]
+
+
+def run_at_once(
+    problem: Problem, jobs: Jobs, cores: int, attend: Callable[[], object]
+) -> list[Any]:
+    """Each job's result or `Failure`. The children stay, for the next pool to take over."""
+    pool = ProcessBackend(problem, (), cores) if cores > 1 else InlineBackend(problem)
+    results: dict[int, Any] = {}
+    with ExitStack() as on_error:
+        on_error.push(pool)
+        for ticket, job in enumerate(jobs):
+            pool.submit(ticket, [job])
+        while len(results) < len(jobs):
+            attend()
+            results |= {done.ticket: done.results[0] for done in pool.collect(_GLANCE_SECONDS)}
+        on_error.pop_all()
+    return [results[ticket] for ticket in range(len(jobs))]

@@ -35,18 +35,16 @@ _idle: list["Sandbox"] = []  # kept, so that users' code is loaded and compiled 
 _taking = threading.Lock()
 
 
-def run_job(
-    problem: Problem, job: Job, candidate: Candidate, attend: Callable[[], object] = lambda: None
-) -> Any:
-    """One job's result, or its `Failure`. `attend` may raise to stop a wait for users' code."""
-    return run_timed(problem, [(job, candidate)], attend)[0][0]
+def run_job(problem: Problem, job: Job, candidate: Candidate) -> Any:
+    """One job's result, or its `Failure`."""
+    return run_timed(problem, [(job, candidate)])[0][0]
 
 
-def run_timed(problem: Problem, jobs: Jobs, attend: Callable[[], object] = lambda: None) -> Timed:
+def run_timed(problem: Problem, jobs: Jobs) -> Timed:
     """Each job's result and time. Only users' code is played in a child process."""
     if not needs_sandbox(problem, jobs):
         return sandboxed.play_here(problem, jobs)
-    with sandbox_for(problem, attend) as sandbox:
+    with sandbox_for(problem, lambda: None) as sandbox:
         return sandbox.run(jobs)
 
 

@@ -42,7 +42,7 @@ Observer = Callable[[Progress], object]
 class Periodic:
     """Done every `period` seconds, or less often if it would take more than `share` of the time.
 
-    With a `longest` period it also slows down as it grows old, and is not due at once.
+    It is first due after a period. With a `longest` period it also slows down as it grows old.
     """
 
     action: Callable[[], object]
@@ -53,7 +53,7 @@ class Periodic:
 
     def __post_init__(self) -> None:
         self._born = self.clock()
-        self._due = self._born + self.period * bool(self.longest)
+        self._due = self._born + self.period
 
     def do_if_due(self) -> None:
         if (start := self.clock()) >= self._due:

@@ -17,7 +17,6 @@ _TASKS_PER_WORKER = 2  # one running and one waiting, which hides the driver's o
 _AHEAD_PER_WORKER = 1.25  # tasks: more would make wanted work wait behind them
 _QUEUED_SECONDS = 0.25  # for each worker, at least: the driver may be away for so long, to save
 _TASK_SECONDS = 0.5
-_SHORTEST_TASK_SECONDS = 0.04  # a task costs its worker some milliseconds on Ray
 # A task costs the driver a millisecond or two on Ray, so more workers need longer tasks.
 _SHORTEST_TASK_PER_WORKER = 0.002
 _LONGEST_TASK_PER_WORKER = 0.008
@@ -118,7 +117,7 @@ class Dispatcher:
 
     def _pack(self, backlog: Backlog, workers: int) -> list[Order]:
         """The next task. Tasks shrink with the backlog, so that the workers finish together."""
-        shortest = max(_SHORTEST_TASK_SECONDS, _SHORTEST_TASK_PER_WORKER * workers)
+        shortest = max(self.backend.shortest_task, _SHORTEST_TASK_PER_WORKER * workers)
         longest = max(_TASK_SECONDS, _LONGEST_TASK_PER_WORKER * workers)
         share = backlog.size / (_TASKS_PER_WORKER * workers)
         orders: list[Order] = []

@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 
 _SHOW_SECONDS = 0.25
 _SAVE_SECONDS = 1.0
-_RANK_SECONDS = 1.0
-_REPORT_SECONDS = 10.0
+_RANK_SECONDS = 5.0  # so a shorter run draws up its tables and its report only once
 _RESTATE_SECONDS = 1.5, 60.0  # at first and at last, since each time costs some megabytes
 _WORTH_WORKERS = 10.0  # seconds of play: less is done sooner than they start
 _START_SECONDS = 10.0  # after which no result from a user's call is no sign of a slow start
@@ -47,17 +46,11 @@ class Driver:
         self._playing = False  # a run that only replays its study leaves the folder as it is
         self._workers: int | None = None
         self._audited = 0  # the jobs that were done before it began to play
-        self._ranked = self._reported = 0  # the versions of the standing in the tables and report
+        self._ranked = 0  # the version of the standing in the tables and the report
         self._closing = ExitStack()
         self._audit = Audit(publisher.folder, plan, store, self._earlier.cpu_seconds)
         self._dispatcher = Dispatcher(partial(self._start, start_backend))
-        self._duties = (
-            Periodic(self._show, clock, _SHOW_SECONDS),
-            Periodic(self._save, clock, _SAVE_SECONDS, share=0.1),
-            Periodic(self._rank, clock, _RANK_SECONDS),
-            Periodic(self._report, clock, _REPORT_SECONDS),
-            Periodic(publisher.restate, clock, *_RESTATE_SECONDS),
-        )
+        self._duties: list[Periodic] = []
 
     def drive(self) -> Run:
         with self._closing:  # results are saved before the backend closes, which takes a while
@@ -118,6 +111,15 @@ class Driver:
         _ = self._dispatcher.backend
         self._publisher.begin(self._progress())
         self._playing, self._audited = True, self._dispatcher.jobs_done
+        self._show()
+        if self._publisher.has_report():  # which may give a verdict that no longer stands
+            self._rank()
+        self._duties = [
+            Periodic(self._show, self._clock, _SHOW_SECONDS),
+            Periodic(self._save, self._clock, _SAVE_SECONDS, share=0.1),
+            Periodic(self._rank, self._clock, _RANK_SECONDS, share=0.03),
+            Periodic(self._publisher.restate, self._clock, *_RESTATE_SECONDS),
+        ]
 
     def _attend(self, dispatcher: Dispatcher) -> None:
         before, self._workers = self._workers, dispatcher.backend.workers
@@ -129,7 +131,7 @@ class Driver:
         starting = compiles or self._clock() - self._backend_started < _START_SECONDS
         has_result = self._playing and dispatcher.jobs_done > self._audited
         self._pause.check(awaiting_first_result=starting and self._workers > 0 and not has_result)
-        for duty in self._duties if self._playing else ():
+        for duty in self._duties:
             duty.do_if_due()
 
     def _stop_for_now(self) -> Run:
@@ -159,10 +161,6 @@ class Driver:
         if self._ranked != (version := self._lab.course.standing.version):
             self._ranked = version
             self._publisher.write_standing(self._lab.course.findings())
-
-    def _report(self) -> None:
-        if self._reported != self._ranked:
-            self._reported = self._ranked
             self._publisher.write_report(self._publisher.status)
 
     def _progress(self) -> Progress:

@@ -5,10 +5,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
-from experiments.backends.sandbox import run_job, run_timed
+from experiments.backends.local import run_at_once
+from experiments.backends.sandbox import run_timed
 from experiments.config import Experiment
 from experiments.config.plan import Plan
 from experiments.core.abilities import Looks, Pilots, smallest_block
@@ -24,35 +25,43 @@ _MOST_KINDS = 8  # every worker plays them all before its first block
 _GROWTH = 4
 _TELLING_SECONDS = 0.1
 
+Attend = Callable[[], object]  # is called during a wait, and may raise to end it
+
 
 def look_at_samples(
-    plan: Plan, method: Callable[..., Any], attend: Callable[[], object]
+    plan: Plan, method: Callable[..., Any], attend: Attend, cores: int = 1, workers: int = 1
 ) -> Iterator[tuple[Candidate, Any]]:
-    """Each sample with what a method of `Looks` says of it, unless it fails or there is none."""
+    """Each sample with what a method of `Looks` says of it, unless it fails or there is none.
+
+    Several are looked at on so many `cores` at once, since each may have kernels to compile. The
+    children that do so are kept, and those of a pool's `workers` start along with them.
+    """
     firsts: dict[str, Candidate] = {}
     for candidate in plan.candidates.values():
         firsts.setdefault(kind_of(candidate), candidate)
     fitted = (fitter.sample() for stage in plan.stages for fitter, _ in stage.fits.values())
-    for sample in (*islice(firsts.values(), _MOST_KINDS), *islice(fitted, 1)):
-        found = run_job(plan.problem, Look(method), sample, attend)
+    samples = [*islice(firsts.values(), _MOST_KINDS), *islice(fitted, 1)]
+    looks = [(Look(method), each) for each in islice(cycle(samples), max(len(samples), workers))]
+    results = run_at_once(plan.problem, looks, min(cores, len(looks)), attend)
+    for sample, found in zip(samples, results, strict=False):
         if isinstance(found, Failure) and sample.digest == plan.problem.baseline.digest:
             raise found.of_baseline()
         if found and not isinstance(found, Failure):
             yield sample, found
 
 
-def advised(
-    experiment: Experiment, attend: Callable[[], object] = lambda: None, *, is_new: bool = True
-) -> Experiment:
+def advised(experiment: Experiment, attend: Attend, cores: int, is_new: bool = True) -> Experiment:
     """Log what there is to say of the players. A new run is made to suit the slowest of them."""
-    slowness = 1
-    for _, advice in look_at_samples(experiment.plan, Looks.advice, attend):
+    slowness, advises = 1, hasattr(experiment.plan.problem, "advice")
+    for _, advice in (
+        look_at_samples(experiment.plan, Looks.advice, attend, cores) if advises else ()
+    ):
         slowness = max(slowness, advice.slowness)
         for remark in advice.remarks:
             log.warning("%s", remark)
     slowed = experiment.slowed(slowness) if is_new else experiment
-    if (description := slowed.plan.description) != experiment.plan.description:
-        log.warning("To suit that speed, measure.slowness is %d: %s", slowness, description)
+    if slowed is not experiment:
+        log.warning("To suit that speed, measure.slowness is %d.", slowness)
     return slowed
 
 

@@ -126,7 +126,7 @@ class Publisher:
         self._write_player("best", findings, verdict.best, role)
         self._write_replay(findings.players[verdict.best])
         status = Status("finished", self.status.progress, verdict)
-        if status == self.status and self._has_whole_report():
+        if status == self.status and self.has_report():
             log.info("Nothing to do: the run in %s has finished.", self.folder)
             return Run(self.folder, self._manifest, status)
         run = self.write_report(status)
@@ -160,6 +160,6 @@ class Publisher:
             about["verdict"] = findings.verdict.text
         outputs.write_player(self.folder, stem, self._problem, findings.players[name], about)
 
-    def _has_whole_report(self) -> bool:
+    def has_report(self) -> bool:
         page = self.folder / "report.html"
         return page.exists() and page.read_bytes().rstrip().endswith(b"</html>")

@@ -9,7 +9,7 @@ from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
-from experiments.backends import check_options, open_backend
+from experiments.backends import check_options, local_cores, open_backend
 from experiments.backends.base import Backend, Fingerprints
 from experiments.backends.sandbox import close_sandbox
 from experiments.config import Experiment, load
@@ -71,8 +71,12 @@ def run(
         raise TypeError("an experiment that is already loaded takes no overrides")
     folder = Path("results", config.name) if out is None else as_path(out)
     start = partial(open_backend, backend, workers=workers, address=address)
+    cores = local_cores(backend, workers)
+    pool = cores if backend == "processes" else 1
     with pause.on_signals(), open_observer(config.name) if progress else nullcontext() as observer:
-        result = run_in(folder, config, start, pause=pause, observer=observer)
+        result = run_in(
+            folder, config, start, pause=pause, observer=observer, cores=cores, pool=pool
+        )
         if result.state == "paused":
             cause = "SIGTERM" if pause.terminated else "the time limit"
             log.info("Paused by %s. The same command resumes the run in %s.", cause, folder)
@@ -89,25 +93,30 @@ def run_in(
     pause: Pause,
     observer: Observer | None = None,
     clock: Clock = time.monotonic,
+    cores: int = 1,
+    pool: int = 1,
 ) -> Run:
-    """The run proper, on any backend and by any clock. The quickest refusals come first."""
+    """The run proper, on any backend and by any clock. The quickest refusals come first.
+
+    It may use so many `cores` of this machine to get ready, and a `pool` of them to play.
+    """
     check_ours(folder)
     with hold_lock(folder), ExitStack() as cleanup:
         cleanup.callback(close_sandbox)
         experiment, spared = identity.with_kept_inputs(folder, experiment)
         if stored := stored_manifest(folder):
             experiment = identity.resumed(folder, stored, experiment)
-        log.info("%s: %s", experiment.name, experiment.plan.description)
-        for hint in experiment.plan.hints:
-            log.warning("%s", hint)
         with suppress(Paused):  # which the driver then finds
-            experiment = advised(experiment, pause.check, is_new=not stored)
+            experiment = advised(experiment, pause.check, 1 if stored else cores, not stored)
         plan = experiment.plan
+        log.info("%s: %s", experiment.name, plan.description)
+        for hint in plan.hints:
+            log.warning("%s", hint)
         store = open_store(folder, plan, stored)
         publisher = Publisher(folder, experiment, stored, spared)
 
         def start() -> Backend:
-            fingerprints = list(look_at_samples(plan, Looks.fingerprint, pause.check))
-            return start_backend(plan.problem, fingerprints)
+            found = look_at_samples(plan, Looks.fingerprint, pause.check, cores, pool)
+            return start_backend(plan.problem, list(found))
 
         return Driver(plan, store, publisher, start, pause, observer, clock).drive()

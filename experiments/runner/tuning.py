@@ -9,6 +9,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from experiments.backends import has_cluster
 from experiments.config import Experiment, load
 from experiments.core.files import short_hash
 from experiments.loaded import Run
@@ -64,6 +65,7 @@ def tune(
             machines, and their values are never stored.
         **options: Those of `experiments.run`. Without `out`, each experiment gets a folder of its
             own under `results/`, so that the same call resumes and any other starts afresh.
+            Unless there is a cluster, the `backend` is "processes".
     """
     if not isinstance(parameters, Mapping):
         raise InputError(f"expected the parameters as a dict, not {describe(parameters)}")
@@ -84,6 +86,8 @@ def tune(
         "search": {"method": "auto", "parameters": spans, "budget": budget},
     }
     experiment = load(config, options.pop("overrides", ()))
+    if not options.get("backend") and not has_cluster(options.get("address")):
+        options["backend"] = "processes"  # which start seconds sooner than Ray
     if (out := options.pop("out", None)) is not None:
         return run(experiment, out=out, **options)
     *earlier, fresh = _folders(experiment)

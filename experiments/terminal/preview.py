@@ -65,7 +65,7 @@ def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
     console, problem = output(), plan.problem
     work = formatting.count(plan.most_work, problem.unit)
     time, cores = formatting.duration(seconds), formatting.count(workers, "cores")
-    say(console, f"Estimated time: about {time} on {cores}, for at most {work}.", "bold")
+    say(console, f"Estimated time: about {time} on {cores}, for at most {work} in all.", "bold")
     if isinstance(plan.search, Optimisation):
         say(console, "It will be less if early generations need less than the full budget.")
     elif not plan.is_optimised and plan.count > 1 and plan.measure.racing:

@@ -1,7 +1,6 @@
 import pytest
 
-from experiments.backends import usable_cores
-from experiments.backends.cores import cgroup_quotas
+from experiments.backends.cores import cgroup_quotas, usable_cores
 
 
 @pytest.fixture

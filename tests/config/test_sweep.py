@@ -3,8 +3,12 @@ from pathlib import Path
 import pytest
 
 import experiments
+from experiments import config
 from experiments.backends import BackendError
+from experiments.core.problem import Advice
+from experiments.problems.tetris import TetrisProblem
 from experiments.sweep import main
+from tetrisai import InputError
 
 INLINE = ["--backend", "inline"]
 
@@ -115,3 +119,24 @@ def test_an_unfinished_run_has_no_traceback(write_config, monkeypatch, capsys, e
     monkeypatch.setattr("experiments.runner.start.run", fail)
     assert main([write_config()]) == code
     assert capsys.readouterr().err == said
+
+
+@pytest.mark.parametrize("flags", [["--dry-run"], []])
+def test_the_plan_is_told_once_and_as_it_suits_the_players_speed(
+    flags, tmp_path, monkeypatch, capsys
+):
+    def stop(*_):
+        raise InputError("far enough")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(TetrisProblem, "advice", lambda *_: Advice([], slowness=100))
+    monkeypatch.setattr("experiments.runner.looks.cpu_seconds", lambda plan: 1.0)
+    monkeypatch.setattr("experiments.runner.start.open_store", stop)
+    Path("c.yaml").write_text(
+        "{problem: {evaluator: dt20}, search: {parameters: {holes: [1, 2]}, method: grid}}"
+    )
+    main(["c.yaml", *INLINE, *flags])
+    said = " ".join("".join(capsys.readouterr()).split())
+    usual = config.load("c.yaml")
+    assert said.count("candidates, each") == said.count(usual.slowed(100).plan.description) == 1
+    assert usual.plan.description not in said

@@ -217,3 +217,45 @@ def test_a_pause_loses_no_finished_call_though_it_was_made_ahead(sweep, here):
     calls = (here / "calls").read_text().splitlines()
     assert len(calls) - len(set(calls)) <= REPEATED_BLOCKS + 8  # and those of the audit
     assert_same_tables(resumed, sweep(problem, search, out="alone"))
+
+
+@pytest.mark.parametrize(
+    ("options", "is_job", "backend"),
+    [
+        ({}, False, "processes"),
+        ({"backend": None}, False, "processes"),
+        ({"backend": "ray"}, False, "ray"),
+        ({"address": "127.0.0.1:6379"}, False, "ray"),
+        ({}, True, "ray"),
+    ],
+)
+def test_tune_uses_ray_only_if_it_is_given_one(here, monkeypatch, options, is_job, backend):
+    def refuse(name, *_, **__):
+        raise InputError(f"it opens {name}")
+
+    monkeypatch.setattr("experiments.runner.start.open_backend", refuse)
+    monkeypatch.setattr("experiments.runner.start.look_at_samples", lambda *_: ())
+    monkeypatch.setattr("experiments.backends.on_ray.cluster.is_ray_job", lambda: is_job)
+    with pytest.raises(InputError, match=f"it opens {backend}"):
+        experiments.tune(noisy, {"x": (0.0, 1.0)}, progress=False, **options)
+
+
+MEETING = """
+import os, pathlib, time
+
+pathlib.Path(f"loading-{os.getpid()}").touch()
+while len(list(pathlib.Path().glob("loading-*"))) < 2:
+    time.sleep(0.01)
+
+def simulate(weights, seed):
+    return seed % 7
+"""
+
+
+def test_the_workers_of_a_pool_start_together_and_only_once(here, monkeypatch):
+    monkeypatch.setattr("experiments.backends.usable_cores", lambda: (2, "a test's"))
+    monkeypatch.setattr("experiments.backends.sandbox._LOADING_SECONDS", 30)
+    (here / "sim.py").write_text(MEETING)
+    options = {"budget": 30, "timeout": 30, "progress": False}
+    assert experiments.tune("sim.py:simulate", {"x": (0.0, 1.0)}, **options).verdict
+    assert len(list(here.glob("loading-*"))) == 2

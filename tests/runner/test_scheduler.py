@@ -11,7 +11,13 @@ from experiments.core.jobs import draw_seed
 from experiments.core.progress import Periodic
 from experiments.runner.dispatcher import Backlog, Dispatcher, Order
 from experiments.runner.pacing import Speedometer
-from tests.runner.helpers import SEARCHES, SWEEP, ShuffledBackend, assert_same_results
+from tests.runner.helpers import (
+    SEARCHES,
+    SWEEP,
+    ShuffledBackend,
+    assert_same_results,
+    write_brief_report,
+)
 
 
 def test_seeds_stay_as_stored_runs_have_them():
@@ -131,6 +137,23 @@ def test_a_live_run_can_be_loaded_and_has_a_report(run_shuffled, tmp_path):
     names = {path.name for path in files}
     assert {"report.html", "summary.csv", "leader.yaml"} <= names
     assert "best.yaml" not in names
+
+
+def test_a_short_run_draws_its_report_once_and_an_extension_first_withdraws_the_verdict(
+    run_shuffled, monkeypatch
+):
+    drawn = []
+
+    def draw(run):
+        drawn.append(run.state)
+        write_brief_report(run)
+
+    monkeypatch.setattr("experiments.report.write_report", draw)
+    monkeypatch.setattr("experiments.runner.driver._RANK_SECONDS", 1e6)
+    run_shuffled()
+    assert drawn == ["finished"]
+    run_shuffled(pieces=32_000)
+    assert drawn == ["finished", "running", "finished"]
 
 
 def test_the_rate_leaves_out_the_wait_for_the_first_result():

@@ -42,7 +42,6 @@ class Engine:
 
         policy = self.policy = Policy()
         ply = self.ply()
-        policy.decide = address_of(decide, self.rules, policy, ply, 0)
         policy.score = address_of(self.scorer.kernel, self.scorer.struct, self.rules, ply)
         policy.scorer = self.scorer.struct.address
         policy.tolerance = self.scorer.tolerance
@@ -55,6 +54,8 @@ class Engine:
             self._shapes = shapes_struct(strategy.rules, height)
             policy.sift = address_of(sift, sieve, self._shapes, self.rules, ply)
             policy.sieve, policy.shapes = sieve.address, self._shapes.address
+        # Last, so that processes with different scorers do not begin by waiting for one another.
+        policy.decide = address_of(decide, self.rules, policy, ply, 0)
 
     @property
     def takes_batches(self) -> bool:
