@@ -25,9 +25,11 @@ class Entry:
         self.place, self.row = place, row
         self.name: str = row["name"]
         self.status: str = row["status"]
-        self.score = Estimate.of(row)
-        self.difference = Estimate.of(row, "difference")
-        self.confirmed = Estimate.of(row, "confirmed_score")
+
+    # Only when asked for, since most of an optimiser's samples are never shown.
+    score = cached_property(lambda self: Estimate.of(self.row))
+    difference = cached_property(lambda self: Estimate.of(self.row, "difference"))
+    confirmed = cached_property(lambda self: Estimate.of(self.row, "confirmed_score"))
 
     @property
     def final(self) -> Estimate:
@@ -114,8 +116,7 @@ class View:
 
 
 def rows_of(table: pd.DataFrame) -> list[Row]:
-    columns, cells = list(table), table.to_numpy(object).tolist()
-    plain = (
-        [cell.item() if isinstance(cell, np.generic) else cell for cell in row] for row in cells
-    )
-    return [dict(zip(columns, row, strict=True)) for row in plain]
+    names, columns = list(table), table.to_numpy(object).T.tolist()
+    for place in np.flatnonzero(table.dtypes == object):  # noqa: E721 - the others are plain already
+        columns[place] = [c.item() if isinstance(c, np.generic) else c for c in columns[place]]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -37,7 +37,7 @@ def progress(view: View) -> Chart | None:
     # A mean or a sample seldom plays enough for an estimate. The finalists show if a tail is heavy.
     is_withheld = any(
         entry.confirmed.is_withheld or (entry.name == view.start and entry.final.is_withheld)
-        for entry in view.candidates
+        for entry in view.leading(1)
     )
     medians = [math.nan if is_withheld else row.get("median", math.nan) for row in rounds]
     has_medians = not all(map(math.isnan, medians))
@@ -160,9 +160,10 @@ def spending(view: View) -> Chart | None:
         return None
     lines = {entry.name: line for line, entry in enumerate(view.leading(_MOST_SPENDERS))}
     totals = defaultdict[str, list[float]](lambda: [0] * (len(lines) + 1))
-    spent = blocks.groupby(["name", "stage"], dropna=False, sort=False)[unit].sum()
-    for (name, stage), work in zip(spent.index, spent, strict=True):
-        totals[re.sub(r"^search-\d+-", "", stage).split("-")[0]][lines.get(name, -1)] += work
+    owners = blocks["name"].map(lines).fillna(-1).astype(int)
+    spent = blocks.groupby([owners, "stage"], sort=False)[unit].sum()
+    for (line, stage), work in zip(spent.index, spent, strict=True):
+        totals[re.sub(r"^search-\d+-", "", stage).split("-")[0]][line] += work
     by_line = [sum(parts) for parts in zip(*totals.values(), strict=True)]
     if not (whole := sum(by_line)):  # every game was lost with its first piece
         return None

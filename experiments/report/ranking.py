@@ -82,7 +82,7 @@ def field(view: View) -> Chart | None:
 def confirmation(view: View) -> Chart | None:
     """The leader's and the baseline's scores in the search, and on fresh seeds."""
     groups = {"In the search": FAINT, "On fresh seeds": ACCENT}
-    finalists = {entry.name: entry for entry in view.candidates if entry.confirmed.is_measured}
+    finalists = {entry.name: entry for entry in view.leading(1) if entry.confirmed.is_measured}
     lines = [
         Line(name, group, score)
         for name, entry in finalists.items()

@@ -38,7 +38,12 @@ def searched_values(
                 return deriving.weights_in_force(player).get(axis.name, axis.baseline)
         return axis.value_in(player)
 
+    weights = pd.DataFrame([standing.players[name].weights for name in names.tolist()], names)
+    reals = weights.select_dtypes(float).dropna(axis=1)  # which need no look at each value
+
     def column(axis: Axis) -> pd.Series:
+        if axis.is_smooth and axis.name in reals:
+            return reals[axis.name]
         values = [value(axis, name) for name in names]
         return pd.Series(values, names, dtype=None if all(map(_is_plain, values)) else object)
 
