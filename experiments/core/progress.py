@@ -23,14 +23,15 @@ class Progress:
     workers: int = 0
     seconds: float = 0.0  # on the clock
     cpu_seconds: float = 0.0  # of the workers
+    under_way: int = 0  # how much of `work_left` has probably been played, in blocks still out
 
     @property
     def share_done(self) -> float:
-        return self.work_done / max(self.work_done + self.work_left, 1)
+        return (self.work_done + self.under_way) / max(self.work_done + self.work_left, 1)
 
     @property
     def seconds_left(self) -> float | None:
-        return self.work_left / self.rate if self.rate else None
+        return (self.work_left - self.under_way) / self.rate if self.rate else None
 
 
 # It is called on the run's thread, a few times a second at most, while there is work to play.

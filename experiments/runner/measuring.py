@@ -30,7 +30,8 @@ class Measuring:
         self.known: dict[Series, Blocks] = {}  # how each is played
         self.methods: set[str] = set()  # of those series
         self._owed: dict[Series, int] = {}  # how many of those are not yet stored
-        self._sent: set[tuple[Series, int]] = set()  # ordered, and not yet stored
+        self._sent: dict[tuple[Series, int], int] = {}  # sizes: ordered, and not yet stored
+        self._work_shown = 0  # with what was under way, which is never taken back
         # Played ahead. They stay out of the store until asked for, so it never shows the workers.
         self._early: list[tuple[Block, int]] = []
         # But a user's call may take minutes, which a kill must not undo.
@@ -64,8 +65,13 @@ class Measuring:
 
     def progress(self, planned: int) -> Progress:
         sets = self._sets - len(self._owed), self._sets
-        work = self._work_done, max(planned - self._work_done, 0)
-        return Progress(self._plan.problem.unit, self._stage, *sets, *work, self._speed.read())
+        done, left, rate = self._work_done, max(planned - self._work_done, 0), self._speed.read()
+        # A slow player's block may take minutes, which must not look like a standstill.
+        owed = sum(count * self.known[series].size for series, count in self._owed.items())
+        out = min(round(self._speed.since), owed, sum(self._sent.values()))
+        self._work_shown = max(self._work_shown, done + out)
+        figures = self._plan.problem.unit, self._stage, *sets, done, left, rate
+        return Progress(*figures, under_way=min(self._work_shown - done, left))
 
     def _series(self, blocks: Blocks) -> Series:
         problem = self._plan.problem
@@ -96,7 +102,7 @@ class Measuring:
                 is_wanted = partial(self._failures.precedes, series, number)
                 is_new = (series, number) not in self._sent and not self._store.has(series, number)
                 if is_new and is_wanted():
-                    self._sent.add((series, number))
+                    self._sent[series, number] = blocks.size
                     job = job_for(blocks, number, self._plan, number < BLOCKS_WITH_HISTOGRAM)
                     deliver = partial(self._receive, series, number, job)
                     yield Order(job, blocks.candidate, deliver, kind, is_wanted)
@@ -136,7 +142,7 @@ class Measuring:
             self._early.append((block, size))
             return
         self._store.add(block)
-        self._sent.remove((series, block.number))
+        del self._sent[series, block.number]
         if not is_early:
             self._work_done += size
             self._owe(series, self._owed[series] - 1)

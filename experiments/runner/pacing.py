@@ -58,19 +58,25 @@ class Pause:
 
 
 class Speedometer:
-    """Work for each second of late. It starts at the first result, which waited for a compiler."""
+    """Work for each second of late. It starts at the first result, which waited for a compiler.
+
+    It ends at the latest, since the time after that has gone into work that is still out.
+    """
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self.work = 0  # all that this invocation has done
+        self.since = 0.0  # the work that this rate would have done since the latest result
         self._readings: deque[tuple[float, float]] = deque()
 
     def read(self) -> float | None:
         now, work, readings = self._clock(), self.work, self._readings
         if work > (readings[-1][1] if readings else 0):
             readings.append((now, work))
-        while len(readings) > 2 and now - readings[1][0] > _RATE_WINDOW_SECONDS:
+        while len(readings) > 2 and readings[-1][0] - readings[1][0] > _RATE_WINDOW_SECONDS:
             readings.popleft()
-        if len(readings) < 2 or now == readings[0][0]:
+        if not readings or not (seconds := readings[-1][0] - readings[0][0]):
             return None
-        return (work - readings[0][1]) / (now - readings[0][0])
+        rate = (work - readings[0][1]) / seconds
+        self.since = rate * (now - readings[-1][0])
+        return rate

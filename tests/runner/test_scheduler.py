@@ -1,5 +1,6 @@
 import logging
 from collections import Counter
+from itertools import pairwise
 from types import SimpleNamespace
 
 import pandas as pd
@@ -160,6 +161,36 @@ def test_the_rate_leaves_out_the_wait_for_the_first_result():
     meter = Speedometer(iter([0, 30, 31, 32]).__next__)
     for meter.work, rate in [(0, None), (100, None), (200, 100), (300, 100)]:
         assert meter.read() == rate
+
+
+def test_the_rate_does_not_sink_while_a_result_is_awaited():
+    meter = Speedometer(iter([0, 100, 101, 150, 200]).__next__)
+    for meter.work in (1, 102, 203):
+        meter.read()
+    assert (meter.read(), meter.since) == (2, 98)
+    assert (meter.read(), meter.since) == (2, 198)
+
+
+def test_progress_goes_on_while_slow_blocks_are_out(run_shuffled, monkeypatch):
+    collect, updates = ShuffledBackend.collect, []
+
+    def collect_every_tenth_second(backend, timeout):
+        if backend.now % 10 == 9:
+            return collect(backend, timeout)
+        backend.now += 1
+        return []
+
+    monkeypatch.setattr(ShuffledBackend, "collect", collect_every_tenth_second)
+    monkeypatch.setattr("experiments.runner.dispatcher._MOST_JOBS", 1)
+    run_shuffled(observer=updates.append)
+    waits = [
+        (before, after)
+        for before, after in pairwise(updates)
+        if after.stage == "confirm" and before.work_done == after.work_done and after.work_left
+    ]
+    assert len(waits) > 50
+    assert all(after.share_done > before.share_done for before, after in waits)
+    assert all(after.seconds_left < before.seconds_left for before, after in waits)
 
 
 def test_a_slow_chore_keeps_to_its_share_of_the_time():
