@@ -21,7 +21,7 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching, compiler, serialize
+from numba.core import caching, compiler, config, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
@@ -29,13 +29,6 @@ MOST_FILES = 256  # the least recently used go first
 
 _LONGEST_WAIT_SECONDS = 120
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-_CODE_SETTINGS = (
-    "BOUNDSCHECK",
-    "DEBUGINFO_DEFAULT",
-    "LOOP_VECTORIZE",
-    "OPT",
-    "SLP_VECTORIZE",
-)
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -66,9 +59,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def compile_once(self, compile_: Callable[[Any], Any], context: Any, signature: Any) -> Any:
         """Of the processes that want a compilation, one makes it, and the others load it."""
         with global_compiler_lock, ExitStack() as locked:
-            if gc.isenabled():  # numba makes so many objects that a tenth of the time goes on it
-                gc.disable()
-                locked.callback(gc.enable)
+            locked.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(0)  # or a tenth of the time would go on collecting numba's garbage
             path = next(self._paths(signature, context), None)
             if path and not path.exists():
                 import filelock  # which takes longer than most loads
@@ -86,7 +78,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             return
         arguments = [*map(str, signature)]
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-        settings = [getattr(numba.config, name) for name in _CODE_SETTINGS]
+        settings = [config.BOUNDSCHECK, config.DEBUGINFO_DEFAULT, config.OPT]
+        settings += [config.LOOP_VECTORIZE, config.SLP_VECTORIZE]
         key = repr((sources, arguments, context.codegen().magic_tuple(), versions, settings))
         for folder in _private_folders():
             yield folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"
@@ -117,8 +110,8 @@ def _private_folders() -> Iterator[Path]:
 
 
 def _parent_folders() -> Iterator[str | Path]:
-    if numba.config.CACHE_DIR:
-        yield numba.config.CACHE_DIR
+    if config.CACHE_DIR:
+        yield config.CACHE_DIR
         return
     with suppress(RuntimeError):  # a container's user may have no home
         if (folder := platformdirs.user_cache_path()).is_absolute():

@@ -6,10 +6,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.core import cgutils, codegen, compiler
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from tetrisai.jit.cache import KernelCache
+from tetrisai.jit.lanes import word
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -30,38 +31,19 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Each kernel gets a copy of what it calls, so a callee needs no machine code of its own."""
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-        self._get_module_for_linking()  # takes that copy
-        for function in self._final_module.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"
-        super()._finalize_final_module()
-
-
-class _PartCompiler(compiler.Compiler):  # type: ignore[misc]
-    def define_pipelines(self) -> Any:
-        self.state.library = _Part(self.state.targetctx.codegen(), "part")
-        return super().define_pipelines()
-
-
-_part = partial(numba.njit, no_cpython_wrapper=True, pipeline_class=_PartCompiler, **_OPTIONS)
-
-
 def step(function: Function) -> Function:
     """Compile a function that only jitted code calls. LLVM inlines it into its callers."""
-    return cast(Function, _part(forceinline=True)(function))
+    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
 
 
 def routine(function: Function) -> Function:
     """Like `step`, for a function too large or too rarely called to be copied into each caller."""
-    return cast(Function, _part()(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def _unroll(typing: Any, count: Any, body: Any, *arguments: Any) -> Any:
+@intrinsic  # type: ignore[untyped-decorator]
+def unroll(typing: Any, count: Any, body: Any, *arguments: Any) -> Any:
     """`unroll(count, body, *arguments)`: call the step `body(i, *arguments)` for each i in turn.
 
     `count` is a constant. LLVM itself will not unroll a long loop, or one that holds a loop.
@@ -81,17 +63,7 @@ def _unroll(typing: Any, count: Any, body: Any, *arguments: Any) -> Any:
     return types.none(count, body, types.StarArgTuple.from_types(arguments)), lower
 
 
-unroll: Callable[..., None] = intrinsic(_unroll)
-
-
-def _align_stack(_: Any) -> Any:
+@word
+def align_stack() -> Any:
     """`align_stack()`, in a kernel that runs out of registers: spill vectors within cache lines."""
-
-    def lower(context: Any, builder: Any, *_: Any) -> Any:
-        builder.function.attributes.alignstack = 64
-        return context.get_dummy_value()
-
-    return types.none(), lower
-
-
-align_stack: Callable[[], None] = intrinsic(_align_stack)
+    return types.none, lambda _, builder: setattr(builder.function.attributes, "alignstack", 64)

@@ -13,9 +13,10 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from numba.extending import NativeValue, models, register_model, unbox
 from numpy.typing import DTypeLike, NDArray
+
+from tetrisai.jit.lanes import word
 
 Value = TypeVar("Value")
 
@@ -122,36 +123,30 @@ def entry_point(compiled: Any) -> int:
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
-def _call(_: Any, address: Any, *arguments: Any) -> Any:
+@word
+def call(_: Any, *arguments: Any) -> Any:
     """`call(address, *arguments)`: run the code at an `address_of`, which returns a float.
 
     The result is NaN if that code raises. A struct may be passed as its `address`.
     """
-    arguments = tuple(map(types.unliteral, arguments))
 
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, address: Any, *values: Any) -> Any:
         kind = context.call_conv.get_function_type(types.float64, arguments)
-        function = builder.inttoptr(values[0], kind.as_pointer())
-        unpacked = cgutils.unpack_tuple(builder, values[1])
+        function = builder.inttoptr(address, kind.as_pointer())
         status, result = context.call_conv.call_function(
-            builder, function, types.float64, arguments, unpacked
+            builder, function, types.float64, arguments, values
         )
         if numba.config.BOUNDSCHECK:  # an index out of range must not pass for a NaN
             with builder.if_then(status.is_error):
                 context.call_conv.return_status_propagate(builder, status)
         return builder.select(status.is_ok, result, ir.DoubleType()(float("nan")))
 
-    return types.float64(address, types.StarArgTuple.from_types(arguments)), lower
+    return types.float64, emit
 
 
-def _struct_at(_: Any, address: Any, model: Any) -> Any:
+@word
+def struct_at(_: Any, model: Any) -> Any:
     """`struct_at(address, model)`: the struct at `address`, which has the type of `model`."""
-
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.inttoptr(values[0], context.get_value_type(model))
-
-    return model(address, model), lower
-
-
-call: Callable[..., float] = intrinsic(_call)
-struct_at: Callable[[int, Value], Value] = intrinsic(_struct_at)
+    return model, lambda context, builder, at, _: builder.inttoptr(
+        at, context.get_value_type(model)
+    )

@@ -41,7 +41,7 @@ def decide(rules: Rules, policy: Policy, ply: Ply, queue: int) -> float:
 @step
 def decide_on(rules: Rules, policy: Policy, ply: Ply, board: Vector, queue: int) -> float:
     copy_board(rules, board, ply.board)
-    return call(policy.decide, rules, policy, ply, queue)
+    return float(call(policy.decide, rules, policy, ply, queue))
 
 
 @kernel

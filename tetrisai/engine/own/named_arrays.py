@@ -8,17 +8,11 @@ from typing import Any
 from numba import types
 from numba.core.imputils import impl_ret_borrowed
 from numba.core.typing.templates import AttributeTemplate
-from numba.extending import (
-    infer_getattr,
-    intrinsic,
-    lower_getattr_generic,
-    models,
-    overload,
-    register_model,
-)
+from numba.extending import infer_getattr, lower_getattr_generic, models, overload, register_model
 
 from tetrisai.engine.own.arguments import place_of
 from tetrisai.errors import InputError
+from tetrisai.jit.lanes import word
 
 
 class _NamedArray(types.Array):  # type: ignore[misc]
@@ -43,14 +37,12 @@ register_model(_NamedArray)(models.ArrayModel)
 
 def naming(names: Sequence[str]) -> Any:
     """A function for jitted code, which gives these names to an array of floats."""
+    named = _NamedArray(names)
 
-    def name(_: Any, array: Any) -> Any:
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return impl_ret_borrowed(context, builder, signature.return_type, values[0])
+    def emit(context: Any, builder: Any, array: Any) -> Any:
+        return impl_ret_borrowed(context, builder, named, array)
 
-        return _NamedArray(names)(array), lower
-
-    return intrinsic(name)
+    return word(lambda _: (named, emit))
 
 
 @overload(operator.getitem, prefer_literal=True)  # type: ignore[untyped-decorator]
