@@ -7,7 +7,7 @@ from pathlib import Path
 
 import experiments
 from experiments import config
-from experiments.backends import check_options, local_cores
+from experiments.backends import check_options, usable_cores
 from experiments.config import ready
 from experiments.terminal.preview import print_forecast, print_plan, print_ready_configs
 from experiments.terminal.summary import print_summary
@@ -71,10 +71,9 @@ def _dry_run(experiment: config.Experiment, backend: str, workers: int | None) -
     # Only here, so that a bad config is refused before anything slow is imported.
     from experiments.runner.looks import advised, cpu_seconds
 
-    experiment = advised(experiment, lambda: None, local_cores(backend, workers))
-    print_plan(experiment)
+    workers = 1 if backend == "inline" else workers or usable_cores()[0]
+    print_plan(experiment := advised(experiment, lambda: None, workers))
     plan = experiment.plan
-    workers = 1 if backend == "inline" else workers or local_cores(backend, None)
     print_forecast(plan, _IDLE_SECONDS[backend] + cpu_seconds(plan) / workers, workers)
 
 

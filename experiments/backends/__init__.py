@@ -13,15 +13,17 @@ from experiments.core.formatting import count
 from experiments.core.problem import Problem
 from tetrisai.errors import InputError, match_name
 
-__all__ = ["Backend", "BackendError", "check_options", "has_cluster", "local_cores", "open_backend"]
+__all__ = ["Backend", "BackendError", "check_options", "open_backend", "usable_cores"]
+
+_USUAL = "processes" if sys.platform == "win32" else "ray"
 
 
 def check_options(
-    name: str | None, *, workers: int | None = None, address: str | None = None
+    name: str | None, *, workers: int | None = None, address: str | None = None, usual: str = _USUAL
 ) -> str:
     """The backend's proper name, if the options make sense together. Nothing is started."""
     if name is None:
-        name = "processes" if sys.platform == "win32" and not has_cluster(address) else "ray"
+        name = "ray" if _has_cluster(address) else usual
     name = match_name(name, ("ray", "processes", "inline"), "backend")
     if workers is not None and workers < 1:
         raise InputError(f"the number of workers must be at least 1, not {workers}")
@@ -40,15 +42,14 @@ def open_backend(
     workers: int | None = None,
     address: str | None = None,
 ) -> Backend:
-    """Start the backend called `name`, on the Ray cluster at `address` if there is one.
+    """Start the backend that `check_options` has named, on the Ray at `address` if there is one.
 
     `fingerprints` are what this process got from `problem.fingerprint`. A worker that gets
     others plays no block.
     """
-    name = check_options(name, workers=workers, address=address)
     if name == "inline":
         return InlineBackend(problem)
-    if name == "ray" and has_cluster(address):
+    if name == "ray" and _has_cluster(address):
         return _join(problem, fingerprints, address or "auto", workers)
     cores, source = (workers, "as asked") if workers else usable_cores()
     backend: Backend
@@ -62,12 +63,7 @@ def open_backend(
     return backend
 
 
-def local_cores(name: str, workers: int | None) -> int:
-    """How many of this machine's cores a run may use. `workers` may be a cluster's."""
-    return 1 if name == "inline" else min(workers or sys.maxsize, usable_cores()[0])
-
-
-def has_cluster(address: str | None) -> bool:
+def _has_cluster(address: str | None) -> bool:
     return address is not None or cluster.is_ray_job() or cluster.own_ray() is not None
 
 

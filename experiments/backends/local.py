@@ -2,16 +2,11 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from typing import Any
 
 from experiments.backends.base import BackendError, Background, Done, Fingerprints, Jobs
 from experiments.backends.sandbox import close_sandbox, needs_sandbox, prove, run_timed, sandbox_for
 from experiments.core.problem import Problem
-
-_GLANCE_SECONDS = 0.1
 
 
 class ProcessBackend(Background):
@@ -21,16 +16,13 @@ class ProcessBackend(Background):
     """
 
     shortest_task = 0.004
+    workers = 1
 
     def __init__(self, problem: Problem, fingerprints: Fingerprints, workers: int) -> None:
         super().__init__()
-        self._problem, self._fingerprints, self._workers = problem, fingerprints, workers
+        self._problem, self._fingerprints, self.workers = problem, fingerprints, workers
         self._threads = ThreadPoolExecutor(workers)
         self._closed = False
-
-    @property
-    def workers(self) -> int:
-        return self._workers
 
     def submit(self, ticket: int, jobs: Jobs) -> None:
         self._threads.submit(self._run, ticket, jobs)
@@ -80,20 +72,3 @@ class InlineBackend(ProcessBackend):
             return super().collect(timeout)
         ticket, jobs = self._waiting.popleft()
         return [Done(ticket, *run_timed(self._problem, jobs))]
-
-
-def run_at_once(
-    problem: Problem, jobs: Jobs, cores: int, attend: Callable[[], object]
-) -> list[Any]:
-    """Each job's result or `Failure`. The children stay, for the next pool to take over."""
-    pool = ProcessBackend(problem, (), cores) if cores > 1 else InlineBackend(problem)
-    results: dict[int, Any] = {}
-    with ExitStack() as on_error:
-        on_error.push(pool)
-        for ticket, job in enumerate(jobs):
-            pool.submit(ticket, [job])
-        while len(results) < len(jobs):
-            attend()
-            results |= {done.ticket: done.results[0] for done in pool.collect(_GLANCE_SECONDS)}
-        on_error.pop_all()
-    return [results[ticket] for ticket in range(len(jobs))]

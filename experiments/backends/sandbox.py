@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 from weakref import WeakSet
 
 import cloudpickle
@@ -33,11 +32,6 @@ _SLOW_SECONDS = 5.0
 _flaky: WeakSet[Problem] = WeakSet()  # those in which a failure has healed
 _idle: list["Sandbox"] = []  # kept, so that users' code is loaded and compiled once
 _taking = threading.Lock()
-
-
-def run_job(problem: Problem, job: Job, candidate: Candidate) -> Any:
-    """One job's result, or its `Failure`."""
-    return run_timed(problem, [(job, candidate)])[0][0]
 
 
 def run_timed(problem: Problem, jobs: Jobs) -> Timed:
@@ -86,8 +80,8 @@ def close_sandbox() -> None:
     """End the child processes that are idle."""
     with _taking:
         idle = [_idle.pop() for _ in range(len(_idle))]
-    for sandbox in idle:
-        sandbox.ask_to_end()  # so that they all clear up at once
+    for child in filter(None, (sandbox.child for sandbox in idle)):
+        child.process.terminate()  # so that they all clear up at once
     for sandbox in idle:
         sandbox.close()
 
@@ -98,7 +92,7 @@ class Sandbox:
     def __init__(self, problem: Problem, attend: Callable[[], object]) -> None:
         self.problem, self.attend = problem, attend
         self.is_proven = False  # whether its child is known to play as the driver does
-        self._child: Child | None = None
+        self.child: Child | None = None
 
     def run(self, jobs: Jobs) -> Timed:
         """The results end at the first job that failed, whether or not it has healed."""
@@ -116,12 +110,8 @@ class Sandbox:
                 results[-1:], seconds[-1:] = self._insist(job, candidate)
         return results, seconds
 
-    def ask_to_end(self) -> None:
-        if self._child:
-            self._child.process.terminate()
-
     def close(self) -> None:
-        child, self._child, self.is_proven = self._child, None, False
+        child, self.child, self.is_proven = self.child, None, False
         if child:
             child.stop()
 
@@ -158,7 +148,8 @@ class Sandbox:
         self, job: Job, candidate: Candidate, failures: list[Failure], extra: int = 0
     ) -> Timed | None:
         """Try until the job works, or its `failures` are too many. A timeout takes only `extra`."""
-        while len(failures) <= self._retries + extra:
+        retries = self.problem.calling.retries * (FLAKY_FACTOR if self.problem in _flaky else 1)
+        while len(failures) <= retries + extra:
             if sum(failure.timed_out for failure in failures) > extra:
                 break
             _, timed = self._attempt([(job, candidate)], len(failures))
@@ -169,15 +160,11 @@ class Sandbox:
             failures.append(result)
         return None
 
-    @property
-    def _retries(self) -> int:
-        return self.problem.calling.retries * (FLAKY_FACTOR if self.problem in _flaky else 1)
-
     def _attempt(self, jobs: Jobs, failures: int = 0) -> tuple[int, Timed]:
         """The position of the last job that began, and the results: after a crash, only its own."""
-        if self._child and self._child.process.poll() is not None:
+        if self.child and self.child.process.poll() is not None:
             self.close()
-        child = self._child or self._start()
+        child = self.child or self._start()
         began, play = time.monotonic(), partial(sandboxed.play, jobs, failures)
         try:
             results, seconds = child.call(play, self.problem.timeout, self.attend)
@@ -200,7 +187,7 @@ class Sandbox:
     def _start(self, *, again: bool = False) -> Child:
         problem = self.problem
         cores = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1")}  # as on Ray
-        self._child = child = Child("", {**cores, **problem.calling.env})
+        self.child = child = Child("", {**cores, **problem.calling.env})
         patience = problem.timeout and max(problem.timeout, _LOADING_SECONDS)
         try:
             child.call(partial(sandboxed.load, cloudpickle.dumps(problem)), patience, self.attend)

@@ -56,8 +56,7 @@ class Dispatcher:
     def __init__(self, open_backend: Callable[[], Backend]) -> None:
         self._open_backend = open_backend
         self._tickets = count()
-        self._tasks: dict[int, Sequence[Order]] = {}
-        self._task_seconds: dict[int, float] = {}  # estimates, by ticket
+        self._tasks: dict[int, tuple[Sequence[Order], float]] = {}  # with their likely seconds
         self._returned: deque[Order] = deque()  # those that a task stopped short of
         self._job_seconds: dict[Hashable, float] = {}
         self.jobs_done = 0
@@ -83,8 +82,7 @@ class Dispatcher:
     def collect(self) -> None:
         """Deliver the results that have come, after a short wait if none has."""
         for done in self.backend.collect(_WAIT_SECONDS):
-            orders = self._tasks.pop(done.ticket)
-            del self._task_seconds[done.ticket]
+            orders, _ = self._tasks.pop(done.ticket)
             self._returned.extend(orders[len(done.results) :])
             for order, result, seconds in zip(orders, done.results, done.seconds, strict=False):
                 order.deliver(result)
@@ -102,13 +100,12 @@ class Dispatcher:
     def _send(self, orders: Sequence[Order]) -> None:
         ticket = next(self._tickets)
         self.backend.submit(ticket, [(order.job, order.candidate) for order in orders])
-        self._tasks[ticket] = orders
-        self._task_seconds[ticket] = sum(self._job_seconds.get(o.kind, math.inf) for o in orders)
+        self._tasks[ticket] = orders, sum(self._job_seconds.get(o.kind, math.inf) for o in orders)
 
     def _has_room(self, workers: int) -> bool:
         if len(self._tasks) < _TASKS_PER_WORKER * workers:
             return True
-        return sum(self._task_seconds.values()) < _QUEUED_SECONDS * workers
+        return sum(seconds for _, seconds in self._tasks.values()) < _QUEUED_SECONDS * workers
 
     def _still_wanted(self) -> Iterator[Order]:
         while self._returned:

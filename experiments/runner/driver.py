@@ -6,7 +6,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
-from experiments.backends import Backend, open_backend
+from experiments.backends import Backend
+from experiments.backends.local import InlineBackend
 from experiments.config.plan import Plan
 from experiments.core.progress import Clock, Observer, Periodic, Progress
 from experiments.loaded import Run
@@ -95,9 +96,7 @@ class Driver:
         """A finished run is checked in this process, unless that would take long."""
         if self._playing or self._audit.seconds > _WORTH_WORKERS:
             return self._dispatcher
-        return Dispatcher(
-            lambda: self._closing.enter_context(open_backend("inline", self._plan.problem, ()))
-        )
+        return Dispatcher(lambda: self._closing.enter_context(InlineBackend(self._plan.problem)))
 
     def _start(self, start_backend: Callable[[], Backend]) -> Backend:
         self._pause.check()

@@ -5,10 +5,10 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import cycle, islice
+from itertools import islice
 from typing import Any
 
-from experiments.backends.local import run_at_once
+from experiments.backends.local import InlineBackend, ProcessBackend
 from experiments.backends.sandbox import run_timed
 from experiments.config import Experiment
 from experiments.config.plan import Plan
@@ -29,7 +29,7 @@ Attend = Callable[[], object]  # is called during a wait, and may raise to end i
 
 
 def look_at_samples(
-    plan: Plan, method: Callable[..., Any], attend: Attend, cores: int = 1, workers: int = 1
+    plan: Plan, method: Callable[..., Any], attend: Attend, cores: int, workers: int = 1
 ) -> Iterator[tuple[Candidate, Any]]:
     """Each sample with what a method of `Looks` says of it, unless it fails or there is none.
 
@@ -41,21 +41,31 @@ def look_at_samples(
         firsts.setdefault(kind_of(candidate), candidate)
     fitted = (fitter.sample() for stage in plan.stages for fitter, _ in stage.fits.values())
     samples = [*islice(firsts.values(), _MOST_KINDS), *islice(fitted, 1)]
-    looks = [(Look(method), each) for each in islice(cycle(samples), max(len(samples), workers))]
-    results = run_at_once(plan.problem, looks, min(cores, len(looks)), attend)
-    for sample, found in zip(samples, results, strict=False):
-        if isinstance(found, Failure) and sample.digest == plan.problem.baseline.digest:
-            raise found.of_baseline()
-        if found and not isinstance(found, Failure):
+    tasks = max(len(samples), workers)
+    cores, results = min(cores, tasks), dict[int, Any]()
+    pool = ProcessBackend(plan.problem, (), cores) if cores > 1 else InlineBackend(plan.problem)
+    try:
+        for ticket in range(tasks):
+            pool.submit(ticket, [(Look(method), samples[ticket % len(samples)])])
+        while len(results) < tasks:
+            attend()
+            results |= {done.ticket: done.results[0] for done in pool.collect(0.1)}
+    except BaseException:
+        pool.close()
+        raise
+    for ticket, sample in enumerate(samples):
+        if (found := results[ticket]) and not isinstance(found, Failure):
             yield sample, found
+        elif found and sample.digest == plan.problem.baseline.digest:
+            raise found.of_baseline()
 
 
 def advised(experiment: Experiment, attend: Attend, cores: int, is_new: bool = True) -> Experiment:
     """Log what there is to say of the players. A new run is made to suit the slowest of them."""
-    slowness, advises = 1, hasattr(experiment.plan.problem, "advice")
-    for _, advice in (
-        look_at_samples(experiment.plan, Looks.advice, attend, cores) if advises else ()
-    ):
+    if not hasattr(experiment.plan.problem, "advice"):  # a child would start only to say so
+        return experiment
+    slowness = 1
+    for _, advice in look_at_samples(experiment.plan, Looks.advice, attend, cores):
         slowness = max(slowness, advice.slowness)
         for remark in advice.remarks:
             log.warning("%s", remark)
@@ -107,9 +117,8 @@ def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple
     while True:
         played, seconds = _timed(problem, PlayBlock(estimator, 0, size, False), candidate)
         if size == whole or seconds - before > _TELLING_SECONDS:
-            return played.sums, seconds + max(seconds - before, 0) * (whole - size) / (
-                size - smaller
-            )
+            pace = max(seconds - before, 0) / (size - smaller)
+            return played.sums, seconds + pace * (whole - size)
         before, smaller, size = seconds, size, min(_GROWTH * size, whole)
 
 

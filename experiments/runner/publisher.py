@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from experiments import report
-from experiments.backends.sandbox import run_job
+from experiments.backends.sandbox import run_timed
 from experiments.config import Experiment
 from experiments.core.abilities import Looks
 from experiments.core.files import FileInUse, write_file
@@ -151,7 +151,7 @@ class Publisher:
     def _write_replay(self, player: Candidate) -> None:
         job = Look(Looks.replay, (draw_seed(self._manifest.seed, "replay", 0),))
         with suppress(InputError):  # the results do not depend on it
-            if isinstance(replay := run_job(self._problem, job, player), Replay):
+            if isinstance(replay := run_timed(self._problem, [(job, player)])[0][0], Replay):
                 write_file(self.folder / outputs.REPLAY, pack_record(replay))
 
     def _write_player(self, stem: str, findings: Findings, name: str, role: str) -> None:

@@ -2,14 +2,13 @@
 
 import logging
 import os
-import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
-from experiments.backends import check_options, local_cores, open_backend
+from experiments.backends import check_options, open_backend, usable_cores
 from experiments.backends.base import Backend, Fingerprints
 from experiments.backends.sandbox import close_sandbox
 from experiments.config import Experiment, load
@@ -32,14 +31,13 @@ from tetrisai.inputs import as_duration, as_path
 log = logging.getLogger(__name__)
 
 EXIT_PAUSED = 75
-_USUAL_BACKEND = None if sys.platform == "win32" else "ray"  # None leaves it to `check_options`
 
 
 def run(
     config: Config | Experiment,
     *,
     out: str | os.PathLike[str] | None = None,
-    backend: str | None = _USUAL_BACKEND,
+    backend: str | None = None,
     workers: int | None = None,
     address: str | None = None,
     overrides: Overrides = (),
@@ -51,8 +49,8 @@ def run(
     Args:
         config: The path of a config, the name of a ready one, or a mapping.
         out: The folder of the results; by default `results/<the config's name>`.
-        backend: "ray", "processes" (the default on Windows), or "inline" to play in this process.
-            The numbers are the same.
+        backend: "ray" (the default), "processes" (the default on Windows), or "inline" to play in
+            this process. The numbers are the same.
         workers: How many to start; by default one for each core that this process may use.
         address: That of a Ray cluster to use instead.
         overrides: Changes to the config, such as `{"measure.pieces": 1e6}`.
@@ -71,7 +69,7 @@ def run(
         raise TypeError("an experiment that is already loaded takes no overrides")
     folder = Path("results", config.name) if out is None else as_path(out)
     start = partial(open_backend, backend, workers=workers, address=address)
-    cores = local_cores(backend, workers)
+    cores = 1 if backend == "inline" else workers or usable_cores()[0]
     pool = cores if backend == "processes" else 1
     with pause.on_signals(), open_observer(config.name) if progress else nullcontext() as observer:
         result = run_in(
@@ -93,13 +91,10 @@ def run_in(
     pause: Pause,
     observer: Observer | None = None,
     clock: Clock = time.monotonic,
-    cores: int = 1,
-    pool: int = 1,
+    cores: int = 1,  # of this machine, that it may use to get ready
+    pool: int = 1,  # the workers that the backend will take over
 ) -> Run:
-    """The run proper, on any backend and by any clock. The quickest refusals come first.
-
-    It may use so many `cores` of this machine to get ready, and a `pool` of them to play.
-    """
+    """The run proper, on any backend and by any clock. The quickest refusals come first."""
     check_ours(folder)
     with hold_lock(folder), ExitStack() as cleanup:
         cleanup.callback(close_sandbox)

@@ -9,7 +9,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from experiments.backends import has_cluster
+from experiments.backends import check_options
 from experiments.config import Experiment, load
 from experiments.core.files import short_hash
 from experiments.loaded import Run
@@ -86,8 +86,8 @@ def tune(
         "search": {"method": "auto", "parameters": spans, "budget": budget},
     }
     experiment = load(config, options.pop("overrides", ()))
-    if not options.get("backend") and not has_cluster(options.get("address")):
-        options["backend"] = "processes"  # which start seconds sooner than Ray
+    asked, address = options.get("backend"), options.get("address")
+    options["backend"] = check_options(asked, address=address, usual="processes")  # starts sooner
     if (out := options.pop("out", None)) is not None:
         return run(experiment, out=out, **options)
     *earlier, fresh = _folders(experiment)

@@ -62,8 +62,7 @@ def _print_parameters(console: Console, plan: Plan) -> None:
 
 
 def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
-    console, problem = output(), plan.problem
-    work = formatting.count(plan.most_work, problem.unit)
+    console, work = output(), plan.amount(plan.most_work)
     time, cores = formatting.duration(seconds), formatting.count(workers, "cores")
     say(console, f"Estimated time: about {time} on {cores}, for at most {work} in all.", "bold")
     if isinstance(plan.search, Optimisation):

@@ -11,6 +11,7 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
+from experiments.config.raw import leaves
 from experiments.core import formatting
 from experiments.core.masking import shown_config
 from experiments.presentation.answer import advice
@@ -145,18 +146,13 @@ def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
 
 def _differences(settings: Mapping[str, Mapping[str, Any]]) -> Table:
     """A column for each run, and a row for each key on which they differ."""
-    columns = {name: dict(_flattened(data)) for name, data in settings.items()}
+    columns = {
+        name: {".".join(map(str, key)): formatting.weight(v) for key, v in leaves(data).items()}
+        for name, data in settings.items()
+    }
     rows = [
         {"": words(key)} | {name: words(each.get(key)) for name, each in columns.items()}
         for key in dict.fromkeys(key for column in columns.values() for key in column)
         if len({each.get(key) for each in columns.values()}) > 1
     ]
     return Table(rows)
-
-
-def _flattened(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in data.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", formatting.weight(value)

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from experiments import config
-from experiments.backends.sandbox import close_sandbox, run_job, run_timed
+from experiments.backends.sandbox import close_sandbox, run_timed
 from experiments.core.jobs import Failure, PlayBlock
 from tests.cluster.probes import alive, wait_until
 from tests.own.test_command import is_gone
@@ -54,7 +54,7 @@ def problem_of(source=None, **settings):
 
 def play(problem, x, seed=0, size=1):
     candidate = problem.with_weights(problem.baseline, {"x": x})
-    result = run_job(problem, PlayBlock("mean", seed, size, False), candidate)
+    (result,), _ = run_timed(problem, [(PlayBlock("mean", seed, size, False), candidate)])
     return result if isinstance(result, Failure) else result.sums["total"]
 
 

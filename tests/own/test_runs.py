@@ -253,9 +253,8 @@ def simulate(weights, seed):
 
 
 def test_the_workers_of_a_pool_start_together_and_only_once(here, monkeypatch):
-    monkeypatch.setattr("experiments.backends.usable_cores", lambda: (2, "a test's"))
     monkeypatch.setattr("experiments.backends.sandbox._LOADING_SECONDS", 30)
     (here / "sim.py").write_text(MEETING)
-    options = {"budget": 30, "timeout": 30, "progress": False}
+    options = {"workers": 2, "budget": 30, "timeout": 30, "progress": False}
     assert experiments.tune("sim.py:simulate", {"x": (0.0, 1.0)}, **options).verdict
     assert len(list(here.glob("loading-*"))) == 2
