@@ -179,12 +179,14 @@ def test_where_time_may_matter_a_new_candidate_meets_the_others_afresh():
     def warming_up(weights, seed):
         with Path("calls").open("ab") as calls:
             calls.write(b".")
-            return calls.tell() + 1.5 * (weights["x"] == 2) + random.SystemRandom().gauss(0, 0.1)
+            return calls.tell() + 20 * (weights["x"] == 2) + random.SystemRandom().gauss(0, 1)
 
     # A rival leads. The baseline alone would be audited by its score, which has drifted too far.
     assert sweep(warming_up, [2]).verdict.leader == "x=2"
     run = sweep(warming_up, [2, 9])
-    assert run.candidates["difference"].abs().max() < 3  # where 200 calls have passed
+    differences = dict(zip(run.candidates["name"], run.candidates["difference"], strict=True))
+    expected = {"baseline": 0, "x=2": 20, "x=9": 0}
+    assert differences == pytest.approx(expected, abs=3)  # where 200 calls have passed
 
 
 def test_a_holder_on_another_node_is_refused_though_the_lock_is_free(run_toy, monkeypatch):
