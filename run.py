@@ -36,6 +36,9 @@ def test(*options):
     os.chdir(ROOT)
     if WINDOWS and not options:  # the other tests use signals, terminals or namespaces of POSIX
         options = ("@tests/platforms/on_windows.txt",)
+    # The tests start hundreds of Pythons, which may have been told to keep no bytecode.
+    call(PYTHON, "-m", "compileall", "-q", "experiments", "tetrisai")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would spin for a busy core
     # Left to reorder, xdist would start the files of one long test last, and leave cores idle.
     spread = ("-n", "auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
     become(PYTHON, "-m", "pytest", *spread, *options)

@@ -63,7 +63,7 @@ def test_a_wrong_setting_is_refused_before_any_play(parameters, message):
 @pytest.mark.parametrize("method", ["grid", "sobol", "auto"])
 def test_a_run_stores_and_shows_values_of_every_kind(method, tmp_path):
     parameters = {"evaluator": ["lee", "bcts"], "before_clearing": None, "holes": [-8, -2]}
-    measure = {"estimator": "count", "pieces": 400, "block_pieces": 100}
+    measure = {"estimator": "count", "pieces": 400}
     config = {
         "problem": SMALL,
         "measure": measure,
