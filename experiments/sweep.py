@@ -1,6 +1,7 @@
 """Let candidate players play, compare them, and say which is best."""
 
 import argparse
+import gc
 import sys
 from functools import partial
 from pathlib import Path
@@ -63,6 +64,7 @@ def _sweep(options: argparse.Namespace) -> int:
         time_limit=options.time_limit,
     )
     print_summary(result)
+    gc.freeze()  # or Python would spend 0.4 s on a search for garbage, as it exits
     return 0 if result.verdict else PAUSED
 
 

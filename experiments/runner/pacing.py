@@ -58,10 +58,7 @@ class Pause:
 
 
 class Speedometer:
-    """Work for each second of late. It starts at the first result, which waited for a compiler.
-
-    It ends at the latest, since the time after that has gone into work that is still out.
-    """
+    """Work for each second of late, between results: the first one waited for a compiler."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
