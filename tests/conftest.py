@@ -1,5 +1,6 @@
 """Fixtures for every part of the suite."""
 
+import os
 import signal
 
 import pytest
@@ -9,6 +10,8 @@ from experiments.problems import GAMES
 
 # A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# No test cuts the power, and waiting for the disk takes a twentieth of a toy run.
+os.fsync = lambda descriptor: None
 
 
 @pytest.fixture
