@@ -1,5 +1,6 @@
 """Conducts a study in this process, with no folder and no workers."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,7 @@ from experiments.core.problem import Arrays, Sums
 from experiments.store.arrays import Checkpoint
 from experiments.study.course import Course
 from experiments.study.repeating import job_for
-from experiments.study.requests import Blocks, Fit, Measure, Probe, Remember, Request
+from experiments.study.requests import Blocks, Fit, Measure, Probe, Remember, Request, Spare
 
 
 class MemoryLab:
@@ -28,7 +29,8 @@ class MemoryLab:
     def answer(self, request: Request) -> Any:
         match request:
             case Measure(wanted):
-                return self.measure(list(wanted)), {}
+                self._causes: dict[int, str] = {}
+                return self.measure(list(wanted)), self._causes
             case Fit(fits):
                 return [self._fit(chain, stage) for chain, stage in fits]
             case Probe(jobs):
@@ -37,13 +39,24 @@ class MemoryLab:
                 if arrays is not None:
                     self.arrays.setdefault(name, arrays)
                 return self.arrays.get(name)
+            case Spare():
+                return math.inf, math.inf
 
     def measure(self, wanted: list[Blocks]) -> pd.DataFrame:
-        return pd.DataFrame(
-            {"request": position, "number": number, **self._block(blocks, number)}
-            for position, blocks in enumerate(wanted)
-            for number in range(blocks.count)
-        )
+        rows = []
+        for position, blocks in enumerate(wanted):
+            try:
+                for number in range(blocks.count):
+                    rows.append(
+                        {"request": position, "number": number, **self._block(blocks, number)}
+                    )
+            except ValueError as error:
+                if not self.plan.problem.outside_code(blocks.candidate):
+                    raise
+                self._causes[position] = str(error)
+        metric = self.plan.problem.metric
+        columns = ["request", "number", metric.numerator, metric.denominator]
+        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns, dtype=int)
 
     def play(self, blocks: Blocks, number: int) -> Sums:
         return job_for(blocks, number, self.plan).run(self.plan.problem, blocks.candidate).sums

@@ -71,12 +71,12 @@ def _sweep(options: argparse.Namespace) -> int:
 def _dry_run(experiment: config.Experiment, backend: str, workers: int | None) -> None:
     print("Timing a sample. The first time, that includes compiling.", file=sys.stderr)
     # Only here, so that a bad config is refused before anything slow is imported.
-    from experiments.runner.looks import advised, cpu_seconds
+    from experiments.runner.looks import advised, forecast
 
     workers = 1 if backend == "inline" else workers or usable_cores()[0]
     print_plan(experiment := advised(experiment, lambda: None, workers))
     plan = experiment.plan
-    print_forecast(plan, _IDLE_SECONDS[backend] + cpu_seconds(plan) / workers, workers)
+    print_forecast(plan, _IDLE_SECONDS[backend] + forecast(plan, workers), workers)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

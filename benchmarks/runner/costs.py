@@ -15,7 +15,7 @@ from experiments.config import Experiment
 from experiments.core.problem import Candidate, Played, Problem
 from experiments.loaded import Run
 from experiments.runner.lab import Lab
-from experiments.runner.pacing import Pause
+from experiments.runner.pacing import Pause, Stopwatch
 from experiments.runner.start import run_in
 from experiments.store import Store
 
@@ -87,9 +87,8 @@ def simulate(
 
     run = run_in(folder, experiment, start, pause=Pause(cluster.clock, None), clock=cluster.clock)
     seconds = cluster.clock() - started[0]
-    work = sum(
-        map(recording.seconds, run.blocks["estimator"].tolist(), run.blocks["seed"].tolist())
-    )
+    columns = (run.blocks[name].tolist() for name in ("estimator", "seed", run.unit))
+    work = sum(map(recording.seconds, *columns)) + recording.other_seconds
     return Simulated(
         run, cluster.tasks, seconds, seconds - cluster.waited, work / workers / seconds
     )
@@ -98,7 +97,7 @@ def simulate(
 def study_seconds(experiment: Experiment, folder: Path) -> float:
     """The CPU time of a finished run's rounds alone: looking blocks up, and deciding from them."""
     store, start = Store(folder), time.process_time()
-    if any(Lab(experiment.plan, store, time.monotonic).follow_study()):
+    if any(Lab(experiment.plan, store, Stopwatch(time.monotonic)).follow_study()):
         raise ValueError(f"the run in {folder} has not finished")
     return time.process_time() - start
 

@@ -1,5 +1,6 @@
 """Noisy test functions of mixed parameters, whose optimum is known."""
 
+import math
 import random
 from collections.abc import Callable, Mapping
 from itertools import cycle
@@ -7,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.runner.peers import load
 from experiments.search.axes import Floats
 
 _REAL, _WHOLE, _CHOICE, _SWITCH = (-5.0, 5.0), (0, 10), ["a", "b", "c", "d"], [False, True]
 _KINDS = (_REAL, _WHOLE, _CHOICE, _REAL, _REAL, _SWITCH)  # of a function's parameters, in turn
 _SHIFT = 0.5  # a wrong choice moves the best numbers by about so much, which makes a local optimum
+_BBOB_SIZES, _BBOB_NOISE = (3, 5, 10, 20), 0.1
 
 Shape = Callable[[Floats], float]  # of the numbers' offsets from their best values; 0 at 0
 
@@ -44,10 +47,12 @@ def banana(offsets: Floats) -> float:
 class NoisyFunction:
     """To be minimised. Without noise it is 0 at an optimum drawn by `instance`, and 1 at the start.
 
-    Other weights get other noise from the same seed, so sharing seeds gains nothing.
+    Other weights get other noise from the same seed, unless its `trait` is that luck is "shared".
+    Noise may also be "skewed", and with "failures" it raises just beyond its optimum.
     """
 
-    def __init__(self, shape: Shape, size: int, noise: float, instance: int) -> None:
+    def __init__(self, shape: Shape, size: int, noise: float, trait: str, instance: int) -> None:
+        self._trait = trait
         self.parameters = dict(zip((f"p{n}" for n in range(size)), cycle(_KINDS), strict=False))
         self._shape, self._noise = shape, noise
         self._numbers = [name for name, kind in self.parameters.items() if isinstance(kind, tuple)]
@@ -69,7 +74,16 @@ class NoisyFunction:
 
     def __call__(self, weights: Mapping[str, Any], seed: int) -> float:
         chance = random.Random(repr((seed, sorted(weights.items()))))
-        return self.regret(weights) + chance.gauss(0, self._noise)
+        luck = chance.gauss(0, 1)
+        if self._trait == "skewed":
+            luck = (math.exp(luck) - math.exp(0.5)) / 2
+        elif self._trait == "shared":
+            luck = luck / 4 + 4 * random.Random(seed).gauss(0, 1)
+        elif self._trait == "failures" and weights["p0"] * np.sign(self._best[0]) > abs(
+            self._best[0]
+        ):
+            raise ValueError("no result")
+        return self.regret(weights) + self._noise * luck
 
     def regret(self, weights: Mapping[str, Any]) -> float:
         return self._cost(weights) / self._unit
@@ -80,6 +94,30 @@ class NoisyFunction:
             if choice in weights.items():
                 offsets, cost = offsets + shift, cost + penalty
         return cost + self._shape(offsets)
+
+
+class Bbob:
+    """A function of COCO's bbob suite (Hansen et al., 2021), in 3 to 20 dimensions by its instance.
+
+    Its regret is the square root of its gap, and 1 at the start. Every call adds noise of its own.
+    """
+
+    def __init__(self, number: int, instance: int) -> None:
+        size = _BBOB_SIZES[(number + instance) % len(_BBOB_SIZES)]
+        self._problem = load("cocoex").BareProblem("bbob", number, size, instance)
+        self.parameters = {f"p{n}": _REAL for n in range(size)}
+        self.start = dict.fromkeys(self.parameters, 0.0)
+        self._unit = self._gap(self.start)
+
+    def __call__(self, weights: Mapping[str, Any], seed: int) -> float:
+        return self.regret(weights) + random.Random(repr((seed, weights))).gauss(0, _BBOB_NOISE)
+
+    def regret(self, weights: Mapping[str, Any]) -> float:
+        return math.sqrt(self._gap(weights) / self._unit)
+
+    def _gap(self, weights: Mapping[str, Any]) -> float:
+        point = np.array([weights[name] for name in self.parameters])
+        return max(float(self._problem(point) - self._problem.best_value()), 0.0)
 
 
 def _middle(kind: Any) -> Any:

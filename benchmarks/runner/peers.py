@@ -1,10 +1,13 @@
 """Other tuners, with their default settings. Each maximises within a box, from its centre."""
 
+import math
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from itertools import count
 from typing import Any
 
 import numpy as np
+from cmaes import CMA
 
 from experiments.search.axes import Floats
 from tetrisai.errors import InputError
@@ -23,6 +26,17 @@ def optuna_tpe(objective: Objective, size: int, reach: float, trials: int, seed:
 def optuna_default(score: Score, space: Weights, start: Weights, trials: int, seed: int) -> Weights:
     """TPE, in a space as `experiments.tune` takes it."""
     return _best_trial(load("optuna").samplers.TPESampler(seed=seed), score, space, start, trials)
+
+
+def large_cma(score: Score, space: Weights, start: Weights, trials: int, seed: int) -> Weights:
+    """Plain CMA-ES on real ranges, with a population of the budget's root. It gives its mean."""
+    bounds, size, numbers = np.array([*space.values()]), math.isqrt(trials), count()
+    middle, step = np.array([start[name] for name in space]), np.ptp(bounds) / 5
+    cma = CMA(middle, step, bounds=bounds, seed=seed, population_size=size)
+    for _ in range(trials // size):
+        points = [cma.ask() for _ in range(size)]
+        cma.tell([(p, -score(dict(zip(space, p, strict=True)), next(numbers))) for p in points])
+    return dict(zip(space, np.clip(cma.mean, *bounds.T), strict=True))
 
 
 def optuna_cma(objective: Objective, size: int, reach: float, trials: int, seed: int) -> Floats:
@@ -59,10 +73,10 @@ def _best_trial(sampler: Any, score: Score, space: Weights, start: Weights, tria
         return score({name: _suggest(trial, name, space[name]) for name in space}, trial.number)
 
     optuna = load("optuna")
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=sampler, direction="maximize")
     study.enqueue_trial(dict(start))
-    study.optimize(objective, n_trials=trials)
+    study.optimize(objective, n_trials=trials, catch=ValueError)
     return dict(study.best_params)
 
 

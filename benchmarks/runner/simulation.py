@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import starmap
 from statistics import NormalDist
 
 from experiments.backends.base import Backend, Done
@@ -15,35 +16,65 @@ from experiments.core.problem import Candidate, Played, Problem
 
 _SAMPLES = 8
 _SPREAD = 0.3  # of the logarithms of the candidates' true scores
+_BASELINE = 0.5  # its score, so that a search has something to find
 
 
 class Recording:
     """A few real blocks of the baseline, with their times, which stand in for every block.
 
     A candidate's results are the baseline's times a factor of its own, so that races drop some.
+    A critic's first job of each kind stands in for the others.
     """
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self.problem = problem
         self._samples: dict[str, list[tuple[Played, float]]] = {}
+        self._others: dict[tuple[type, int], tuple[object, float]] = {}
+        self.other_seconds = 0.0  # of all that is no block
 
     def samples(self, estimator: str) -> list[tuple[Played, float]]:
         if estimator not in self._samples:
-            size, baseline = self._problem.block_size, self._problem.baseline
+            size, baseline = self.problem.block_size, self.problem.baseline
             jobs = [(PlayBlock(estimator, seed, size, True), baseline) for seed in range(_SAMPLES)]
-            run_timed(self._problem, jobs[:1])  # which may import and compile
-            self._samples[estimator] = list(zip(*run_timed(self._problem, jobs), strict=True))
+            run_timed(self.problem, jobs[:1])  # which may import and compile
+            self._samples[estimator] = list(zip(*run_timed(self.problem, jobs), strict=True))
         return self._samples[estimator]
 
-    def seconds(self, estimator: str, seed: int) -> float:
-        return self.samples(estimator)[seed % _SAMPLES][1]
+    def seconds(self, estimator: str, seed: int, size: float) -> float:
+        return self.samples(estimator)[seed % _SAMPLES][1] * size / self.problem.block_size
 
-    def play(self, job: PlayBlock, candidate: Candidate) -> Played:
-        identity = int(candidate.digest, 16)
+    def run(self, job: Job, candidate: Candidate) -> tuple[object, float]:
+        if isinstance(job, PlayBlock):
+            return self._play(job, candidate), self.seconds(job.estimator, job.seed, job.size)
+        if (kind := (type(job), getattr(job, "backups", 0))) not in self._others:
+            results, seconds = run_timed(self.problem, [(job, candidate)] * 2)  # the first compiles
+            self._others[kind] = results[-1], seconds[-1]
+        self.other_seconds += self._others[kind][1]
+        return self._others[kind]
+
+    def _play(self, job: PlayBlock, candidate: Candidate) -> Played:
+        identity, scored = int(candidate.digest, 16), self.problem.metric.numerator
         played, _ = self.samples(job.estimator)[hash((job.seed, identity)) % _SAMPLES]
-        scored = self._problem.metric.numerator
-        sums = {**played.sums, scored: round(played.sums[scored] * _strength(identity))}
+        sums = {
+            name: each * job.size / self.problem.block_size for name, each in played.sums.items()
+        }
+        is_baseline = candidate.digest == self.problem.baseline.digest
+        sums[scored] = round(sums[scored] * (_BASELINE if is_baseline else _strength(identity)))
         return Played(sums, played.histogram if job.keep_histogram else None)
+
+
+class SlowCalls(Recording):
+    """A quick function's own results, as if each call took so many seconds."""
+
+    def __init__(self, problem: Problem, call_seconds: float) -> None:
+        super().__init__(problem)
+        self._call_seconds = call_seconds
+
+    def seconds(self, estimator: str, seed: int, size: float) -> float:
+        return size * self._call_seconds * (0.5 + seed % 101 / 100)
+
+    def _play(self, job: PlayBlock, candidate: Candidate) -> Played:
+        return job.run(self.problem, candidate)
 
 
 @cache
@@ -79,12 +110,7 @@ class SimulatedCluster(Backend):
         self._offset += self._task_seconds
         self.tasks += 1
         with self._clock_stopped() as now:
-            results, seconds = [], []
-            for job, candidate in jobs:
-                if not isinstance(job, PlayBlock):
-                    raise TypeError("only blocks can be simulated")
-                results.append(self._recording.play(job, candidate))
-                seconds.append(self._recording.seconds(job.estimator, job.seed))
+            results, seconds = zip(*starmap(self._recording.run, jobs), strict=True)
             end = max(now, self._free_at[0]) + sum(seconds)
             heapq.heapreplace(self._free_at, end)
             heapq.heappush(self._running, (end, ticket, Done(ticket, results, seconds)))

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
 from experiments.core import formatting
 from experiments.core.abilities import Fits, Hurries, Pilots, smallest_block
 from experiments.core.chains import Fitter
+from experiments.core.files import short_hash
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Problem
 from experiments.core.sections import Measure, as_mapping, entry
@@ -17,17 +17,16 @@ from experiments.search import designs, settings
 from experiments.search.axes import Axis
 from experiments.search.critic import Critic, HasCritic
 from experiments.search.parameters import MOST_CANDIDATES, Span
-from experiments.search.resolving import TAKEN_NAMES, Limits, resolve
+from experiments.search.resolving import TAKEN_NAMES, Limits, for_auto, resolve
 from tetrisai.errors import InputError, match_name, spelling_of, under
 
 FEWEST_CONFIRMING_BLOCKS = 8
 _OVERTIME = 2  # times its planned work, for a confirmation that is close to a proof
-_MOST_AUTO_CALLS = 5000  # single ones in a search: each costs the driver some 50 microseconds
-_AUTO_BUDGET = 50  # times a candidate's budget, where `auto` is given none of its own
-_AUTO_RANKING = 0.02  # of its budget, for the start and for the result
-_AUTO_PILOT = 0.1  # of its budget, at most
-_AFTER_A_CRITIC = 0.125  # of its budget
-_CRITICS_SHARE = 0.88  # of a budget, that is left for its rounds beside the checks of them
+_MOST_BLOCKS = 20_000  # that `auto` plays at once: each costs the driver some 50 microseconds
+# Where `auto` is given neither a budget nor a duration, it stops at the first of these.
+_AUTO_BUDGET = 50  # times a candidate's
+_CRITICS_SHARE = 0.88  # of a budget, that is left for a critic's usual rounds beside their checks
+AUTO_SECONDS = 240.0
 
 
 class Allowance(NamedTuple):
@@ -35,7 +34,6 @@ class Allowance(NamedTuple):
 
     planned: int
     most: int
-    enough: float = math.inf  # after so much a proof ends it, however roughly the gain is known
 
 
 class Plan:
@@ -64,9 +62,10 @@ class Plan:
         if self.estimator == "auto" and isinstance(problem, Pilots):
             self.pilot = problem.pilot_estimator()
         self.candidate_budget = self._in_whole_blocks(measure.budget)  # the most that one plays
-        self.auto_budget = 0  # all that `auto` may play
+        self.budget, self.duration = 0, math.inf  # of `auto`, which has one or both
+        self.least_budget = 0  # under which it would choose otherwise
         self.critic: Critic | None = None
-        self.why_no_critic = ""  # a sentence, for a game that has critics
+        self.why_no_critic = ""  # for a game that has critics
         self.axes: list[Axis] = []
         self.limits: Limits = before.limits if before else {}
         self.fits: dict[str, tuple[Fitter, str]] = {}
@@ -76,6 +75,8 @@ class Plan:
                 self.axes, self.limits = resolve(
                     search.parameters, problem, self.limits, optimised=self.is_optimised
                 )
+                if self.is_auto:
+                    self.axes = for_auto(self.axes, self.limits)
             case settings.Listed():
                 self._listed = _listed(search, problem)
                 self.axes = _changed_weights(search, problem)
@@ -84,7 +85,9 @@ class Plan:
         if isinstance(search, settings.Auto):
             self._choose_critic(search)
             usual = self.critic and round(self.critic.work(self.critic.usual) / _CRITICS_SHARE)
-            self._set_budget(search.budget or usual or _AUTO_BUDGET * measure.budget)
+            self.budget, self.duration = search.budget or 0, search.duration or math.inf
+            if not (search.budget or search.duration):
+                self.budget, self.duration = usual or _AUTO_BUDGET * measure.budget, AUTO_SECONDS
         if problem.metric.exact:
             self.candidate_budget = problem.block_size
         if self.count - 1 > MOST_CANDIDATES:
@@ -98,12 +101,20 @@ class Plan:
         plan.then = self.then
         return plan
 
-    def search_from(self, start: Candidate, axes: Sequence[Axis], budget: int) -> "Plan":
-        """The search that takes over from this stage's critic."""
-        plan = copy(self)
-        plan.problem, plan.axes, plan.critic = self.problem.starting_from(start), [*axes], None
-        plan._set_budget(budget)
-        return plan
+    def lineage(self, number: int, start: Candidate, axes: Sequence[Axis]) -> str:
+        """Ends the stored names of a search by `auto` in that stage: all that decides its steps."""
+        search, problem = self.search, self.problem
+        assert isinstance(search, settings.Auto)
+        return "-" + short_hash(
+            [
+                number,
+                start.digest,
+                [axis.key for axis in axes],
+                search.population,
+                bool(self.critic),
+            ],
+            [self.estimator, self.measure.block_size, problem.block_size, problem.block_settings],
+        )
 
     def for_samples(self, estimator: str) -> Problem:
         problem = self.problem
@@ -121,6 +132,10 @@ class Plan:
     @property
     def is_optimised(self) -> bool:
         return isinstance(self.search, settings.OpenSearch)
+
+    @property
+    def is_auto(self) -> bool:
+        return isinstance(self.search, settings.Auto)
 
     @cached_property
     def candidates(self) -> Mapping[str, Candidate]:
@@ -144,7 +159,7 @@ class Plan:
     def search_work(self) -> int:
         """Of this stage, if no candidate stops early. Fitting is not counted."""
         each = self.candidate_budget + bool(self.pilot) * self.problem.block_size
-        return self.auto_budget or self.count * each
+        return self.budget if self.is_auto else self.count * each
 
     @property
     def most_work(self) -> int:
@@ -156,7 +171,7 @@ class Plan:
         if self.search is None:
             return f"the baseline alone, at most {self.amount(self.candidate_budget)}"
         text = "; then ".join(stage._summary() for stage in self.stages)
-        if work := 2 * self.confirm_work().most:
+        if (work := 2 * self.confirm_work().most) and self.stages[-1].duration == math.inf:
             text += f"; and at most {self.amount(work)} to confirm the leader"
         return text
 
@@ -175,8 +190,8 @@ class Plan:
     def amount(self, work: float) -> str:
         return formatting.count(work, self.problem.unit)
 
-    def confirm_work(self, needed: int | None = None) -> Allowance:
-        """`needed` is what the last stage found that the wanted precision takes."""
+    def confirm_work(self, needed: float = math.inf, budget: int = 0) -> Allowance:
+        """The last stage finds the work that is `needed`, and the `budget` of its duration."""
         last = self.stages[-1]
         if all(stage.count == 1 for stage in self.stages) or self.problem.metric.exact:
             return Allowance(0, 0)  # nothing is selected, or not by luck
@@ -184,36 +199,40 @@ class Plan:
             work = self._in_whole_blocks(work)
             return Allowance(work, work)
         fewest = self.problem.metric.fewest
-        work, most = needed or last.candidate_budget, math.inf
+        work, overtime = int(needed) if needed < math.inf else last.candidate_budget, _OVERTIME
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all
             size = last.problem.block_size
             work = last.candidate_budget // size * last.search.population // 2 * size
         elif isinstance(last.search, settings.Auto):
-            most = math.ceil(last.search.confirm_share * last.auto_budget / 2)
-            work = min(needed or most, most)
+            most = max(math.ceil(last.search.confirm_share * (budget or last.budget) / 2), 1)
+            work, overtime = math.ceil(min(needed, most)), 1  # so that its time is known
             if last.search.confirm_share < 1:  # less than the default is a limit that is meant
                 fewest = min(fewest, most)
-        work = max(work, fewest)
-        if not self.auto_budget:  # which cuts its blocks to fit
+        work = max(work, fewest, 1)
+        if not self.is_auto:  # which cuts its blocks to fit
             work = max(work, FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
             work = self._in_whole_blocks(work)
-        # A critic needs so little play that to pin its gain down would take longer than to find it.
-        enough = _AFTER_A_CRITIC * last.auto_budget if last.critic else math.inf
-        return Allowance(work, _OVERTIME * work if _OVERTIME * work <= most else work, enough)
+        return Allowance(work, overtime * work)
 
     def smallest_block(self, problem: Problem, estimator: str) -> int:
-        """Only `auto` plays blocks of other than the usual size, and not if the config sets one."""
-        if not self.auto_budget or self.measure.block_size is not None:
-            return self.problem.block_size
-        least = smallest_block(problem, estimator)
-        return math.ceil(self.auto_budget / _MOST_AUTO_CALLS) if least == 1 else least
+        """`auto` plays blocks of any size, unless the config sets one or they must all be alike."""
+        is_fixed = self.measure.block_size or problem.metric.exact
+        return problem.block_size if is_fixed else smallest_block(problem, estimator)
+
+    def largest_block(self, work: int) -> int:
+        """For so much work at once."""
+        usual = self.problem.block_size
+        is_fixed = self.measure.block_size or not self.is_auto
+        return usual if is_fixed else usual * math.ceil(work / usual / _MOST_BLOCKS or 1)
 
     def _summary(self) -> str:
         assert self.search is not None
-        if self.auto_budget:
+        if self.is_auto:
             parameters = formatting.count(len(self.axes), "parameters")
             method = "auto, by a critic" if self.critic and self.method == "auto" else self.method
-            return f"{method}: {parameters}, in {self.amount(self.auto_budget)}"
+            limits = [self.amount(self.budget)] * bool(self.budget)
+            limits += [formatting.duration(self.duration)] if self.duration < math.inf else []
+            return f"{method}: {parameters}, in {' or at most '.join(limits)}"
         candidates = formatting.count(self.count, "candidates")
         each = (
             "once" if self.problem.metric.exact else f"at most {self.amount(self.candidate_budget)}"
@@ -230,18 +249,14 @@ class Plan:
             if not (smooth := [axis for axis in self.axes if axis.is_smooth]):
                 raise InputError("a critic tunes only weights that are real numbers")
             critic = problem.critic(smooth)
-            if not insists and (search.budget or math.inf) < (least := critic.work(critic.fewest)):
+            least = 0 if insists else critic.work(critic.fewest)
+            if (search.budget or math.inf) < least:
                 raise InputError(f"a critic needs a budget of {self.amount(least)}")
-            self.critic = critic
+            self.critic, self.least_budget = critic, least
         except InputError as error:
             if insists:
                 raise InputError(f"{error}; use the method auto", ("search", "method")) from None
-            self.why_no_critic = f" It has no critic, since {error}."
-
-    def _set_budget(self, budget: int) -> None:
-        self.auto_budget, self.candidate_budget = budget, math.ceil(_AUTO_RANKING * budget)
-        if self.problem.block_size > _AUTO_PILOT * budget:
-            self.pilot = None
+            self.why_no_critic = str(error)
 
     def _in_whole_blocks(self, work: int) -> int:
         return work + -work % self.problem.block_size

@@ -33,6 +33,7 @@ class Verdict:
     contenders: tuple[str, ...] = ()  # those that cannot be told from the leader
     more_work: int | None = None  # what would settle an undecided run, in the problem's unit
     notes: tuple[str, ...] = ()
+    budget: int | None = None  # with which `auto` repeats its search
 
     def __str__(self) -> str:
         return self.text

@@ -45,6 +45,7 @@ class Backlog:
 
     orders: Iterator[Order]
     size: int
+    is_sure: bool = True
 
 
 Result = TypeVar("Result")
@@ -67,17 +68,13 @@ class Dispatcher:
         """It starts on first use, so that a run with nothing to play starts nothing."""
         return self._open_backend()
 
-    def feed(self, wanted: Backlog, ahead: Backlog | None = None) -> None:
-        """Queue `wanted` for every worker, and give `ahead` to those that would be left idle."""
+    def feed(self, *backlogs: Backlog) -> None:
+        """Queue them in turn. What is not sure to be wanted goes to workers that would idle."""
         # With no workers, a waiting task is what makes an autoscaling cluster add some.
         workers = max(self.backend.workers, 1)
-        returned = Backlog(self._still_wanted(), len(self._returned))
-        for backlog in (returned, wanted):
-            while self._has_room(workers) and (orders := self._pack(backlog, workers)):
+        for backlog in (Backlog(self._still_wanted(), len(self._returned)), *backlogs):
+            while self._has_room(workers, backlog) and (orders := self._pack(backlog, workers)):
                 self._send(orders)
-        most = int(_AHEAD_PER_WORKER * workers)
-        while ahead and len(self._tasks) < most and (orders := self._pack(ahead, workers)):
-            self._send(orders)
 
     def collect(self) -> None:
         """Deliver the results that have come, after a short wait if none has."""
@@ -102,7 +99,9 @@ class Dispatcher:
         self.backend.submit(ticket, [(order.job, order.candidate) for order in orders])
         self._tasks[ticket] = orders, sum(self._job_seconds.get(o.kind, math.inf) for o in orders)
 
-    def _has_room(self, workers: int) -> bool:
+    def _has_room(self, workers: int, backlog: Backlog) -> bool:
+        if not backlog.is_sure:
+            return len(self._tasks) < int(_AHEAD_PER_WORKER * workers)
         if len(self._tasks) < _TASKS_PER_WORKER * workers:
             return True
         return sum(seconds for _, seconds in self._tasks.values()) < _QUEUED_SECONDS * workers
@@ -114,7 +113,6 @@ class Dispatcher:
 
     def _pack(self, backlog: Backlog, workers: int) -> list[Order]:
         """The next task. Tasks shrink with the backlog, so that the workers finish together."""
-        shortest = max(self.backend.shortest_task, _SHORTEST_TASK_PER_WORKER * workers)
         longest = max(_TASK_SECONDS, _LONGEST_TASK_PER_WORKER * workers)
         share = backlog.size / (_TASKS_PER_WORKER * workers)
         orders: list[Order] = []
@@ -122,6 +120,8 @@ class Dispatcher:
         for order in islice(backlog.orders, _MOST_JOBS):
             orders.append(order)
             seconds += self._job_seconds.get(order.kind, longest)  # it may be slow, until timed
+            engaged = min(workers, backlog.size / len(orders)) if backlog.is_sure else workers
+            shortest = max(self.backend.shortest_task, _SHORTEST_TASK_PER_WORKER * engaged)
             if seconds >= longest or (seconds >= shortest and len(orders) >= share):
                 break
         backlog.size -= len(orders)

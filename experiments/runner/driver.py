@@ -9,12 +9,12 @@ from functools import partial
 from experiments.backends import Backend
 from experiments.backends.local import InlineBackend
 from experiments.config.plan import Plan
-from experiments.core.progress import Clock, Observer, Periodic, Progress
+from experiments.core.progress import Observer, Periodic, Progress
 from experiments.loaded import Run
 from experiments.runner.audit import Audit, Healed
 from experiments.runner.dispatcher import Backlog, Dispatcher
 from experiments.runner.lab import Lab
-from experiments.runner.pacing import Pause, Paused
+from experiments.runner.pacing import Pause, Paused, Stopwatch
 from experiments.runner.publisher import Publisher
 from experiments.store import Store
 from experiments.store.outputs import State
@@ -38,12 +38,12 @@ class Driver:
         start_backend: Callable[[], Backend],
         pause: Pause,
         observer: Observer | None,
-        clock: Clock,
+        stopwatch: Stopwatch,
     ) -> None:
         self._plan, self._store, self._publisher = plan, store, publisher
-        self._pause, self._observer, self._clock = pause, observer, clock
-        self._started = self._backend_started = clock()
-        self._earlier = publisher.status.progress
+        self._pause, self._observer, self._clock = pause, observer, stopwatch.clock
+        self._stopwatch, self._earlier = stopwatch, stopwatch.earlier
+        self._backend_started = self._clock()
         self._playing = False  # a run that only replays its study leaves the folder as it is
         self._workers: int | None = None
         self._audited = 0  # the jobs that were done before it began to play
@@ -71,7 +71,7 @@ class Driver:
             return self._publisher.finish(findings, asked, self._progress())
 
     def _follow_study(self) -> None:
-        self._lab = Lab(self._plan, self._store, self._clock)
+        self._lab = Lab(self._plan, self._store, self._stopwatch)
         with suppress(Healed):
             for work in self._lab.follow_study():
                 if not self._playing:
@@ -166,6 +166,6 @@ class Driver:
         return replace(
             self._lab.progress(),
             workers=self._workers or 0,
-            seconds=self._earlier.seconds + self._clock() - self._started,
+            seconds=self._stopwatch.seconds,
             cpu_seconds=self._earlier.cpu_seconds + self._dispatcher.cpu_seconds,
         )

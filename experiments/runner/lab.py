@@ -1,27 +1,34 @@
 """Answers a study: from the store where it can, and else with what the workers bring."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from experiments.config.plan import Plan
 from experiments.core.files import short_hash
 from experiments.core.jobs import Job
 from experiments.core.problem import Arrays, Candidate
-from experiments.core.progress import Clock, Progress
+from experiments.core.progress import Progress
 from experiments.runner.dispatcher import Backlog, Errand, Order, kind_of
 from experiments.runner.failures import Failures
 from experiments.runner.fitting import Fitting
 from experiments.runner.measuring import Measuring
+from experiments.runner.pacing import Stopwatch
 from experiments.store import Store
 from experiments.study.course import Course
-from experiments.study.requests import Fit, Measure, Probe, Remember
+from experiments.study.requests import Fit, Measure, Probe, Remember, Spare
+
+_CLOSING_SECONDS = 1.0  # for the tables and the report
 
 
 class Lab:
-    def __init__(self, plan: Plan, store: Store, clock: Clock) -> None:
+    def __init__(self, plan: Plan, store: Store, stopwatch: Stopwatch) -> None:
         self._memory, self.course = store.memory, Course(plan)
+        self._stopwatch, clock = stopwatch, stopwatch.clock
         self.failures = Failures(store.memory, plan.problem)
         self.measuring = Measuring(plan, store.blocks, self.failures, clock)
         self._fitting = Fitting(plan.seed, store.checkpoints, clock, self.measuring.count)
@@ -39,6 +46,8 @@ class Lab:
                     answer = yield from probe(jobs)
                 case Remember():
                     answer = self._remember(request)
+                case Spare():
+                    answer = self._spare(request)
             self.course.tell(answer)
 
     def progress(self) -> Progress:
@@ -47,6 +56,16 @@ class Lab:
         planned = standing.work_planned if request else 0
         progress = self._fitting.progress() or self.measuring.progress(planned)
         return replace(progress, leader=standing.leader if standing.races else None)
+
+    def _spare(self, request: Spare) -> tuple[float, float]:
+        stopwatch, speed = self._stopwatch, self.measuring.speed
+        # Getting ready counts as the time of whichever stage is the first to play.
+        now = np.array(stopwatch.seconds if speed.work else stopwatch.earlier.seconds)
+        began = self._memory.setdefault(f"began{request.name}", {"seconds": now})
+        if not speed.work or not (rate := speed.read() or stopwatch.earlier.rate):
+            return math.inf, math.inf
+        left = began["seconds"].item() + request.seconds - stopwatch.seconds - _CLOSING_SECONDS
+        return max(left, 0) * rate, request.seconds * rate
 
     def _remember(self, request: Remember) -> Arrays | None:
         name = request.name

@@ -24,7 +24,7 @@ class Measuring:
 
     def __init__(self, plan: Plan, store: BlockStore, failures: Failures, clock: Clock) -> None:
         self._plan, self._store, self._failures = plan, store, failures
-        self._speed, self._work_done = Speedometer(clock), 0  # all that the study has been given
+        self.speed, self._work_done = Speedometer(clock), 0  # all that the study has been given
         self._stage, self._sets = "", 0  # of the latest request
         self.asked: dict[Series, int] = {}  # how many blocks of each series
         self.known: dict[Series, Blocks] = {}  # how each is played
@@ -34,6 +34,7 @@ class Measuring:
         self._work_shown = 0  # with what was under way, which is never taken back
         # Played ahead. They stay out of the store until asked for, so it never shows the workers.
         self._early: list[tuple[Block, int]] = []
+        self._sure: set[Series] = set()  # to be asked for next
         # But a user's call may take minutes, which a kill must not undo.
         self._keeps_early = bool(plan.problem.outside_code(plan.problem.baseline))
         self._shuffle = Random(plan.seed).shuffle
@@ -43,16 +44,19 @@ class Measuring:
         for (series, count), blocks in zip(wanted, request.wanted, strict=True):
             self.known[series] = blocks
             self._ask(series, min(count, self._failures.first(series)[0]), blocks.size)
-        self._stage, self._sets = request.wanted[0].stage, len(dict(wanted))
+        self._stage, self._sets = request.wanted[-1].stage.partition(".")[0], len(dict(wanted))
+        self._sure = set(map(self._series, request.later))
         early, self._early = self._early, []
         for block, size in early:
             self._keep(block, size)
         backlog = Backlog(self._orders(request.wanted), sum(self._owed.values()))
+        later = Backlog(self._orders(request.later), sum(each.count for each in request.later))
         tiers = (list(tier) for _, tier in groupby(request.ahead, attrgetter("stage", "count")))
         spare = chain.from_iterable(map(self._orders, tiers))
-        ahead = Backlog(spare, 0)  # in short tasks, so that no block that is wanted waits long
+        # In short tasks, so that no block that is wanted waits long.
+        ahead = Backlog(spare, 0, is_sure=False)
         while self._owed:
-            yield backlog, ahead
+            yield backlog, later, ahead
         ends = [(series, count, *self._failures.first(series)) for series, count in wanted]
         causes = {place: cause for place, (_, count, end, cause) in enumerate(ends) if end < count}
         return self._store.table([(s, min(count, end)) for s, count, end, _ in ends]), causes
@@ -60,15 +64,15 @@ class Measuring:
     def count(self, work: int, is_new: bool) -> None:
         """Work that is no blocks: a critic's."""
         self._work_done += work
-        self._speed.work += work * is_new
+        self.speed.work += work * is_new
         self._sets = 0
 
     def progress(self, planned: int) -> Progress:
         sets = self._sets - len(self._owed), self._sets
-        done, left, rate = self._work_done, max(planned - self._work_done, 0), self._speed.read()
+        done, left, rate = self._work_done, max(planned - self._work_done, 0), self.speed.read()
         # A slow player's block may take minutes, which must not look like a standstill.
         owed = sum(count * self.known[series].size for series, count in self._owed.items())
-        out = min(round(self._speed.since), owed, sum(self._sent.values()))
+        out = min(round(self.speed.since), owed, sum(self._sent.values()))
         self._work_shown = max(self._work_shown, done + out)
         figures = self._plan.problem.unit, self._stage, *sets, done, left, rate
         return Progress(*figures, under_way=min(self._work_shown - done, left))
@@ -118,7 +122,7 @@ class Measuring:
     def _receive(
         self, series: Series, number: int, job: PlayBlock, result: Played | Failure
     ) -> None:
-        self._speed.work += job.size
+        self.speed.work += job.size
         if not self._failures.precedes(series, number):
             return
         if isinstance(result, Failure):
@@ -138,7 +142,7 @@ class Measuring:
     def _keep(self, block: Block, size: int) -> None:
         series = block.series
         is_early = block.number >= self.asked.get(series, 0)
-        if is_early and not self._keeps_early:
+        if is_early and not (self._keeps_early or series in self._sure):
             self._early.append((block, size))
             return
         self._store.add(block)

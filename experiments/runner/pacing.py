@@ -6,8 +6,9 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
-from experiments.core.progress import Clock
+from experiments.core.progress import Clock, Progress
 
 # A limit shorter than the start-up would otherwise pause every invocation before it did anything.
 _GRACE_SECONDS = 30.0
@@ -55,6 +56,18 @@ class Pause:
     def _interrupt(self, *_: object) -> None:
         self._interrupted = True
         raise KeyboardInterrupt
+
+
+class Stopwatch(NamedTuple):
+    """The time of a run, over all its invocations. This one `began` then, by the clock."""
+
+    clock: Clock
+    began: float = 0.0
+    earlier: Progress = Progress()
+
+    @property
+    def seconds(self) -> float:
+        return self.earlier.seconds + self.clock() - self.began
 
 
 class Speedometer:

@@ -20,7 +20,7 @@ from experiments.loaded import Run
 from experiments.runner import identity
 from experiments.runner.driver import Driver
 from experiments.runner.looks import advised, look_at_samples
-from experiments.runner.pacing import Pause, Paused
+from experiments.runner.pacing import Pause, Paused, Stopwatch
 from experiments.runner.publisher import Publisher
 from experiments.runner.upgrading import open_store
 from experiments.store import check_ours, stored_manifest
@@ -95,6 +95,7 @@ def run_in(
     pool: int = 1,  # the workers that the backend will take over
 ) -> Run:
     """The run proper, on any backend and by any clock. The quickest refusals come first."""
+    began = clock()
     check_ours(folder)
     with hold_lock(folder), ExitStack() as cleanup:
         cleanup.callback(close_sandbox)
@@ -114,4 +115,5 @@ def run_in(
             found = look_at_samples(plan, Looks.fingerprint, pause.check, cores, pool)
             return start_backend(plan.problem, list(found))
 
-        return Driver(plan, store, publisher, start, pause, observer, clock).drive()
+        stopwatch = Stopwatch(clock, began, publisher.status.progress)
+        return Driver(plan, store, publisher, start, pause, observer, stopwatch).drive()

@@ -11,6 +11,7 @@ from typing import Any
 
 from experiments.backends import check_options
 from experiments.config import Experiment, load
+from experiments.config.plan import AUTO_SECONDS
 from experiments.core.files import short_hash
 from experiments.loaded import Run
 from experiments.runner.identity import OtherExperiment, identity
@@ -18,11 +19,15 @@ from experiments.runner.start import run
 from experiments.search.parameters import Span
 from experiments.search.settings import parse_search
 from experiments.store.manifest import MANIFEST, NoManifest, read_manifest
-from tetrisai.errors import InputError
+from tetrisai.errors import InputError, KeyPath
 from tetrisai.inputs import describe, read_yaml
 from tetrisai.usercode.survey import name_of_function
 
 _MOST_TRIED = 4  # of the folders that the same call has left, since each costs a check
+_USUAL_LIMITS: Mapping[KeyPath, Any] = {
+    ("search", "budget"): 1000,
+    ("search", "duration"): AUTO_SECONDS,
+}
 
 
 def tune(
@@ -30,7 +35,8 @@ def tune(
     parameters: Mapping[str, Any],
     *,
     better: str = "higher",
-    budget: int = 1000,
+    budget: int | None = None,
+    duration: float | str | None = None,
     seed: int = 1,
     start: Mapping[str, Any] | None = None,
     files: Sequence[str | Path] = (),
@@ -55,6 +61,8 @@ def tune(
             numbers), a list (a choice), or a dict as in a config's `search.parameters`.
         better: "higher" or "lower".
         budget: The calls of the search. The confirmation comes on top.
+        duration: The time of both: seconds, or a text such as "2m". With neither limit, the search
+            makes 1,000 calls, or as many as four minutes allow.
         seed: Every random choice of the run follows from it.
         start: The baseline; by default the middle of each range and the first choice. Names that
             are not among the `parameters` are passed on as they are.
@@ -72,7 +80,7 @@ def tune(
     spans, weights = {}, dict(start or {})
     for name, given in parameters.items():
         try:
-            spans[name] = _span(given)
+            spans[name] = span_of(given)
             if name not in weights:
                 weights[name] = _middle(Span.parse(spans[name]))
         except InputError as error:
@@ -83,11 +91,14 @@ def tune(
         "seed": seed,
         "problem": {"function": function, "weights": weights, "better": better}
         | {"files": files, "timeout": timeout, "retries": retries, "env": env},
-        "search": {"method": "auto", "parameters": spans, "budget": budget},
+        "search": {"method": "auto", "parameters": spans, "budget": budget}
+        | ({} if duration is None else {"duration": duration}),
     }
     experiment = load(config, options.pop("overrides", ()))
     asked, address = options.get("backend"), options.get("address")
     options["backend"] = check_options(asked, address=address, usual="processes")  # starts sooner
+    if ("search", "budget") in experiment.defaults:
+        experiment = experiment.changed(_USUAL_LIMITS)
     if (out := options.pop("out", None)) is not None:
         return run(experiment, out=out, **options)
     *earlier, fresh = _folders(experiment)
@@ -119,7 +130,7 @@ def _space_of(search: Mapping[str, Any]) -> object:
     )
 
 
-def _span(given: Any) -> Mapping[str, Any]:
+def span_of(given: Any) -> Mapping[str, Any]:
     if isinstance(given, Mapping):
         return given
     if isinstance(given, str) or not hasattr(given, "__iter__"):

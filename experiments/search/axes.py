@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -68,9 +69,11 @@ class Axis:
             return [round(value) for value in exact]
         if not self.log:  # or a range through 0 would have a value such as 5.55e-17
             exact = np.where(np.abs(exact) < 1e-12 * self.step, 0.0, exact)
-        rounded = np.clip([self._rounded(value) for value in exact], self.low, self.high)
-        at_baseline = np.isclose(exact, baseline := as_number(self.baseline), rtol=1e-12, atol=0)
-        return list(map(float, np.where(at_baseline, baseline, rounded)))
+        baseline = float(as_number(self.baseline))
+        return [
+            baseline if abs(value - baseline) <= 1e-12 * abs(baseline) else self._rounded(value)
+            for value in np.asarray(exact).tolist()
+        ]
 
     def across(self, fractions: Floats) -> Sequence[Value]:
         """The values at some fractions of the way through the range, or through the list."""
@@ -86,6 +89,20 @@ class Axis:
         low, high = self.position(self.low), self.position(self.high)
         return list(dict.fromkeys(self.at(low + np.linspace(0, 1, self.count) * (high - low))))
 
+    def value_of(self, number: float) -> Value:
+        """What a search's number stands for. The choices stand in line behind the baseline's."""
+        if self.listed:
+            return self._line[int(number)]
+        return int(number) if self.whole else float(number)
+
+    def number_in(self, candidate: Candidate) -> float:
+        """The inverse of `value_of`, for a candidate's value."""
+        value = self.value_in(candidate)
+        if not self.listed:
+            return value if isinstance(value, float) else as_number(value)
+        is_same = [(each == value, type(each) is type(value)) for each in self._line]
+        return is_same.index(max(is_same))
+
     def value_in(self, candidate: Candidate) -> Value:
         """A candidate's value, as the kind of value that this axis has."""
         values = {**candidate.settings, **candidate.labels} if self.setting else candidate.weights
@@ -99,12 +116,17 @@ class Axis:
     def is_baseline(self, value: Value) -> bool:
         return value == self.baseline and isinstance(value, bool) == isinstance(self.baseline, bool)
 
+    @cached_property
+    def _line(self) -> list[Value]:
+        return sorted(self.listed, key=lambda choice: not self.is_baseline(choice))
+
     def _rounded(self, value: float) -> float:
         """To six digits, or to as many as tell neighbouring values well apart."""
         spacing = (self.position(self.high) - self.position(self.low)) / max(self.count - 1, 1)
         fineness = (1 if self.log else abs(value)) / min(spacing, self.step)
         digits = math.ceil(math.log10(max(fineness, 1))) + 2
-        return float(f"{value:.{min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS)}g}")
+        rounded = float(f"{value:.{min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS)}g}")
+        return float(min(max(rounded, self.low), self.high))
 
 
 def candidate_at(problem: Problem, values: Mapping[Axis, Value]) -> Candidate:

@@ -6,15 +6,13 @@ it has been told, so a run is resumed by telling it the stored generations again
 
 import math
 from abc import ABC, abstractmethod
-from collections import deque
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from experiments.search.axes import Floats
-from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, ModelledCmaEs, Optimisation
+from experiments.search.settings import CmaEs, CrossEntropy, Mirrored, Optimisation
 from experiments.search.space import Space
-from experiments.search.surrogate import Surrogate
 
 Kind = TypeVar("Kind", bound=Optimisation)
 
@@ -57,33 +55,6 @@ class CmaOptimiser(Optimiser[CmaEs]):
     def tell(self, points: Floats, fitness: Floats) -> None:
         self._cma.tell(list(zip(points, -fitness, strict=True)))
         self._means.append(np.array(self._cma.mean))
-
-
-class ModelledCmaOptimiser(CmaOptimiser):
-    """Draws more points than it plays. A model of the latest samples picks those worth playing, and
-    then ranks them all, so that CMA-ES learns as from a larger population with less noise."""
-
-    _DRAWN = 4  # points, for each that is played
-    _REMEMBERED = 160  # samples: the model's cost grows with the cube of this
-
-    def __init__(self, settings: CmaEs, space: Space, seed: int) -> None:
-        self._played = settings.population
-        larger = settings.model_copy(update={"population": self._DRAWN * self._played})
-        super().__init__(larger, space, seed)
-        remembered = math.ceil(self._REMEMBERED / self._played)
-        self._generations: deque[tuple[Floats, Floats]] = deque(maxlen=remembered)
-        self._model: Surrogate | None = None
-
-    def ask(self) -> Floats:
-        points = self._drawn = super().ask()
-        if self._model:
-            points = points[np.argsort(-self._model.predict(self._space.features(points)))]
-        return points[: self._played]
-
-    def tell(self, points: Floats, fitness: Floats) -> None:
-        self._generations.append((self._space.features(points), fitness))
-        self._model = Surrogate(self._generations)
-        super().tell(self._drawn, self._model.predict(self._space.features(self._drawn)))
 
 
 class CrossEntropyOptimiser(Optimiser[CrossEntropy]):
@@ -146,7 +117,6 @@ class MirroredOptimiser(Optimiser[Mirrored]):
 
 OPTIMISERS: dict[type[Optimisation], type[Optimiser[Any]]] = {
     CmaEs: CmaOptimiser,
-    ModelledCmaEs: ModelledCmaOptimiser,
     CrossEntropy: CrossEntropyOptimiser,
     Mirrored: MirroredOptimiser,
 }

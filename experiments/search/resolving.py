@@ -30,6 +30,9 @@ _LARGEST = 1e15  # keeps a drifting optimiser's weights finite
 _MOST_WHOLE_VALUES = 16  # a design tries every whole number of a range, up to so many
 _SWITCH: list[Value] = [False, True]
 _LARGEST_WHOLE = 2**53  # beyond it, floats skip whole numbers
+_WIDE = math.log(999)  # of a range's ratio
+_MOST_STEPS = 16  # in a range
+_MOST_DIMENSIONS = 1000
 
 Limits = Mapping[str, Span]  # by name: the bounds and types that later stages keep
 
@@ -67,6 +70,26 @@ def resolve(
     if not axes:
         raise InputError("list the choices of at least one parameter", ("search", "parameters"))
     return axes, limits
+
+
+def for_auto(axes: Sequence[Axis], limits: Limits) -> list[Axis]:
+    """`auto` finds its own steps, so between two bounds it covers the range, and by ratios if that
+    spans orders of magnitude."""
+    suited = []
+    for axis in axes:
+        span = limits[axis.name]
+        if not axis.listed and None not in (span.min, span.max):
+            is_wide = axis.low * axis.high > 0 and abs(math.log(axis.high / axis.low)) >= _WIDE
+            if is_wide and not (span.scale or axis.log):
+                axis = replace(axis, log=True, step=math.log(_LARGEST))
+            width = axis.position(axis.high) - axis.position(axis.low)
+            if axis.guessed or axis.step > width:
+                axis = replace(axis, step=min(max(axis.step, width / _MOST_STEPS), width / 4))
+        suited.append(axis)
+    if (size := sum(len(axis.listed) or 1 for axis in axes)) > _MOST_DIMENSIONS:
+        limit = f"auto takes up to {_MOST_DIMENSIONS:,} ranges and listed values in all"
+        raise InputError(f"{limit}, and these are {size:,}", ("search", "parameters"))
+    return suited
 
 
 def _within(span: Span, limits: Span) -> Span:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from experiments.core.sections import (
+    Duration,
     Integer,
     Number,
     Section,
@@ -114,12 +115,22 @@ class OpenSearch(ParameterSearch):
 
 
 class Auto(OpenSearch):
-    """Chooses a critic or an optimiser, its effort and the confirmation, to suit a budget."""
+    """Tunes by a critic or a search, for as long as it is given."""
 
     budget: Integer | None = Field(None, ge=1)
-    """The pieces or games of the whole search. By default a critic's need, or 50 candidates'."""
+    """The pieces, games or calls of the search. Raise it to go on."""
+    duration: Duration | None = None
+    """The time of the search and the confirmation, such as 2m. With neither key, 4m at most."""
+    population: Integer = Field(8, ge=4, le=MOST_CANDIDATES)
+    """The fewest samples in a generation. Raise it to fill many workers with slow calls."""
     confirm_share: Number = Field(1.0, gt=0, le=1000)
     """The most that the confirmation adds, as a share of the budget."""
+
+    def left_open(self, resolved: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """Either limit takes the place of the other."""
+        keys = super().left_open(resolved)
+        replaced = ("budget", "duration") if self.budget or self.duration else ()
+        return {key: value for key, value in keys.items() if key not in replaced}
 
 
 class ByCritic(Auto):
@@ -143,10 +154,6 @@ class Optimisation(OpenSearch):
 
 class CmaEs(Optimisation):
     """The covariance matrix adaptation evolution strategy."""
-
-
-class ModelledCmaEs(CmaEs):
-    """CMA-ES with a surrogate model. Only `auto` chooses it."""
 
 
 class CrossEntropy(Optimisation):
@@ -197,7 +204,7 @@ SEARCHES: Mapping[str, type[Search]] = {
 }
 
 
-_IMPLIED_BY = {"candidates": "list", "budget": "auto"}
+_IMPLIED_BY = {"candidates": "list", "budget": "auto", "duration": "auto"}
 
 
 def parse_search(data: object, key: KeyPath = ("search",)) -> Search | None:

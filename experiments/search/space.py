@@ -21,6 +21,7 @@ class Space:
         parts = [[_APPEAL] * (len(axis.listed) - 1) if axis.listed else [axis] for axis in axes]
         ranges = [axis for part in parts for axis in part]
         self.dimensions = len(ranges)
+        self._logs = np.array([axis.log for axis in ranges])
         self._splits = np.cumsum([len(part) for part in parts])[:-1]
         self._steps = step * np.array([axis.step for axis in ranges])
         starts = (min(max(as_number(axis.baseline), axis.low), axis.high) for axis in ranges)
@@ -43,26 +44,25 @@ class Space:
         ]
         return np.array(columns, float).T
 
-    def features(self, points: Floats) -> Floats:
-        """Coordinates in which two points are as far apart as their candidates, in steps."""
-        columns = []
-        for axis, rows in self._positions(points):
-            if axis.listed:  # each choice lies one step from every other
-                columns += list(np.eye(len(axis.listed))[:, _chosen(rows)] / np.sqrt(2))
-            elif axis.whole:
-                columns.append([axis.position(value) / axis.step for value in axis.at(rows[0])])
-            else:
-                columns.append(rows[0] / axis.step)
-        return np.array(columns).T
+    def points(self, weights: Floats) -> Floats:
+        """The inverse of `weights`, where no axis lists its values."""
+        positions = np.array(weights, ndmin=2)
+        logs = positions[:, self._logs]
+        positions[:, self._logs] = np.sign(logs) * np.log(np.abs(logs))
+        return np.asarray((positions - self._start) / self._steps)
+
+    def grains(self, point: Floats) -> Floats:
+        """How far apart neighbouring whole numbers lie, about a point; 0 on other axes."""
+        wholes = [axis.whole for axis in self.axes]
+        return np.asarray(wholes / self.slopes(point) if any(wholes) else np.zeros_like(point))
 
     def values(self, weights: Floats) -> dict[Axis, Value]:
         """What a row of `weights` stands for."""
-        return dict(zip(self.axes, map(_value, self.axes, weights), strict=True))
+        return dict(zip(self.axes, map(Axis.value_of, self.axes, weights), strict=True))
 
     def slopes(self, point: Floats) -> Floats:
         """How fast each weight of a smooth space changes with its coordinate."""
-        logs = [axis.log for axis in self.axes]
-        return np.asarray(self._steps * np.where(logs, np.abs(self.weights(point)[0]), 1.0))
+        return np.asarray(self._steps * np.where(self._logs, np.abs(self.weights(point)[0]), 1.0))
 
     def _positions(self, points: Floats) -> Iterator[tuple[Axis, Floats]]:
         """Each axis with a row for each of its coordinates, and a column for each point."""
@@ -72,9 +72,3 @@ class Space:
 
 def _chosen(appeals: Floats) -> NDArray[np.intp]:
     return np.asarray(np.pad(appeals, ((1, 0), (0, 0))).argmax(axis=0))
-
-
-def _value(axis: Axis, number: float) -> Value:
-    if axis.listed:
-        return sorted(axis.listed, key=lambda choice: not axis.is_baseline(choice))[int(number)]
-    return int(number) if axis.whole else float(number)

@@ -28,6 +28,26 @@ def fitness(sums: pd.DataFrame, noise: NoiseModel) -> Floats:
     return np.where(sums["disqualified"], scores.min() - 1 - loss_rates, scores)
 
 
+def scores_and_losses(blocks: pd.DataFrame, count: int, noise: NoiseModel) -> tuple[Floats, Floats]:
+    """Of so many requests. Losses are means, and so unbiased however short the play is.
+
+    Both are NaN for a request that has no blocks.
+    """
+    requests = blocks["request"].to_numpy(np.intp)
+
+    def total(column: str) -> Floats:
+        sums = np.bincount(requests, blocks[column].to_numpy(), count) if len(blocks) else 0.0
+        return np.where(np.bincount(requests, minlength=count), sums, np.nan)
+
+    numerators, denominators = total(noise.metric.numerator), total(noise.metric.denominator)
+    with np.errstate(all="ignore"):
+        scores, losses = numerators / denominators, noise.losses(numerators, denominators)
+    if shows_luck(blocks):
+        luck = pd.Series(total(BAD_LUCK) / (numerators + denominators))
+        losses = without_luck(pd.Series(losses), luck).to_numpy() if luck.std() > 0 else losses
+    return scores, losses
+
+
 def _deserved_outcomes(sums: pd.DataFrame) -> Floats:
     """Samples are too short for slopes of their own, and so share one.
 

@@ -63,6 +63,10 @@ class NoiseModel(ABC):
         """The scores on the scale on which the effects of parameters add up."""
 
     @abstractmethod
+    def losses(self, numerators: Floats, denominators: Floats) -> Floats:
+        """The scores as finite means, of which lower is better."""
+
+    @abstractmethod
     def scores_of(self, outcomes: Floats) -> Floats:
         """The inverse of `outcomes`."""
 

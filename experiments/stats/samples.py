@@ -96,6 +96,9 @@ class Samples(NoiseModel):
     def outcomes(self, estimates: pd.DataFrame) -> Floats:
         return np.asarray(estimates["numerator"] / estimates["denominator"], float)
 
+    def losses(self, numerators: Floats, denominators: Floats) -> Floats:
+        return -self.sign * numerators / denominators
+
     def scores_of(self, outcomes: Floats) -> Floats:
         return outcomes
 
@@ -107,9 +110,9 @@ class Samples(NoiseModel):
         return abs(gap), gap - low if gap > 0 else high - gap
 
     def resolution(self, pair: pd.DataFrame) -> float:
-        """A real score has no natural zero, so the gain is half of the gap that they show."""
+        """A real score has no natural zero, so the gain is half of the gap that is likely."""
         gap, margin = self.gap_and_margin(pair)
-        return margin / (gap / 2) if gap else np.inf
+        return 2 * margin / likely if (likely := gap - margin / 2) > 0 else np.inf
 
     def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
         """Those that stopped early had other luck, which their differences are free of."""

@@ -28,6 +28,7 @@ _SKEW = 1.5  # so their variance is taken to be this many times what they show
 _SPARE_FREEDOM = 16
 _MOST_EVENTS = 1e10  # beta quantiles get slow beyond this, where an interval is ±0.002%
 _WORTH_PROVING = 0.1  # a gain, as a share of the score
+_OF_A_GAP = 0.25  # or so much of a large one, which is then known well enough to be quoted
 _SINES = np.sin(np.linspace(0, np.pi / 2, 17))[:, np.newaxis]
 _COSINES = _SINES[::-1]  # unlike np.cos, exactly 0 at the end
 
@@ -114,6 +115,10 @@ class Ratios(NoiseModel):
     def outcomes(self, estimates: pd.DataFrame) -> Floats:
         return logarithm(estimates["numerator"]) - logarithm(estimates["denominator"])
 
+    def losses(self, numerators: Floats, denominators: Floats) -> Floats:
+        parts, wholes = _parts_and_wholes(numerators, denominators, self.metric)
+        return self.sign * np.where(wholes == 0, 1.0, parts / wholes)
+
     def scores_of(self, outcomes: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return np.exp(outcomes)
@@ -139,7 +144,9 @@ class Ratios(NoiseModel):
     def resolution(self, pair: pd.DataFrame) -> float:
         table = self.intervals(pair)
         margins = (table["high"] - table["low"]) / 2 / table["score"].abs()
-        return float(np.hypot(*margins) / np.log1p(_WORTH_PROVING))
+        with np.errstate(all="ignore"):
+            gap, margin = abs(np.diff(np.log(table["score"].abs())).item()), np.hypot(*margins)
+        return float(margin / max(np.log1p(_WORTH_PROVING), _OF_A_GAP * (gap - margin / 2)))
 
 
 class Exact(Ratios):

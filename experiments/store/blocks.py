@@ -86,13 +86,11 @@ class BlockStore:
         """The first so many blocks of each series, in the form that answers a `Measure`."""
         counts = np.array([count for _, count in wanted], dtype=np.int64)
         sums = [self._sums[series][:count] for series, count in wanted if count]
-        table = pd.DataFrame(
-            np.concatenate(sums) if sums else None, columns=self._columns, dtype=float, copy=False
-        )
-        starts = np.repeat(counts.cumsum() - counts, counts)
-        table.insert(0, "number", np.arange(len(table)) - starts)
-        table.insert(0, "request", np.repeat(np.arange(len(wanted)), counts))
-        return table
+        values = np.concatenate(sums) if sums else np.empty((0, len(self._columns)))
+        requests = np.repeat(np.arange(len(wanted)), counts)
+        numbers = np.arange(len(values)) - (counts.cumsum() - counts)[requests]
+        columns = dict(zip(self._columns, values.T, strict=True))
+        return pd.DataFrame({"request": requests, "number": numbers, **columns}, copy=False)
 
     def add(self, block: Block) -> None:
         series, number, _, played = block

@@ -54,7 +54,7 @@ class Test:
         return Remember(f"test-{number}", arrays, derived=False)
 
 
-def confirm(measurer: Measurer) -> Steps[None]:
+def confirm(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     standing = measurer.standing
     plan = measurer.plan = standing.plan
     if not (yield from is_repeatable(measurer)):
@@ -62,7 +62,6 @@ def confirm(measurer: Measurer) -> Steps[None]:
         standing.notes.append(_NOT_REPEATABLE.format(code))
     if plan.problem.metric.exact and standing.leader != BASELINE:  # which needs no fresh seeds
         standing.gain = _gain(standing.noise, standing.raced.loc[[BASELINE, standing.leader]], TAIL)
-    allowance = plan.confirm_work(standing.stage.needed)
     while allowance.most and standing.confirmed is None:  # until a leader does not fail
         yield from _confirm_leader(measurer, allowance)
 
@@ -143,8 +142,7 @@ def _run(
         if gain.by_losing or gain.high < 0 or following.blocks > most:
             break
         if played < planned:
-            is_enough = played * test.size >= allowance.enough and not precision
-            if gain.proven and (is_enough or _is_quotable(noise, table, gain, precision)):
+            if gain.proven and _is_quotable(noise, table, gain, precision):
                 break
         elif gain.proven or gain.gain <= 0 or _shortfall(noise, table, following) > _HOPELESS:
             break
@@ -184,6 +182,6 @@ def _block_size(plan: Plan, estimators: list[str], work: int) -> int:
     if plan.measure.block_size is not None:
         return problem.block_size
     least = max(smallest_block(problem, estimator) for estimator in estimators)
-    size = min(max(_SMALLEST_BLOCKS * least, work // _MOST_BLOCKS), problem.block_size)
+    size = min(max(_SMALLEST_BLOCKS * least, work // _MOST_BLOCKS), plan.largest_block(work))
     size = min(size, work // FEWEST_CONFIRMING_BLOCKS)
     return problem.block_size if size == problem.block_size else max(size // least, 1) * least

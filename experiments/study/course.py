@@ -4,18 +4,20 @@ import logging
 from typing import Any
 
 import pandas as pd
+from threadpoolctl import ThreadpoolController
 
 from experiments.config.plan import Plan
 from experiments.core.findings import Findings
 from experiments.search.settings import Coordinate
+from experiments.study.auto import Automatic
 from experiments.study.confirmation import confirm
-from experiments.study.criticism import Criticism
 from experiments.study.generations import Generations
 from experiments.study.measurer import Measurer
 from experiments.study.race import race, race_each_parameter
 from experiments.study.requests import Fit, Request, Steps
 from experiments.study.standing import Stage, Standing
 from experiments.study.tabulation import draw_up
+from experiments.study.winners import confirm_best
 from tetrisai.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -27,11 +29,14 @@ class Course:
     def __init__(self, plan: Plan) -> None:
         self.standing = Standing(plan)
         self._steps = _conduct(Measurer(self.standing))
+        # Its matrices are small, and BLAS's threads would only spin on the workers' cores.
+        self._threads = ThreadpoolController()
         self.request: Request | None = next(self._steps)
 
     def tell(self, answer: Any) -> None:
         try:
-            self.request = self._steps.send(answer)
+            with self._threads.limit(limits=1, user_api="blas"):
+                self.request = self._steps.send(answer)
         except StopIteration:
             self.request = None
 
@@ -47,7 +52,10 @@ def _conduct(measurer: Measurer) -> Steps[None]:
         standing.stages.append(_next_stage(then, standing))
         yield from _search(measurer)
     measurer.publish(0)
-    yield from confirm(measurer)
+    if standing.stage.plan.is_auto:
+        yield from confirm_best(measurer)
+    else:
+        yield from confirm(measurer, standing.plan.confirm_work(standing.stage.needed))
     standing.finished = True
 
 
@@ -61,10 +69,10 @@ def _search(measurer: Measurer) -> Steps[None]:
         entrants[name] = fitter.candidate(state)
         curve = pd.DataFrame(sums).rename_axis("step").reset_index()
         standing.curves.append(curve.assign(name=standing.enter(name, entrants[name])))
-    if plan.critic:
-        yield from Criticism(measurer, plan.critic).run()
+    if plan.is_auto:
+        yield from Automatic(measurer).run()
     elif plan.is_optimised:
-        yield from Generations(measurer, standing.stage.start).run()
+        yield from Generations(measurer).run()
     elif isinstance(plan.search, Coordinate):
         yield from race_each_parameter(measurer, plan.axes * plan.search.passes)
     else:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
-from experiments.core.problem import BAD_LUCK, Candidate, Problem
+from experiments.core.problem import BAD_LUCK, Candidate
 from experiments.study.requests import Blocks, Measure, Measured, Steps
 from experiments.study.standing import Standing
 
 PILOT, RANK = "pilot", "rank"
+_PILOTS_AFTER = 10  # blocks
 
 
 class Measurer:
@@ -27,7 +27,8 @@ class Measurer:
         # In all the blocks asked for so far, each counted once.
         self._totals = dict.fromkeys(plan.problem.counts, 0)
         self._counted: dict[tuple[object, ...], int] = {}
-        self._work_asked = 0
+        self.work_asked = 0
+        self.later: list[Blocks] = []  # see `Measure`
 
     @property
     def work(self) -> int:
@@ -40,39 +41,24 @@ class Measurer:
         column = self.plan.problem.counts[0]
         return {column: self._totals[column]}
 
-    def request(
-        self,
-        stage: str,
-        estimator: str,
-        candidate: Candidate,
-        work: int,
-        *,
-        problem: Problem | None = None,
-    ) -> Blocks:
-        """At least so much work. If the plan lets it, a score gets enough blocks for an interval.
-
-        A sample's `problem` is named, and it needs no interval.
-        """
-        wanted = FEWEST_CONFIRMING_BLOCKS if problem is None else 1
-        problem = problem or self.plan.problem
-        least = self.plan.smallest_block(problem, estimator)
-        count = max(math.ceil(work / max(problem.block_size, least)), min(wanted, work // least))
-        size = math.ceil(work / count / least) * least
-        return Blocks(candidate, stage, estimator, count, size, problem)
+    def request(self, stage: str, estimator: str, candidate: Candidate, work: int) -> Blocks:
+        """At least so much work, in the usual blocks."""
+        size = self.plan.problem.block_size
+        return Blocks(candidate, stage, estimator, math.ceil(work / size), size, self.plan.problem)
 
     def pilots(self, candidates: Sequence[Candidate]) -> list[Blocks]:
-        """The blocks that `estimators` needs."""
-        if self.plan.pilot is None:
-            return []
+        """The blocks that `estimators` needs. `auto` does without while they would cost much."""
         pilot, problem = self.plan.pilot, self.plan.problem
+        if pilot is None or (self.plan.is_auto and self.work < _PILOTS_AFTER * problem.block_size):
+            return []
         return [Blocks(each, PILOT, pilot, 1, problem.block_size, problem) for each in candidates]
 
     def estimators(self, candidates: Sequence[Candidate]) -> Steps[list[str]]:
         """Chosen from blocks that enter no score, so that the choice cannot bias one."""
-        problem = self.plan.problem
-        if self.plan.pilot is None or not isinstance(problem, Pilots):
+        problem, pilots = self.plan.problem, self.pilots(candidates)
+        if not pilots or not isinstance(problem, Pilots):
             return [self.plan.usual_estimator] * len(candidates)
-        blocks = yield from self.blocks(self.pilots(candidates))
+        blocks = yield from self.blocks(pilots)
         sums: Mapping[Any, Any] = blocks.set_index("request").to_dict("index")
         return [
             problem.choose_estimator(sums[place]) if place in sums else self.plan.usual_estimator
@@ -83,21 +69,23 @@ class Measurer:
         """The table that `Measure` describes. A candidate that fails has no rows in it."""
         if self.standing.failures:
             wanted = [replace(each, count=0) if self._failed(each) else each for each in wanted]
-        answer: Measured = yield Measure(wanted, [a for a in ahead if not self._failed(a)])
+        answer: Measured = yield Measure(
+            wanted, [a for a in ahead if not self._failed(a)], self.later
+        )
         blocks, causes = answer
         counted = np.zeros(len(wanted))
         for position, each in enumerate(wanted):
             key = (each.candidate.digest, each.stage, each.estimator, each.size)
             counted[position] = before = self._counted.get(key, 0)
             self._counted[key] = max(before, each.count)
-            self._work_asked += max(each.count - before, 0) * each.size
+            self.work_asked += max(each.count - before, 0) * each.size
             self.latest[each.candidate.digest] = each
         new = blocks["number"].to_numpy() >= counted[blocks["request"].to_numpy(np.intp)]
         for column in self._totals.keys() & set(blocks.columns):
             self._totals[column] += round(np.nansum(blocks[column].to_numpy()[new]))
         for position, cause in causes.items():
             each, own = wanted[position], blocks[blocks["request"] == position]
-            self._work_asked -= (each.count - len(own)) * each.size
+            self.work_asked -= (each.count - len(own)) * each.size
             counts = own.reindex(columns=[*self._totals]).sum()
             cells = {**counts, "estimator": each.estimator, "failure": cause}
             self.standing.failures.setdefault(each.candidate.digest, cells)
@@ -113,21 +101,26 @@ class Measurer:
         if any(failed := [self._failed(each) for each in wanted.values()]):
             sound = {name: each for name, each in wanted.items() if not self._failed(each)}
             places = np.cumsum(np.logical_not(failed)) - 1
+            blocks = blocks[~np.array(failed)[blocks["request"]]]  # it may have failed only later
             table = self.tabulate(sound, blocks.assign(request=places[blocks["request"]]))
             table = table.reindex(list(wanted)).fillna({"blocks": 0, "disqualified": False})
             return table.assign(dropped=failed).astype({"blocks": int, "disqualified": bool})
         estimators = [each.estimator for each in wanted.values()]
-        table = self.noise.summarise(blocks, estimators).assign(estimator=estimators, dropped=False)
-        table["seeds"] = [f"{each.stage} {each.size}" for each in wanted.values()]
-        summed = [*self._totals, self.metric.losses or "", BAD_LUCK]
-        for column in blocks.columns.intersection(summed):
-            table[column] = np.bincount(blocks["request"], blocks[column], len(wanted))
+        requests, metric = blocks["request"].to_numpy(np.intp), self.metric
+        summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK])
+        sums = {
+            name: blocks[name].to_numpy()
+            for name in (*summed, metric.numerator, metric.denominator)
+        }
         # Equal for candidates that score alike in every block, and not merely in total.
-        marks = np.sqrt(blocks["number"] + 2) * (blocks[self.metric.numerator] + 1)
-        marks /= blocks[self.metric.denominator] + 1
-        table["signature"] = np.bincount(blocks["request"], marks, len(wanted))
-        table = table.set_axis(list(wanted))
-        table["disqualified"] = False
+        marks = np.sqrt(blocks["number"].to_numpy() + 2) * (sums[metric.numerator] + 1)
+        sums["signature"] = marks / (sums[metric.denominator] + 1)
+        more: dict[str, Any] = {"estimator": estimators, "dropped": False}
+        more["seeds"] = [f"{each.stage} {each.size}" for each in wanted.values()]
+        more |= {n: np.bincount(requests, sums[n], len(wanted)) for n in (*summed, "signature")}
+        estimates = self.noise.summarise(blocks, estimators).drop(columns="seeds", errors="ignore")
+        added = pd.DataFrame(more | {"disqualified": False})
+        table = pd.concat([estimates, added], axis=1).set_axis(list(wanted))
         if self.metric.losing_pays and wanted:
             # A race without the baseline or the stage's start is led by the one to beat.
             rival = next(n for n in (BASELINE, self.standing.stage.start, *wanted) if n in wanted)
@@ -143,18 +136,19 @@ class Measurer:
     def count(self, work: int) -> None:
         """Work that is no blocks: a critic's."""
         self._totals[self.plan.problem.unit] += work
-        self._work_asked += work
+        self.work_asked += work
 
     def publish(self, work_left: int) -> None:
         """`work_left` is that of this stage. Later ones and the confirmation are added here."""
         stage = self.standing.stage
         work_left += sum(later.search_work for later in stage.plan.stages[1:])
-        confirming = self.standing.plan.confirm_work(None if stage.plan.then else stage.needed)
+        sizes = () if stage.plan.then else (stage.needed, stage.budget)
+        confirming = self.standing.plan.confirm_work(*sizes)
         self.expect(work_left + 2 * confirming.planned)
         self.standing.version += 1
 
     def expect(self, work_left: int) -> None:
-        self.standing.work_planned = self._work_asked + work_left
+        self.standing.work_planned = self.work_asked + work_left
 
     def _failed(self, blocks: Blocks) -> bool:
         return blocks.candidate.digest in self.standing.failures

@@ -4,7 +4,7 @@ A few dozen fresh calls may well lack an outcome that decides the mean. If candi
 leader have had one, the leader may have it too.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
 from experiments.stats import samples
+from experiments.stats.noise import Floats
 from experiments.study.measurer import Measurer
 from experiments.study.requests import Steps
 from experiments.study.standing import Standing
@@ -24,7 +25,9 @@ _CALLS_TO_TELL = 3  # whether an extreme score was luck, or what those weights a
 def reach_of_luck(measurer: Measurer) -> Steps[float]:
     """The largest `samples.reach` among the leader's kin. It is 0 for scores that are no calls'."""
     standing = measurer.standing
-    rows = pd.concat([*standing.generations, *standing.sound(standing.means), standing.raced])
+    rows = pd.concat(
+        [*standing.generations, *standing.sound(standing.means.values()), standing.raced]
+    )
     if "values" not in rows or standing.leader == BASELINE:
         return 0.0
     rows = rows[~rows.index.duplicated(keep="last")]
@@ -55,20 +58,22 @@ def _suspects(rows: pd.DataFrame, gap: float) -> pd.Index:
 
 def _are_kin(names: pd.Index, standing: Standing) -> samples.Mask:
     """Nearer to the leader than the baseline is, or than most of an optimiser's samples are."""
-    distances = _distances({name: standing.players[name] for name in names}, standing.leader)
-    drawn = [name for generation in standing.generations for name in generation.index]
-    limit = max(distances[BASELINE], distances[drawn].median() if drawn else 0)
+    distances = _distances(
+        [standing.players[name] for name in names.tolist()], standing.players[standing.leader]
+    )
+    drawn = distances[: sum(map(len, standing.generations))]  # which come first
+    limit = max(distances[names.get_loc(BASELINE)], np.median(drawn) if len(drawn) else 0)
     return np.asarray(((distances < limit) & (names != BASELINE)) | (names == standing.leader))
 
 
-def _distances(players: Mapping[str, Candidate], leader: str) -> "pd.Series[float]":
+def _distances(players: Sequence[Candidate], leader: Candidate) -> Floats:
     """Squared, with each number's range as its unit. Any two other values are 1 apart."""
     total = np.zeros(len(players))
-    for name, own in players[leader].weights.items():
-        values = [each.weights.get(name) for each in players.values()]
+    for name, own in leader.weights.items():
+        values = [each.weights.get(name) for each in players]
         if all(type(value) in (int, float) for value in values):
             numbers = np.array(values, float)
             total += ((numbers - float(own)) / (np.ptp(numbers) or 1)) ** 2
         else:
             total += [value != own for value in values]
-    return pd.Series(total, list(players))
+    return total

@@ -37,11 +37,13 @@ class Measure:
 
     The table is ordered by `request` (a position in `wanted`) and `number`, and has the problem's
     sums. Where a candidate's code fails, its rows end before that block. Workers that would
-    otherwise idle may play the blocks of `ahead`, the first ones first.
+    otherwise idle may play the blocks of `ahead`, the first ones first. Those of `later` are sure
+    to be wanted next, and keep the workers busy while the study thinks.
     """
 
     wanted: Sequence[Blocks]
     ahead: Sequence[Blocks] = ()
+    later: Sequence[Blocks] = ()
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,18 @@ class Remember:
     derived: bool = True
 
 
+@dataclass(frozen=True)
+class Spare:
+    """The answer is the work that would fit in what is left of a duration, and in all of it.
+
+    It began when `name` was first asked for. Both are infinite until new work has shown its speed.
+    """
+
+    name: str
+    seconds: float
+
+
 Measured = tuple[pd.DataFrame, dict[int, str]]
-Request = Measure | Fit | Probe | Remember
+Request = Measure | Fit | Probe | Remember | Spare
 Result = TypeVar("Result")
 Steps = Generator[Request, Any, Result]

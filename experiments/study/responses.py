@@ -129,10 +129,11 @@ def _within_generations(
     generations: list[pd.DataFrame], axes: list[Axis], values: pd.DataFrame, noise: NoiseModel
 ) -> dict[str, pd.DataFrame]:
     """Main effects with each generation on its own scale, since weights and scores drift."""
-    generation = np.repeat(np.arange(len(generations)), list(map(len, generations)))
+    samples = pd.concat(generations)
+    generation = samples["seeds"].str.extract(r"([^. ]+)")[0].to_numpy()
     logs = pd.Series(np.concatenate([noise.outcomes(each) for each in generations]))
     outcomes = logs.groupby(generation).rank(pct=True).to_numpy()
-    drawn = values.loc[pd.concat(generations).index]
+    drawn = values.loc[samples.index]
     ranges = [axis.name for axis in axes if not axis.listed]
     drawn[ranges] = drawn[ranges].groupby(generation).rank(pct=True)
     return {str(name): main_effect(drawn[name], outcomes, noise) for name in drawn}

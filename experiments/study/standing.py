@@ -1,6 +1,7 @@
 """The state of a study, whose tables can be drawn up between any two of its requests."""
 
 import logging
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -38,7 +39,9 @@ class Stage:
     generations: list[pd.DataFrame] = field(default_factory=list)  # an optimiser's samples
     # For each parameter of a coordinate search, the candidate that held the others' values.
     anchors: dict[str, Candidate] = field(default_factory=dict)
-    needed: int | None = None  # the work that the wanted precision takes
+    needed: float = math.inf  # the work that the wanted precision takes, if that is known
+    budget: int = 0  # of `auto`
+    has_time: bool = True  # for a confirmation
 
     def seeds(self, name: str) -> str:
         """A name to draw seeds by, which no other stage has."""
@@ -55,7 +58,7 @@ class Standing:
         self.entered_in = {BASELINE: 1}  # the number of each one's stage
         self.failures: dict[str, Mapping[str, Any]] = {}  # by digest: cells of the tables
         self.races: dict[object, pd.DataFrame] = {}  # the latest round of each
-        self.means: list[pd.DataFrame] = []  # optimisers' recommendations along the way
+        self.means: dict[str, pd.DataFrame] = {}  # optimisers' recommendations along the way
         self.curves: list[pd.DataFrame] = []
         self.notes: list[str] = []  # for the verdict
         self.chosen = BASELINE  # the leader, unless it has failed since

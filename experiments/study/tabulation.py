@@ -60,7 +60,9 @@ def _candidates(standing: Standing) -> pd.DataFrame:
     raced = noise.ranked(standing.raced)
     raced = raced.iloc[np.lexsort((raced["dropped"], raced.index != standing.leader))]
     families = [raced.assign(status=_statuses(raced, standing))]
-    means = (mean for mean in standing.sound(standing.means) if mean.index[0] not in raced.index)
+    means = (
+        mean for mean in standing.sound(standing.means.values()) if mean.index[0] not in raced.index
+    )
     if sampled := (*means, *standing.generations):
         families.append(noise.ranked(pd.concat(sampled)).assign(status="sample"))
 

@@ -33,6 +33,9 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
     final = raced if standing.confirmed is None else standing.confirmed
     if gain:
         text = _comparison(final, leader, gain, metric)
+    elif leader != BASELINE:
+        more_work = 2 * standing.plan.confirm_work(0).most
+        text = f"This run cannot tell '{leader}' from the baseline: it had no time to test it."
     else:
         untested = len(failed) + len(table) - len(raced)
         text = f"{_lead_of_baseline(raced, untested, metric)} {_score(standing, final)}."
@@ -61,6 +64,7 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
         gain_high=gain.high if gain else None,
         contenders=contenders,
         more_work=more_work,
+        budget=standing.stage.budget or None,
         notes=tuple(_notes(standing, raced)),
     )
 
@@ -111,7 +115,7 @@ def _work_to_part(standing: Standing, raced: pd.DataFrame) -> int | None:
 
 def _notes(standing: Standing, raced: pd.DataFrame) -> Iterator[str]:
     plan, metric, gain = standing.plan, standing.noise.metric, standing.gain
-    yield from (*standing.notes, *plan.problem.wording.remarks)
+    yield from (*dict.fromkeys(standing.notes), *plan.problem.wording.remarks)
     if metric.losing_pays:
         yield from _of_losing(raced, standing.noise)
     if plan.pilot:

@@ -62,9 +62,10 @@ def _print_parameters(console: Console, plan: Plan) -> None:
 
 
 def print_forecast(plan: Plan, seconds: float, workers: int) -> None:
-    console, work = output(), plan.amount(plan.most_work)
+    console, work = output(), f", for at most {plan.amount(plan.most_work)} in all"
+    work *= all(stage.search_work for stage in plan.stages)  # a duration sets no such limit
     time, cores = formatting.duration(seconds), formatting.count(workers, "cores")
-    say(console, f"Estimated time: about {time} on {cores}, for at most {work} in all.", "bold")
+    say(console, f"Estimated time: about {time} on {cores}{work}.", "bold")
     if isinstance(plan.search, Optimisation):
         say(console, "It will be less if early generations need less than the full budget.")
     elif not plan.is_optimised and plan.count > 1 and plan.measure.racing:

@@ -130,7 +130,7 @@ def test_the_plan_is_told_once_and_as_it_suits_the_players_speed(
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(TetrisProblem, "advice", lambda *_: Advice([], slowness=100))
-    monkeypatch.setattr("experiments.runner.looks.cpu_seconds", lambda plan: 1.0)
+    monkeypatch.setattr("experiments.runner.looks.forecast", lambda *_: 1.0)
     monkeypatch.setattr("experiments.runner.start.open_store", stop)
     Path("c.yaml").write_text(
         "{problem: {evaluator: dt20}, search: {parameters: {holes: [1, 2]}, method: grid}}"

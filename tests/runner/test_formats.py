@@ -26,7 +26,7 @@ from tetrisai.player_files import load_strategy
 
 FORMATS = Path(__file__).parent / "formats"
 RUNS = [path.relative_to(FORMATS).as_posix() for path in sorted(FORMATS.glob("[0-9]*/*"))]
-KEY = ["digest", "stage", "estimator", "method", "number"]
+KEY = ["digest", "stage", "estimator", "method", "variant", "number"]
 
 
 @pytest.fixture(params=RUNS)
@@ -98,7 +98,13 @@ def test_a_stored_run_resumes_and_plays_no_stored_work_again(folder, monkeypatch
     assert len(pd.concat(files).merge(stored)) == len(stored)
     # Only an estimator that has since been corrected may play anew.
     if set(after.blocks["method"]) <= set(before.blocks["method"]):
-        assert len(reused) == len(before.blocks)
+        # An unfinished `auto` of format 2 ranked its start in blocks of another size.
+        is_kept = (
+            before.blocks["stage"].ne("rank")
+            | (folder.name != "paused")
+            | (before.manifest.format != 2)
+        )
+        assert len(reused) == is_kept.sum()
         assert all(isinstance(job, PlayBlock) for job in jobs)
         if (
             before.verdict and folder.name != "own-function"

@@ -78,9 +78,10 @@ def test_tasks_are_single_until_timed_then_last_half_a_second_then_shrink():
     assert sizes[-1] == 1
 
 
-def test_a_thousand_workers_get_tasks_of_two_to_eight_seconds():
+def test_a_thousand_workers_get_tasks_of_two_to_eight_seconds_but_for_the_last():
     sizes = task_sizes(workers=1000, jobs=150_000, job_seconds=1 / 8)[2000:-1]
-    assert (min(sizes), max(sizes)) == (16, 64)
+    assert (min(sizes[:-2000]), max(sizes)) == (16, 64)
+    assert max(task_sizes(workers=1000, jobs=2300, job_seconds=1)[2000:]) == 1
 
 
 def test_with_no_worker_the_run_says_so_once_and_keeps_its_time_limit(run_shuffled, caplog):

@@ -163,7 +163,7 @@ def test_auto_takes_a_critic_only_if_the_budget_affords_it_and_sizes_a_budget_by
     assert load(config(budget=100_000, method="critic")).plan.critic
     assert not load(config(method="black_box")).plan.critic
     plan = load(config(budget=None)).plan
-    assert 1 < plan.auto_budget / plan.critic.work(plan.critic.usual) < 1.5
+    assert 1 < plan.budget / plan.critic.work(plan.critic.usual) < 1.5
     with pytest.raises(InputError, match="only classic Tetris has a critic"):
         load({"problem": {"game": "ywf"}, "search": {"method": "critic"}})
 

@@ -69,6 +69,7 @@ def test_a_run_stores_and_shows_values_of_every_kind(method, tmp_path):
         "measure": measure,
         "search": {"method": method, "parameters": parameters},
     }
+    config["search"] |= {"budget": 20_000} if method == "auto" else {}
     experiments.run(config, out=tmp_path, backend="inline", progress=False)
     run = experiments.load(tmp_path)
     assert run.parameters["baseline"].tolist() == ["dellacherie", False, -4]

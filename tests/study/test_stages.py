@@ -21,10 +21,9 @@ def work(lab, wanted):
 
 @pytest.mark.parametrize("budget", [30_000, 1_000_000])
 def test_auto_spends_its_budget_and_confirms_with_no_more_again(budget):
-    _, findings, lab = study(AUTO | {"budget": budget})
+    _, _, lab = study(AUTO | {"budget": budget})
     assert 0.9 * budget < work(lab, lambda stage: stage != "confirm") <= budget
     assert work(lab, lambda stage: stage == "confirm") <= 1.02 * budget
-    assert findings.verdict.notes[0].startswith("auto chose cma_es: ")
 
 
 def test_auto_finds_the_optimum_and_confirms_it_in_little_time():

@@ -1,0 +1,147 @@
+"""The search of `auto`: a cloud of samples, which follows a model of their losses.
+
+It minimises, and never knows its budget.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from experiments.core.problem import Candidate, Value
+from experiments.search.axes import Axis, Floats
+from experiments.search.choices import Choices
+from experiments.search.gaussian import Gaussian
+from experiments.search.losses import Groups, softened
+from experiments.search.quadratic import fit_quadratic
+from experiments.search.space import Space
+from experiments.search.surrogate import Surrogate
+
+_IDLE = Axis("", 0.0, -2.0, 2.0, step=1.0)  # the cloud of a search that has only choices
+_REMEMBERED = 1000  # samples, or four for each dimension
+_NEAR = 1.4  # how far beyond the cloud a sample still counts
+_ROUGH_DOUBT = 2.4  # standard errors, by which the noise may be larger than the repeats show
+_ROUGH_LEAD = 0.8  # deviations, by which a sample must seem to beat the model's best
+_MODELLED = 128  # samples, up to which a surrogate has its say: its cost grows with their cube
+_DRAWN = 3  # points, of which it picks one
+
+
+class Cloud:
+    """A sample is a row with a number for each of `axes`, as `Space.weights` gives it."""
+
+    def __init__(self, axes: Sequence[Axis], seed: int) -> None:
+        ranges = [axis for axis in axes if not axis.listed]
+        self._space = space = Space(ranges or [_IDLE], 1)
+        self._choices = Choices([axis for axis in axes if axis.listed])
+        self._axes, self._size = [*space.axes, *self._choices.axes], space.dimensions
+        self._random, self._drawn = np.random.default_rng(seed), 0
+        self._gaussian = Gaussian(space)
+        self._samples, self._points = np.empty((0, len(self._axes))), np.empty((0, self._size))
+        self._losses, self._efforts = np.empty(0), np.empty(0)
+        self._groups, self._soft = np.empty(0, np.intp), np.empty(0)
+        self._work = 0.0
+        # Where the losses are rough, a sample may lie in a hollow that the mean has missed.
+        self.best_sample, self.prefers_sample = self.centre, False
+
+    @property
+    def dimensions(self) -> int:
+        return self._size + self._choices.count
+
+    @property
+    def centre(self) -> Floats:
+        return self._sample_at(self._gaussian.centre, self._choices.best())
+
+    def values(self, sample: Floats) -> dict[Axis, Value]:
+        pairs = zip(self._axes, sample.tolist(), strict=True)
+        return {axis: axis.value_of(number) for axis, number in pairs if axis.name}
+
+    def samples_of(self, candidates: Sequence[Candidate]) -> Floats:
+        rows = [[axis.number_in(each) for axis in self._axes] for each in candidates]
+        return np.array(rows, float)
+
+    def ask(self, count: int) -> Floats:
+        """The very first is the start, which is known to work."""
+        each = _DRAWN if self._surrogate else 1
+        points = self._gaussian.draw(count * each, self._random)
+        points[0] *= bool(self._drawn)
+        turns = self._drawn + np.arange(count).repeat(each)
+        choices, self._drawn = self._choices.draw(turns, self._random), self._drawn + count
+        if self._surrogate:
+            losses = self._predict(points, choices)
+            picked = np.sort(losses.argsort()[:count])
+            if self._choices.has_turns(turns[0]):  # of which none may be passed over
+                picked = losses.reshape(count, each).argmin(axis=1) + np.arange(count) * each
+            points, choices = points[picked], choices[picked]
+        return np.hstack([self._space.weights(points), choices])
+
+    def tell(self, samples: Floats, losses: Floats, groups: Sequence[int], efforts: Floats) -> None:
+        """A failure's loss is NaN. Two equal samples in a row, of two groups, show the noise."""
+        kept = -max(_REMEMBERED, 4 * self.dimensions, len(samples))
+        points = self._space.points(samples[:, : self._size])
+        self._samples = np.vstack([self._samples, samples])[kept:]
+        self._points = np.vstack([self._points, points])[kept:]
+        self._losses = np.append(self._losses, losses)[kept:]
+        self._groups = np.append(self._groups, groups)[kept:]
+        self._efforts = np.append(self._efforts, efforts)[kept:]
+        self._work += (batch := float(efforts.sum()))
+
+        ages = self._work - self._efforts[::-1].cumsum()[::-1] + self._efforts
+        recent = max(int((ages > 0.75 * self._work).sum()), 16)
+        grouped = Groups(self._groups, self._losses, recent)
+        self._soft = softened(grouped.levelled(self._losses), recent)
+        places = self._gaussian.places(self._points)
+        distances = (places**2).mean(axis=1) / (1 + _NEAR * np.sqrt(5 / self._size))
+        weights = ages * self._efforts / (1 + distances**2)
+        weights /= weights.max()
+        chosen = self._choices.marks(self._samples[:, self._size :])
+        model = fit_quadratic(places, self._gaussian.shape, chosen, self._soft, weights, grouped)
+
+        roughness = self._roughness(model.residuals, weights)
+        self._choices.learn(model.effects, model.doubts)
+        self._gaussian.move(model, efforts[-1], batch, roughness)
+        expected = self._soft - model.residuals
+        likely = np.where(np.isnan(self._losses), np.inf, expected + roughness * model.residuals)
+        lead = (expected[-recent:].min() - likely.min()) / model.deviation
+        self.best_sample = self._samples[likely.argmin()]
+        self.prefers_sample = roughness > 0 and lead > _ROUGH_LEAD
+        self.__dict__.pop("_surrogate", None)
+
+    def recommend(self) -> Floats:
+        """The mean, and from there downhill on the surrogate."""
+        gaussian, choices = self._gaussian, self._choices.best()
+        point, random = gaussian.mean, np.random.default_rng(0)  # so that asking changes nothing
+        for width in (0.5, 0.3, 0.2, 0.1) if self._surrogate else ():
+            near = gaussian.inside(
+                point + random.normal(0, width, (200, len(point))) @ gaussian.shape
+            )
+            best = self._predict(near, np.tile(choices, (len(near), 1))).argsort()[:30]
+            point = near[best].mean(axis=0)
+        return self._sample_at(point, choices)
+
+    def _roughness(self, residuals: Floats, weights: Floats) -> float:
+        """The share of the residuals' variance that is sure to be no noise, by their ranks."""
+        firsts = np.flatnonzero((self._samples[1:] == self._samples[:-1]).all(axis=1))
+        firsts = firsts[self._groups[firsts] != self._groups[firsts + 1]]
+        if len(firsts) < 3:
+            return 0.0
+        order = residuals.argsort()
+        ranks = (weights[order].cumsum() / weights.sum())[order.argsort()]
+        weights = weights[firsts] / weights[firsts].sum()
+        noise = 6 * weights @ (ranks[firsts] - ranks[firsts + 1]) ** 2
+        return max(1 - float(noise) * (1 + _ROUGH_DOUBT * float(np.linalg.norm(weights))), 0.0)
+
+    @cached_property
+    def _surrogate(self) -> Surrogate | None:
+        if not 12 <= len(self._soft) <= _MODELLED:
+            return None
+        return Surrogate(self._features(self._points, self._samples[:, self._size :]), self._soft)
+
+    def _predict(self, points: Floats, choices: Floats) -> Floats:
+        assert self._surrogate
+        return self._surrogate.predict(self._features(points, choices))
+
+    def _features(self, points: Floats, choices: Floats) -> Floats:
+        return np.hstack([self._gaussian.places(points), self._choices.marks(choices)])
+
+    def _sample_at(self, point: Floats, choices: Floats) -> Floats:
+        return np.append(self._space.weights(point), choices)
