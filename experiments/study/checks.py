@@ -77,7 +77,8 @@ class Checks:
         table = yield from self._play([ranked := result, start])
         # A few calls may lack the start's rare disasters, so then the confirmation decides on it.
         rivals = [table.loc[[start]]] * (self._length >= noise.metric.fewest) + self._rows
-        if table["dropped"][result]:
+        is_new = standing.players[result].digest != standing.players[start].digest
+        if table["dropped"][result] or not is_new:
             result = start
         elif rivals := standing.sound(rivals):
             earlier = pd.concat(rivals)

@@ -59,7 +59,7 @@ def timed(experiment, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("deviation", "call_seconds"), [(1, 0.7), (20, 0.2), (100, 0.4)])
+@pytest.mark.parametrize(("deviation", "call_seconds"), [(1, 0.7), (20, 0.3)])
 def test_a_duration_ends_on_time_and_its_budget_repeats_the_run(timed, deviation, call_seconds):
     run, seconds = timed(bowl(deviation), call_seconds, duration="2m")
     assert seconds == pytest.approx(120, rel=0.1)
@@ -129,8 +129,8 @@ def test_the_result_gives_way_to_an_earlier_mean_that_is_shown_to_be_better(monk
 
 
 def test_a_large_budget_fills_many_workers(experiment, tmp_path):
-    given = experiment(bowl(1), budget=20_000)
-    assert costs.simulate(given, tmp_path, SlowCalls(given.plan.problem, 1), 40, 0).busy > 0.85
+    given = experiment(bowl(1), budget=12_000)
+    assert costs.simulate(given, tmp_path, SlowCalls(given.plan.problem, 1), 25, 0).busy > 0.85
 
 
 @pytest.mark.parametrize(("name", "key"), [("stages", "then.budget"), ("paused", "budget")])

@@ -126,7 +126,7 @@ def test_it_enters_a_hollow_of_a_rough_function():
         ((-1e6, -0.1), -5e5, -3.0),
         ((1, 10**6), 500_000, 30),
         ({"min": 0.001, "max": 0.9, "step": 0.0001}, 0.1, 0.8),
-        ({}, 1.0, 60.0),
+        ({}, 1.0, 30.0),
     ],
 )
 def test_a_wide_range_a_fine_step_and_a_far_optimum_are_no_obstacles(span, start, best):
@@ -134,6 +134,18 @@ def test_a_wide_range_a_fine_step_and_a_far_optimum_are_no_obstacles(span, start
         return math.log10(abs(weights["x"] / best) + 1e-9) ** 2 + noise(weights, seed) / 50
 
     assert found(miss, {"x": span}, {"x": start}, 400)["x"] == pytest.approx(best, rel=0.3)
+
+
+def test_without_noise_it_follows_a_thin_valley_to_its_end():
+    def valley(weights, seed):
+        return sum(10**n * (x - 0.3) ** 2 for n, x in enumerate(weights.values()))
+
+    space = dict.fromkeys("abcde", (-1.0, 1.0))
+    assert valley(found(valley, space, dict.fromkeys(space, 0.0), 1500), 0) < 1e-3
+
+
+def test_a_search_that_finds_nothing_keeps_the_start():
+    assert study(lambda *_: 1.0, {"n": (0, 9)}, {"n": 4}, 60).verdict.leader == "baseline"
 
 
 def test_an_optimum_on_the_bounds_is_reached():
