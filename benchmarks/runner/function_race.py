@@ -24,7 +24,7 @@ from experiments.runner.tuning import span_of
 CALLS = (100, 1000)
 _SEARCHED = 0.8  # of the calls, which leaves some to confirm with
 _FLOOR = 0.003  # is added to a regret, since an optimum on a bound can be hit exactly
-_FIRST_INSTANCE = 600  # the constants were fitted on lower ones
+_FIRST_INSTANCE = 700  # the constants were fitted on lower ones
 
 Function = NoisyFunction | Bbob
 

@@ -98,7 +98,7 @@ class Cloud:
 
         roughness = self._roughness(model.residuals, weights)
         # Without noise every misfit is roughness, but a good fit must keep its room to move.
-        spread = np.sqrt(np.cov(self._soft, aweights=weights, ddof=0))
+        spread = float(np.cov(self._soft, aweights=weights, ddof=0)) ** 0.5
         unexplained = min(model.deviation / (spread or 1), 1)
         self._choices.learn(model.effects, model.doubts)
         self._gaussian.move(model, efforts[-1], batch, roughness * unexplained)
