@@ -97,11 +97,8 @@ class Cloud:
         model = fit_quadratic(places, self._gaussian.shape, chosen, self._soft, weights, grouped)
 
         roughness = self._roughness(model.residuals, weights)
-        # Without noise every misfit is roughness, but a good fit must keep its room to move.
-        spread = float(np.cov(self._soft, aweights=weights, ddof=0)) ** 0.5
-        unexplained = min(model.deviation / (spread or 1), 1)
         self._choices.learn(model.effects, model.doubts)
-        self._gaussian.move(model, efforts[-1], batch, roughness * unexplained)
+        self._gaussian.move(model, efforts[-1], batch, roughness)
         expected = self._soft - model.residuals
         likely = np.where(np.isnan(self._losses), np.inf, expected + roughness * model.residuals)
         lead = (expected[-recent:].min() - likely.min()) / model.deviation

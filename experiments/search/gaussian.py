@@ -18,7 +18,7 @@ _LEAST_BELIEF = 0.1  # in a slope that may well be noise
 _SIGNAL, _FADING = 0.22, 0.25  # the curvature that is wanted, over the noise, after 100 samples
 _DAMPING, _REACH = 0.75, 0.77  # of a move, and its greatest length in widths
 _WIDENING, _NARROWING, _BRAKE, _PACE = 0.095, 0.65, 0.6, 0.27
-_ROUGH_NARROWING, _ROUGH_PACE = 1.15, 0.3
+_ROUGH_NARROWING, _ROUGH_PACE = 0.95, 0.3
 _OPEN = 10  # steps: in a longer range, the optimum may be far away
 _MOMENTUM, _STRAIGHT, _FEWEST_MOVES = 0.7, 0.78, 5
 _AVERAGED = 0.25  # the share of the work, from the end backwards, whose moves make the mean
@@ -95,7 +95,8 @@ class Gaussian:
         enough = max(wanted / widening, usual / (_NARROWING * pace), _BRAKE * damping)
         # What is rough and not noisy has hollows that only a narrower cloud can enter.
         rough = _ROUGH_NARROWING * roughness * min(batch / 10 / len(aim), 100) ** _ROUGH_PACE
-        rough *= np.sqrt(np.minimum(curvatures / (usual or 1), 1))  # less so along a valley
+        # But without noise any misfit is rough, and a good fit must keep room along its valleys.
+        rough *= model.misfit * np.minimum(curvatures / (usual or 1), 1) ** (1 - model.misfit) ** 2
         shape /= np.sqrt((1 - widening + curvatures / enough) * np.exp(rough))[:, np.newaxis]
         self.shape = self._bounded(np.vstack([shape, self._stretch(self.centre - before)]))
 

@@ -22,6 +22,7 @@ class Quadratic(NamedTuple):
     doubts: Floats  # the standard errors of those
     residuals: Floats
     deviation: float  # of the residuals
+    misfit: float  # the same, as a share of the losses'
 
 
 def fit_quadratic(
@@ -63,8 +64,16 @@ def fit_quadratic(
     doubts = deviation / np.sqrt(weights @ choices + _OF_CHOICE)
     spreads = (places - np.average(places, 0, weights)) ** 2
     gains = weights**2 @ spreads / (weights @ spreads + _OF_SLOPE * size) ** 2
+    misfit = deviation / max(float(np.cov(losses, aweights=weights, ddof=0)) ** 0.5, deviation)
     return Quadratic(
-        slope, deviation**2 * gains.sum(), half + half.T, effects, doubts, residuals, deviation
+        slope,
+        deviation**2 * gains.sum(),
+        half + half.T,
+        effects,
+        doubts,
+        residuals,
+        deviation,
+        misfit,
     )
 
 
