@@ -76,7 +76,7 @@ def _dry_run(experiment: config.Experiment, backend: str, workers: int | None) -
     workers = 1 if backend == "inline" else workers or usable_cores()[0]
     print_plan(experiment := advised(experiment, lambda: None, workers))
     plan = experiment.plan
-    print_forecast(plan, _IDLE_SECONDS[backend] + forecast(plan, workers), workers)
+    print_forecast(plan, forecast(plan, workers, _IDLE_SECONDS[backend]), workers)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ from experiments.store import Store
 from experiments.study.course import Course
 from experiments.study.requests import Fit, Measure, Probe, Remember, Spare
 
-_CLOSING_SECONDS = 1.0  # for the tables and the report
+_CLOSING_SECONDS = 1.5  # for the tables and the report, and the imports before the run
 
 
 class Lab:

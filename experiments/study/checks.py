@@ -16,6 +16,7 @@ from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Steps
 
 _FIRST_BLOCKS = 2  # for an interval
+_FIRST_ROW: Mapping[str, Any] = {"step": 0, "stage": RANK, "candidates": 1}
 
 
 class Checks:
@@ -39,7 +40,7 @@ class Checks:
             table = yield from self._play([self._start])
             self._standing.record(self._race, table, self._start, {})
             if not self._standing.stage.history:
-                self.record(table, self._start)
+                self.add_step(_FIRST_ROW, self._standing.players[self._start])
 
     def check(self, name: str, share: float) -> Steps[pd.DataFrame | None]:
         """It and the start, each for a share of the work so far; None if there is no room."""
@@ -98,7 +99,7 @@ class Checks:
 
     def record(self, table: pd.DataFrame, leader: str) -> None:
         history = self._standing.stage.history
-        row = history.pop() if history else {"step": 0, "stage": RANK, "candidates": 1}
+        row = history.pop() if history else _FIRST_ROW
         self.add_step(row, self._standing.players[leader])
         self._standing.record(self._race, table, leader, history.pop())
 
