@@ -38,6 +38,7 @@ class Criticism:
         standing.note(f"{chooser} a critic: tables of the player's own risk judge its close calls.")
         yield from self._checks.begin()
         standing.stage.history[-1]["stage"] = CRITIC
+        self._checks.record(self._checks.of_start, self._start)  # a short run has few other checks
         while True:
             if not (yield from self._go_on(mark * usual)):
                 return Outcome(self._result, None)
