@@ -79,6 +79,8 @@ class Results:
         """A row for each searched parameter."""
         self.curves = table("curves")
         """A row for each step of each fit."""
+        self.scores = table("scores", finished=False)  # the first releases had only one
+        """A row for each score, if there are several, with its `column` in `candidates`."""
 
         # A folder may also hold blocks that only an earlier config of the run asked for.
         asked = table("asked") if self.verdict else pd.DataFrame()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from experiments.core import formatting
 from experiments.core.abilities import Fits, Hurries, Pilots, smallest_block
 from experiments.core.chains import Fitter
+from experiments.core.constraints import constraints_of
 from experiments.core.files import short_hash
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Problem
@@ -54,6 +55,7 @@ class Plan:
         self.seed, self.problem, self.measure, self.search = seed, problem, measure, search
         self.before = before
         self.then: Plan | None = None
+        self.constraints = constraints_of(measure, problem)
         estimators = ["auto", *problem.metric.estimators]
         key = ("measure", "estimator")
         self.estimator = match_name(measure.estimator, estimators, "estimator", key)
@@ -246,6 +248,8 @@ class Plan:
                 raise InputError("only classic Tetris has a critic", ("search", "method"))
             return
         try:
+            if self.constraints:
+                raise InputError("a critic knows nothing of the limits under `require`")
             if not (smooth := [axis for axis in self.axes if axis.is_smooth]):
                 raise InputError("a critic tunes only weights that are real numbers")
             critic = problem.critic(smooth)

@@ -28,8 +28,9 @@ def plan_stages(
                     changed = measure.parse(measure.given() | match_keys(own, measure.key_names()))
                 variant = make_problem(changed)
                 _check_blocks(changed, variant)
-            if (variant.metric, variant.game) != (problem.metric, problem.game):
-                reason = "a stage may change how the score is measured, but not which score it is"
+            is_same = variant.metric == problem.metric and changed.require == measure.require
+            if not is_same or variant.game != problem.game:
+                reason = "a stage may change how scores are measured, but not which, or the limits"
                 raise InputError(reason, ("measure",))
             stage = Plan(seed, variant, changed, search, before)
         if search and search.then:

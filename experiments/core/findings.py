@@ -48,5 +48,6 @@ class Findings:
     parameters: pd.DataFrame
     responses: pd.DataFrame
     curves: pd.DataFrame
+    scores: pd.DataFrame
     players: Mapping[str, Candidate]  # by name: at least those of `candidates`
     verdict: Verdict | None = None

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -27,6 +27,7 @@ Sums = Mapping[str, float]
 FROM_PYTHON = "python:"  # begins the name of an evaluator that a config holds as an object
 # A sum that a block may have: a guess at how much of its denominator was chance. It averages zero.
 BAD_LUCK = "bad_luck"
+NAMED = "total_"  # begins the sum of each further score that a user's call gives
 _FEWEST_CALLS = 64  # so many miss an outcome of one in 17 with a chance of 2%
 
 
@@ -189,6 +190,7 @@ class Problem(ABC):
 
     weights: Mapping[str, Value] = {}  # the baseline's, unless the config changes them
     metric: Metric
+    metrics: Sequence[Metric] = ()  # further scores that its blocks give
     baseline: Candidate
     title: str = ""  # the game in a few words
     wording: Wording = Wording()
@@ -211,6 +213,10 @@ class Problem(ABC):
     @abstractmethod
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
         """A block of `size` units: a pure function, with the same result on every processor."""
+
+    def scores(self, sums: Collection[str] = ()) -> list[Metric]:
+        """All of them, the tuned one first. Some may be known only by the `sums` of its blocks."""
+        return [self.metric, *(each for each in self.metrics if each.name != self.metric.name)]
 
     def parameters(self, pattern: str) -> list[Parameter]:
         """The baseline's parameters that a name, or a pattern with `*`, stands for."""

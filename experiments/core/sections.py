@@ -187,11 +187,28 @@ class Section(BaseModel):
         return match_keys(data, cls.key_names())
 
 
+class Bounds(Section):
+    """The limits on a score."""
+
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.min is None and self.max is None:
+            raise InputError("give a min or a max, as in {min: 1000}")
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise InputError("min must be less than max")
+        return self
+
+
 class Measure(Section):
     """How candidates are scored. A game narrows the choices, and may rename the unit of work."""
 
     metric: Text | None = None
     """The score that ranks the candidates."""
+    require: dict[str, Bounds] | None = None
+    """Limits on other scores, which a winner must be shown to meet: {points: {min: 1000}}."""
     estimator: Text = "auto"
     """How the score is estimated."""
     budget: Integer = Field(4_000_000, alias="pieces", ge=1)

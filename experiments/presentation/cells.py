@@ -64,7 +64,7 @@ class Estimate(NamedTuple):
     @classmethod
     def of(cls, row: Row, column: str = "score") -> Self:
         """The bounds of `confirmed_score` are as `confirmed_low`, and of `gain` as `gain_low`."""
-        prefix = column.removesuffix("score") if column.endswith("score") else f"{column}_"
+        prefix = f"{column}_" if f"{column}_low" in row else column.removesuffix("score")
         figures = row.get(column), row.get(f"{prefix}low"), row.get(f"{prefix}high")
         return cls(*(math.nan if figure is None else figure for figure in figures))
 

@@ -7,6 +7,7 @@ So the finalists, and a few other candidates, must still score as they did.
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -102,13 +103,15 @@ class Audit:
     ) -> Errand[None]:
         fresh = yield from self._play(sample)
         stored = [self._store.blocks.sums(*block) for block in sample]
-        if all(alike := list(map(agree, fresh, stored))):
-            return
         problem, memory = self._plan.problem, self._store.memory
+        if all(alike := list(map(partial(agree, problem), fresh, stored))):
+            return
         is_noisy = REPEATABLE in memory and not memory[REPEATABLE][REPEATABLE]
         if not is_noisy and any(problem.outside_code(self._known[s].candidate) for s, _ in sample):
             twice = zip(fresh, (yield from self._play(sample)), strict=True)
-            is_noisy = any(isinstance(a, Played) and not agree(b, a.sums) for a, b in twice)
+            is_noisy = any(
+                isinstance(a, Played) and not agree(problem, b, a.sums) for a, b in twice
+            )
         if is_noisy:
             yield from self._compare_noisy(leader, reused)
             return

@@ -86,6 +86,8 @@ def identity(plan: Plan) -> dict[str, Any]:
     tables = {"tables": Candidate({}, baseline.arrays).digest} if baseline.arrays else {}
     measure = {"metric": problem.metric.name, "estimator": plan.estimator, **problem.block_settings}
     measure[plan.measure.key_of("block_size")] = problem.block_size
+    if plan.constraints:
+        measure["require"] = plan.measure.plain()["require"]
     data = {
         "seed": plan.seed,
         "problem": {**problem.game, **baseline.settings, **tables},

@@ -31,7 +31,7 @@ from tetrisai.usercode.files import Content
 
 log = logging.getLogger(__name__)
 
-_TABLES = ("candidates", "history", "parameters", "responses", "curves")
+_TABLES = ("candidates", "history", "parameters", "responses", "curves", "scores")
 _LAGGING = (
     "%s is open in another program, so it is out of date. Close it; if the run has ended by then, "
     "the same command rewrites it."

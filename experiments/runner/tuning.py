@@ -31,10 +31,12 @@ _USUAL_LIMITS: Mapping[KeyPath, Any] = {
 
 
 def tune(
-    function: Callable[[dict[str, Any], int], float] | str,
+    function: Callable[[dict[str, Any], int], float | Mapping[str, float]] | str,
     parameters: Mapping[str, Any],
     *,
     better: str = "higher",
+    metric: str | None = None,
+    require: Mapping[str, Mapping[str, float]] | None = None,
     budget: int | None = None,
     duration: float | str | None = None,
     seed: int = 1,
@@ -55,11 +57,13 @@ def tune(
         print(run.verdict, run.best_weights)
 
     Args:
-        function: Takes a dict of weights and a seed below 2³¹, and returns a number. It may also be
-            named as "file.py:function".
+        function: Takes a dict of weights and a seed below 2³¹, and returns a number, or a dict of
+            them. It may also be named as "file.py:function".
         parameters: For each name, a tuple of two floats (a range), a tuple of two ints (whole
             numbers), a list (a choice), or a dict as in a config's `search.parameters`.
         better: "higher" or "lower".
+        metric: The key of the score to tune, if the function returns several.
+        require: Limits on the others, such as `{"seconds": {"max": 2}}`.
         budget: The calls of the search. The confirmation comes on top.
         duration: The time of both: seconds, or a text such as "2m". With neither limit, the search
             makes 1,000 calls, or as many as four minutes allow.
@@ -91,6 +95,7 @@ def tune(
         "seed": seed,
         "problem": {"function": function, "weights": weights, "better": better}
         | {"files": files, "timeout": timeout, "retries": retries, "env": env},
+        "measure": {"metric": metric, "require": require},
         "search": {"method": "auto", "parameters": spans, "budget": budget}
         | ({} if duration is None else {"duration": duration}),
     }

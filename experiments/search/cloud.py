@@ -4,13 +4,15 @@ It minimises, and never knows its budget.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from experiments.core.problem import Candidate, Value
 from experiments.search.axes import Axis, Floats
 from experiments.search.choices import Choices
+from experiments.search.constraints import penalty
 from experiments.search.gaussian import Gaussian
 from experiments.search.losses import Groups, softened
 from experiments.search.quadratic import fit_quadratic
@@ -23,6 +25,7 @@ _NEAR = 1.4  # how far beyond the cloud a sample still counts
 _ROUGH_DOUBT = 2.4  # standard errors, by which the noise may be larger than the repeats show
 _ROUGH_LEAD = 0.8  # deviations, by which a sample must seem to beat the model's best
 _MODELLED = 128  # samples, up to which a surrogate has its say: its cost grows with their cube
+_MERE_NOISE = 0.9  # the share of the residuals' variance that a penalty need not outweigh
 _DRAWN = 3  # points, of which it picks one
 
 
@@ -39,7 +42,7 @@ class Cloud:
         self._samples, self._points = np.empty((0, len(self._axes))), np.empty((0, self._size))
         self._losses, self._efforts = np.empty(0), np.empty(0)
         self._groups, self._soft = np.empty(0, np.intp), np.empty(0)
-        self._work = 0.0
+        self._work, self._excesses = 0.0, np.empty((0, 0))
         # Where the losses are rough, a sample may lie in a hollow that the mean has missed.
         self.best_sample, self.prefers_sample = self.centre, False
 
@@ -74,8 +77,18 @@ class Cloud:
             points, choices = points[picked], choices[picked]
         return np.hstack([self._space.weights(points), choices])
 
-    def tell(self, samples: Floats, losses: Floats, groups: Sequence[int], efforts: Floats) -> None:
-        """A failure's loss is NaN. Two equal samples in a row, of two groups, show the noise."""
+    def tell(
+        self,
+        samples: Floats,
+        losses: Floats,
+        groups: Sequence[int],
+        efforts: Floats,
+        excesses: Floats,
+    ) -> None:
+        """A failure's loss is NaN. Two equal samples in a row, of two groups, show the noise.
+
+        `excesses` has a column for each limit, which is to stay under 0.
+        """
         kept = -max(_REMEMBERED, 4 * self.dimensions, len(samples))
         points = self._space.points(samples[:, : self._size])
         self._samples = np.vstack([self._samples, samples])[kept:]
@@ -83,6 +96,7 @@ class Cloud:
         self._losses = np.append(self._losses, losses)[kept:]
         self._groups = np.append(self._groups, groups)[kept:]
         self._efforts = np.append(self._efforts, efforts)[kept:]
+        self._excesses = np.vstack([self._excesses, excesses] if self._work else [excesses])[kept:]
         self._work += (batch := float(efforts.sum()))
 
         ages = self._work - self._efforts[::-1].cumsum()[::-1] + self._efforts
@@ -94,13 +108,21 @@ class Cloud:
         weights = ages * self._efforts / (1 + distances**2)
         weights /= weights.max()
         chosen = self._choices.marks(self._samples[:, self._size :])
-        model = fit_quadratic(places, self._gaussian.shape, chosen, self._soft, weights, grouped)
+        fit = partial(fit_quadratic, places, self._gaussian.shape, chosen, weights=weights)
+        model, penalties = fit(self._soft, groups=grouped), np.zeros(len(weights))
+        for excess in self._excesses.T:
+            own = partial(fit, groups=Groups(self._groups, excess, recent))
+            penalties += penalty(excess, own, weights, self._repeats(), efforts[-1] / self._work)
+        if penalties.any():
+            self._soft += penalties * model.deviation * np.sqrt(model.misfit**-2 - _MERE_NOISE)
+            model = fit(self._soft, groups=grouped)
 
         roughness = self._roughness(model.residuals, weights)
         self._choices.learn(model.effects, model.doubts)
         self._gaussian.move(model, efforts[-1], batch, roughness)
         expected = self._soft - model.residuals
         likely = np.where(np.isnan(self._losses), np.inf, expected + roughness * model.residuals)
+        likely[penalties > penalties[np.isfinite(likely)].min(initial=np.inf)] = np.inf
         lead = (expected[-recent:].min() - likely.min()) / model.deviation
         self.best_sample = self._samples[likely.argmin()]
         self.prefers_sample = roughness > 0 and lead > _ROUGH_LEAD
@@ -118,11 +140,14 @@ class Cloud:
             point = near[best].mean(axis=0)
         return self._sample_at(point, choices)
 
+    def _repeats(self) -> NDArray[np.intp]:
+        """The first of each pair."""
+        firsts = np.flatnonzero((self._samples[1:] == self._samples[:-1]).all(axis=1))
+        return np.compress(self._groups[firsts] != self._groups[firsts + 1], firsts)
+
     def _roughness(self, residuals: Floats, weights: Floats) -> float:
         """The share of the residuals' variance that is sure to be no noise, by their ranks."""
-        firsts = np.flatnonzero((self._samples[1:] == self._samples[:-1]).all(axis=1))
-        firsts = firsts[self._groups[firsts] != self._groups[firsts + 1]]
-        if len(firsts) < 3:
+        if len(firsts := self._repeats()) < 3:
             return 0.0
         order = residuals.argsort()
         ranks = (weights[order].cumsum() / weights.sum())[order.argsort()]

@@ -20,7 +20,8 @@ class Quadratic(NamedTuple):
     hessian: Floats
     effects: Floats  # of the choices
     doubts: Floats  # the standard errors of those
-    residuals: Floats
+    fitted: Floats  # without the luck that groups share
+    residuals: Floats  # and so are these
     deviation: float  # of the residuals
     misfit: float  # the same, as a share of the losses'
 
@@ -50,7 +51,8 @@ def fit_quadratic(
     ]
     counts = [family.shape[1] for family, _ in families]
     scales = np.repeat([penalty for _, penalty in families], counts) ** -0.5
-    terms = groups.without_luck(np.hstack([family for family, _ in families]) * scales, weights)
+    plain = np.hstack([family for family, _ in families]) * scales
+    terms = groups.without_luck(plain, weights)
     losses = groups.without_luck(losses[:, np.newaxis], weights)[:, 0]
     found = _ridge(terms * np.sqrt(weights)[:, np.newaxis], losses * np.sqrt(weights))
     residuals = losses - terms @ found
@@ -71,6 +73,7 @@ def fit_quadratic(
         half + half.T,
         effects,
         doubts,
+        plain @ found,
         residuals,
         deviation,
         misfit,

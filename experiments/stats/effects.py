@@ -1,4 +1,4 @@
-"""Scores as an optimiser sees them, and how much of their spread each parameter explains."""
+"""Scores as an optimiser sees them, and how they depend on each parameter of a design."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,9 @@ _MOST_BINS = 8
 
 
 def fitness(sums: pd.DataFrame, noise: NoiseModel) -> Floats:
-    """Outcomes, signed so that higher is better. Last come the `disqualified`, then the failed."""
+    """Outcomes, signed so that higher is better. Last come those that seem to break a limit, the
+    `disqualified`, and the failed.
+    """
     if (failed := sums["numerator"].isna().to_numpy()).any():
         scores = np.zeros(len(sums))
         if not failed.all():
@@ -22,6 +24,8 @@ def fitness(sums: pd.DataFrame, noise: NoiseModel) -> Floats:
         return scores
     scores = _deserved_outcomes(sums) if shows_luck(sums) else noise.outcomes(sums)
     scores = scores * noise.sign
+    if "excess" in sums and (excess := sums["excess"].rank(method="dense", pct=True)).min() < 1:
+        scores = np.where(sums["excess"], scores.min() - excess * (scores.std() or 1), scores)
     if "disqualified" not in sums or not sums["disqualified"].any():
         return scores
     loss_rates = sums[noise.metric.losses] / (sums["denominator"] + 1)
@@ -33,19 +37,20 @@ def scores_and_losses(blocks: pd.DataFrame, count: int, noise: NoiseModel) -> tu
 
     Both are NaN for a request that has no blocks.
     """
-    requests = blocks["request"].to_numpy(np.intp)
-
-    def total(column: str) -> Floats:
-        sums = np.bincount(requests, blocks[column].to_numpy(), count) if len(blocks) else 0.0
-        return np.where(np.bincount(requests, minlength=count), sums, np.nan)
-
-    numerators, denominators = total(noise.metric.numerator), total(noise.metric.denominator)
+    numerators = totals(blocks, noise.metric.numerator, count)
+    denominators = totals(blocks, noise.metric.denominator, count)
     with np.errstate(all="ignore"):
         scores, losses = numerators / denominators, noise.losses(numerators, denominators)
     if shows_luck(blocks):
-        luck = pd.Series(total(BAD_LUCK) / (numerators + denominators))
+        luck = pd.Series(totals(blocks, BAD_LUCK, count) / (numerators + denominators))
         losses = without_luck(pd.Series(losses), luck).to_numpy() if luck.std() > 0 else losses
     return scores, losses
+
+
+def totals(blocks: pd.DataFrame, column: str, count: int) -> Floats:
+    requests = blocks["request"].to_numpy(np.intp)
+    sums = np.bincount(requests, blocks[column].to_numpy(), count) if len(blocks) else 0.0
+    return np.where(np.bincount(requests, minlength=count), sums, np.nan)
 
 
 def _deserved_outcomes(sums: pd.DataFrame) -> Floats:

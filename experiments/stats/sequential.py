@@ -37,8 +37,10 @@ def risk_of_round(blocks: int, entrants: int) -> float:
 
 
 def outclassed(estimates: pd.DataFrame, noise: NoiseModel, tail: float) -> NDArray[np.bool_]:
-    """Which rows are shown to be worse than the champion."""
-    champion = estimates.iloc[[noise.champion(estimates, tail)]]
+    """Which rows are shown to be worse than the champion of those that meet the limits."""
+    if (able := estimates[estimates["meets"]] if "meets" in estimates else estimates).empty:
+        return np.zeros(len(estimates), bool)
+    champion = able.iloc[[noise.champion(able, tail)]]
     return noise.gains(estimates, champion, tail)["high"].to_numpy() < 0
 
 

@@ -14,6 +14,7 @@ from experiments.study.measurer import RANK, Measurer
 from experiments.study.purse import Purse
 from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Steps
+from experiments.study.scores import by_merit
 
 _FIRST_BLOCKS = 2  # for an interval
 _FIRST_ROW: Mapping[str, Any] = {"step": 0, "stage": RANK, "candidates": 1}
@@ -58,19 +59,21 @@ class Checks:
             self._rows.append(table.loc[[name]])
             self._standing.means[name] = table.loc[[name]]
             growth = growth_to_prove(self._measurer.noise.resolution(table), TAIL)
-            purse.need(math.inf if math.isnan(growth) else max(growth, 1) * self._length)
+            is_open = math.isnan(growth) or bool(self._plan.constraints)  # it aims near a limit
+            purse.need(math.inf if is_open else max(growth, 1) * self._length)
             self.record(table, name)
         return table
 
     def fails(self, name: str) -> Steps[bool]:
-        yield from self._blocks([name])
-        return self._standing.has_failed(name)
+        """Or breaks a limit."""
+        table = self._measurer.tabulate(*(yield from self._blocks([name])))
+        return bool(table["dropped"].item() or table["breaks"].item())
 
     def best_of(self, names: Sequence[str]) -> Steps[str | None]:
         """The first wins a tie. None if all fail."""
         table = yield from self._play(names)
         sound = table[~table["dropped"] & ~table["disqualified"]]
-        return str(self._measurer.noise.ranked(sound).index[0]) if len(sound) else None
+        return str(by_merit(sound, self._measurer.noise).index[0]) if len(sound) else None
 
     def conclude(self, result: str) -> Steps[None]:
         """The result is `tuned`, unless an earlier one or the start is shown to be better."""
@@ -81,10 +84,10 @@ class Checks:
         is_new = standing.players[result].digest != standing.players[start].digest
         if table["dropped"][result] or not is_new:
             result = start
-        elif rivals := standing.sound(rivals):
+        elif rivals := standing.sound(rival[rival["meets"]] for rival in rivals):
             earlier = pd.concat(rivals)
             leads = noise.gains(earlier, table.loc[[result]], TAIL / len(earlier))["low"]
-            result = str(leads.idxmax()) if leads.max() > 0 else result
+            result = str(leads.idxmax()) if leads.max() > 0 or table["breaks"][result] else result
         if result != ranked:
             self.estimator = self._estimators.get(result, self.estimator)
             table = yield from self._play([result, start])

@@ -22,6 +22,7 @@ from experiments.study.measurer import Measurer
 from experiments.study.outliers import reach_of_luck
 from experiments.study.repeating import is_repeatable
 from experiments.study.requests import Blocks, Remember, Steps
+from experiments.study.scores import UNLIMITED, columns_of
 from experiments.study.standing import Gain
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     }
     if leader == BASELINE:
         measurer.expect(wanted[BASELINE].work)
-        standing.confirmed = _intervals(standing.noise, (yield from measurer.measure(wanted)), TAIL)
+        standing.confirmed = _intervals(measurer, (yield from measurer.measure(wanted)), TAIL)
         return
     yield from _run(measurer, test, wanted, allowance, reach)
     if standing.gain and standing.gain.proven:
@@ -131,36 +132,49 @@ def _run(
     for look, following in pairwise(looks):
         measurer.expect(2 * (max(look.blocks, planned) - played) * test.size)
         so_far = {name: replace(each, count=look.blocks) for name, each in wanted.items()}
-        table, played = (yield from measurer.measure(so_far, [*wanted.values()])), look.blocks
+        # A false winner may come of a false gain, or of a limit that the baseline seems to break.
+        tail, played = look.tail / (1 + len(measurer.plan.constraints)), look.blocks
+        table = yield from measurer.measure(so_far, [*wanted.values()], tail)
         if table["dropped"].any():
             return
         table["reach"] = reach
-        gain = _gain(noise, table, look.tail)
+        gain = _gain(noise, table, tail)
         # The bounds of all looks hold together, so a proof is not lost by playing on.
         proven = max(proven, gain.low) if proven > 0 and not gain.gain < proven else gain.low
         gain = gain._replace(low=proven)
-        if gain.by_losing or gain.high < 0 or following.blocks > most:
+        needs_gain = not table["excess"].iloc[0]
+        is_out = gain.by_losing or table["breaks"].iloc[1] or (gain.high < 0 and needs_gain)
+        if is_out or following.blocks > most:
             break
         if played < planned:
-            if gain.proven and _is_quotable(noise, table, gain, precision):
+            if gain.proven and (gain.low <= 0 or _is_quotable(noise, table, gain, precision)):
                 break
-        elif gain.proven or gain.gain <= 0 or _shortfall(noise, table, following) > _HOPELESS:
+        elif gain.proven or (needs_gain and _is_hopeless(noise, table, gain, following)):
             break
-    if gain.low <= 0 <= gain.high and not gain.by_losing:
+    if gain.low <= 0 <= gain.high and not (is_out or gain.proven):
         later = (each for each in looks if each.blocks > played)
         if enough := next((each for each in later if _shortfall(noise, table, each) <= 1), None):
             gain = gain._replace(more_work=2 * (enough.blocks - played) * test.size)
-    standing.confirmed, standing.gain = _intervals(noise, table, look.tail), gain
+    standing.confirmed, standing.gain = _intervals(measurer, table, tail), gain
 
 
 def _gain(noise: NoiseModel, table: pd.DataFrame, tail: float) -> Gain:
     """Of the leader, in a table of the baseline and it."""
     gain, low, high = noise.gains(table[1:], table[:1], tail).to_numpy()[0].tolist()
-    return Gain(gain, low, high, bool(table["disqualified"].iloc[1]))
+    baseline, leader = table[["disqualified", "meets", "breaks"]].to_dict("records")
+    return Gain(gain, low, high, leader["disqualified"], leader["meets"], baseline["breaks"])
 
 
-def _intervals(noise: NoiseModel, table: pd.DataFrame, tail: float) -> pd.DataFrame:
-    return noise.intervals(table, tail).join(table[["heavy_tail", "denominator"]])
+def _intervals(measurer: Measurer, table: pd.DataFrame, tail: float) -> pd.DataFrame:
+    limited = (name for each in measurer.plan.constraints for name in columns_of(each.metric))
+    kept = dict.fromkeys(["heavy_tail", "denominator", *UNLIMITED, *limited])
+    return measurer.noise.intervals(table, tail).join(table[list(kept)])
+
+
+def _is_hopeless(
+    noise: NoiseModel, table: pd.DataFrame, gain: Gain, following: sequential.Look
+) -> bool:
+    return gain.gain <= 0 or _shortfall(noise, table, following) > _HOPELESS
 
 
 def _is_quotable(

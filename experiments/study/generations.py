@@ -111,14 +111,14 @@ class Generations:
             self._agreements.clear()
 
     def _conclude(self, means: list[Candidate]) -> Steps[None]:
-        """The result is the last mean that does not fail."""
+        """The result is the last mean that does not fail, or break a limit."""
         measurer, standing, start = self._measurer, self._standing, self._stage.start
         standing.enter(f"mean-{len(means)}", means[-1])  # by which a failure of it is listed
         for mean in reversed(means):
             tuned = standing.enter(TUNED, mean)
             finalists = yield from self._rankings([mean, self._plan.problem.baseline])
             table = yield from measurer.measure(dict(zip((tuned, start), finalists, strict=True)))
-            if not table["dropped"][tuned]:
+            if not (table["dropped"][tuned] or table["breaks"][tuned]):
                 break
         standing.record(self._race, table, tuned, self._step | measurer.so_far)
 

@@ -11,11 +11,14 @@ import pandas as pd
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
 from experiments.core.problem import BAD_LUCK, Candidate
+from experiments.stats.noise import TAIL
 from experiments.study.requests import Blocks, Measure, Measured, Steps
+from experiments.study.scores import other_scores
 from experiments.study.standing import Standing
 
 PILOT, RANK = "pilot", "rank"
 _PILOTS_AFTER = 10  # blocks
+_OF_FAILED = {"blocks": 0, "disqualified": False, "meets": False, "breaks": False, "excess": np.inf}
 
 
 class Measurer:
@@ -81,6 +84,7 @@ class Measurer:
             self.work_asked += max(each.count - before, 0) * each.size
             self.latest[each.candidate.digest] = each
         new = blocks["number"].to_numpy() >= counted[blocks["request"].to_numpy(np.intp)]
+        self.standing.sums.update(blocks.columns)
         for column in self._totals.keys() & set(blocks.columns):
             self._totals[column] += round(np.nansum(blocks[column].to_numpy()[new]))
         for position, cause in causes.items():
@@ -92,8 +96,10 @@ class Measurer:
         failed = [position for position, each in enumerate(wanted) if causes and self._failed(each)]
         return blocks[~blocks["request"].isin(failed)] if failed else blocks
 
-    def tabulate(self, wanted: Mapping[str, Blocks], blocks: pd.DataFrame) -> pd.DataFrame:
-        """For each name its estimates, `estimator`, the problem's counts and the metric's losses.
+    def tabulate(
+        self, wanted: Mapping[str, Blocks], blocks: pd.DataFrame, tail: float = TAIL
+    ) -> pd.DataFrame:
+        """For each name its estimates, `estimator`, counts, losses, and `other_scores` at `tail`.
 
         One that has failed is `dropped`, and its figures are NaN.
         Where losing pays, one that loses far more often than the baseline is `disqualified`.
@@ -102,9 +108,9 @@ class Measurer:
             sound = {name: each for name, each in wanted.items() if not self._failed(each)}
             places = np.cumsum(np.logical_not(failed)) - 1
             blocks = blocks[~np.array(failed)[blocks["request"]]]  # it may have failed only later
-            table = self.tabulate(sound, blocks.assign(request=places[blocks["request"]]))
-            table = table.reindex(list(wanted)).fillna({"blocks": 0, "disqualified": False})
-            return table.assign(dropped=failed).astype({"blocks": int, "disqualified": bool})
+            table = self.tabulate(sound, blocks.assign(request=places[blocks["request"]]), tail)
+            table = table.reindex(list(wanted)).fillna(_OF_FAILED).assign(dropped=failed)
+            return table.astype({name: type(value) for name, value in _OF_FAILED.items()})
         estimators = [each.estimator for each in wanted.values()]
         requests, metric = blocks["request"].to_numpy(np.intp), self.metric
         summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK])
@@ -119,6 +125,7 @@ class Measurer:
         more["seeds"] = [f"{each.stage} {each.size}" for each in wanted.values()]
         more |= {n: np.bincount(requests, sums[n], len(wanted)) for n in (*summed, "signature")}
         estimates = self.noise.summarise(blocks, estimators).drop(columns="seeds", errors="ignore")
+        more |= other_scores(self.plan, blocks, estimators, tail)
         added = pd.DataFrame(more | {"disqualified": False})
         table = pd.concat([estimates, added], axis=1).set_axis(list(wanted))
         if self.metric.losing_pays and wanted:
@@ -128,10 +135,10 @@ class Measurer:
         return table
 
     def measure(
-        self, wanted: Mapping[str, Blocks], ahead: Sequence[Blocks] = ()
+        self, wanted: Mapping[str, Blocks], ahead: Sequence[Blocks] = (), tail: float = TAIL
     ) -> Steps[pd.DataFrame]:
         blocks = yield from self.blocks(list(wanted.values()), ahead)
-        return self.tabulate(wanted, blocks)
+        return self.tabulate(wanted, blocks, tail)
 
     def count(self, work: int) -> None:
         """Work that is no blocks: a critic's."""

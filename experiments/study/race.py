@@ -15,6 +15,7 @@ from experiments.study.confirmation import likely_start
 from experiments.study.measurer import RANK, Measurer
 from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Steps
+from experiments.study.scores import by_merit
 
 
 def race_each_parameter(measurer: Measurer, axes: Sequence[Axis]) -> Steps[None]:
@@ -34,7 +35,7 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
     entrants = {standing.enter(name, candidate): candidate for name, candidate in field.items()}
     plan, noise = measurer.plan, standing.noise
     precision, size = plan.measure.precision, plan.problem.block_size
-    budget = plan.candidate_budget // size
+    budget, has_limits = plan.candidate_budget // size, bool(plan.constraints)
     chosen = yield from measurer.estimators(list(entrants.values()))
     estimators = dict(zip(entrants, chosen, strict=True))
     stage = yield from stage_for(measurer, entrants.values())
@@ -64,14 +65,16 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
         if has_seen_enough and blocks < budget and playing.any():
             if plan.measure.racing:
                 risk = sequential.risk_of_round(blocks, len(entrants))
-                dropped[~dropped] = sequential.outclassed(table[~dropped], noise, risk)
+                sure = (yield from measurer.measure(wanted, tail=risk)) if has_limits else table
+                dropped |= sure["breaks"].to_numpy()
+                dropped[~dropped] = sequential.outclassed(sure[~dropped], noise, risk)
                 playing &= ~dropped
             if precision:
                 playing[playing] = ~sequential.precise(table[playing], noise, precision)
             elif len(entrants) > 1 and playing.sum() == 1:
                 playing[:] = False  # the order is settled, and the confirmation measures the winner
         table["playing"], table["dropped"] = playing & (blocks < budget), dropped
-        table = noise.ranked(table).sort_values("dropped", kind="stable")
+        table = by_merit(table, noise).sort_values("dropped", kind="stable")
         queue = list(table.index[table["playing"]])
         step = {"step": len(standing.stage.history) + 1, "stage": RANK, **measurer.so_far}
         step["candidates"] = int((played == blocks).sum())

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from experiments.backends.clones import FindClonedStream
 from experiments.config.plan import Plan
 from experiments.core.files import short_hash
 from experiments.core.jobs import Failure, PlayBlock, draw_seed
-from experiments.core.problem import Candidate, Played
+from experiments.core.problem import NAMED, Candidate, Played, Problem
 from experiments.study.measurer import RANK, Measurer
 from experiments.study.requests import Blocks, Probe, Remember, Steps
 from tetrisai.errors import InputError
@@ -29,11 +30,16 @@ def job_for(blocks: Blocks, number: int, plan: Plan, keep_histogram: bool = Fals
     return PlayBlock(blocks.estimator, seed, blocks.size, keep_histogram, variant)
 
 
-def agree(again: Played | Failure, stored: Mapping[Any, float]) -> bool:
-    """A sum that either lacks, as the blocks of an earlier release may, makes no difference."""
+def agree(problem: Problem, again: Played | Failure, stored: Mapping[Any, float]) -> bool:
+    """A sum that either lacks, as the blocks of an earlier release may, makes no difference.
+
+    Nor does a user's further score that decides nothing, which is often a time.
+    """
     if isinstance(again, Failure):
         return False
-    pairs = ((value, stored.get(name, math.nan)) for name, value in again.sums.items())
+    limited = {metric.numerator for metric in problem.metrics}
+    names = (name for name in again.sums if name in limited or not name.startswith(NAMED))
+    pairs = ((again.sums[name], stored.get(name, math.nan)) for name in names)
     return all(math.isclose(a, b, rel_tol=_ROUNDING) or math.isnan(a + b) for a, b in pairs)
 
 
@@ -49,7 +55,9 @@ def is_repeatable(measurer: Measurer) -> Steps[bool]:
         blocks = replace(latest, count=min(latest.count, REPEATED_BLOCKS))
         stored = (yield from measurer.blocks([blocks])).to_dict("records")
         jobs = [(job_for(blocks, n, measurer.plan), blocks.candidate) for n in range(blocks.count)]
-        same = {REPEATABLE: np.array(all(map(agree, (yield Probe(jobs)), stored)))}
+        same = {
+            REPEATABLE: np.array(all(map(partial(agree, problem), (yield Probe(jobs)), stored)))
+        }
         if not same[REPEATABLE]:
             yield from _refuse_cloned_stream(blocks, measurer.plan)
         known = yield Remember(REPEATABLE, same, derived=False)

@@ -21,6 +21,7 @@ from experiments.study.checks import Checks
 from experiments.study.measurer import Measurer
 from experiments.study.purse import Purse
 from experiments.study.requests import Blocks, Remember, Steps
+from experiments.study.scores import excesses
 
 _GROWTH, _MOST_GROWTH = 0.1, 0.5  # it rises once a generation has over a hundred blocks
 _MOST_SAMPLES = 128  # in a generation, or one for each dimension; beyond that, each plays longer
@@ -116,6 +117,7 @@ class Sampling:
             losses,
             [self._groups.setdefault(each.stage, len(self._groups)) for each in played],
             np.array([each.work for each in played]) / self._unit(played[-1].estimator),
+            excesses(self._plan.constraints, blocks, len(played)),
         )
         return scores
 

@@ -12,6 +12,7 @@ from experiments.config.plan import Plan
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
 from experiments.stats.models import noise_of
+from experiments.study.scores import by_merit
 
 log = logging.getLogger(__name__)
 
@@ -21,11 +22,13 @@ class Gain(NamedTuple):
     low: float
     high: float
     by_losing: bool
+    meets: bool = True  # the leader is shown to meet the limits
+    rescues: bool = False  # the baseline is shown to break one, so that no gain is needed
     more_work: int | None = None  # what would settle an open question
 
     @property
     def proven(self) -> bool:
-        return self.low > 0 and not self.by_losing
+        return (self.low > 0 or self.rescues) and self.meets and not self.by_losing
 
 
 @dataclass
@@ -59,6 +62,7 @@ class Standing:
         self.failures: dict[str, Mapping[str, Any]] = {}  # by digest: cells of the tables
         self.races: dict[object, pd.DataFrame] = {}  # the latest round of each
         self.means: dict[str, pd.DataFrame] = {}  # optimisers' recommendations along the way
+        self.sums: set[str] = set()  # that the blocks have
         self.curves: list[pd.DataFrame] = []
         self.notes: list[str] = []  # for the verdict
         self.chosen = BASELINE  # the leader, unless it has failed since
@@ -76,7 +80,7 @@ class Standing:
     def leader(self) -> str:
         if not self.has_failed(self.chosen):
             return self.chosen
-        return str(self.noise.ranked(self.sound(self.races.values())[-1])["dropped"].idxmin())
+        return str(by_merit(self.sound(self.races.values())[-1], self.noise)["dropped"].idxmin())
 
     @property
     def raced(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, HEAVY_TAIL, Verdict
 from experiments.core.problem import BAD_LUCK, Metric
 from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS, NoiseModel
+from experiments.study.scores import columns_of
 from experiments.study.standing import Gain, Standing
 
 _MOST_NAMED = 3
@@ -40,12 +41,17 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
         untested = len(failed) + len(table) - len(raced)
         text = f"{_lead_of_baseline(raced, untested, metric)} {_score(standing, final)}."
 
+    if standing.plan.constraints:
+        text += "".join(_of_limits(standing, final, name) for name in _finalists(final, leader))
+
     sequel = standing.noise.blind_spots(table) if len(table) > 1 else []
     if withheld := [n for n in dict.fromkeys((leader, BASELINE)) if final["heavy_tail"][n]]:
         sequel.append(f"only bounds can be given for {_names(withheld)}")
     if others := [name for name in contenders if name != BASELINE]:
         closeness = "tied with" if metric.exact else "cannot be told from"
         sequel.append(f"{_names(others)} {closeness} the leader")
+    if len(outside := raced.index[raced["status"] == "infeasible"].difference([BASELINE], False)):
+        sequel.append(f"{_names(outside)} broke a limit")
     if failed:
         sequel.append(f"{_names(failed)} failed")
     if more_work:  # rounded up, so that a budget which is raised by that much is enough
@@ -73,6 +79,8 @@ def _lead_of_baseline(raced: pd.DataFrame, untested: int, metric: Metric) -> str
     """Failed candidates and an optimiser's samples are `untested`, and might have beaten it."""
     if len(raced) == 1:
         return "The baseline"
+    if raced["excess"].any():
+        return "Nothing within the limits was shown to beat the baseline, which"
     if (raced["status"] == "contender").any() and not metric.exact:
         return "This run cannot tell if anything beats the baseline, which leads, and"
     return f"{'No tested rival' if untested else 'Nothing'} beat the baseline, which"
@@ -93,13 +101,34 @@ def _comparison(final: pd.DataFrame, leader: str, gain: Gain, metric: Metric) ->
     if metric.elo:
         scores += f"; it stands at {_elo(final, leader)}"
     if gain.proven:
-        return f"'{leader}' beats the baseline: {scores}."
+        how = "" if gain.low > 0 else " by meeting the limits"
+        return f"'{leader}' beats the baseline{how}: {scores}."
+    if not gain.meets:
+        return f"The leader, '{leader}', is no winner: it scores {scores}."
     if gain.by_losing or gain.high < 0:
         flaw = ", but loses far more often" if gain.by_losing else ""
         return f"The leader, '{leader}', is worse than the baseline: it scores {scores}{flaw}."
     if metric.exact:
         return f"'{leader}' ties with the baseline: it scores {scores}."
     return f"This run cannot tell '{leader}' from the baseline: it scores {scores}."
+
+
+def _finalists(final: pd.DataFrame, leader: str) -> list[str]:
+    """The baseline's limits matter if it leads, or may not meet them."""
+    return list(dict.fromkeys([leader, *[BASELINE] * (not final["meets"][BASELINE])]))
+
+
+def _of_limits(standing: Standing, final: pd.DataFrame, name: str) -> str:
+    figures = []
+    for constraint in standing.plan.constraints:
+        score, low, high = (float(final[each][name]) for each in columns_of(constraint.metric))
+        figure = formatting.score(score, low, high).replace(">", "more than")
+        doubt = f" ({formatting.interval(low, high)})" * (low < high and math.isfinite(score))
+        figures.append(f"{constraint.metric.label} is {figure}{doubt}, and must be {constraint}")
+    finding = "breaks" if final["breaks"][name] else "is not shown to meet"
+    finding = "meets" if final["meets"][name] else finding
+    subject = "The baseline" if name == BASELINE else f"'{name}'"
+    return f" {subject} {finding} the limits: {'; '.join(figures)}."
 
 
 def _work_to_part(standing: Standing, raced: pd.DataFrame) -> int | None:

@@ -9,6 +9,7 @@ import pytest
 
 from experiments.core import processes
 from experiments.problems.own.command import Command
+from experiments.problems.own.reading import Reading
 from experiments.problems.own.scores import last_number
 from tetrisai.errors import InputError
 from tetrisai.usercode.files import Files
@@ -17,7 +18,8 @@ from tetrisai.usercode.files import Files
 def call(folder, script, *arguments, timeout=30, **weights):
     (folder / "bot.py").write_text(f"import os, subprocess, sys, time\n{script}")
     command = Command.parse([sys.executable, "-S", "bot.py", *arguments], folder, weights)
-    return command.call(weights, 7, Files.read(folder, command.files.values()), timeout)
+    files = Files.read(folder, command.files.values())
+    return command.call(weights, 7, files, timeout, Reading("score", ()))["total"]
 
 
 @pytest.mark.parametrize(

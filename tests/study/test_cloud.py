@@ -87,7 +87,7 @@ def test_steps_do_not_collapse_under_noise_of_any_tail(draw):
     for generation in range(60):
         samples = np.repeat(cloud.ask(16), [1, 1, 1, 2] + [1] * 12, axis=0)
         groups = 3 * generation + (np.arange(17) + 4) // 8
-        cloud.tell(samples, getattr(random, draw)(size=17), groups, np.ones(17))
+        cloud.tell(samples, getattr(random, draw)(size=17), groups, np.ones(17), np.empty((17, 0)))
     assert cloud.ask(100).std(axis=0).min() > 0.2
 
 

@@ -81,6 +81,8 @@ class GuidelineProblem(Problem):
         self, settings: GuidelineSettings, measure: GuidelineMeasure, folder: Path
     ) -> None:
         self.metric = METRICS[measure.metric or (WINS if settings.opponent else ATTACK).name]
+        # Only games of a set length have points that can be compared.
+        self.metrics = [ATTACK, SURVIVAL, *[POINTS] * (self.metric == ATTACK)]
         with under("problem"):
             self._check(settings)
             folder = self._folder = folder / as_path(settings.folder or ".")

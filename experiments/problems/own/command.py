@@ -20,8 +20,9 @@ from typing import Any, Self
 
 from experiments.core.child import no_scratch
 from experiments.core.masking import SCRIPTS
+from experiments.core.problem import Sums
 from experiments.core.processes import KEPT_OUTPUT, Program, ending, next_chunk, next_line
-from experiments.problems.own.scores import last_number
+from experiments.problems.own.reading import Reading
 from tetrisai.errors import InputError, match_name, shorten
 from tetrisai.inputs import as_path
 from tetrisai.usercode.files import Files, name_of
@@ -135,8 +136,10 @@ class Command:
             cleanup.callback(program.stop)
             yield program
 
-    def call(self, weights: Mapping[str, Any], seed: int, files: Files, timeout: float) -> float:
-        """Run it once, and return the last number that it prints."""
+    def call(
+        self, weights: Mapping[str, Any], seed: int, files: Files, timeout: float, reading: Reading
+    ) -> Sums:
+        """Run it once, and read the scores that it prints."""
         text = json.dumps({name: whole(value) for name, value in weights.items()})
         with self.running({**weights, SEED: seed}, text, files, next_chunk) as program:
             program.close_input()
@@ -147,7 +150,7 @@ class Command:
             if code := program.process.returncode:
                 raise program.fault(ending(code))
             try:
-                return last_number(output.decode(errors="replace"))
+                return reading.of_output(output.decode(errors="replace"))
             except InputError as error:
                 raise program.fault(str(error)) from None
 

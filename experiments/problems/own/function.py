@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from experiments.core import streams
-from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
-from tetrisai.errors import InputError, shorten
+from experiments.core.problem import Sums
+from experiments.problems.own.reading import Reading
+from tetrisai.errors import InputError
 from tetrisai.inputs import describe, function_reference
 from tetrisai.usercode.code import Code
 from tetrisai.usercode.files import Files, name_of
@@ -26,7 +27,7 @@ def read_function(given: str | Callable[..., Any], folder: Path, listed: Files) 
     return Code.in_file(name_of(reference.file, folder), reference.name, listed)
 
 
-def load_function(code: Code) -> Callable[[Mapping[str, Any], int], float]:
+def load_function(code: Code, reading: Reading) -> Callable[[Mapping[str, Any], int], Sums]:
     """This changes the working directory, so it is for the child process alone."""
     functions: dict[Path | None, Any] = {}  # after an edit, it is loaded again from a copy
 
@@ -41,12 +42,8 @@ def load_function(code: Code) -> Callable[[Mapping[str, Any], int], float]:
                 streams.find_in(function)
         return functions[copy]
 
-    def call(weights: Mapping[str, Any], seed: int) -> float:
-        result = current()(dict(weights), seed)
-        with suppress(TypeError, ValueError, OverflowError):
-            if not isinstance(result, str | bytes) and abs(float(result)) <= LARGEST_SCORE:
-                return float(result)
-        raise InputError(f"{code.label} returned {shorten(repr(result))}, {NO_SCORE}")
+    def call(weights: Mapping[str, Any], seed: int) -> Sums:
+        return reading.of_result(current()(dict(weights), seed), f"{code.label} returned")
 
     code.files.undisturbed(current)
     return call

@@ -1,7 +1,7 @@
 """A user's function or command as a problem: a block is a few calls, each with its own seed."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,11 +9,22 @@ from typing import Any
 
 from experiments.core.jobs import FLAKY_FACTOR
 from experiments.core.masking import shown_command
-from experiments.core.problem import Calling, Candidate, Metric, Noise, Parameter, Played, Problem
+from experiments.core.problem import (
+    NAMED,
+    Calling,
+    Candidate,
+    Metric,
+    Noise,
+    Parameter,
+    Played,
+    Problem,
+    Sums,
+)
 from experiments.core.processes import TimedOut
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
 from experiments.problems.own.function import load_function, read_function
-from experiments.problems.own.settings import MEAN, OwnMeasure, OwnSettings, values_of
+from experiments.problems.own.reading import TOTAL, Reading
+from experiments.problems.own.settings import MEAN, SCORE, OwnMeasure, OwnSettings, values_of
 from tetrisai.errors import InputError, RunError, shorten, under
 from tetrisai.inputs import as_path
 from tetrisai.usercode.code import Code
@@ -54,7 +65,14 @@ class OwnProblem(Problem):
             self.calling = Calling(retries, values_of(settings.env), _SEEDS)
         self.baseline = Candidate({"weights": settings.weights})
         self.block_size = measure.block_size or math.ceil(measure.budget / _MOST_RACING_BLOCKS)
-        self.metric = score_metric(settings.better)
+        self.metric = score_metric(settings.better, measure.metric)
+        self._reading = Reading(measure.metric, tuple(measure.require or ()))
+        self.metrics = [self._named(name) for name in self._reading.required]
+
+    def scores(self, sums: Collection[str] = ()) -> list[Metric]:
+        names = {name.removeprefix(NAMED) for name in sums if name.startswith(NAMED)}
+        names |= set(self._reading.required)
+        return [self.metric, *map(self._named, sorted(names - {self.metric.name}))]
 
     def parameters(self, pattern: str) -> list[Parameter]:
         found = super().parameters(pattern)
@@ -77,7 +95,7 @@ class OwnProblem(Problem):
     def _play(self, candidate: Candidate, seed: int, size: int) -> Played:
         # To try a whole block again is no cure where one of its many calls nearly always fails.
         retries = self.calling.retries * FLAKY_FACTOR if size > 1 else 0
-        scores: list[float] = []
+        scores: list[Sums] = []
         failures = 0  # of the call in hand
         while (number := len(scores)) < size:
             beat()
@@ -88,7 +106,11 @@ class OwnProblem(Problem):
             except Exception as error:
                 if (failures := failures + 1) > retries or isinstance(error, TimedOut | RunError):
                     raise
-        return Played({"calls": size, "games": size, "total": math.fsum(scores)})
+        sums = {name: math.fsum(each.get(name, math.nan) for each in scores) for name in scores[0]}
+        return Played({"calls": size, "games": size, **sums})
+
+    def _named(self, name: str) -> Metric:
+        return replace(self.metric, name=name, label=name, numerator=NAMED + name)
 
     def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:
         """Returns what tells it from any other function."""
@@ -113,18 +135,20 @@ class OwnProblem(Problem):
         return {"command": list(command.template), **digests}
 
     @cached_property
-    def _call(self) -> Callable[[Mapping[str, Any], int], float]:
+    def _call(self) -> Callable[[Mapping[str, Any], int], Sums]:
         if isinstance(self._code, Code):
-            return load_function(self._code)
-        return partial(self._code.call, files=self._files, timeout=self.timeout)
+            return load_function(self._code, self._reading)
+        return partial(
+            self._code.call, files=self._files, timeout=self.timeout, reading=self._reading
+        )
 
 
-def score_metric(better: str) -> Metric:
+def score_metric(better: str, name: str = SCORE) -> Metric:
     return Metric(
-        name="score",
-        label="score",
+        name=name,
+        label=name,
         higher_is_better=better == "higher",
-        numerator="total",
+        numerator=TOTAL,
         denominator="calls",
         estimators={MEAN: Noise.SAMPLE},
         bounds=(-math.inf, math.inf),

@@ -1,7 +1,9 @@
 """Reads a command's score: the last number that it prints, unless its author may mean otherwise."""
 
+import json
 import re
 import unicodedata
+from contextlib import suppress
 
 from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
 from tetrisai.errors import DASHES, InputError
@@ -48,6 +50,14 @@ _MISSING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ALL_IS_WELL = re.compile(r"\b(error|warning)s?\W+(none|null)\b", re.IGNORECASE)
+
+
+def last_object(output: str) -> dict[str, object] | None:
+    """The JSON object on the last line, if there is one."""
+    *_, line = "", *_UNSEEN.sub("", output).strip("\ufeff \t\r\n").splitlines()
+    with suppress(ValueError, RecursionError):
+        return found if isinstance(found := json.loads(line), dict) else None
+    return None
 
 
 def last_number(output: str) -> float:

@@ -20,7 +20,7 @@ from experiments.core.sections import (
 from tetrisai.errors import InputError
 from tetrisai.usercode.survey import name_of_function
 
-MEAN = "mean"
+MEAN, SCORE = "mean", "score"
 LARGEST_SCORE = 1e100  # so that the squares of sums of scores are finite
 NO_SCORE = f"where a number between -{LARGEST_SCORE:g} and {LARGEST_SCORE:g} was expected"
 
@@ -44,7 +44,7 @@ class OwnSettings(Weights):
     """A function or a command that scores weights, and the baseline's weights."""
 
     function: Function | None = None
-    """file.py:name of a function that takes the weights and a seed, and returns a number."""
+    """file.py:name of a function that takes the weights and a seed, and returns its scores."""
     command: Words | None = None
     """A program, with {seed}, {weights_file} or {a weight's name}. Its last number is the score."""
     better: Annotated[str, choice("higher", "lower")] = "higher"
@@ -70,8 +70,8 @@ class OwnSettings(Weights):
 class OwnMeasure(Measure):
     """How candidates are scored."""
 
-    metric: Annotated[str, choice("score")] = "score"
-    """The mean of what the calls return."""
+    metric: Text = SCORE
+    """The name of the score to tune, if a call gives several."""
     estimator: Annotated[str, choice("auto", MEAN)] = "auto"
     """How the score is estimated. Calls are simply averaged."""
     budget: Integer = Field(100, alias="games", ge=1)

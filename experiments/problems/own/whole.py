@@ -52,7 +52,8 @@ def _travelling(code: Code) -> type[Problem]:
 
 def _checked(played: object, problem: Problem) -> Played:
     metric = problem.metric
-    needed = sorted({problem.unit, metric.numerator, metric.denominator})
+    terms = (term for each in problem.scores() for term in (each.numerator, each.denominator))
+    needed = sorted({problem.unit, *terms})
     if not isinstance(played, Played) or not played.sums.keys() >= set(needed):
         raise InputError(f"`play` must return a Played with the sums {', '.join(needed)}")
     total, count = played.sums[metric.numerator], played.sums[metric.denominator]

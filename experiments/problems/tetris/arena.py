@@ -14,7 +14,7 @@ from experiments.problems.tetris.settings import (
 )
 from tetrisai import Board
 from tetrisai.board import check_size
-from tetrisai.errors import InputError, under
+from tetrisai.errors import InputError, spelling_of, under
 from tetrisai.inputs import as_path, read_text
 from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
@@ -146,7 +146,11 @@ class Arena:
     def _wants_splitting(self) -> bool:
         measure = self.measure
         rare = measure.metric == "lines_per_game"
-        return rare and measure.estimator != COUNT and self.supply.is_random
+        is_counted = measure.estimator == COUNT or self._needs_points()
+        return rare and not is_counted and self.supply.is_random
+
+    def _needs_points(self) -> bool:
+        return "points" in map(spelling_of, self.measure.require or ())
 
     def _check_measure(self) -> None:
         measure = self.measure
@@ -158,6 +162,8 @@ class Arena:
         if measure.metric != "lines_per_game":
             reason = f"splitting estimates only lines_per_game, not {measure.metric}"
             raise InputError(reason, ("estimator",))
+        if self._needs_points():
+            raise InputError("splitting counts no points, which `require` needs", ("estimator",))
         if not self.supply.is_random:
             reason = "splitting gives each copy of a game its own pieces, which the lcg cannot"
             raise InputError(reason, ("estimator",))

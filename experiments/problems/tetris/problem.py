@@ -35,6 +35,7 @@ from experiments.problems.tetris.settings import (
     PlayerSettings,
     TetrisMeasure,
     TetrisSettings,
+    further_metrics,
 )
 from experiments.search.axes import Axis
 from experiments.search.critic import Critic
@@ -84,6 +85,7 @@ class TetrisProblem(Problem):
         rules = self._strategy.rules
         methods, exact = {SPLITTING: _SPLITTING_METHOD}, bool(arena.supply.sequence)
         self.metric = replace(METRICS[measure.metric], exact=exact, methods=methods)
+        self.metrics = further_metrics(measure.metric, exact=exact)
         self.block_size = arena.block_size(self._strategy)
         self.game = {
             "game": "tetris",

@@ -38,6 +38,16 @@ METRICS = {
     )
 }
 
+
+def further_metrics(tuned: str, *, exact: bool) -> list[Metric]:
+    """Only for `points` are games cut short. Splitting weighs each move, but counts no points."""
+    lines, cells, tail, points = METRICS.values()
+    if tuned != points.name and not exact:
+        points = replace(points, denominator="losses", estimators={COUNT: Noise.EVENTS})
+    means = [replace(each, estimators=dict.fromkeys(_RARE, Noise.MEAN)) for each in (cells, tail)]
+    return [replace(each, exact=exact) for each in (*[lines] * (not exact), points, *means)]
+
+
 BoardSize = Annotated[
     tuple[int, int],
     read_by(as_board_size),

@@ -1,0 +1,57 @@
+"""From what one call returns or prints to its sums: that of the tuned score, and of any others."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from experiments.core.problem import NAMED, Sums
+from experiments.problems.own.scores import last_number, last_object
+from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE, SCORE
+from tetrisai.errors import InputError, shorten
+
+TOTAL = "total"
+
+_MOST_OTHERS = 32  # that decide nothing: each is a column of every block
+
+
+class Reading(NamedTuple):
+    tuned: str
+    required: tuple[str, ...]
+
+    def of_output(self, output: str) -> Sums:
+        """Unless a score is known by its name, it is the last number."""
+        found = last_object(output)
+        if self.tuned == SCORE and SCORE not in (found or {}):
+            found = {**(found or {}), SCORE: last_number(output)}
+        if found is None:
+            raise InputError(f"printed no JSON object with '{self.tuned}' on its last line")
+        return self.of_result(found, "printed")
+
+    def of_result(self, result: Any, telling: str) -> Sums:
+        """Entries that are no numbers are passed over, unless they are needed."""
+        given = {str(k): v for k, v in result.items()} if isinstance(result, Mapping) else {}
+        if not given or (len(given) == 1 and self.tuned == SCORE and not self.required):
+            given = {SCORE: next(iter(given.values()), result)}
+        numbers = {name: _number(value) for name, value in given.items()}
+        for name in (self.tuned, *self.required):
+            if name not in given:
+                found = shorten(", ".join(given)) if isinstance(result, Mapping) else "one number"
+                remedy = "; say which to tune with `metric`" * (name == SCORE)
+                raise InputError(f"{telling} no '{name}', but {found}{remedy}")
+            if math.isnan(numbers[name]):
+                which = f" for '{name}'" * (len(given) > 1)
+                raise InputError(f"{telling} {shorten(repr(given[name]))}{which}, {NO_SCORE}")
+        others = (name for name, number in numbers.items() if not math.isnan(number))
+        kept = dict.fromkeys([*self.required, *islice(others, _MOST_OTHERS)])
+        return {TOTAL: numbers[self.tuned]} | {
+            NAMED + name: numbers[name] for name in kept if name != self.tuned
+        }
+
+
+def _number(value: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError, RuntimeError):  # the last from a tensor
+        if not isinstance(value, str | bytes) and abs(float(value)) <= LARGEST_SCORE:
+            return float(value)
+    return math.nan
