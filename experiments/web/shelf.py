@@ -44,7 +44,7 @@ class Shelf:
     @classmethod
     def of(cls, folder: Folder, own: Iterable[str]) -> Self:
         """A file that is wrong is refused now, while the user is still at the terminal."""
-        games = {text: MODERN if _is_modern(text) else CLASSIC for text in own}
+        games = {text: MODERN if modern.names_a_player(text) else CLASSIC for text in own}
         for text, game in games.items():
             (modern.load_strategy if game == MODERN else load_strategy)(text)
         return cls(folder, tuple((game, text) for text, game in games.items()))
@@ -116,10 +116,6 @@ class Shelf:
             "from a results folder. If you trust it, name its file, as it was during the run: "
             f"tetrisai serve --evaluator {player.parent / named}"
         )
-
-
-def _is_modern(reference: str) -> bool:
-    return not function_reference(reference) and modern.names_a_player(reference)
 
 
 def _entries(player: Path, run: Path) -> dict[str, Any]:
