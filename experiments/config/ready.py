@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from experiments.core.files import copy_file
 from tetrisai.errors import InputError, spelling_of
 from tetrisai.inputs import as_path, function_reference, read_text, read_yaml
+from tetrisai.inputs.tree import scalars
 from tetrisai.runs import INDEX, run_reference
 
 _YAML = (".yaml", ".yml")
@@ -95,17 +95,9 @@ def _needs(folder: Path, config: Path) -> set[str]:
     while unread:
         file = unread.pop()
         schemas = re.findall(r"\$schema=(\S+)", read_text(file))
-        for value in (*schemas, *_scalars(read_yaml(file).data)):
+        for value in (*schemas, *dict(scalars(read_yaml(file).data)).values()):
             if (found := named_file(value, file.parent)) and found.resolve() not in needed:
                 needed.add(found.resolve())
                 unread += [found] if found.suffix.lower() in _YAML else []
     inside = folder.resolve()
     return {str(file.relative_to(inside)) for file in needed if file.is_relative_to(inside)}
-
-
-def _scalars(data: object) -> Iterator[object]:
-    if isinstance(data, Mapping | list):
-        for value in data.values() if isinstance(data, Mapping) else data:
-            yield from _scalars(value)
-    else:
-        yield data

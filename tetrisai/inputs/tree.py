@@ -6,11 +6,13 @@ lines, and recurse without a limit.
 
 import json
 import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
+from tetrisai.errors import InputError, KeyPath
 from tetrisai.inputs.values import describe
 
 MOST_LEVELS = 32
@@ -59,6 +61,26 @@ def build(text: str) -> Node:
     if others:
         raise Fault("a second document starts here; remove the '---'", others[0].line)
     return first
+
+
+def scalars(data: object, place: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Each value within nested mappings and lists, after the keys that lead to it."""
+    if len(place) > MOST_LEVELS:
+        raise InputError(_TOO_DEEP)
+    if isinstance(data, Mapping | list | tuple):
+        for key, value in data.items() if isinstance(data, Mapping) else enumerate(data):
+            yield from scalars(value, (*place, key))
+    else:
+        yield place, data
+
+
+def with_scalars(data: object, change: Callable[[KeyPath, Any], Any], place: KeyPath = ()) -> Any:
+    """A copy as JSON would have it, in which each of the `scalars` is changed."""
+    if isinstance(data, Mapping):
+        return {str(key): with_scalars(v, change, (*place, key)) for key, v in data.items()}
+    if isinstance(data, list | tuple):
+        return [with_scalars(v, change, (*place, index)) for index, v in enumerate(data)]
+    return change(place, data)
 
 
 class _Composer(LOADER, yaml.composer.Composer):  # type: ignore[misc]

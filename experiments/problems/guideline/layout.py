@@ -2,14 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from experiments.problems.own.command import whole
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of
 from tetrisai.inputs import as_number, as_weights
-
-_DEEPEST = 32
+from tetrisai.inputs.tree import scalars, with_scalars
 
 
 class Layout:
@@ -20,7 +19,7 @@ class Layout:
 
     def __init__(self, data: object, mode: int = 0o666) -> None:
         self.mode = mode  # of its file, which may hold more than weights
-        numbers = {place: v for place, v in _leaves(data) if type(v) in (int, float)}
+        numbers = {place: v for place, v in scalars(data) if type(v) in (int, float)}
         shared = Counter(spelling_of(_short_name(place)) for place in numbers)
         self._data = data
         self._names = {
@@ -35,7 +34,7 @@ class Layout:
     @property
     def shape(self) -> Any:
         """All that it holds besides the weights."""
-        return self._filled(self._data, (), dict.fromkeys(self.weights))
+        return self._filled(dict.fromkeys(self.weights))
 
     def named(self, changes: Mapping[str, Any]) -> dict[str, float]:
         """Changes that go by name, or are nested as the JSON is."""
@@ -45,27 +44,16 @@ class Layout:
         def name_of(given: str, key: KeyPath) -> str:
             return known.get(given) or match_name(given, self.weights, "weight", key)
 
-        return as_weights(_leaves(changes), name_of)
+        return as_weights(scalars(changes), name_of)
 
     def text(self, weights: Mapping[str, float]) -> str:
-        return json.dumps(self._filled(self._data, (), weights), indent=2) + "\n"
+        return json.dumps(self._filled(weights), indent=2) + "\n"
 
-    def _filled(self, data: object, place: KeyPath, weights: Mapping[str, Any]) -> Any:
-        if isinstance(data, Mapping):
-            return {key: self._filled(v, (*place, key), weights) for key, v in data.items()}
-        if isinstance(data, list | tuple):
-            return [self._filled(v, (*place, index), weights) for index, v in enumerate(data)]
-        return whole(weights[self._names[place]]) if place in self._names else data
+    def _filled(self, weights: Mapping[str, Any]) -> Any:
+        def fill(place: KeyPath, value: object) -> object:
+            return whole(weights[self._names[place]]) if place in self._names else value
 
-
-def _leaves(data: object, place: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    if len(place) > _DEEPEST:
-        raise InputError(f"these weights are nested more than {_DEEPEST} deep")
-    if isinstance(data, Mapping | list | tuple):
-        for key, value in data.items() if isinstance(data, Mapping) else enumerate(data):
-            yield from _leaves(value, (*place, key))
-    else:
-        yield place, data
+        return with_scalars(self._data, fill)
 
 
 def _name(place: KeyPath) -> str:

@@ -12,13 +12,13 @@ from experiments.problems.guideline.client import Client
 from experiments.problems.guideline.layout import Layout
 from experiments.problems.guideline.settings import BeamPlayerSettings, GuidelineSettings
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
-from tetrisai.errors import InputError, under
+from tetrisai.errors import InputError, KeyPath, under
 from tetrisai.guideline import cold_clear
 from tetrisai.guideline.rules import PREVIEWS
 from tetrisai.guideline.session import Bot
 from tetrisai.guideline.strategy import USUAL_PRESET, load_strategy
 from tetrisai.inputs import read_text, read_yaml
-from tetrisai.inputs.tree import Unquoted
+from tetrisai.inputs.tree import Unquoted, with_scalars
 from tetrisai.runs import find_player
 from tetrisai.usercode.files import Content, Files
 
@@ -88,17 +88,13 @@ def _first_layout(settings: GuidelineSettings, folder: Path) -> Layout:
     """Without an evaluator, the weights are not changes but all that the bot reads."""
     if settings.weights and not settings.evaluator:
         with under("weights"):
-            return Layout(_typed(settings.weights))
+            return Layout(with_scalars(settings.weights, _typed))
     with under("evaluator"):
         return _load_layout(settings.evaluator or USUAL_PRESET, folder)
 
 
-def _typed(data: object) -> Any:
-    if isinstance(data, Mapping):
-        return {str(key): _typed(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [*map(_typed, data)]
-    return as_value(Unquoted(data) if isinstance(data, str) else data)
+def _typed(place: KeyPath, value: object) -> object:
+    return as_value(Unquoted(value) if isinstance(value, str) else value)
 
 
 def _load_layout(reference: str, folder: Path) -> Layout:
