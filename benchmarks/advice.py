@@ -35,7 +35,11 @@ def _costs(board: str, **costs: float) -> dict[str, Any]:
 
 STUDENTS: Mapping[str, Mapping[str, Any]] = {
     **{
-        name: {"board": "10x10", "evaluator": name, "weights": load_strategy(name).evaluator.weights}
+        name: {
+            "board": "10x10",
+            "evaluator": name,
+            "weights": load_strategy(name).evaluator.weights,
+        }
         for name in ("lee", "dellacherie")
     },
     "landing": _costs("10x10", landing_height=1, holes=4),

@@ -62,7 +62,10 @@ class MemoryLab:
         return job_for(blocks, number, self.plan).run(self.plan.problem, blocks.candidate).sums
 
     def _block(self, blocks: Blocks, number: int) -> Sums:
-        key = (blocks.candidate.digest, blocks.stage, blocks.estimator, blocks.size, number)
+        series = blocks.candidate.digest, blocks.stage, blocks.estimator, blocks.size
+        key: tuple[object, ...] = (*series, number)
+        if blocks.problem.game != self.plan.problem.game:
+            key += (repr(blocks.problem.game),)
         if key not in self.blocks:
             self.blocks[key] = self.play(blocks, number)
         return self.blocks[key]

@@ -4,6 +4,7 @@ run = experiments.run("tengstrand")   # a ready config, a file or a mapping; it 
 run = experiments.load("results/tengstrand")   # the same results, later
 print(run.verdict)
 run.plot.ranking()
+experiments.explain(run).ablation   # which changes made the gain
 experiments.compare(run, "results/other")
 experiments.tune(simulate, {"holes": (0.0, 5.0)})   # any function of weights and a seed
 """
@@ -15,16 +16,29 @@ if TYPE_CHECKING:
     from experiments.core.problem import Candidate, Metric, Played, Problem
     from experiments.loaded import Run, load
     from experiments.report.comparison import compare
+    from experiments.runner.explaining import explain
     from experiments.runner.start import run
     from experiments.runner.tuning import tune
 
-__all__ = ["Candidate", "Metric", "Played", "Problem", "Run", "compare", "load", "run", "tune"]
+__all__ = [
+    "Candidate",
+    "Metric",
+    "Played",
+    "Problem",
+    "Run",
+    "compare",
+    "explain",
+    "load",
+    "run",
+    "tune",
+]
 
 # Imported on first use: a worker or a check of a config should not have to wait for pandas.
 _HOMES = {
     **dict.fromkeys(["Candidate", "Metric", "Played", "Problem"], "core.problem"),
     "Run": "loaded",
     "compare": "report.comparison",
+    "explain": "runner.explaining",
     "load": "loaded",
     "run": "runner.start",
     "tune": "runner.tuning",

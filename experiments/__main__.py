@@ -8,6 +8,7 @@ from tetrisai.cli.command import Command, dispatch
 
 COMMANDS = {
     "sweep": Command("experiments.sweep", "run or resume an experiment"),
+    "explain": Command("experiments.explaining", "say why a run's winner wins, and what it lacks"),
     "report": Command("experiments.report.__main__", "say how a run stands; rebuild its report"),
     "serve": Command("experiments.web.serve", "open the workbench in a browser"),
     **cli.COMMANDS,

@@ -20,7 +20,7 @@ class Run(Results):
         return Plots(View.of(self))
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write weights.json, ranking.md, ranking.tex and an SVG file of each figure.
+        """Write weights.json, each table as Markdown and LaTeX, and each figure as SVG.
 
             run.export("paper/tuning")
 

@@ -1,24 +1,25 @@
 """A run as its folder holds it. Reading it needs neither Ray nor numba, and runs no code in it."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE
+from experiments.core.findings import BASELINE, EXPLANATION
 from experiments.core.masking import masked
 from experiments.stats.evidence import with_evidence
 from experiments.store import outputs
 from experiments.store.blocks import HISTOGRAMS, in_order, read_blocks
 from experiments.store.journal import read_journal
 from experiments.store.manifest import Manifest, read_manifest
+from tetrisai.errors import spelling_of
 from tetrisai.inputs import as_path
 from tetrisai.runs import find_candidate
 
@@ -52,7 +53,7 @@ class Results:
         self.replay = outputs.read_replay(path) if self.verdict else None
         """A short game by `verdict.best`."""
 
-        self.best_weights = outputs.read_best_weights(path) if self.verdict else None
+        self.best_weights = outputs.read_weights(path / "best.yaml") if self.verdict else None
         """The weights to use, as best.yaml has them. None until the run has finished."""
 
         table = partial(outputs.read_table, path, finished=self.verdict is not None)
@@ -73,8 +74,24 @@ class Results:
         """A row for each value tried of each parameter."""
         if "heavy_tail" in self.candidates:
             self._withhold()
-        self.parameters = with_evidence(
-            table("parameters"), self.candidates, self.responses, self.verdict, self.metric
+
+        def explained(name: str) -> pd.DataFrame:
+            found = table(name, finished=False) if self.verdict else pd.DataFrame()
+            return found.reindex(columns=EXPLANATION[name])
+
+        self.ablation = explained("ablation")
+        """After `explain`: a row for each change, or group of them, with what it is worth."""
+        self.simplest = explained("simplest")
+        """After `explain`: one row, with what the simplest player loses against the winner."""
+        self.simplest_weights = outputs.read_weights(path / f"{outputs.SIMPLEST}.yaml")
+        """Its weights, as simplest.yaml has them."""
+        self.transfer = explained("transfer")
+        """After `explain`: a row for each other game that the winner was tried on."""
+        self.suggestions = explained("suggestions")
+        """After `explain`: a row for each built-in feature that would help."""
+        facts = self.candidates, self.responses, self.verdict, self.metric, _mixed(self.config)
+        self.parameters = _with_importance(
+            with_evidence(table("parameters"), *facts), self.ablation
         )
         """A row for each searched parameter."""
         self.curves = table("curves")
@@ -165,6 +182,25 @@ class Results:
             proof = f" Its gain over the baseline is {'not ' * (not verdict.significant)}proven."
             text += proof * (verdict.leader != BASELINE)
             self.verdict = replace(verdict, gain=None, text=text)
+
+
+def _mixed(config: Mapping[str, Any]) -> set[str]:
+    """The candidates of a list that change more than weights, such as the evaluator."""
+    search, names = config.get("search"), set()
+    while search:
+        listed = search.get("candidates", {}).items()
+        names |= {name for name, keys in listed if set(map(spelling_of, keys or ())) - {"weights"}}
+        search = search.get("then")
+    return names
+
+
+def _with_importance(parameters: pd.DataFrame, ablation: pd.DataFrame) -> pd.DataFrame:
+    """An optimiser has no curves to give it, so there it is a share of the ablation's losses."""
+    if parameters.empty or ablation.empty:
+        return parameters
+    losses = ablation.set_index("parameter")["loss"].clip(lower=0)
+    shares = parameters["name"].map(losses / losses.sum())
+    return parameters.assign(importance=parameters["importance"].fillna(shares))
 
 
 def _pooled(histograms: Collection[NDArray[np.float64]]) -> NDArray[np.float64]:

@@ -85,9 +85,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("config", metavar="CONFIG", nargs="?", help="a YAML file, or the name of a ready config")
     add("--out", metavar="DIR", type=Path, help="the run's folder (default: results/<config name>)")
-    add("--workers", metavar="N", type=int, help="how many cores to use (default: all it may use)")
-    add("--backend", metavar="NAME", help="ray (the default), processes (on Windows) or inline")
-    add("--address", help="of a Ray cluster to run on, in place of a private local Ray")
+    add_worker_arguments(parser, "ray (the default), processes (on Windows) or inline")
     add(
         "--set",
         metavar="KEY.PATH=VALUE",
@@ -96,16 +94,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="change a key of the config; an empty value removes the key",
     )
-    add(
-        "--time-limit",
-        metavar="8h",
-        type=argument_type(as_duration),
-        help="pause after this long: 90s, 1:30:00",
-    )
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--dry-run", action="store_true", help="list the candidates and estimate the time")
     instead("--list", action="store_true", help="list the ready configs")
     instead("--copy", action="store_true", help="copy the config here, or to --out, for editing")
+
+
+def add_worker_arguments(parser: argparse.ArgumentParser, backends: str) -> None:
+    add, duration = parser.add_argument, argument_type(as_duration)
+    add("--workers", metavar="N", type=int, help="how many cores to use (default: all it may use)")
+    add("--backend", metavar="NAME", help=backends)
+    add("--address", help="of a Ray cluster to run on, in place of a private local Ray")
+    add("--time-limit", metavar="8h", type=duration, help="pause after this long: 90s, 1:30:00")
 
 
 main = partial(execute, "experiments.sweep")

@@ -27,6 +27,12 @@ class Looks(Protocol):
     ) -> NDArray[np.float64] | None:
         """Gradients, with a row for each close decision and a column for each named weight."""
 
+    def suggestions(self, candidate: Candidate, seed: int) -> Mapping[str, float]:
+        """The features that it lacks most, each with a weight to start from."""
+
+    def shortfall(self, candidate: Candidate, score: float) -> str | None:
+        """A note for the verdict, if that score is far from what is possible."""
+
 
 @runtime_checkable
 class Loads(Protocol):

@@ -13,6 +13,15 @@ if TYPE_CHECKING:  # checking a config needs BASELINE, and must be quick
 
 BASELINE = "baseline"
 FLAG_COLUMNS = ["heavy_tail", "confirmed_heavy_tail"]  # of `score`, and of `confirmed_score`
+LOSS, GAIN = ["loss", "loss_low", "loss_high"], ["gain", "gain_low", "gain_high"]
+_SCORES = [prefix + name for prefix in ("", "baseline_") for name in ("score", "low", "high")]
+# The tables of an explanation, with their columns.
+EXPLANATION = {
+    "ablation": ["parameter", "baseline", "use", *LOSS, "finding", "keep"],
+    "simplest": LOSS,
+    "transfer": ["game", *GAIN, "significant", "verdict", *_SCORES],
+    "suggestions": ["feature", "weight"],
+}
 HEAVY_TAIL = (
     "Too few games carry the losses to rule out a rarer kind that matters more. The bounds allow "
     "for one, and so do all comparisons. With more pieces, a score may earn an estimate."
@@ -40,6 +49,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Explanation:
+    """What `explain` has found. It leaves out the tables of which it has nothing to say."""
+
+    tables: Mapping[str, pd.DataFrame]
+    simplest: Candidate | None = None
+
+
+@dataclass(frozen=True)
 class Findings:
     """The tables that `Results` reads back, provisional until there is a verdict."""
 
@@ -51,3 +68,4 @@ class Findings:
     scores: pd.DataFrame
     players: Mapping[str, Candidate]  # by name: at least those of `candidates`
     verdict: Verdict | None = None
+    explanation: Explanation | None = None

@@ -17,6 +17,7 @@ class Cell(NamedTuple):
     text: str = ""
     detail: str = ""  # its interval, in small print
     tone: str = ""  # a class of the style sheet
+    figures: tuple[float, ...] = ()  # what it says: a number, or one with the ends of its interval
 
     def __str__(self) -> str:
         return f"{self.text} ({self.detail})" if self.detail else self.text
@@ -28,6 +29,10 @@ def words(text: object) -> Cell:
 
 def value_cell(value: Any) -> Cell:
     return Cell(formatting.weight(value))
+
+
+def count_cell(count: float) -> Cell:
+    return Cell(formatting.count(count), figures=(count,))
 
 
 class Table(NamedTuple):
@@ -83,19 +88,23 @@ class Estimate(NamedTuple):
 
     def as_score(self) -> Cell:
         if self.is_withheld:
-            return Cell(f"{formatting.score(*self)} {FLAG}", tone="withheld")
+            return Cell(f"{formatting.score(*self)} {FLAG}", tone="withheld", figures=self)
         interval = formatting.interval(self.low, self.high)
-        return Cell(formatting.score(*self), interval) if self.is_measured else Cell()
+        return Cell(formatting.score(*self), interval, figures=self) if self.is_measured else Cell()
 
     def as_elo(self) -> Cell:
         """Of a share of points."""
         elo, low, high = map(formatting.elo_text, self)
-        return Cell(elo, f"{low} to {high}") if self.is_measured else Cell()
+        figures = tuple(map(formatting.elo, self))
+        return Cell(elo, f"{low} to {high}", figures=figures) if self.is_measured else Cell()
 
     def as_gain(self, tone: str = "") -> Cell:
         """Against a player that never lost, or for one, there is only a bound."""
         value, low, high = self
         if not math.isfinite(value):
-            return Cell(formatting.bounds(low, high, signed=True) * self.is_measured, tone=tone)
+            return Cell(
+                formatting.bounds(low, high, signed=True) * self.is_measured, "", tone, self
+            )
         write = formatting.exact if low == high else formatting.number
-        return Cell(write(value, signed=True), formatting.interval(low, high, signed=True), tone)
+        interval = formatting.interval(low, high, signed=True)
+        return Cell(write(value, signed=True), interval, tone, self)

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Metric
-from experiments.presentation.cells import Cell, Estimate, Table, value_cell, words
+from experiments.presentation.cells import Cell, Estimate, Table, count_cell, value_cell, words
 from experiments.presentation.view import Entry, View
+
+_MOST_SCORES = 4  # beside the tuned one
 
 
 def standing(entry: Entry, metric: Metric) -> str:
     """Whether its difference from the baseline is shown to be "better" or "worse"; else empty."""
-    if entry.status == "disqualified":
+    if entry.status in ("disqualified", "infeasible"):
         return "worse"
     if entry.status != "sample" and (entry.difference.low > 0 or entry.difference.high < 0):
         return "better" if (entry.difference.low > 0) == metric.higher_is_better else "worse"
@@ -20,6 +22,8 @@ def standing(entry: Entry, metric: Metric) -> str:
 
 def candidates_table(view: View, shown: Sequence[Entry]) -> Table:
     metric, unit = view.run.metric, view.run.unit
+    noted = view.scores_of_note[:_MOST_SCORES]
+    others = [(formatting.capitalised(row["label"]), row["column"]) for row in noted]
     rows = [
         {
             "#": Cell(f"{entry.place:,}"),
@@ -30,7 +34,8 @@ def candidates_table(view: View, shown: Sequence[Entry]) -> Table:
             if entry.name == BASELINE
             else entry.difference.as_gain(standing(entry, metric)),
             "On fresh seeds": entry.confirmed.as_score(),
-            formatting.capitalised(unit): Cell(formatting.count(entry.row[unit])),
+            **{label: Estimate.of(entry.row, column).as_score() for label, column in others},
+            formatting.capitalised(unit): count_cell(entry.row[unit]),
             "Estimator": words(entry.row["estimator"] if len(metric.estimators) > 1 else ""),
             "Status": words(entry.status),
         }
@@ -63,9 +68,8 @@ def parameters_table(stage: View) -> Table:
             cells[f"Leader's ({together['evidence']})"] = value_cell(row["best"])
         rows.append(cells)
     if together:
-        gain = f"{Estimate.of(together, 'gain').as_gain()} over the baseline"
-        caption = f"The leader's values were played together, and gained {gain}"
-        return Table(rows, f"{caption}: {together['evidence']}.")
+        caption = f"The leader's values are {together['evidence']}, and none has a gain of its own."
+        return Table(rows, caption)
     if not (changed := sum(bool(row["Evidence"].text) for row in rows)):
         return Table(rows, "The leader has none of these changed.")
     caption = "Gains are over the baseline, and only the run's leader is tested for a proof."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -70,6 +71,18 @@ class View:
     def searched(self) -> list[str]:
         return list(dict.fromkeys(row["name"] for row in self.parameters))
 
+    @cached_property
+    def scores(self) -> list[Row]:
+        """The tuned one first; none if it is the only one."""
+        return rows_of(self.run.scores)
+
+    @property
+    def scores_of_note(self) -> list[Row]:
+        """The others that have limits, and then those that the user chose to give."""
+        limited = [row for row in self.scores[1:] if limits_of(row)]
+        is_own = "function" in self.run.manifest.game or "command" in self.run.manifest.game
+        return limited + [row for row in self.scores[1:] if is_own and not limits_of(row)]
+
     @property
     def leader(self) -> str:
         """The one that led after the last round."""
@@ -113,6 +126,10 @@ class View:
             )
             search, start = search.get("then", {}), stages[-1].leader
         return stages
+
+
+def limits_of(score: Row) -> list[float]:
+    return [score[end] for end in ("min", "max") if not math.isnan(score[end])]
 
 
 def rows_of(table: pd.DataFrame) -> list[Row]:

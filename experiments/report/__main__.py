@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--export",
         metavar="FOLDER",
-        help="write the weights as JSON, the ranking as Markdown and LaTeX, and the figures as "
+        help="write the weights as JSON, the tables as Markdown and LaTeX, and the figures as "
         "SVG into this folder; the report is then rebuilt only with --out",
     )
 

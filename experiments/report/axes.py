@@ -125,12 +125,14 @@ def curve(
     return [Series([*places, *places[::-1]], ends, ACCENT, opacity=0.15, filled=True), line]
 
 
-def explain(scores: Sequence[Estimate], baseline: Estimate, axis: Axis) -> str:
+def explain(
+    scores: Sequence[Estimate], baseline: Estimate, axis: Axis, line: str = "the baseline"
+) -> str:
     """What a chart's note must say of its marks."""
     values = [score.value for score in scores]
     sentences = {
         " Intervals are at 95%.": any(score.low < score.high for score in scores),
-        " The dashed line is the baseline.": not math.isnan(baseline.value),
+        f" The dashed line is {line}.": not math.isnan(baseline.value),
         " The baseline lies within the grey band.": baseline.is_withheld,
         f" A bar has no dot where {WITHHELD}.": any(score.is_withheld for score in scores),
         " A triangle marks the lower bound of an infinite score.": math.inf in values,

@@ -3,25 +3,30 @@
 import json
 import math
 import os
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from experiments.core.findings import BASELINE
+from experiments.core import formatting
+from experiments.core.files import short_hash
+from experiments.core.findings import BASELINE, GAIN
+from experiments.core.problem import Metric
 from experiments.presentation.cells import Cell, Estimate, Row, Table, words
 from experiments.presentation.view import View
 from experiments.report.charts import ACCENT, FAINT
+from experiments.report.export import write_all
 from experiments.report.interactive import as_figure
 from experiments.report.markup import render
 from experiments.report.ranking import Line, forest
 from experiments.results import Results
 from experiments.store.manifest import MANIFEST
-from tetrisai.errors import InputError
-from tetrisai.inputs import as_path, describe
+from tetrisai.errors import InputError, shorten
+from tetrisai.inputs import as_path
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -29,12 +34,12 @@ if TYPE_CHECKING:
 Source = Results | str | os.PathLike[str]
 
 _SCORE = ("score", "low", "high")
-_GAIN = ("gain", "gain_low", "gain_high")
-_REPEATS = ["experiment", "seeds", "wins", "leader", "led", *_SCORE, *_GAIN]
+_MOST_OF_EACH = 50  # candidates
+_REPEATS = ["experiment", "seeds", "wins", "leader", "led", *_SCORE, *GAIN]
 
 
 def compare(*runs: Source | Iterable[Source] | Mapping[str, Source]) -> "Comparison":
-    """Set runs of one game side by side.
+    """Set runs side by side. They may differ in their board, rules or opponent.
 
     Give loaded runs, their folders, a folder that holds runs (as a job array leaves), a list of
     these, or a mapping from labels to runs.
@@ -49,16 +54,17 @@ def compare(*runs: Source | Iterable[Source] | Mapping[str, Source]) -> "Compari
 
 
 class Comparison:
-    """Runs of one game, as tables and a figure. Get one from `experiments.compare`."""
+    """Runs with one kind of score, as tables and a figure. Get one from `experiments.compare`."""
 
     def __init__(self, runs: Mapping[str, Results]) -> None:
         first, views = next(iter(runs.values())), {k: View.of(run) for k, run in runs.items()}
-        self._title, metric = first.title, first.metric
-        rows, firsts, repeated = [], dict[int, str](), defaultdict[str, dict[int, Row]](dict)
+        games, metric = _labels_of_games(runs), first.metric
+        self._title = "; ".join(dict.fromkeys(run.title for run in runs.values()))
+        rows, firsts, repeated = [], dict[object, str](), defaultdict[str, dict[int, Row]](dict)
         for label, run in runs.items():
-            earlier = firsts.setdefault(run.manifest.seed, label)
+            earlier = firsts.setdefault((run.manifest.seed, games[label]), label)
             same = {"same_seed_as": None if earlier == label else earlier}
-            rows.append({"run": label, **_outcome(views[label]), **same})
+            rows.append({"run": label, **_outcome(views[label]), **same, "game": games[label]})
             if run.verdict:  # the same seed gives the same numbers, so a copy is no repeat
                 repeated[_experiment(run)].setdefault(run.manifest.seed, rows[-1])
         repeats = [
@@ -89,10 +95,18 @@ class Comparison:
         ]
         caption = f"Scores are in {metric.label}, with 95% intervals. {self._caution}"
         spread = "These intervals come from the spread between seeds."
-        self._tables = [Table([_run_cells(row, metric.elo) for row in rows], caption)]
-        self._tables.append(Table(list(map(_repeat_cells, repeats)), spread))
-        note = f"Scores on fresh seeds, where a run has them. The game: {self._title}. "
+        self._tables = {
+            "runs": Table([_run_cells(row, metric) for row in rows], caption),
+            "scores": _scores_table(views, games, metric),
+            "repeats": Table([_repeat_cells(row, metric) for row in repeats], spread),
+        }
+        note = f"Scores on fresh seeds, where a run has them. {self._title}. "
         self._chart = forest("Runs", note + self._caution, lines, groups, metric, Estimate())
+
+    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the tables as Markdown and LaTeX, and the figure as SVG. Returns the files."""
+        tables = {name: table for name, table in self._tables.items() if table.rows}
+        return write_all(as_path(folder), {"runs": self._chart} if self._chart else {}, tables, {})
 
     def plot(self) -> "Figure":
         """Each run's leader beside its baseline, with their intervals."""
@@ -101,17 +115,60 @@ class Comparison:
         return as_figure(self._chart)
 
     def __repr__(self) -> str:
-        tables = (self.runs[["run", "seed", "leader", "significant", *_SCORE]], self.repeats)
+        games = ["game"] * any(self.runs["game"])
+        tables = (
+            self.runs[["run", *games, "seed", "leader", "significant", *_SCORE]],
+            self.repeats,
+        )
         texts = [table.to_string(index=False, na_rep="–") for table in tables if not table.empty]
         return "\n\n".join([*texts, self._caution]).rstrip()
 
     def _repr_html_(self) -> str:
-        return render("comparison.html", title=self._title, tables=self._tables)
+        return render("comparison.html", title=self._title, tables=self._tables.values())
 
 
-def game_of(run: Results) -> dict[str, Any]:
-    """What two runs must share for their scores to be compared."""
-    return {**run.manifest.game, "metric": run.metric.name}
+def kind_of(run: Results) -> tuple[object, ...]:
+    """What runs must share to stand in one table."""
+    return run.manifest.game.get("game"), run.metric.label, run.metric.higher_is_better
+
+
+def _labels_of_games(runs: Mapping[str, Results]) -> dict[str, str]:
+    """What each run's game has that not all have, such as "10x10, drop"."""
+    games = [run.manifest.game for run in runs.values()]
+    keys = [
+        key
+        for key in ChainMap(*map(dict, games))
+        if any(g.get(key) != games[0].get(key) for g in games)
+    ]
+    labels = {}
+    for name, run in runs.items():
+        values = {key: run.manifest.game.get(key) for key in sorted(keys)}
+        parts = [
+            value if isinstance(value, str) else f"{key}={formatting.weight(value)}"
+            for key, value in values.items()
+            if isinstance(value, str | int | float)
+        ]
+        # Such as an opponent, or a command, which may hold a secret. Only its hash is short enough.
+        if rest := [value for value in values.values() if isinstance(value, Mapping | list)]:
+            parts.append(f"{run.title} #{short_hash(rest)[:4]}")
+        labels[name] = ", ".join(shorten(part) for part in parts)
+    return labels
+
+
+def _scores_table(views: Mapping[str, View], games: Mapping[str, str], metric: Metric) -> Table:
+    """A row for each candidate, and a column for each run."""
+    are_apart = len(set(games.values())) == len(games) and all(games.values())
+    columns = {
+        f"{games[label] if are_apart else label} ({metric.label})": view.by_name
+        for label, view in views.items()
+    }
+    names = dict.fromkeys(e.name for view in views.values() for e in view.leading(_MOST_OF_EACH))
+    rows = [
+        {"Candidate": words(name)}
+        | {k: own[name].final.as_score() if name in own else Cell() for k, own in columns.items()}
+        for name in names
+    ]
+    return Table(rows, "Each run's own candidate of that name, on fresh seeds if it played any.")
 
 
 def _gather(source: object, label: str | None = None) -> Iterator[tuple[str, Results]]:
@@ -135,17 +192,11 @@ def _gather(source: object, label: str | None = None) -> Iterator[tuple[str, Res
 
 
 def _check_comparable(first: Results, second: Results) -> None:
-    ours, theirs = game_of(first), game_of(second)
-    files, others = ours.pop("files", {}), theirs.pop("files", {})
-    differences = [
-        f"{key} is {describe(ours.get(key))} in one and {describe(theirs.get(key))} in the other"
-        for key in ours | theirs
-        if ours.get(key) != theirs.get(key)
-    ] + [f"{name} differs" for name in files | others if files.get(name) != others.get(name)]
-    if differences:
+    if kind_of(first) != kind_of(second):
+        ours, theirs = (f"{run.metric.label} in {run.title}" for run in (first, second))
         raise InputError(
             f"cannot compare {first.path} with {second.path}, because they score different games: "
-            + "; ".join(differences[:4])
+            f"{ours}, and {theirs}"
         )
 
 
@@ -156,7 +207,7 @@ def _outcome(view: View) -> dict[str, Any]:
     gain = Estimate.of(vars(verdict), "gain") if verdict else Estimate()
     if verdict and verdict.leader == BASELINE:  # then the search has gained nothing, exactly
         gain = Estimate(0.0, 0.0, 0.0)
-    columns = (*_SCORE, *(f"baseline_{key}" for key in _SCORE), *_GAIN)
+    columns = (*_SCORE, *(f"baseline_{key}" for key in _SCORE), *GAIN)
     return {
         "seed": run.manifest.seed,
         "state": run.state,
@@ -196,27 +247,28 @@ def _mean(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(sum(means) / len(means), bound(-1, lows), bound(1, highs))
 
 
-def _run_cells(row: Row, has_elo: bool) -> dict[str, Cell]:
+def _run_cells(row: Row, metric: Metric) -> dict[str, Cell]:
     verdict = "beats the baseline" if row["significant"] else "no proven gain"
     if row["same_seed_as"]:
         verdict += f", on the same seed as {row['same_seed_as']}"
     return {
         "Run": words(row["run"]),
+        "Game": words(row["game"]),
         "Seed": Cell(str(row["seed"])),
         "Leader": words(row["leader"]),
-        "Score": Estimate.of(row).as_score(),
-        "Elo": Estimate.of(row).as_elo() if has_elo else Cell(),
+        formatting.capitalised(metric.label): Estimate.of(row).as_score(),
+        "Elo": Estimate.of(row).as_elo() if metric.elo else Cell(),
         "Baseline": Estimate.of(row, "baseline_score").as_score(),
         "Gain": Estimate.of(row, "gain").as_gain(),
         "Verdict": words(verdict if row["state"] == "finished" else f"none yet ({row['state']})"),
     }
 
 
-def _repeat_cells(row: Row) -> dict[str, Cell]:
+def _repeat_cells(row: Row, metric: Metric) -> dict[str, Cell]:
     return {
         "Experiment": words(row["experiment"]),
         "Significant wins": Cell(f"{row['wins']} of {row['seeds']} seeds"),
         "Commonest leader": words(f"{row['leader']} ({row['led']} of {row['seeds']})"),
-        "Mean score": Estimate.of(row).as_score(),
+        f"Mean {metric.label}": Estimate.of(row).as_score(),
         "Mean gain": Estimate.of(row, "gain").as_gain(),
     }

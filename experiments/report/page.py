@@ -14,6 +14,7 @@ from experiments.core.files import write_file
 from experiments.core.masking import shown_config
 from experiments.presentation import listings
 from experiments.presentation.answer import answer_of, tiles
+from experiments.presentation.explanation import explanation_of, invitation
 from experiments.presentation.view import View
 from experiments.report.markup import render
 from experiments.report.plots import charts_of
@@ -52,7 +53,9 @@ def render_report(run: Results) -> str:
 def run_html(run: Results) -> str:
     view = View.of(run)
     table = listings.candidates_table(view, view.leading(_ROWS_IN_A_NOTEBOOK))
-    return render("run.html", run=run, answer=answer_of(view), table=table)
+    return render(
+        "run.html", run=run, answer=answer_of(view), table=table, explanation=explanation_of(view)
+    )
 
 
 def contents_of(view: View, *, brief: bool = False) -> dict[str, Any]:
@@ -63,6 +66,8 @@ def contents_of(view: View, *, brief: bool = False) -> dict[str, Any]:
         "answer": answer_of(view),
         "tiles": list(tiles(view)),
         "charts": charts_of(view, brief=brief),
+        "explanation": explanation_of(view),
+        "invitation": invitation(view),
         "candidates": listings.candidates_table(view, view.leading(_MOST_ROWS)),
         "failures": listings.failures_table(view, _MOST_ROWS),
         "stages": listings.stages_table(view),

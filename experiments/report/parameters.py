@@ -10,20 +10,19 @@ from experiments.presentation.cells import Estimate, Row
 from experiments.presentation.view import Entry, View
 from experiments.report import axes, charts
 from experiments.report.charts import Axis, Bars, Cells, Chart, Panel, Series, thinned
-from experiments.stats.evidence import PROVEN, UNPROVEN, WORSE
+from experiments.stats.evidence import PROVEN
 from tetrisai.errors import match_name
 
 _MOST_PANELS = 48
 _MOST_LABELLED_CELLS = 64
 _MOST_VALUES = 100  # along one side of a heat map
-_FEWEST_BARS, _MOST_BARS = 8, 20
+_MOST_BARS = 20
 _THE_OTHERS = {
     "one_at_a_time": " (the others at the baseline's values)",
     "coordinate": " (the others as they stood when its turn came)",
     "grid": " (the others as in the grid's best candidate)",
     "sobol": " (averaged over the others; each dot is a candidate)",
 }
-_TOGETHER = {PROVEN: "a proven gain", UNPROVEN: "no proven gain", WORSE: "worse than the baseline"}
 
 
 def by_importance(view: View) -> dict[str, Row]:
@@ -83,30 +82,25 @@ def responses(view: View, *wanted: str) -> Chart | None:
 
     ringed = "The value that led is ringed, in green if its gain is proven."
     if together:
-        evidence = _TOGETHER[together["evidence"]]
-        ringed = f"The leader's values are ringed. Together they are {evidence}."
+        ringed = f"The leader's values are ringed. They are {together['evidence']}."
     note = f"{up.title} against each parameter{_THE_OTHERS.get(view.method, '')}. {ringed}"
     note += axes.explain(scores, baseline, up)
     return Chart("Response curves", note + left_out, panels, 220, columns=3)
 
 
 def importance(view: View) -> Chart | None:
-    """Each parameter's room for gain, apart from its room for harm."""
-    rows = list(by_importance(view).values())
+    """Each parameter's room for gain and for harm in a design, until its winner is explained."""
+    rows = [row for row in view.parameters if not math.isnan(row["room_for_gain"])]
     is_withheld = any(Estimate.of(row).is_withheld for row in view.responses)
-    if len(rows) < 2 or not rows[0]["importance"] > 0 or is_withheld:
+    is_flat = not any(row["importance"] > 0 for row in rows)
+    if len(view.parameters) < 2 or is_flat or is_withheld or len(view.run.ablation):
         return None
-    rooms = [row for row in rows if not math.isnan(row["room_for_gain"])]
-    rooms.sort(key=lambda row: (row["room_for_gain"], row["room_for_harm"]), reverse=True)
-    return _rooms(rooms[:_MOST_BARS], view) if rooms else _shares(rows[:_MOST_BARS])
-
-
-def _rooms(rows: list[Row], view: View) -> Chart:
+    rows.sort(key=lambda row: (row["room_for_gain"], row["room_for_harm"]), reverse=True)
+    del rows[_MOST_BARS:]
     harms, unproven, proven = (dict[int, float]() for _ in range(3))
     for line, row in enumerate(rows):
         harms[line] = -row["room_for_harm"]
-        is_proven = row["evidence"] == PROVEN and not view.played_together
-        (proven if is_proven else unproven)[line] = row["room_for_gain"]
+        (proven if row["evidence"] == PROVEN else unproven)[line] = row["room_for_gain"]
     groups = {
         "Room for harm": (harms, charts.WORSE),
         "Room for gain, unproven": (unproven, charts.ACCENT),
@@ -126,21 +120,7 @@ def _rooms(rows: list[Row], view: View) -> Chart:
         "values that were tried. These are scores of the search, so luck adds to both sides."
     )
     panel = Panel(across, axes.name_axis([row["name"] for row in rows]), series)
-    return Chart("Which parameters matter", note, [panel], 70 + 27 * len(rows), [*groups])
-
-
-def _shares(rows: list[Row]) -> Chart:
-    """An optimiser moves all its weights at once, so none has a gain of its own."""
-    sizes = [row["importance"] for row in rows if row["importance"] >= 0]
-    del sizes[max(_FEWEST_BARS, sum(size >= 0.005 for size in sizes)) :]  # no long tail of 0%
-    names, labels = [row["name"] for row in rows[: len(sizes)]], [f"{size:.0%}" for size in sizes]
-    bars = Bars(sizes, range(len(sizes)), charts.ACCENT, hover=[[n] for n in names], labels=labels)
-    note = (
-        "Each parameter's share of the variation in the score within a generation. A large share "
-        "may be room for harm alone, and a small one may be noise."
-    )
-    panel = Panel(Axis(0, sizes[0] * 1.15, ticks={}), axes.name_axis(names), [bars])
-    return Chart("Which parameters matter", note, [panel], 20 + 27 * len(sizes))
+    return Chart("Room for gain and harm", note, [panel], 70 + 27 * len(rows), [*groups])
 
 
 def heat_map(view: View, x: str | None = None, y: str | None = None) -> Chart | None:

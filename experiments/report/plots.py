@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from experiments.core.findings import BASELINE
 from experiments.presentation.view import View
-from experiments.report import course, parameters
+from experiments.report import ablation, course, parameters
 from experiments.report import ranking as scores
 from experiments.report.charts import Chart
 from experiments.report.interactive import as_figure
+from experiments.report.trade_off import trade_off
 from tetrisai.errors import InputError, match_name
 
 if TYPE_CHECKING:
@@ -68,20 +69,26 @@ class Plots:
     Those that each stage has take a `stage`, from 1, and by default show the first that they fit.
     """
 
+    _ablation = _plot(_OPENING, ablation.importance, "changes that could be put back")
     ranking = _plot(_OPENING, scores.ranking, "scores")
     field = _plot(_OPENING, scores.field, f"more than {scores.TOP + 1} candidates")
     confirmation = _plot(_OPENING, scores.confirmation, "confirmed scores")
+    trade_off = _plot(_OPENING, trade_off, "several scores, of which you name two")
     heat_map = _plot(_OF_EACH_STAGE, parameters.heat_map, "a grid of two or more parameters")
     responses = _plot(_OF_EACH_STAGE, parameters.responses, "a sweep of parameters")
     progress = _plot(_OF_EACH_STAGE, course.progress, "several generations or coordinate steps")
     paths = _plot(_OF_EACH_STAGE, course.paths, "an optimiser's generations")
-    importance = _plot(_OF_EACH_STAGE, parameters.importance, "estimates for several parameters")
+    _room = _plot(_OF_EACH_STAGE, parameters.importance, "a design, or `experiments.explain`")
     learning = _plot(_CLOSING, course.learning, "fits")
     distribution = _plot(_CLOSING, course.distribution, "histograms")
     spending = _plot(_CLOSING, course.spending, "blocks")
 
     def __init__(self, view: View) -> None:
         self._view = view
+
+    def importance(self, *, stage: int | None = None) -> "Figure":
+        """The ablation. Without one, a design shows each parameter's room for gain and harm."""
+        return self._ablation() if len(self._view.run.ablation) else self._room(stage=stage)
 
     def __call__(self, name: str = "ranking") -> "Figure":
         """The figure of that name, as the report has it."""

@@ -54,6 +54,8 @@ def ranking(view: View, top: int = TOP) -> Chart | None:
         scores, baseline = [entry.difference for entry in shown], Estimate(0, 0, 0)
     if any(entry.status == "disqualified" for entry in shown):
         note += " Losing far more often than the baseline counts as worse, whatever the score."
+    if any(entry.status == "infeasible" for entry in shown):
+        note += " Breaking a limit counts as worse, whatever the score."
     if top < len(view.leading(len(view.candidates))) > len(shown):
         note = f"The best of {formatting.count(len(view.candidates), 'candidates')}. {note}"
     lines = [
@@ -103,6 +105,7 @@ def forest(
     groups: Mapping[str, str],
     metric: Metric,
     baseline: Estimate,
+    whose: str = "the baseline",  # score that is
 ) -> Chart | None:
     """A dot and an interval for each line, in its group's colour. A name may label a pair."""
     if not (lines := [line for line in lines if line.score.is_measured]):
@@ -123,7 +126,8 @@ def forest(
     upper = _elo_axis(across) if metric.elo else None
     panel = Panel(across, axes.name_axis(list(names), gap), series, baseline, upper)
     height = (110 if upper else 70) + len(names) * (60 if gap else 27)
-    return Chart(title, note + axes.explain(scores, baseline, across), [panel], height, [*groups])
+    note += axes.explain(scores, baseline, across, whose)
+    return Chart(title, note, [panel], height, [*groups])
 
 
 def _elo_axis(shares: Axis) -> Axis:

@@ -18,6 +18,7 @@ from experiments.runner.pacing import Pause, Paused, Stopwatch
 from experiments.runner.publisher import Publisher
 from experiments.store import Store
 from experiments.store.outputs import State
+from experiments.study.course import Conduct
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,9 @@ class Driver:
         pause: Pause,
         observer: Observer | None,
         stopwatch: Stopwatch,
+        conduct: Conduct | None = None,  # of another study than the plan's own
     ) -> None:
+        self._conduct = conduct
         self._plan, self._store, self._publisher = plan, store, publisher
         self._pause, self._observer, self._clock = pause, observer, stopwatch.clock
         self._stopwatch, self._earlier = stopwatch, stopwatch.earlier
@@ -67,13 +70,13 @@ class Driver:
                 raise
             self._store.save()
             self._show()
-            findings, asked = self._lab.course.findings(), self._lab.measuring.asked
+            findings, asked = self.lab.course.findings(), self.lab.measuring.asked
             return self._publisher.finish(findings, asked, self._progress())
 
     def _follow_study(self) -> None:
-        self._lab = Lab(self._plan, self._store, self._stopwatch)
+        self.lab = Lab(self._plan, self._store, self._stopwatch, self._conduct)
         with suppress(Healed):
-            for work in self._lab.follow_study():
+            for work in self.lab.follow_study():
                 if not self._playing:
                     self._check_store(self._dispatcher)
                     self._begin()
@@ -84,7 +87,7 @@ class Driver:
         self._follow_study()
 
     def _check_store(self, dispatcher: Dispatcher) -> None:
-        for work in self._audit.check(self._lab):
+        for work in self._audit.check(self.lab):
             self._turn(work, dispatcher)
 
     def _turn(self, work: tuple[Backlog, ...], dispatcher: Dispatcher) -> None:
@@ -139,7 +142,7 @@ class Driver:
         problem = self._plan.problem
         if not self._dispatcher.jobs_done and (code := problem.outside_code(problem.baseline)):
             log.warning("%s has given no result in all this time: it is slow, or it hangs.", code)
-        findings = replace(self._lab.course.findings(), verdict=None)
+        findings = replace(self.lab.course.findings(), verdict=None)
         return self._publisher.pause(findings, self._progress())
 
     def _save_interrupted(self) -> None:
@@ -157,14 +160,14 @@ class Driver:
         self._publisher.note(state, self._progress())
 
     def _rank(self) -> None:
-        if self._ranked != (version := self._lab.course.standing.version):
+        if self._ranked != (version := self.lab.course.standing.version):
             self._ranked = version
-            self._publisher.write_standing(self._lab.course.findings())
+            self._publisher.write_standing(self.lab.course.findings())
             self._publisher.write_report(self._publisher.status)
 
     def _progress(self) -> Progress:
         return replace(
-            self._lab.progress(),
+            self.lab.progress(),
             workers=self._workers or 0,
             seconds=self._stopwatch.seconds,
             cpu_seconds=self._earlier.cpu_seconds + self._dispatcher.cpu_seconds,

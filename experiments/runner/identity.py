@@ -66,7 +66,7 @@ def with_kept_inputs(folder: Path, experiment: Experiment) -> tuple[Experiment, 
     changes, names = {}, set()
     for key, value in leaves(experiment.config).items():
         path = (named := named_file(value, folder)) and named.resolve()
-        if path and path.parent == folder.resolve() and path.stem in ("best", "leader"):
+        if path and path.parent == folder.resolve() and path.stem in ("best", "leader", "simplest"):
             copy = path.parent / "inputs" / path.name
             if not copy.exists():
                 parts = [*folder.glob(f"{path.stem}.*"), *folder.glob(f"{path.stem}.*/**/*")]

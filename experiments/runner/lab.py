@@ -19,15 +19,17 @@ from experiments.runner.fitting import Fitting
 from experiments.runner.measuring import Measuring
 from experiments.runner.pacing import Stopwatch
 from experiments.store import Store
-from experiments.study.course import Course
+from experiments.study.course import Conduct, Course
 from experiments.study.requests import Fit, Measure, Probe, Remember, Spare
 
 _CLOSING_SECONDS = 1.5  # for the tables and the report, and the imports before the run
 
 
 class Lab:
-    def __init__(self, plan: Plan, store: Store, stopwatch: Stopwatch) -> None:
-        self._memory, self.course = store.memory, Course(plan)
+    def __init__(
+        self, plan: Plan, store: Store, stopwatch: Stopwatch, conduct: Conduct | None = None
+    ) -> None:
+        self._memory, self.course = store.memory, Course(plan, conduct)
         self._stopwatch, clock = stopwatch, stopwatch.clock
         self.failures = Failures(store.memory, plan.problem)
         self.measuring = Measuring(plan, store.blocks, self.failures, clock)

@@ -8,6 +8,7 @@ from operator import attrgetter, itemgetter
 from random import Random
 
 from experiments.config.plan import Plan
+from experiments.core.files import short_hash
 from experiments.core.jobs import Failure, PlayBlock
 from experiments.core.problem import Played
 from experiments.core.progress import Clock, Progress
@@ -81,7 +82,9 @@ class Measuring:
         problem = self._plan.problem
         usual = {"size": problem.block_size, **problem.block_settings}
         given = {"size": blocks.size, **blocks.problem.block_settings}
-        variant = ", ".join(f"{key}={value}" for key, value in given.items() if value != usual[key])
+        if blocks.problem.game != problem.game:
+            given["game"] = short_hash(blocks.problem.game)
+        variant = ", ".join(f"{k}={value}" for k, value in given.items() if value != usual.get(k))
         method = problem.metric.methods.get(blocks.estimator, "")
         return Series(blocks.candidate.digest, blocks.stage, blocks.estimator, method, variant)
 

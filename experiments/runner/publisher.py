@@ -5,8 +5,10 @@ and gains one only after everything else is in place.
 """
 
 import logging
-from collections.abc import Collection, Iterator, Mapping
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from experiments import report
@@ -14,7 +16,7 @@ from experiments.backends.sandbox import run_timed
 from experiments.config import Experiment
 from experiments.core.abilities import Looks
 from experiments.core.files import FileInUse, write_file
-from experiments.core.findings import BASELINE, Findings
+from experiments.core.findings import BASELINE, EXPLANATION, Findings, Verdict
 from experiments.core.jobs import Look, draw_seed
 from experiments.core.problem import Candidate, Replay
 from experiments.core.progress import Progress
@@ -24,7 +26,7 @@ from experiments.store import holds_work, outputs
 from experiments.store.blocks import Series, asked_table
 from experiments.store.formats import pack_record
 from experiments.store.manifest import MANIFEST, Manifest
-from experiments.store.outputs import State, Status
+from experiments.store.outputs import SIMPLEST, State, Status
 from tetrisai.errors import InputError
 from tetrisai.inputs import dump_yaml
 from tetrisai.usercode.files import Content
@@ -73,8 +75,11 @@ class Publisher:
             log.info("The earlier answer is kept in %s.", kept)
         self._may_hold_winner = False
         self.note("running", progress)
-        for name in {"best.yaml", outputs.REPLAY}.difference(self._spared):  # it has no winner now
+        # It has no winner now.
+        for name in {"best.yaml", f"{SIMPLEST}.yaml", outputs.REPLAY}.difference(self._spared):
             (self.folder / name).unlink(missing_ok=True)
+        for name in EXPLANATION:
+            outputs.table_file(self.folder, name).unlink(missing_ok=True)
         self._write_manifest()
 
     def note(self, state: State, progress: Progress) -> None:
@@ -115,8 +120,7 @@ class Publisher:
         return self.write_report(self.status)
 
     def finish(self, findings: Findings, asked: Mapping[Series, int], progress: Progress) -> Run:
-        assert findings.verdict
-        if (verdict := findings.verdict) != self.status.verdict:
+        if (verdict := self._with_shortfall(findings)) != self.status.verdict:
             self.begin(progress)
         self._write_manifest()
         self.write_standing(findings)
@@ -148,11 +152,25 @@ class Publisher:
         for name, data in {MANIFEST: pack_record(self._manifest), "config.yaml": config}.items():
             write_file(self.folder / name, Content(data, self._mode))
 
+    def _with_shortfall(self, findings: Findings) -> Verdict:
+        verdict = findings.verdict
+        assert verdict
+        (row,) = findings.candidates[findings.candidates["name"] == verdict.best].to_dict("records")
+        figures = (row[key] for key in ("confirmed_score", "confirmed_high", "score", "high"))
+        score = next((each for each in figures if not math.isnan(each)), math.inf)
+        note = self._look(findings.players[verdict.best], Looks.shortfall, score)
+        return replace(verdict, notes=(*verdict.notes, note)) if isinstance(note, str) else verdict
+
     def _write_replay(self, player: Candidate) -> None:
-        job = Look(Looks.replay, (draw_seed(self._manifest.seed, "replay", 0),))
+        seed = draw_seed(self._manifest.seed, "replay", 0)
+        if isinstance(replay := self._look(player, Looks.replay, seed), Replay):
+            write_file(self.folder / outputs.REPLAY, pack_record(replay))
+
+    def _look(self, player: Candidate, method: Callable[..., object], *given: object) -> object:
         with suppress(InputError):  # the results do not depend on it
-            if isinstance(replay := run_timed(self._problem, [(job, player)])[0][0], Replay):
-                write_file(self.folder / outputs.REPLAY, pack_record(replay))
+            if hasattr(self._problem, method.__name__):  # or a child would start only to say so
+                return run_timed(self._problem, [(Look(method, given), player)])[0][0]
+        return None
 
     def _write_player(self, stem: str, findings: Findings, name: str, role: str) -> None:
         about = self._about | {"name": name, "is": role}
@@ -163,3 +181,25 @@ class Publisher:
     def has_report(self) -> bool:
         page = self.folder / "report.html"
         return page.exists() and page.read_bytes().rstrip().endswith(b"</html>")
+
+
+class Explainer(Publisher):
+    """For a study of a finished run, which stays finished whatever becomes of that study."""
+
+    def begin(self, progress: Progress) -> None:
+        pass
+
+    def note(self, state: State, progress: Progress) -> None:
+        pass
+
+    def restate(self) -> None:
+        pass
+
+    def finish(self, findings: Findings, asked: Mapping[Series, int], progress: Progress) -> Run:
+        assert findings.explanation
+        if player := findings.explanation.simplest:
+            about = self._about | {"is": "the simplest player that cannot be told from the winner"}
+            outputs.write_player(self.folder, SIMPLEST, self._problem, player, about)
+        for name, table in findings.explanation.tables.items():
+            outputs.write_table(self.folder, name, table)
+        return self.write_report(self.status)

@@ -3,34 +3,43 @@
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from experiments.backends import check_options, open_backend, usable_cores
 from experiments.backends.base import Backend, Fingerprints
 from experiments.backends.sandbox import close_sandbox
 from experiments.config import Experiment, load
-from experiments.config.raw import Config, Overrides
+from experiments.config.experiment import check
+from experiments.config.plan import Plan
+from experiments.config.raw import Config, Overrides, RawConfig
 from experiments.core.abilities import Looks
 from experiments.core.problem import Problem
-from experiments.core.progress import Clock, Observer
+from experiments.core.progress import Clock, Observer, Progress
 from experiments.loaded import Run
 from experiments.runner import identity
 from experiments.runner.driver import Driver
 from experiments.runner.looks import advised, look_at_samples
 from experiments.runner.pacing import Pause, Paused, Stopwatch
-from experiments.runner.publisher import Publisher
+from experiments.runner.publisher import Explainer, Publisher
 from experiments.runner.upgrading import open_store
 from experiments.store import check_ours, stored_manifest
 from experiments.store.lock import hold_lock
+from experiments.store.manifest import Manifest
+from experiments.study.explanation import Question, explain
 from experiments.terminal.observers import open_observer
+from tetrisai.errors import InputError
 from tetrisai.inputs import as_duration, as_path
 
 log = logging.getLogger(__name__)
 
 EXIT_PAUSED = 75
+
+# The runs that this program has made from a mapping, which may hold functions that no folder does.
+_given: dict[Path, tuple[Mapping[str, Any], RawConfig]] = {}
 
 
 def run(
@@ -61,19 +70,39 @@ def run(
         InputError: The config is wrong, or the folder is in use or holds something else.
         SystemExit: With code 75, after SIGTERM, once the run has been paused or finished.
     """
-    pause = Pause(time.monotonic, None if time_limit is None else as_duration(time_limit))
     backend = check_options(backend, workers=workers, address=address)
     if not isinstance(config, Experiment):
         config = load(config, overrides)
     elif overrides:
         raise TypeError("an experiment that is already loaded takes no overrides")
     folder = Path("results", config.name) if out is None else as_path(out)
+    return launch(config, folder, backend, workers, address, time_limit, progress)
+
+
+def launch(
+    config: Experiment,
+    folder: Path,
+    backend: str,
+    workers: int | None = None,
+    address: str | None = None,
+    time_limit: float | str | None = None,
+    progress: bool = True,
+    question: Question | None = None,
+) -> Run:
+    pause = Pause(time.monotonic, None if time_limit is None else as_duration(time_limit))
     start = partial(open_backend, backend, workers=workers, address=address)
     cores = 1 if backend == "inline" else workers or usable_cores()[0]
     pool = cores if backend == "processes" else 1
     with pause.on_signals(), open_observer(config.name) if progress else nullcontext() as observer:
         result = run_in(
-            folder, config, start, pause=pause, observer=observer, cores=cores, pool=pool
+            folder,
+            config,
+            start,
+            pause=pause,
+            observer=observer,
+            cores=cores,
+            pool=pool,
+            question=question,
         )
         if result.state == "paused":
             cause = "SIGTERM" if pause.terminated else "the time limit"
@@ -93,6 +122,7 @@ def run_in(
     clock: Clock = time.monotonic,
     cores: int = 1,  # of this machine, that it may use to get ready
     pool: int = 1,  # the workers that the backend will take over
+    question: Question | None = None,  # about its winner
 ) -> Run:
     """The run proper, on any backend and by any clock. The quickest refusals come first."""
     began = clock()
@@ -103,11 +133,13 @@ def run_in(
         if stored := stored_manifest(folder):
             experiment = identity.resumed(folder, stored, experiment)
         with suppress(Paused):  # which the driver then finds
-            experiment = advised(experiment, pause.check, 1 if stored else cores, not stored)
+            if not question:
+                experiment = advised(experiment, pause.check, 1 if stored else cores, not stored)
         plan = experiment.plan
-        log.info("%s: %s", experiment.name, plan.description)
-        for hint in plan.hints:
-            log.warning("%s", hint)
+        if not question:
+            log.info("%s: %s", experiment.name, plan.description)
+            for hint in plan.hints:
+                log.warning("%s", hint)
         store = open_store(folder, plan, stored)
         publisher = Publisher(folder, experiment, stored, spared)
 
@@ -116,4 +148,26 @@ def run_in(
             return start_backend(plan.problem, list(found))
 
         stopwatch = Stopwatch(clock, began, publisher.status.progress)
-        return Driver(plan, store, publisher, start, pause, observer, stopwatch).drive()
+        driver = Driver(plan, store, publisher, start, pause, observer, stopwatch)
+        result = driver.drive()
+        if experiment.raw.path is None:
+            _given[folder.resolve()] = result.config, experiment.raw
+        if not (question and result.verdict):
+            return result
+        # The audit goes by the time that a block has taken.
+        stopwatch = Stopwatch(clock, clock(), Progress(cpu_seconds=result.progress.cpu_seconds))
+        conduct = partial(explain, driver.lab.course.standing, question)
+        explainer = Explainer(folder, experiment, stored_manifest(folder), spared)
+        plain = Plan(plan.seed, plan.problem, plan.measure, None)
+        return Driver(plain, store, explainer, start, pause, observer, stopwatch, conduct).drive()
+
+
+def experiment_in(folder: Path, manifest: Manifest) -> Experiment:
+    config, raw = _given.get(folder.resolve(), ({}, None))
+    try:
+        return check(raw) if raw and config == manifest.config else load(manifest.config)
+    except InputError as error:
+        raise InputError(
+            f"the config of {folder} no longer loads: {error}\nIf a program gave the run its "
+            "function, explain it in that program, after the same call."
+        ) from None

@@ -22,6 +22,8 @@ _ANCHOR = 0.003  # holds the scale of the equities, which changes no decision
 _LEAST_RISK_A_GAP = 0.1  # for a poor player it may seem to be nothing, or less
 _MOST_CHANGE = 0.4  # of the close gaps in a round, as a root mean square, in mean gaps
 _RATE = 0.8  # of Newton's step
+_SOFTNESS = 0.1  # of a choice among moves, in spreads of their equities
+_MOST_REGRET = 3.0
 _MOST_STEPS = 2.0  # along any axis in a round, since the slopes hold only nearby
 
 
@@ -82,15 +84,49 @@ def imitation(terms: Floats, values: Floats, start: Floats) -> Floats:
 
     All have a row for each position and a column for each move. The better moves weigh more.
     """
+    design = _centred(terms, values).reshape(-1, terms.shape[-1])
+    sizes = np.linalg.norm(design, axis=0).clip(1e-300)
+    target = _centred(values - start, values).ravel()
+    return np.asarray(np.linalg.lstsq(design / sizes, target, rcond=1e-3)[0] / sizes)
+
+
+def least_regret(risks: Floats, terms: Floats, start: Floats) -> tuple[float, Floats]:
+    """The least that any sum of the `terms` leaves, and that sum, as found from near `start`.
+
+    A soft choice among the moves gives the regret a slope.
+    """
+    from scipy import optimize, special
+
+    costs = np.expm1(np.minimum(risks - risks.min(axis=1, keepdims=True), _MOST_REGRET))
+    centred = (terms - terms.mean(axis=1, keepdims=True)).reshape(-1, terms.shape[-1])
+    axes, sizes, _ = np.linalg.svd(centred / np.linalg.norm(centred, axis=0).clip(1e-300), False)
+    axes = axes[:, sizes > 1e-4] * math.sqrt(len(axes))
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        unit = point / (length := np.linalg.norm(point))  # so that mere growth gains nothing
+        chances = special.softmax((axes @ unit).reshape(risks.shape) / -_SOFTNESS, axis=1)
+        expected = (chances * costs).sum(axis=1, keepdims=True)
+        slope = (chances * (expected - costs)).ravel() @ axes / _SOFTNESS / len(risks)
+        return float(expected.mean()), (slope - unit * (unit @ slope)) / length
+
+    first = start.ravel() @ axes
+    if not first.any():
+        return float(costs.mean()), start
+    first /= np.linalg.norm(first)
+    found = optimize.minimize(
+        objective, first, jac=True, method="L-BFGS-B", options={"maxiter": 25}
+    )
+    return float(found.fun), (axes @ found.x).reshape(risks.shape)
+
+
+def regret(risks: Floats, equities: Floats) -> float:
+    """What the moves that the equities choose add to the least log risk. Ties count alike."""
+    chosen = equities == equities.min(axis=1, keepdims=True)
+    return float(np.mean(risks.mean(axis=1, where=chosen) - risks.min(axis=1)))
+
+
+def _centred(each: Floats, values: Floats) -> Floats:
     gaps = values - values.min(axis=1, keepdims=True)
     weights = (1 + gaps / (np.median(gaps) or 1)) ** -2
-    shares = weights / weights.sum(axis=1, keepdims=True)
-
-    def centred(each: Floats) -> Floats:
-        means = np.einsum("pm,pm...->p...", shares, each)[:, np.newaxis]
-        return np.einsum("pm,pm...->pm...", np.sqrt(weights), each - means)  # type: ignore[no-any-return]
-
-    design = centred(terms).reshape(-1, terms.shape[-1])
-    sizes = np.linalg.norm(design, axis=0).clip(1e-300)
-    factors = np.linalg.lstsq(design / sizes, centred(values - start).ravel(), rcond=1e-3)[0]
-    return np.asarray(factors / sizes)
+    means = np.einsum("pm,pm...->p...", weights / weights.sum(axis=1, keepdims=True), each)
+    return np.asarray(np.einsum("pm,pm...->pm...", np.sqrt(weights), each - means[:, np.newaxis]))

@@ -4,18 +4,19 @@ It is worked out when a run is loaded, so that the runs of every release have it
 """
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from experiments.core.findings import BASELINE, Verdict
+from experiments.core.findings import BASELINE, GAIN, Verdict
 from experiments.core.problem import Metric
 
 PROVEN, UNPROVEN, WORSE = "proven", "unproven", "worse"
+TOGETHER = " together"  # follows one of those, where the candidate changed more than the parameter
 
-_GAIN = ("gain", "gain_low", "gain_high")
-_COLUMNS = ["use", "candidate", *_GAIN, "evidence", "room_for_gain", "room_for_harm"]
+_COLUMNS = ["use", "candidate", *GAIN, "evidence", "room_for_gain", "room_for_harm"]
 
 
 def with_evidence(
@@ -24,11 +25,13 @@ def with_evidence(
     responses: pd.DataFrame,
     verdict: Verdict | None,
     metric: Metric,
+    mixed: Collection[str],  # the candidates that changed more than their parameters
 ) -> pd.DataFrame:
     """`parameters` with these columns more. Gains are in the score's unit; above 0 is better.
 
     `use` is the value in the player to use. `candidate` is the one that played `best`, where that
-    is not the baseline's value, and `gain`, `gain_low`, `gain_high` and `evidence` are its own.
+    is not the baseline's value. `evidence` is its own, and so are `gain`, `gain_low` and
+    `gain_high`, if it changed nothing else.
     `room_for_gain` and `room_for_harm` are how far the response rises above, and falls below, its
     score at the baseline's value.
     """
@@ -44,12 +47,16 @@ def with_evidence(
     for _, stage in parameters.groupby(_stage_of(parameters), sort=False):
         number = _stage_of(stage)[0]
         players = _players_of_best(stage, candidates[_stage_of(candidates) == number])
+        so_far = candidates[parameters["name"][_stage_of(parameters) <= number].unique()]
         points = responses[_stage_of(responses) == number]
         curves = dict(list(points.groupby("parameter"))) if len(points) else {}
         for name, start, player in zip(stage["name"], stage["baseline"], players, strict=True):
-            row = {"use": candidates[name][verdict.best] if verdict else math.nan}
+            row: dict[str, Any] = {"use": candidates[name][verdict.best] if verdict else math.nan}
             if player:
                 row |= _gain_of(player, candidates, verdict, metric)
+                is_same = _equal(so_far.loc[[player]], so_far.loc[BASELINE])
+                if (~is_same).sum() > 1 or player in mixed:
+                    row |= dict.fromkeys(GAIN, math.nan) | {"evidence": row["evidence"] + TOGETHER}
             if name in curves:
                 row |= _room(curves[name], start, headroom, metric)
             rows.append(row)
@@ -69,7 +76,7 @@ def _gain_of(
 ) -> dict[str, Any]:
     """Only the leader is tested on fresh seeds, so no other candidate's gain is proven."""
     if verdict and name == verdict.leader and verdict.gain_low is not None:
-        gain, low, high = np.array([getattr(verdict, key) for key in _GAIN], float)
+        gain, low, high = np.array([getattr(verdict, key) for key in GAIN], float)
     else:
         gain, low, high = (candidates[f"difference{end}"][name] for end in ("", "_low", "_high"))
         if not metric.higher_is_better:

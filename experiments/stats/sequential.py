@@ -56,11 +56,18 @@ class Look(NamedTuple):
     tail: float
 
 
+def looks_up_to(first: int, last: int, risk: float) -> list[Look]:
+    """Doubling from `first` blocks, and then at `last`."""
+    doubling = (first << power for power in range(last.bit_length()))
+    early = [blocks for blocks in doubling if blocks <= 0.75 * last]
+    final = Look(last, risk * (1 - _EARLY * bool(early)))
+    return [*(Look(blocks, risk * _EARLY / len(early)) for blocks in early), final]
+
+
 def looks(first: int, planned: int, risk: float) -> Iterator[Look]:
     """Without end: doubling from `first` blocks, then at `planned`, and then doubling again."""
-    doubling = (first << power for power in range(planned.bit_length()))
-    early = [blocks for blocks in doubling if blocks <= 0.75 * planned]
-    yield from (Look(blocks, risk * _EARLY / len(early)) for blocks in early)
+    *early, _ = looks_up_to(first, planned, risk)
+    yield from early
     yield Look(planned, risk * ((1 - _EARLY) * _share(0) + (0 if early else _EARLY)))
     yield from (Look(planned << later, risk * (1 - _EARLY) * _share(later)) for later in count(1))
 

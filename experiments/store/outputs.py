@@ -32,7 +32,7 @@ Record = TypeVar("Record")
 State = Literal["running", "paused", "interrupted", "finished"]
 
 _IN_JSON = b"columns_in_json"
-REPLAY = "replay.json"
+REPLAY, SIMPLEST = "replay.json", "simplest"
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
 
 
@@ -60,15 +60,19 @@ def current_status(folder: Path) -> Status:
     return replace(status, state="interrupted") if status.state == "running" else status
 
 
-def read_best_weights(folder: Path) -> dict[str, Any] | None:
+def read_weights(path: Path) -> dict[str, Any] | None:
     try:
-        return dict(yaml.safe_load((folder / "best.yaml").read_bytes()).get("weights", {}))
+        return dict(yaml.safe_load(path.read_bytes()).get("weights", {}))
     except (OSError, yaml.YAMLError, AttributeError, TypeError, ValueError):
         return None  # people move and edit this file, which must not keep the run from opening
 
 
 def read_replay(folder: Path) -> Replay | None:
     return _read_record(Replay, folder / REPLAY)
+
+
+def table_file(folder: Path, name: str) -> Path:
+    return folder / "tables" / f"{name}.parquet"
 
 
 def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
@@ -78,7 +82,7 @@ def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
     rows = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
     if mixed:
         rows = rows.replace_schema_metadata({**rows.schema.metadata, _IN_JSON: json.dumps(mixed)})
-    write_file(folder / "tables" / f"{name}.parquet", pack_table(rows))
+    write_file(table_file(folder, name), pack_table(rows))
 
 
 def _needs_json(column: pd.Series) -> bool:
@@ -89,7 +93,7 @@ def _needs_json(column: pd.Series) -> bool:
 
 def read_table(folder: Path, name: str, *, finished: bool) -> pd.DataFrame:
     """A run that has not finished may have no tables yet."""
-    path = folder / "tables" / f"{name}.parquet"
+    path = table_file(folder, name)
     try:
         rows = unpack_table(path.read_bytes())
     except FileNotFoundError:

@@ -16,6 +16,7 @@ import pandas as pd
 from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Allowance, Plan
 from experiments.core.abilities import smallest_block
 from experiments.core.findings import BASELINE
+from experiments.core.problem import Candidate
 from experiments.stats import sequential
 from experiments.stats.noise import FEWEST_BLOCKS, TAIL, NoiseModel
 from experiments.study.measurer import Measurer
@@ -37,6 +38,8 @@ _NOT_REPEATABLE = (
     "{} is not repeatable: the same seed gave another result. The verdict holds, but candidates "
     "share less of their luck, so a gain takes longer to prove, and no rerun will match this one."
 )
+
+Outcome = tuple[pd.DataFrame, Gain]  # with the finalists' intervals
 
 
 @dataclass(frozen=True)
@@ -78,29 +81,57 @@ def likely_start(measurer: Measurer, finalists: list[Blocks]) -> list[Blocks]:
     return [replace(each, stage=CONFIRM, count=count, size=size) for each in finalists]
 
 
+def compare(
+    measurer: Measurer, finalists: Mapping[str, Candidate], stage: str, allowance: Allowance
+) -> Steps[Outcome | None]:
+    """A test with an error rate of its own, of the second against the first. None if one fails."""
+    test, estimators = yield from _propose(measurer, finalists, allowance)
+    test = replace(test, stage=stage, risk=TAIL)
+    wanted = _wanted(measurer.plan, finalists, estimators, test, allowance)
+    return (yield from _run(measurer, test, wanted, allowance, 0.0))
+
+
 def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     standing, plan, leader = measurer.standing, measurer.plan, measurer.standing.leader
     finalists = {name: standing.players[name] for name in (BASELINE, leader)}
     reach = yield from reach_of_luck(measurer)
-    estimators = yield from measurer.estimators(list(finalists.values()))
-    size = _block_size(plan, estimators, allowance.planned)
-    first = max(math.ceil(plan.problem.metric.fewest / size), FEWEST_BLOCKS)
-    name = f"{finalists[leader].digest} {estimators[-1]}"
-    proposed = Test(name, CONFIRM, size, first, math.ceil(allowance.planned / size), 0.0)
+    proposed, estimators = yield from _propose(measurer, finalists, allowance)
     number, test = yield from _enter(proposed, is_test=leader != BASELINE)
     log.info("To confirm, each finalist plays at most %s.", plan.amount(allowance.most))
-    planned = math.ceil(allowance.planned / test.size)  # an extension may plan another length
-    wanted = {
-        name: Blocks(candidate, test.stage, estimator, planned, test.size, plan.problem)
-        for (name, candidate), estimator in zip(finalists.items(), estimators, strict=True)
-    }
+    wanted = _wanted(plan, finalists, estimators, test, allowance)
     if leader == BASELINE:
         measurer.expect(wanted[BASELINE].work)
         standing.confirmed = _intervals(measurer, (yield from measurer.measure(wanted)), TAIL)
-        return
-    yield from _run(measurer, test, wanted, allowance, reach)
-    if standing.gain and standing.gain.proven:
-        yield Remember(f"proven-{number}", {}, derived=False)
+    elif outcome := (yield from _run(measurer, test, wanted, allowance, reach)):
+        standing.confirmed, standing.gain = outcome
+        if standing.gain.proven:
+            yield Remember(f"proven-{number}", {}, derived=False)
+
+
+def _propose(
+    measurer: Measurer, finalists: Mapping[str, Candidate], allowance: Allowance
+) -> Steps[tuple[Test, list[str]]]:
+    """With the finalists' estimators."""
+    plan, players = measurer.plan, list(finalists.values())
+    estimators = yield from measurer.estimators(players)
+    size = _block_size(plan, estimators, allowance.planned)
+    first = max(math.ceil(plan.problem.metric.fewest / size), FEWEST_BLOCKS)
+    name = f"{players[-1].digest} {estimators[-1]}"
+    return Test(name, CONFIRM, size, first, math.ceil(allowance.planned / size), 0.0), estimators
+
+
+def _wanted(
+    plan: Plan,
+    finalists: Mapping[str, Candidate],
+    estimators: list[str],
+    test: Test,
+    allowance: Allowance,
+) -> dict[str, Blocks]:
+    planned = math.ceil(allowance.planned / test.size)  # an extension may plan another length
+    return {
+        name: Blocks(candidate, test.stage, estimator, planned, test.size, plan.problem)
+        for (name, candidate), estimator in zip(finalists.items(), estimators, strict=True)
+    }
 
 
 def _enter(proposed: Test, *, is_test: bool) -> Steps[tuple[int, Test]]:
@@ -123,9 +154,9 @@ def _enter(proposed: Test, *, is_test: bool) -> Steps[tuple[int, Test]]:
 
 def _run(
     measurer: Measurer, test: Test, wanted: Mapping[str, Blocks], allowance: Allowance, reach: float
-) -> Steps[None]:
+) -> Steps[Outcome | None]:
     """Look until the answer is clear, or the next look would take more than is allowed."""
-    standing, noise, planned = measurer.standing, measurer.noise, wanted[BASELINE].count
+    noise, planned = measurer.noise, wanted[BASELINE].count
     most, precision = planned * allowance.most // allowance.planned, measurer.plan.measure.precision
     looks = list(islice(sequential.looks(test.first, test.planned, test.risk), _MOST_LOOKS))
     proven, played = -math.inf, 0
@@ -136,7 +167,7 @@ def _run(
         tail, played = look.tail / (1 + len(measurer.plan.constraints)), look.blocks
         table = yield from measurer.measure(so_far, [*wanted.values()], tail)
         if table["dropped"].any():
-            return
+            return None
         table["reach"] = reach
         gain = _gain(noise, table, tail)
         # The bounds of all looks hold together, so a proof is not lost by playing on.
@@ -155,7 +186,7 @@ def _run(
         later = (each for each in looks if each.blocks > played)
         if enough := next((each for each in later if _shortfall(noise, table, each) <= 1), None):
             gain = gain._replace(more_work=2 * (enough.blocks - played) * test.size)
-    standing.confirmed, standing.gain = _intervals(measurer, table, tail), gain
+    return _intervals(measurer, table, tail), gain
 
 
 def _gain(noise: NoiseModel, table: pd.DataFrame, tail: float) -> Gain:

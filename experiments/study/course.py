@@ -1,6 +1,7 @@
 """The course of a study: fit, search in each stage, confirm, judge."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -22,16 +23,19 @@ from tetrisai.errors import InputError
 
 log = logging.getLogger(__name__)
 
+Conduct = Callable[[Measurer], Steps[None]]
+
 
 class Course:
     """A study from its start. Answer its `request` with `tell`, until that is None."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, conduct: Conduct | None = None) -> None:
         self.standing = Standing(plan)
-        self._steps = _conduct(Measurer(self.standing))
+        self._steps = (conduct or _conduct)(Measurer(self.standing))
         # Its matrices are small, and BLAS's threads would only spin on the workers' cores.
         self._threads = ThreadpoolController()
-        self.request: Request | None = next(self._steps)
+        self.request: Request | None = None
+        self.tell(None)
 
     def tell(self, answer: Any) -> None:
         try:
@@ -56,6 +60,7 @@ def _conduct(measurer: Measurer) -> Steps[None]:
         yield from confirm_best(measurer)
     else:
         yield from confirm(measurer, standing.plan.confirm_work(standing.stage.needed))
+    measurer.expect(0)
     standing.finished = True
 
 

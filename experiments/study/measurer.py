@@ -31,6 +31,7 @@ class Measurer:
         self._totals = dict.fromkeys(plan.problem.counts, 0)
         self._counted: dict[tuple[object, ...], int] = {}
         self.work_asked = 0
+        self.work_after = 0  # that is to follow the part in hand
         self.later: list[Blocks] = []  # see `Measure`
 
     @property
@@ -155,7 +156,7 @@ class Measurer:
         self.standing.version += 1
 
     def expect(self, work_left: int) -> None:
-        self.standing.work_planned = self.work_asked + work_left
+        self.standing.work_planned = self.work_asked + work_left + self.work_after
 
     def _failed(self, blocks: Blocks) -> bool:
         return blocks.candidate.digest in self.standing.failures

@@ -25,8 +25,8 @@ _ROUNDING = 1e-9  # libraries add in an order that depends on the processor
 def job_for(blocks: Blocks, number: int, plan: Plan, keep_histogram: bool = False) -> PlayBlock:
     """`plan` is the run's first, whose problem the workers hold."""
     seed = draw_seed(plan.seed, blocks.stage, number) % blocks.problem.calling.seeds
-    is_usual = blocks.problem.block_settings == plan.problem.block_settings
-    variant = None if is_usual else blocks.problem
+    own, usual = blocks.problem, plan.problem
+    variant = None if (own.block_settings, own.game) == (usual.block_settings, usual.game) else own
     return PlayBlock(blocks.estimator, seed, blocks.size, keep_histogram, variant)
 
 

@@ -24,7 +24,7 @@ class Blocks:
     estimator: str
     count: int
     size: int  # of each block
-    problem: Problem  # the run's own, or a variant that measures the same score another way
+    problem: Problem  # the run's own, or a variant: measured another way, or another game
 
     @property
     def work(self) -> int:

@@ -13,7 +13,6 @@ from experiments.core.problem import Value
 from experiments.search import settings
 from experiments.search.axes import Axis
 from experiments.stats.effects import main_effect
-from experiments.stats.noise import NoiseModel
 from experiments.study.standing import Stage, Standing
 
 _RESPONSE = ["value", "score", "low", "high"]
@@ -72,7 +71,7 @@ def parameter_tables(standing: Standing, table: pd.DataFrame) -> tuple[pd.DataFr
             importance = spreads.get(name, np.nan) / (sum(spreads.values()) or 1)
             row = (name, axis.baseline, best, axis.log, importance)
             parameters.append(dict(zip(_PARAMETERS, row, strict=True)) | search)
-            if name in effects and not stage.generations:
+            if name in effects:
                 points = sorted(effects[name].to_dict("records"), key=_order_of_values)
                 responses += [{"parameter": name, **point, **search} for point in points]
     return (
@@ -104,10 +103,8 @@ def _is_plain(value: Value) -> bool:
 def _effects(
     stage: Stage, standing: Standing, table: pd.DataFrame, values: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
-    """Each parameter's curve. Where it was varied alone, that is the candidates', best first."""
+    """Each parameter's curve in a design. Where it was varied alone, that is the candidates'."""
     axes, noise, anchors = stage.plan.axes, standing.noise, stage.anchors
-    if generations := standing.sound(stage.generations):
-        return _within_generations(generations, axes, values, noise)
     match stage.plan.search:
         case settings.Sobol():
             return {str(n): main_effect(values[n], noise.outcomes(table), noise) for n in values}
@@ -123,17 +120,3 @@ def _effects(
         in_line = np.all([np.ones(len(values)), *same], axis=0)
         effects[name] = table[in_line].assign(value=values[name])[_RESPONSE]
     return effects
-
-
-def _within_generations(
-    generations: list[pd.DataFrame], axes: list[Axis], values: pd.DataFrame, noise: NoiseModel
-) -> dict[str, pd.DataFrame]:
-    """Main effects with each generation on its own scale, since weights and scores drift."""
-    samples = pd.concat(generations)
-    generation = samples["seeds"].str.extract(r"([^. ]+)")[0].to_numpy()
-    logs = pd.Series(np.concatenate([noise.outcomes(each) for each in generations]))
-    outcomes = logs.groupby(generation).rank(pct=True).to_numpy()
-    drawn = values.loc[samples.index]
-    ranges = [axis.name for axis in axes if not axis.listed]
-    drawn[ranges] = drawn[ranges].groupby(generation).rank(pct=True)
-    return {str(name): main_effect(drawn[name], outcomes, noise) for name in drawn}

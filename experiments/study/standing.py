@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from experiments.config.plan import Plan
-from experiments.core.findings import BASELINE
+from experiments.core.findings import BASELINE, Explanation
 from experiments.core.problem import Candidate
 from experiments.stats.models import noise_of
 from experiments.study.scores import by_merit
@@ -69,8 +69,9 @@ class Standing:
         self.confirmed: pd.DataFrame | None = None  # the finalists' intervals on fresh seeds
         self.gain: Gain | None = None  # unless the baseline leads
         self.finished = False
+        self.explanation: Explanation | None = None  # all that a study of another's winner finds
         self.version = 0  # rises whenever there is something new to show
-        self.work_planned = plan.most_work  # an estimate of all that the study asks for
+        self.work_planned = plan.most_work  # all that the study asks for; till its end, a guess
 
     @property
     def stage(self) -> Stage:

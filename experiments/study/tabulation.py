@@ -60,6 +60,7 @@ def draw_up(standing: Standing) -> Findings:
         scores,
         players={name: standing.players[name] for name in (BASELINE, *table.index, *failed)},
         verdict=judge(standing, table, tuple(failed)) if standing.finished else None,
+        explanation=standing.explanation,
     )
 
 

@@ -10,6 +10,7 @@ from experiments.core.findings import BASELINE
 from experiments.presentation import listings
 from experiments.presentation.answer import advice, answer_of, describe_progress
 from experiments.presentation.cells import Cell, Table
+from experiments.presentation.explanation import explanation_of, invitation
 from experiments.presentation.view import View
 from experiments.terminal.console import output, say, show
 
@@ -33,11 +34,30 @@ def print_summary(run: "Results", console: Console | None = None, *, whole: bool
         _print_ranking(view, console, whole)
     if whole:
         _print_stages(view, console)
+        _print_explanation(view, console)
     say(console)
     written = [f"{name} ({what})" for name, what in _FILES.items() if (run.path / name).exists()]
     say(console, f"Results in {run.path}" + f": {', '.join(written)}" * bool(written))
     if not whole:
         say(console, "`tetrisai report` with that folder prints the rest.", "dim")
+
+
+def print_explanation(run: "Results") -> None:
+    console, view = output(), View.of(run)
+    say(console, f"{run.name}: {run.title}", "bold")
+    say(console, str(run.verdict))
+    if run.ablation.empty:
+        say(console, "The run has no proven winner, and so no changes to explain.")
+    _print_explanation(view, console)
+    say(console)
+    say(console, f"The report has all of this: {run.path / 'report.html'}")
+
+
+def _print_explanation(view: View, console: Console) -> None:
+    for title, table in explanation_of(view).values():
+        say(console)
+        say(console, title, "bold")
+        show(console, table, ("Baseline", "Winner"))
 
 
 def _print_answer(view: View, console: Console) -> None:
@@ -56,7 +76,7 @@ def _print_answer(view: View, console: Console) -> None:
     for label, fact in facts.items():
         if fact:
             say(console, f"  {label:9} {fact}")
-    for text in run.notes:
+    for text in filter(None, (*run.notes, invitation(view))):
         say(console, text, "dim")
 
 

@@ -1,6 +1,5 @@
 """The pages of runs: all in a list, one by itself, and several side by side."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from experiments.core.masking import shown_config
 from experiments.presentation.answer import advice
 from experiments.presentation.cells import Table, words
 from experiments.presentation.view import View
-from experiments.report.comparison import compare, game_of
+from experiments.report.comparison import compare, kind_of
 from experiments.report.page import contents_of
 from experiments.results import Results
 from experiments.store.manifest import read_manifest
@@ -119,15 +118,15 @@ def _load(folder: RunFolder, state: str) -> View:
 
 
 def show_several(request: Request) -> Response:
-    """Scores are compared only among the runs of one game."""
+    """Scores are compared only among runs with one kind of score."""
     folder, names = site_of(request).shelf.folder, request.query_params.getlist("run")
     if not names:
         raise InputError("tick the runs to set side by side")
-    games: dict[str, dict[str, Results]] = defaultdict(dict)
+    games: dict[object, dict[str, Results]] = defaultdict(dict)
     for name in names:
         with blaming(name):
             run = open_run(folder.run(name)).run
-        games[json.dumps(game_of(run), sort_keys=True)][name] = run
+        games[kind_of(run)][name] = run
     with blaming(*names):
         groups = [_group(runs) for runs in games.values()]
     is_live = any(run.verdict is None for runs in games.values() for run in runs.values())

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ def problem_in_file(reference: FunctionReference, folder: Path) -> type[Problem]
     return _travelling(Code.in_file(file, reference.name or "", listed))
 
 
+@lru_cache  # a variant of the problem comes with each task
 def _travelling(code: Code) -> type[Problem]:
     """The user's class, with its files in its identity and in its pickle."""
     found = _find(code)

@@ -17,7 +17,7 @@ from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.critic_jobs import Lesson, Refit, Setting, Survey
 from experiments.search.axes import Axis, Floats
 from experiments.search.critic import Critic
-from experiments.search.regression import imitation, newton_step, slope_at
+from experiments.search.regression import imitation, newton_step, regret, slope_at
 from tetrisai.errors import InputError
 from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.tables import check_width
@@ -135,7 +135,7 @@ class TetrisCritic(Critic):
 
         scale = (_spread(equities) or np.ptp(slopes, axis=1).mean()) / (_spread(risks) or 1)
         taught = self.space.clip(imitation(slopes, scale * risks, equities))
-        if _regret(risks, equities) > _HOPELESS * _regret(risks, equities + slopes @ taught):
+        if regret(risks, equities) > _HOPELESS * regret(risks, equities + slopes @ taught):
             point, equities = taught, equities + slopes @ taught
         return {"point": point, "held": held, "stand_in": _stand_in(lesson["features"], equities)}
 
@@ -173,12 +173,6 @@ def _pooled(parts: list[Arrays]) -> dict[str, Any]:
 def _spread(values: Floats) -> float:
     """Among the moves of a position, typically."""
     return float(np.median(np.ptp(values, axis=1)))
-
-
-def _regret(risks: Floats, equities: Floats) -> float:
-    """What the moves that the equities choose add to the least log risk. Ties count alike."""
-    chosen = equities == equities.min(axis=1, keepdims=True)
-    return float(np.mean(risks.mean(axis=1, where=chosen) - risks.min(axis=1)))
 
 
 def _stand_in(features: Floats, equities: Floats) -> Floats:

@@ -38,23 +38,9 @@ class Lesson(NamedTuple):
     nudges: Mapping[str, float]
 
     def run(self, problem: Problem, candidate: Candidate) -> tuple[Arrays, Arrays]:
-        from tetrisai.engine.core import Engine
-        from tetrisai.engine.critic import Critic
-        from tetrisai.engine.learning import Learning
-        from tetrisai.engine.rivals import Rivals
-
-        student, size = strategy_of(candidate), self.arena.size
-        supply, preset = _supply(self.arena, self.seed), _preset(self.arena, student.rules)
-        # A preset has nothing to learn here, and its games need only leave the empty board behind.
-        rates = (Recipe.last_rate, Recipe.last_rate) if preset else (Recipe.first_rate, 0.05)
-        recipe = Recipe(self.backups, FEATURES, *rates)
-        learning = Learning(student.rules, size, recipe, supply, None, start=preset)
-        learning.learn(self.backups // 4 if preset else self.backups)
-        state, tables = {**learning.state(), "backups": np.array(0)}, learning.evaluator()
-
-        teacher = Engine(Strategy(tables, student.rules), *size)
-        boards, games = Critic(teacher, supply, state).positions(self.positions)
-        rivals = Rivals.of(teacher, boards, games["piece"], _IMITATED)
+        student = strategy_of(candidate)
+        sizes = self.backups, self.positions, _IMITATED
+        state, rivals = lesson_of(self.arena, student.rules, self.seed, *sizes)
         doubled = {name: 2 * nudge for name, nudge in self.nudges.items()}
         lesson = {
             "risks": rivals.equities,
@@ -62,7 +48,28 @@ class Lesson(NamedTuple):
             "changes": rivals.changes(student.evaluator, self.nudges),
             "doubled": rivals.changes(student.evaluator, doubled),
         }
-        return state, _sound(lesson | {"features": _features(rivals)})
+        return state, sound(lesson | {"features": features_of(rivals)})
+
+
+def lesson_of(
+    arena: Arena, rules: RuleSet, seed: int, backups: int, positions: int, moves: int
+) -> tuple[Arrays, "Rivals"]:
+    """The state of tables that have learnt to play, and their best moves in their own games."""
+    from tetrisai.engine.core import Engine
+    from tetrisai.engine.critic import Critic
+    from tetrisai.engine.learning import Learning
+    from tetrisai.engine.rivals import Rivals
+
+    supply, preset = _supply(arena, seed), _preset(arena, rules)
+    # A preset has nothing to learn here, and its games need only leave the empty board behind.
+    rates = (Recipe.last_rate, Recipe.last_rate) if preset else (Recipe.first_rate, 0.05)
+    recipe = Recipe(backups, FEATURES, *rates)
+    learning = Learning(rules, arena.size, recipe, supply, None, start=preset)
+    learning.learn(backups // 4 if preset else backups)
+    state = {**learning.state(), "backups": np.array(0)}
+    teacher = Engine(Strategy(learning.evaluator(), rules), *arena.size)
+    boards, games = Critic(teacher, supply, state).positions(positions)
+    return state, Rivals.of(teacher, boards, games["piece"], moves)
 
 
 class Setting(NamedTuple):
@@ -122,7 +129,7 @@ class Survey(NamedTuple):
         calls = critic.close_calls(positions, best, self.close, self.nudges)._asdict()
         if stand_in is None:
             return calls
-        return {**calls, **_sound({"equities": rivals.equities, "features": _features(rivals)})}
+        return {**calls, **sound({"equities": rivals.equities, "features": features_of(rivals)})}
 
 
 def _supply(arena: Arena, seed: int) -> Supply:
@@ -141,11 +148,11 @@ def _preset(arena: Arena, rules: RuleSet) -> Tables | None:
     return tables
 
 
-def _features(rivals: "Rivals") -> Floats:
-    return rivals.valued_by(Linear.of_features([name]) for name in BOARD_FEATURES)
+def features_of(rivals: "Rivals", before_clearing: bool = False) -> Floats:
+    return rivals.valued_by(Linear.of_features([name], before_clearing) for name in BOARD_FEATURES)
 
 
-def _sound(arrays: Arrays) -> Arrays:
+def sound(arrays: Arrays) -> Arrays:
     """The positions that have all their moves, and only finite numbers."""
     finite = [(abs(each) < HUGE).all(axis=tuple(range(1, each.ndim))) for each in arrays.values()]
     return {name: each[np.all(finite, axis=0)] for name, each in arrays.items()}

@@ -213,6 +213,16 @@ class TetrisProblem(Problem):
             return None
         return probes.sensitivity(self._arena, strategy_of(candidate), names, seed)
 
+    def suggestions(self, candidate: Candidate, seed: int) -> dict[str, float]:
+        from experiments.problems.tetris.suggestions import suggestions
+
+        return suggestions(self._arena, strategy_of(candidate), seed)
+
+    def shortfall(self, candidate: Candidate, score: float) -> str | None:
+        from experiments.problems.tetris.suggestions import shortfall
+
+        return shortfall(self._arena, strategy_of(candidate), score)
+
     def player_files(
         self, candidate: Candidate, stem: str
     ) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -1,0 +1,83 @@
+"""A table as a `tabular` that needs no package, and whose numbers align."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from experiments.core import formatting
+from experiments.presentation.cells import Cell, Table
+from tetrisai.inputs import printable
+
+_ESCAPES = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "#$%&_{}"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": "$<$",
+        ">": "$>$",
+        "|": "$|$",
+        "-": "$-$",
+        "[": "{[}",  # or it would be taken for an option of the \\ before it
+        "*": "{*}",
+        "–": "--",
+        "×": r"$\times$",
+        "†": r"$\dagger$",
+        "∞": r"$\infty$",
+    }
+)
+_SCALES = ((1e12, "trillions"), (1e9, "billions"), (1e6, "millions"), (1e-3, ""))
+_MOST_DECIMALS = 8
+
+
+def as_latex(table: Table) -> str:
+    """Its caption stands above it, as a comment."""
+    columns, sides = list[list[str]](), ""
+    for heading in table.headings:
+        own = list(_columns(heading, [row[heading] for row in table.rows]))
+        columns += own
+        sides += ("l" if table.has_words(heading) else "r") * len(own)
+    headings, *rows = (
+        " & ".join(map(_escaped, row)) + r" \\" for row in zip(*columns, strict=True)
+    )
+    begin, rule = rf"\begin{{tabular}}{{{sides}}}", r"\hline"
+    lines = [f"% {printable(table.note)}", begin, rule, headings, rule, *rows, rule]
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def _columns(heading: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
+    """The ends of intervals get columns of their own. All have one unit, and as many decimals."""
+    if not (known := [each.figures for each in cells if each.figures]):
+        yield [heading, *map(str, cells)]
+        return
+    sizes = [max((abs(x) for x in each if math.isfinite(x)), default=0) for each in known]
+    least = min(filter(None, sizes), default=1)
+    tiny = 10.0 ** math.floor(math.log10(least))
+    scale, word = next((each for each in _SCALES if least >= each[0]), (tiny, f"× {tiny:g}"))
+    scale = scale if word else 1
+    decimals = min(
+        max(_decimals(*each, scale) for each in zip(known, sizes, strict=True)), _MOST_DECIMALS
+    )
+    has_intervals = any(len(each) > 1 and each[1] < each[2] for each in known)
+    headings = [f"{heading}, {word}" if word else heading, *["low", "high"] * has_intervals]
+    for place, name in enumerate(headings):
+        figures = (each.figures[place] / scale if each.figures else math.nan for each in cells)
+        yield [name, *(_number(figure, decimals) for figure in figures)]
+
+
+def _decimals(figures: Sequence[float], size: float, scale: float) -> int:
+    """As many as its interval warrants."""
+    is_whole = figures[0] == figures[-1] and figures[0] % 1 == 0 and scale == 1
+    if is_whole or not size:
+        return 0
+    digits = formatting.digits_for(size, *figures[1:]) if len(figures) > 1 else 3
+    return max(digits - 1 - math.floor(math.log10(size / scale)), 0)
+
+
+def _number(figure: float, decimals: int) -> str:
+    return f"{figure:z,.{decimals}f}" if math.isfinite(figure) else formatting.number(figure)
+
+
+def _escaped(text: str) -> str:
+    """A hyphen within a name is no minus sign."""
+    return re.sub(r"(?<=\w)\$-\$", "-", printable(text).translate(_ESCAPES))
