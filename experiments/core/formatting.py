@@ -64,7 +64,7 @@ def interval(low: float | None, high: float | None, *, signed: bool = False) -> 
     """4.12 to 5.03 million, -0.12 to +0.40, 1,200 to ∞."""
     if low is None or high is None or math.isnan(low) or math.isnan(high):
         return MISSING
-    if low == high:
+    if math.isclose(low, high, rel_tol=1e-12):
         return "exact"
     digits = digits_for(max(abs(low), abs(high)), low, high)
     start, end = (number(bound, digits, signed=signed) for bound in (low, high))

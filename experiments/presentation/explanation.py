@@ -22,7 +22,8 @@ def invitation(view: View) -> str:
     run = view.run
     is_joint = any(str(row["evidence"]) == "proven together" for row in view.parameters)
     text = "`tetrisai explain` with this run's folder says which changes made the gain."
-    return text * bool(is_joint and run.verdict and run.verdict.significant and run.ablation.empty)
+    is_due = run.verdict and run.verdict.significant and run.ablation.empty
+    return text * bool(is_joint and is_due and not any("explain`" in note for note in run.notes))
 
 
 def _ablation(view: View) -> Table:
@@ -32,7 +33,7 @@ def _ablation(view: View) -> Table:
             "Change": words(row["parameter"]),
             "Baseline": _values(row["baseline"]),
             "Winner": _values(row["use"]),
-            f"Loss in {run.metric.label}": Estimate.of(row, "loss").as_gain(),
+            f"Loss ({run.metric.label})": Estimate.of(row, "loss").as_gain(),
             "Finding": words(row["finding"]),
         }
         for row in found
@@ -69,7 +70,7 @@ def _transfer(view: View) -> Table:
             "Game": words(row["game"]),
             "Winner": Estimate.of(row).as_score(),
             "Baseline": Estimate.of(row, "baseline_score").as_score(),
-            f"Gain in {label}": Estimate.of(row, "gain").as_gain(_TONES.get(row["verdict"], "")),
+            f"Gain ({label})": Estimate.of(row, "gain").as_gain(_TONES.get(row["verdict"], "")),
             "Verdict": words(row["verdict"]),
         }
         for row in rows_of(view.run.transfer)

@@ -58,7 +58,7 @@ def _columns(heading: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
     decimals = min(
         max(_decimals(*each, scale) for each in zip(known, sizes, strict=True)), _MOST_DECIMALS
     )
-    has_intervals = any(len(each) > 1 and each[1] < each[2] for each in known)
+    has_intervals = not all(map(_is_exact, known))
     headings = [f"{heading}, {word}" if word else heading, *["low", "high"] * has_intervals]
     for place, name in enumerate(headings):
         figures = (each.figures[place] / scale if each.figures else math.nan for each in cells)
@@ -67,11 +67,14 @@ def _columns(heading: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
 
 def _decimals(figures: Sequence[float], size: float, scale: float) -> int:
     """As many as its interval warrants."""
-    is_whole = figures[0] == figures[-1] and figures[0] % 1 == 0 and scale == 1
-    if is_whole or not size:
+    if not size or (_is_exact(figures) and figures[0] % 1 == 0 and scale == 1):
         return 0
-    digits = formatting.digits_for(size, *figures[1:]) if len(figures) > 1 else 3
+    digits = 3 if _is_exact(figures) else formatting.digits_for(size, *figures[1:])
     return max(digits - 1 - math.floor(math.log10(size / scale)), 0)
+
+
+def _is_exact(figures: Sequence[float]) -> bool:
+    return all(math.isclose(each, figures[0], rel_tol=1e-12) for each in figures)
 
 
 def _number(figure: float, decimals: int) -> str:

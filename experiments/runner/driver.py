@@ -13,6 +13,7 @@ from experiments.core.progress import Observer, Periodic, Progress
 from experiments.loaded import Run
 from experiments.runner.audit import Audit, Healed
 from experiments.runner.dispatcher import Backlog, Dispatcher
+from experiments.runner.explainer import Explainer
 from experiments.runner.lab import Lab
 from experiments.runner.pacing import Pause, Paused, Stopwatch
 from experiments.runner.publisher import Publisher
@@ -35,7 +36,7 @@ class Driver:
         self,
         plan: Plan,
         store: Store,
-        publisher: Publisher,
+        publisher: Publisher | Explainer,
         start_backend: Callable[[], Backend],
         pause: Pause,
         observer: Observer | None,
@@ -43,6 +44,7 @@ class Driver:
         conduct: Conduct | None = None,  # of another study than the plan's own
     ) -> None:
         self._conduct = conduct
+        self._live = publisher if isinstance(publisher, Publisher) else None  # follows the study
         self._plan, self._store, self._publisher = plan, store, publisher
         self._pause, self._observer, self._clock = pause, observer, stopwatch.clock
         self._stopwatch, self._earlier = stopwatch, stopwatch.earlier
@@ -111,17 +113,21 @@ class Driver:
     def _begin(self) -> None:
         """The workers start first, so that a run which cannot have them leaves the folder alone."""
         _ = self._dispatcher.backend
-        self._publisher.begin(self._progress())
-        self._playing, self._audited = True, self._dispatcher.jobs_done
-        self._show()
-        if self._publisher.has_report():  # which may give a verdict that no longer stands
-            self._rank()
         self._duties = [
             Periodic(self._show, self._clock, _SHOW_SECONDS),
             Periodic(self._save, self._clock, _SAVE_SECONDS, share=0.1),
-            Periodic(self._rank, self._clock, _RANK_SECONDS, share=0.03),
-            Periodic(self._publisher.restate, self._clock, *_RESTATE_SECONDS),
         ]
+        if publisher := self._live:
+            publisher.begin(self._progress())
+            rank = partial(self._rank, publisher)
+            if publisher.has_report():  # which may give a verdict that no longer stands
+                rank()
+            self._duties += [
+                Periodic(rank, self._clock, _RANK_SECONDS, share=0.03),
+                Periodic(publisher.restate, self._clock, *_RESTATE_SECONDS),
+            ]
+        self._playing, self._audited = True, self._dispatcher.jobs_done
+        self._show()
 
     def _attend(self, dispatcher: Dispatcher) -> None:
         before, self._workers = self._workers, dispatcher.backend.workers
@@ -148,7 +154,8 @@ class Driver:
     def _save_interrupted(self) -> None:
         if self._playing:
             self._save("interrupted")
-            self._publisher.restate()
+            if self._live:
+                self._live.restate()
             log.info("Stopped. Finished work is saved, and the same command resumes the run.")
 
     def _show(self) -> None:
@@ -157,13 +164,14 @@ class Driver:
 
     def _save(self, state: State = "running") -> None:
         self._store.save()
-        self._publisher.note(state, self._progress())
+        if self._live:
+            self._live.note(state, self._progress())
 
-    def _rank(self) -> None:
+    def _rank(self, publisher: Publisher) -> None:
         if self._ranked != (version := self.lab.course.standing.version):
             self._ranked = version
-            self._publisher.write_standing(self.lab.course.findings())
-            self._publisher.write_report(self._publisher.status)
+            publisher.write_standing(self.lab.course.findings())
+            publisher.write_report(publisher.status)
 
     def _progress(self) -> Progress:
         return replace(

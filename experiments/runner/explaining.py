@@ -9,6 +9,7 @@ from experiments.config.transfers import Game, plan_transfers
 from experiments.loaded import Run
 from experiments.results import Results
 from experiments.runner import start
+from experiments.runner.identity import OtherExperiment
 from experiments.store.manifest import read_manifest
 from experiments.store.outputs import current_status
 from experiments.study.explanation import Question
@@ -50,4 +51,8 @@ def explain(
     backend = check_options(
         asked, workers=options.get("workers"), address=address, usual="processes"
     )
-    return start.launch(experiment, folder, backend, question=question, **options)
+    try:
+        return start.launch(experiment, folder, backend, question=question, **options)
+    except OtherExperiment as error:
+        remedy = "To explain this run, undo that change. Or run the config anew, and explain that."
+        raise InputError(f"{InputError.__str__(error)}\n{remedy}") from None

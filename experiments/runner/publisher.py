@@ -181,25 +181,3 @@ class Publisher:
     def has_report(self) -> bool:
         page = self.folder / "report.html"
         return page.exists() and page.read_bytes().rstrip().endswith(b"</html>")
-
-
-class Explainer(Publisher):
-    """For a study of a finished run, which stays finished whatever becomes of that study."""
-
-    def begin(self, progress: Progress) -> None:
-        pass
-
-    def note(self, state: State, progress: Progress) -> None:
-        pass
-
-    def restate(self) -> None:
-        pass
-
-    def finish(self, findings: Findings, asked: Mapping[Series, int], progress: Progress) -> Run:
-        assert findings.explanation
-        if player := findings.explanation.simplest:
-            about = self._about | {"is": "the simplest player that cannot be told from the winner"}
-            outputs.write_player(self.folder, SIMPLEST, self._problem, player, about)
-        for name, table in findings.explanation.tables.items():
-            outputs.write_table(self.folder, name, table)
-        return self.write_report(self.status)

@@ -18,23 +18,26 @@ from experiments.config.plan import Plan
 from experiments.config.raw import Config, Overrides, RawConfig
 from experiments.core.abilities import Looks
 from experiments.core.problem import Problem
-from experiments.core.progress import Clock, Observer, Progress
+from experiments.core.progress import Clock, Observer
 from experiments.loaded import Run
 from experiments.runner import identity
 from experiments.runner.driver import Driver
+from experiments.runner.explainer import Explainer
 from experiments.runner.looks import advised, look_at_samples
 from experiments.runner.pacing import Pause, Paused, Stopwatch
-from experiments.runner.publisher import Explainer, Publisher
+from experiments.runner.publisher import Publisher
 from experiments.runner.upgrading import open_store
 from experiments.store import check_ours, stored_manifest
 from experiments.store.lock import hold_lock
 from experiments.store.manifest import Manifest
+from experiments.study.course import Conduct
 from experiments.study.explanation import Question, explain
 from experiments.terminal.observers import open_observer
 from tetrisai.errors import InputError
 from tetrisai.inputs import as_duration, as_path
 
 log = logging.getLogger(__name__)
+_STUDY = logging.getLogger("experiments.study")
 
 EXIT_PAUSED = 75
 
@@ -132,34 +135,35 @@ def run_in(
         experiment, spared = identity.with_kept_inputs(folder, experiment)
         if stored := stored_manifest(folder):
             experiment = identity.resumed(folder, stored, experiment)
-        with suppress(Paused):  # which the driver then finds
-            if not question:
-                experiment = advised(experiment, pause.check, 1 if stored else cores, not stored)
-        plan = experiment.plan
         if not question:
-            log.info("%s: %s", experiment.name, plan.description)
-            for hint in plan.hints:
+            with suppress(Paused):  # which the driver then finds
+                experiment = advised(experiment, pause.check, 1 if stored else cores, not stored)
+            log.info("%s: %s", experiment.name, experiment.plan.description)
+            for hint in experiment.plan.hints:
                 log.warning("%s", hint)
+        plan = experiment.plan
         store = open_store(folder, plan, stored)
-        publisher = Publisher(folder, experiment, stored, spared)
 
         def start() -> Backend:
             found = look_at_samples(plan, Looks.fingerprint, pause.check, cores, pool)
             return start_backend(plan.problem, list(found))
 
-        stopwatch = Stopwatch(clock, began, publisher.status.progress)
-        driver = Driver(plan, store, publisher, start, pause, observer, stopwatch)
-        result = driver.drive()
-        if experiment.raw.path is None:
-            _given[folder.resolve()] = result.config, experiment.raw
-        if not (question and result.verdict):
+        def driver(plan: Plan, to: Publisher | Explainer, conduct: Conduct | None = None) -> Driver:
+            stopwatch = Stopwatch(clock, began, to.status.progress)
+            return Driver(plan, store, to, start, pause, observer, stopwatch, conduct)
+
+        if not question:
+            result = driver(plan, Publisher(folder, experiment, stored, spared)).drive()
+            if experiment.raw.path is None:
+                _given[folder.resolve()] = result.config, experiment.raw
             return result
-        # The audit goes by the time that a block has taken.
-        stopwatch = Stopwatch(clock, clock(), Progress(cpu_seconds=result.progress.cpu_seconds))
-        conduct = partial(explain, driver.lab.course.standing, question)
-        explainer = Explainer(folder, experiment, stored_manifest(folder), spared)
-        plain = Plan(plan.seed, plan.problem, plan.measure, None)
-        return Driver(plain, store, explainer, start, pause, observer, stopwatch, conduct).drive()
+        cleanup.callback(_STUDY.setLevel, _STUDY.level)
+        _STUDY.setLevel(logging.WARNING)  # it would tell its whole story again
+        replay = driver(plan, explainer := Explainer(folder, plan.problem))
+        if not (result := replay.drive()).verdict:
+            return result
+        conduct = partial(explain, replay.lab.course.standing, question)
+        return driver(Plan(plan.seed, plan.problem, plan.measure, None), explainer, conduct).drive()
 
 
 def experiment_in(folder: Path, manifest: Manifest) -> Experiment:

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from experiments.core.abilities import Derives, HasSettings
-from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Problem, Value
 
 _EVALUATOR = "evaluator"
@@ -17,7 +16,7 @@ _STEMS = (r"(\D+)\d", r"([^_.\- ]+[_.\- ])")
 class Changes:
     """`values` has the baseline's and the winner's. Another evaluator is one change, as a whole."""
 
-    def __init__(self, problem: Problem, winner: Candidate, name: str) -> None:
+    def __init__(self, problem: Problem, winner: Candidate) -> None:
         self._problem, self.winner = problem, winner
         pair = problem.baseline, winner
         offered = problem.player_settings() if isinstance(problem, HasSettings) else []
@@ -27,7 +26,7 @@ class Changes:
         old, new = (self._weights(each) for each in pair)
         self._is_other = self._kind(pair[0]) != self._kind(winner) or old.keys() != new.keys()
         if self._is_other:
-            values[_EVALUATOR] = [BASELINE, name]
+            values[_EVALUATOR] = ["its own", "another"]
         else:  # one that neither lists only follows from the others
             listed = [key for key in new if any(key in each.weights for each in pair)]
             values |= {key: [old[key], new[key]] for key in listed}

@@ -35,11 +35,10 @@ class Question(NamedTuple):
 def explain(run: Standing, question: Question, measurer: Measurer) -> Steps[None]:
     """`run` is that of the finished study. Without a winner, there is only advice to give."""
     plan, gain, simplest, work = measurer.plan, run.gain, None, 0
-    name = run.leader if gain and gain.proven else BASELINE
-    best = run.players[name]
+    best = run.players[run.leader if gain and gain.proven else BASELINE]
     rivals = {label: _carried(best, plan, game, label) for label, game in question.games.items()}
     tables = {"suggestions": (yield from _suggestions(plan, best))}
-    if gain and (changes := Changes(plan.problem, best, name)).groups:
+    if gain and (changes := Changes(plan.problem, best)).groups:
         share = run.work_planned // 2 // (len(changes.groups) + _FURTHER_PLAYERS)
         work = max(question.budget or max(share, plan.candidate_budget), plan.problem.metric.fewest)
         ablation = Ablation(measurer, changes, gain.gain, work)
