@@ -91,8 +91,8 @@ def tuned(student: Mapping[str, Any], folder: Path) -> tuple[Problem, Candidate]
     return plan.problem, findings.players[findings.verdict.leader]
 
 
-def lines(problem: Problem, player: Candidate) -> float:
-    sums = problem.play(player, "count", 0, _PIECES).sums
+def lines(problem: Problem, player: Candidate, pieces: int = _PIECES) -> float:
+    sums = problem.play(player, "count", 0, pieces).sums
     return sums["lines"] / sums["losses"]
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import yaml
 
 import experiments
 from experiments import config
+from experiments.__main__ import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,6 +53,17 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     examples = [text for language, text, _ in blocks(ROOT / page) if language == "python"]
     assert examples
     exec("\n".join(examples), {})
+
+
+def test_the_example_is_explained_as_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "results/example", "results/example")
+    for language, text, _ in blocks(ROOT / "docs/explain.md"):
+        if language == "sh":
+            assert main(shlex.split(text)[1:]) == 0
+        else:
+            exec(text, {})
+    assert experiments.load("results/example").transfer["game"].tolist() == ["board=8x12"]
 
 
 def test_the_searches_shown_are_valid_configs():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Metric
+from experiments.presentation.answer import verdict_cell
 from experiments.presentation.cells import Cell, Estimate, Table, count_cell, value_cell, words
 from experiments.presentation.view import Entry, View
 
@@ -69,6 +70,8 @@ def parameters_table(stage: View) -> Table:
         rows.append(cells)
     if together:
         caption = f"The leader's values are {together['evidence']}, and none has a gain of its own."
+        if verdict and verdict.leader == together["candidate"]:
+            caption += f" Their gain over the baseline is {verdict_cell(verdict)}."
         return Table(rows, caption)
     if not (changed := sum(bool(row["Evidence"].text) for row in rows)):
         return Table(rows, "The leader has none of these changed.")

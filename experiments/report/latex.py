@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from experiments.core import formatting
-from experiments.presentation.cells import Cell, Table
+from experiments.presentation.cells import FLAG, Cell, Table
 from tetrisai.inputs import printable
 
 _ESCAPES = str.maketrans(
@@ -61,8 +61,7 @@ def _columns(heading: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
     has_intervals = not all(map(_is_exact, known))
     headings = [f"{heading}, {word}" if word else heading, *["low", "high"] * has_intervals]
     for place, name in enumerate(headings):
-        figures = (each.figures[place] / scale if each.figures else math.nan for each in cells)
-        yield [name, *(_number(figure, decimals) for figure in figures)]
+        yield [name, *(_number(each, place, scale, decimals) for each in cells)]
 
 
 def _decimals(figures: Sequence[float], size: float, scale: float) -> int:
@@ -77,8 +76,11 @@ def _is_exact(figures: Sequence[float]) -> bool:
     return all(math.isclose(each, figures[0], rel_tol=1e-12) for each in figures)
 
 
-def _number(figure: float, decimals: int) -> str:
-    return f"{figure:z,.{decimals}f}" if math.isfinite(figure) else formatting.number(figure)
+def _number(cell: Cell, place: int, scale: float, decimals: int) -> str:
+    figure = cell.figures[place] / scale if cell.figures else math.nan
+    if math.isfinite(figure):
+        return f"{figure:z,.{decimals}f}"
+    return FLAG if cell.tone == "withheld" and not place else formatting.number(figure)
 
 
 def _escaped(text: str) -> str:

@@ -61,11 +61,11 @@ def test_a_leader_that_fails_on_fresh_seeds_is_marked_worse(tmp_path, monkeypatc
     search = {"method": "grid", "parameters": {"a": [0.5], "b": [1.5]}}
     run = play({"seed": 1, "search": search}, tmp_path)
     assert run.parameters[["use", "best", "evidence"]].to_numpy().tolist() == [
-        [1, 0.5, "worse"],
-        [1, 1.5, "worse"],
+        [1, 0.5, "worse together"],
+        [1, 1.5, "worse together"],
     ]
     assert "Keep the baseline for now." in printed(run)
-    assert "Leader's (worse)" in printed(run)
+    assert "Leader's (worse together)" in printed(run)
 
 
 @pytest.mark.parametrize("kind", ["design", "optimiser", "duel"])

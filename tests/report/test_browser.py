@@ -70,7 +70,7 @@ def visit(browser, tmp_path, monkeypatch):
     ("kind", "width", "charts"),
     [
         ("grid", NARROW, None),
-        ("optimiser", NARROW, ["progress", "paths", "importance"]),
+        ("optimiser", NARROW, ["progress", "paths"]),
         ("learn", WIDE, ["learning"]),
     ],
 )

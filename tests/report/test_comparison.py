@@ -60,10 +60,23 @@ def test_repeats_that_never_lose_have_a_bound_for_their_mean(tmp_path):
     assert summary["low"] == pytest.approx(runs[0].candidates.low[0])
 
 
-@pytest.mark.parametrize(("other", "cause"), [("unbeaten", "peak is"), ("lower", "metric is")])
-def test_scores_of_different_games_are_refused(gallery, other, cause):
-    with pytest.raises(InputError, match=f"different games: {cause}"):
-        experiments.compare(gallery("sweep"), gallery(other))
+def test_other_kinds_of_score_are_refused(gallery):
+    with pytest.raises(InputError, match="lines per game in a toy, and filled cells in a toy"):
+        experiments.compare(gallery("sweep"), gallery("lower"))
+
+
+def test_other_games_are_the_columns_of_one_table_for_a_paper(repeats, tmp_path):
+    other = play({"search": SEARCH, "problem": {"peak": 10}}, tmp_path / "low")
+    comparison = experiments.compare(repeats[0], other)
+    assert comparison.runs["game"].tolist() == ["peak=100", "peak=10"]
+    assert comparison.runs["same_seed_as"].isna().all()
+    assert comparison.scores.shape == (3, 2)
+    written = {path.name for path in comparison.export(tmp_path / "paper")}
+    assert written == {"runs.svg", "runs.md", "runs.tex", "scores.md", "scores.tex"}
+    lines = (tmp_path / "paper/scores.tex").read_text().splitlines()
+    heading, best = (lines[at].removesuffix(r" \\").split(" & ") for at in (3, 5))
+    assert heading[1::3] == ["peak=100 (lines per game)", "peak=10 (lines per game)"]
+    assert list(map(float, best[1::3])) == pytest.approx(comparison.runs["score"], rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 import json
+import math
 from xml.etree import ElementTree
 
 import pytest
 
-from experiments.presentation.cells import Cell, Table, words
+from experiments.presentation.cells import Cell, Estimate, Table, words
 from experiments.report.__main__ import main
 from experiments.report.charts import Axis
-from experiments.report.export import as_latex, as_markdown
+from experiments.report.export import as_markdown
+from experiments.report.latex import as_latex
 from experiments.report.svg import ticks
 from tests.report.gallery import HOSTILE
 
@@ -59,6 +61,33 @@ def test_tables_are_escaped():
     assert as_latex(TABLE).splitlines()[5] == (
         r"a\_1=$-$2 $|$ b-c \& 5\% \$x\textasciicircum{}2\$ & $>$ 1,230 ($-$4 to $\infty$) \\"
     )
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        (
+            [(12.7e6, 11.6e6, 13.9e6), (4.51e6, 4.1e6, math.inf)],
+            ["Lines, millions & low & high", "12.70 & 11.60 & 13.90", r"4.51 & 4.10 & $\infty$"],
+        ),
+        (
+            [(51.8e6, 45e6, 60e6), (130.2, 120, 141)],
+            ["Lines & low & high", "51,800,000 & 45,000,000 & 60,000,000", "130 & 120 & 141"],
+        ),
+        (
+            [(-2e-7, -3e-7, -1e-7), (math.nan, 5e-7, 9e-7)],
+            [
+                r"Lines, $\times$ 1e-07 & low & high",
+                "$-$2.00 & $-$3.00 & $-$1.00",
+                r"$\dagger$ & 5.00 & 9.00",
+            ],
+        ),
+        ([(40, 40, 40), (1200, 1200, 1200)], ["Lines", "40", "1,200"]),
+    ],
+)
+def test_latex_has_numbers_that_align_under_their_unit(scores, expected):
+    lines = as_latex(Table([{"Lines": Estimate(*each).as_score()} for each in scores])).splitlines()
+    assert [lines[at].removesuffix(r" \\") for at in (3, 5, 6)] == expected
 
 
 @pytest.mark.parametrize("decades", [0.01, 0.8, 2, 3, 6.9, 15, 40])

@@ -39,7 +39,9 @@ def test_the_analysis_goes_from_the_example_to_a_decision_without_ray_or_numba()
     figures = {
         cell: len(shown(each, FIGURE)) for cell, each in outputs.items() if shown(each, FIGURE)
     }
-    assert figures == {"ranking": 1, "confirmation": 1, "parameters": 2, "tails": 1}
+    assert figures == dict.fromkeys(
+        ["ranking", "confirmation", "parameters", "explanation", "trade-off", "tails"], 1
+    )
     assert outputs["decision"][0].text.startswith(f"Adopt {experiments.load(EXAMPLE).verdict.best}")
 
 
@@ -47,7 +49,7 @@ def test_the_example_is_what_its_config_gives(tmp_path):
     stored = experiments.load(EXAMPLE)
     fresh = experiments.run(ROOT / "configs" / "example.yaml", out=tmp_path, backend="inline")
     scores = [run.candidates.set_index("name")["score"].to_dict() for run in (fresh, stored)]
-    assert scores[0] == pytest.approx(scores[1]), "remake the example: see docs/report.md"
+    assert scores[0] == pytest.approx(scores[1]), "remake the example: see docs/contributing.md"
 
 
 def test_a_notebook_runs_experiments_inline_and_on_ray_and_shows_their_progress(tmp_path):

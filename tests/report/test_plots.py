@@ -18,7 +18,7 @@ FITTING = {
     "sweep": SWEPT,
     "grid": SWEPT | {"field", "heat_map"},
     "sobol": SWEPT | {"field"},
-    "optimiser": ALWAYS | {"progress", "paths", "importance"},
+    "optimiser": ALWAYS | {"progress", "paths"},
     "learn": ALWAYS | {"learning"},
     "lower": SWEPT,
     "unbeaten": ALWAYS | {"responses"},
@@ -169,7 +169,7 @@ def test_the_names_of_parameters_and_fits_reach_no_chart_as_markup(gallery, kind
     for table in ("candidates", "history", "parameters", "responses", "curves"):
         setattr(run, table, getattr(run, table).rename(columns=renamed).replace(renamed))
     figures = [json.dumps(as_spec(chart)) for chart in charts_of(View.of(run)).values()]
-    assert sum("&lt;img" in figure for figure in figures) >= 2
+    assert sum("&lt;img" in figure for figure in figures) >= 2 - (kind == "optimiser")
     assert not any("<img" in figure for figure in figures)
 
 

@@ -10,6 +10,7 @@ from experiments.report.plots import charts_of
 from experiments.report.svg import as_svg
 from tests.report.gallery import play
 from tests.report.test_answer import printed
+from tetrisai import InputError
 
 FIRST = {"a": {"min": 0, "max": 3, "type": "int"}, "b": [False, True]}
 THEN = {"method": "cma_es", "population": 8, "generations": 4, "parameters": ["table_*"]}
@@ -24,12 +25,14 @@ def run(tmp_path_factory):
 
 def test_each_stage_has_its_own_figures(run):
     charts = charts_of(View.of(run))
-    assert [charts[name].title[:7] for name in ("responses", "importance", "importance_2")] == [
+    assert [charts[name].title[:7] for name in ("responses", "importance", "paths")] == [
         "Stage 1",
         "Stage 1",
         "Stage 2",
     ]
-    assert set(run.plot("importance_2").layout.yaxis.ticktext) == {"table_1", "table_2"}
+    assert run.plot("paths_2").layout.title.text.count("Stage 2") == 1
+    with pytest.raises(InputError, match=r"experiments\.explain"):
+        run.plot.importance(stage=2)
     assert all(as_svg(chart).count("<text") > 4 for chart in charts.values())
 
 
@@ -42,7 +45,8 @@ def test_a_later_stage_is_set_against_its_start(run):
 
 def test_the_evidence_of_each_stage_is_of_its_own_candidates(run):
     assert run.parameters["candidate"].tolist() == ["a=2", "b=true", "tuned", "tuned"]
-    assert run.parameters["evidence"].tolist() == ["unproven", "unproven", "proven", "proven"]
+    assert run.parameters["evidence"].tolist() == ["unproven"] * 2 + ["proven together"] * 2
+    assert run.parameters["gain"].notna().tolist() == [True, True, False, False]
     scores = run.candidates.set_index("name")["score"]
     assert run.difference("tuned", "a=2").estimate == pytest.approx(scores["tuned"] - scores["a=2"])
 

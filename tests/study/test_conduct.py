@@ -227,7 +227,7 @@ def test_an_optimiser_plays_longer_only_when_noise_dominates(method):
 def test_an_optimiser_copes_with_players_that_lose_at_once_or_never(method, peak):
     search = {"method": method, "population": 8, "generations": 3}
     found = study(search, problem={"peak": peak}, estimator="count", pieces=4_000)
-    assert np.isfinite(found.parameters[["best", "importance"]]).all(axis=None)
+    assert np.isfinite(found.parameters["best"]).all()
     assert not found.verdict.significant
     assert "nan" not in found.verdict.text
 

@@ -114,7 +114,7 @@ def test_sobol_counts_the_points_that_lists_leave_and_says_that_they_are_no_rang
         (
             {"method": "auto", "then": {"budget": 9, "measure": {"metric": "filled_cells"}}},
             ("then", "measure"),
-            "which score",
+            "but not which",
         ),
         ({"method": "mirrored", "population": 7}, ("population",), "even"),
         ({"method": "grid", "parameters": {"*": {"count": 100}}}, (), "limit is 100,000"),

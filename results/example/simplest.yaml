@@ -1,0 +1,60 @@
+about:
+  run: example
+  game: Tetris on 10×10, basic rules
+  is: the simplest player that cannot be told from the winner
+  board: 10x10
+evaluator: tengstrand
+rules: basic
+sliding: true
+turning: anticlockwise
+known_pieces: 1
+depth: 1
+edition: blog
+weights:
+  height_0: 7.0
+  height_1: 7.0
+  height_2: 2.5
+  height_3: 2.2
+  height_4: 1.8
+  height_5: 1.3
+  height_6: 1.0
+  height_7: 0.9
+  height_8: 0.7
+  height_9: 0.6
+  height_10: 0.5
+  height_11: 0.4
+  height_12: 0.3
+  height_13: 0.25
+  height_14: 0.2
+  height_15: 0.15
+  height_16: 0.1
+  height_decay: 1.0
+  hollow_1: 0.553
+  hollow_2: 0.6
+  hollow_3: 0.5
+  hollow_4: 0.4
+  hollow_5: 0.3
+  hollow_6: 0.2
+  hollow_7: 0.1
+  hollow_decay: 0.0
+  area_width_1: 4.25
+  area_width_2: 2.39
+  area_width_3: 3.1
+  area_width_4: 2.21
+  area_width_5: 2.05
+  area_width_6: 1.87
+  area_width_7: 1.52
+  area_width_8: 1.34
+  area_width_9: 1.18
+  area_height_1: 0.5
+  area_height_2: 1.19
+  area_height_3: 2.3
+  area_height_4: 3.1
+  area_height_5: 4.6
+  area_height_step: 1.0
+  level_height_1: 0.42
+  level_height_2: 1.05
+  level_height_3: 2.2
+  level_height_4: 3.1
+  altitude: 5.0
+  dead_factor: 1.21
