@@ -23,7 +23,8 @@ def plan_transfers(experiment: Experiment, on: Game | Iterable[Game]) -> dict[st
     plans = {}
     for game in on if isinstance(on, Iterable) and not isinstance(on, str | Mapping) else [on]:
         changes = _changes(game)
-        label = ", ".join(f"{key}={formatting.setting(value)}" for key, value in changes.items())
+        texts = (v if isinstance(v, str) else formatting.setting(v) for v in changes.values())
+        label = ", ".join(map("{}={}".format, changes, texts))
         try:
             plans[label] = _plan(experiment, changes)
         except InputError as error:

@@ -13,8 +13,9 @@ _MOST_BINS = 8
 
 
 def fitness(sums: pd.DataFrame, noise: NoiseModel) -> Floats:
-    """Outcomes, signed so that higher is better. Last come those that seem to break a limit, the
-    `disqualified`, and the failed.
+    """Outcomes, signed so that higher is better. Last come those with an `excess`.
+
+    Behind even those come the `disqualified`, and then the failed.
     """
     if (failed := sums["numerator"].isna().to_numpy()).any():
         scores = np.zeros(len(sums))
@@ -24,8 +25,9 @@ def fitness(sums: pd.DataFrame, noise: NoiseModel) -> Floats:
         return scores
     scores = _deserved_outcomes(sums) if shows_luck(sums) else noise.outcomes(sums)
     scores = scores * noise.sign
-    if "excess" in sums and (excess := sums["excess"].rank(method="dense", pct=True)).min() < 1:
-        scores = np.where(sums["excess"], scores.min() - excess * (scores.std() or 1), scores)
+    if "excess" in sums:
+        behind = sums["excess"].rank(pct=True) * (scores.std() or 1)
+        scores = np.where(sums["excess"] > 0, scores.min() - behind, scores)
     if "disqualified" not in sums or not sums["disqualified"].any():
         return scores
     loss_rates = sums[noise.metric.losses] / (sums["denominator"] + 1)

@@ -19,6 +19,7 @@ from experiments.stats.effects import agreement, fitness
 from experiments.study.measurer import Measurer
 from experiments.study.repeating import stage_for
 from experiments.study.requests import Blocks, Probe, Remember, Steps
+from experiments.study.scores import cautious_excess
 from tetrisai.errors import InputError
 
 TUNED = "tuned"
@@ -84,8 +85,11 @@ class Generations:
         table = measurer.tabulate(requests, blocks)
 
         generation = table.iloc[: len(samples)]
-        self._optimiser.tell(np.array(drawn["points"]), fitness(generation, measurer.noise))
-        self._double_if_noisy(blocks[blocks["request"] < len(samples)])
+        own = blocks[blocks["request"] < len(samples)]
+        excess = cautious_excess(self._plan.constraints, own) if self._plan.constraints else {}
+        judged = generation.reset_index(drop=True).assign(excess=pd.Series(excess, dtype=float))
+        self._optimiser.tell(np.array(drawn["points"]), fitness(judged, measurer.noise))
+        self._double_if_noisy(own)
         moved = yield from self._remember(f"mean-{number}", self._optimiser.recommend())
         (weights,) = moved["weights"]
 

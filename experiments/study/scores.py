@@ -69,6 +69,15 @@ def excesses(constraints: Sequence[Constraint], blocks: pd.DataFrame, count: int
     return found
 
 
+def cautious_excess(constraints: Sequence[Constraint], blocks: pd.DataFrame) -> pd.Series:
+    """By request, with the limits moved in by a standard error: on a limit, nothing can be shown."""
+    alone = blocks.assign(request=np.arange(len(blocks)))
+    each = pd.DataFrame(excesses(constraints, alone, len(blocks)))
+    requests = each.groupby(blocks["request"].to_numpy())
+    margins = (requests.sem() ** 2).mean().fillna(0) ** 0.5
+    return ((requests.mean() + margins).clip(lower=0) / each.std()).sum(axis=1)
+
+
 def by_merit(table: pd.DataFrame, noise: NoiseModel) -> pd.DataFrame:
     """Best first, but those that seem to break a limit come last.
 

@@ -1,7 +1,6 @@
 """`experiments.explain` on real folders: what it stores, what it leaves alone, what it refuses."""
 
 import json
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +10,7 @@ import experiments
 from benchmarks import advice
 from experiments import config
 from experiments.__main__ import main
+from experiments.report.page import render_report
 from experiments.terminal.summary import print_summary
 from tests.toy import Toy
 from tetrisai import InputError
@@ -30,7 +30,7 @@ def answer_of(run):
 
 
 def test_an_explanation_is_stored_beside_an_answer_that_stays_as_it_is(
-    run_toy, monkeypatch, capsys
+    run_toy, capsys
 ):
     before = run_toy(LISTED)
     assert before.parameters["gain"].isna().all()
@@ -53,7 +53,7 @@ def test_an_explanation_is_stored_beside_an_answer_that_stays_as_it_is(
     assert answer_of(run) == answer
     pd.testing.assert_frame_equal(run.blocks, before.blocks)
     assert run.plot.importance().layout.yaxis.ticktext == ("a", "idle")
-    page = (run.path / "report.html").read_text("utf-8")
+    page = render_report(run)
     assert all(words in page for words in ("Which parameters matter", "peak=10", "simplest.yaml"))
     assert {"ablation.tex", "transfer.md"} <= {path.name for path in run.export("paper")}
 
@@ -109,11 +109,8 @@ def test_a_function_from_python_is_explained_on_workers_with_all_its_scores():
 
 
 def test_a_command_is_tried_with_other_arguments(capsys):
-    Path("bot.py").write_text(
-        "import json, sys\nx, size = map(float, sys.argv[1:])\n"
-        "print(json.dumps({'score': x * size, 'steps': 4}))"
-    )
-    command = f"{Path(sys.executable).as_posix()} -S bot.py {{x}}"
+    Path("bot.sh").write_text("""echo '{"score":' $(($1 * $2)), '"steps": 4}'""")
+    command = "sh bot.sh {x}"
     problem = {"command": f"{command} 1", "weights": {"x": 1}}
     measure = {"games": 4, "confirm_games": 8, "block_games": 2}
     data = {"problem": problem, "measure": measure, "search": {"parameters": {"x": [3]}}}
@@ -122,9 +119,9 @@ def test_a_command_is_tried_with_other_arguments(capsys):
     assert main(["explain", "results/bot", "--on", f"command={command} -2"]) == 0
     assert "worse" in capsys.readouterr().out
     assert experiments.load("results/bot").transfer["gain"].tolist() == [-4]
-    Path("bot.py").write_text("print(1)")
+    Path("bot.sh").write_text("echo 1")
     assert main(["explain", "results/bot"]) == 2
-    assert "bot.py has changed" in capsys.readouterr().err
+    assert "bot.sh has changed" in capsys.readouterr().err
 
 
 def test_a_weak_evaluator_is_told_so_and_what_it_lacks():
@@ -138,7 +135,7 @@ def test_a_weak_evaluator_is_told_so_and_what_it_lacks():
     (note,) = (note for note in run.notes if "tetrisai explain" in note)
     assert "roughly 200 times" in note or "roughly 100 times" in note
 
-    run = experiments.explain(run, on=["board=6x8", "rules=analyzer,generator=bag"], **INLINE)
+    run = experiments.explain(run, on=["board=12x10", "rules=analyzer,generator=bag"], **INLINE)
     assert run.transfer["significant"].all()
     assert run.transfer["score"].nunique() == 2
     assert len(run.suggestions) >= 2

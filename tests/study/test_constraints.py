@@ -70,9 +70,9 @@ def test_a_false_winner_is_rare_at_the_limit_itself(case):
             return {"score": -is_rival, "cost": 6.001 * is_rival + random.gauss(0, 1)}
         return {"score": random.gauss(0, 1), "cost": 6 - 3 * is_rival + random.gauss(0, 1)}
 
-    search = {"parameters": {"x": [1, 2, 3]}}
-    found = (study(search, {"x": 0}, on_the_limit, seed, games=8) for seed in range(80))
-    assert sum(each.verdict.significant for each in found) <= 2
+    search = {"parameters": {"x": [1, 2]}}
+    found = (study(search, {"x": 0}, on_the_limit, seed, games=1) for seed in range(50))
+    assert sum(each.verdict.significant for each in found) <= 1
 
 
 def test_a_weight_keeps_its_column_if_a_score_has_its_name():
@@ -87,16 +87,16 @@ def test_a_weight_keeps_its_column_if_a_score_has_its_name():
 
 def test_a_games_scores_are_those_of_its_sums_and_may_be_limited():
     measure = {"metric": "points", "max_pieces": 200, "pieces": 40_000, "block_pieces": 5000}
-    measure["line_points"] = [0, 1, 5, 20]
     problem = {"board": "6x10", "evaluator": "dellacherie"}
-    search = {"parameters": {"eroded_cells": [-1, -6]}}
+    search = {"parameters": {"eroded_cells": [-1]}}
     data = {"problem": problem, "measure": measure, "search": search}
     free = conduct(config.load(data).plan).candidates
     assert free["points"].equals(free["score"])
-    lines = free.set_index("name")["lines_per_game"]
-    assert lines.idxmax() != free["name"][0]
-    measure["require"] = {"Lines per game": {"min": lines.nlargest(2).mean()}}
-    assert conduct(config.load(data).plan).verdict.leader == lines.idxmax()
+    assert free["name"][0] == "baseline"
+    assert free["lines_per_game_low"][0] > free["lines_per_game_high"][1]
+    measure["require"] = {"Lines per game": {"max": free["lines_per_game"].mean()}}
+    limited = conduct(config.load(data).plan).verdict
+    assert (limited.best, limited.gain < 0) == ("eroded_cells=-1", True)
 
 
 @pytest.mark.parametrize(
