@@ -105,6 +105,7 @@ class Estimate(NamedTuple):
             return Cell(
                 formatting.bounds(low, high, signed=True) * self.is_measured, "", tone, self
             )
-        write = formatting.exact if low == high else formatting.number
+        is_round = low == high and value == round(value, 3)
+        write = formatting.exact if is_round else formatting.number
         interval = formatting.interval(low, high, signed=True)
         return Cell(write(value, signed=True), interval, tone, self)

@@ -39,9 +39,9 @@ def trade_off(
     y = y or next(name for name in known if name != x)
     sides = [known[name if name in known else match_name(name, known, "score")] for name in (x, y)]
     every = (Point(e, *(Estimate.of(e.row, s["column"]) for s in sides)) for e in view.candidates)
-    if not (points := [each for each in every if not math.isnan(each.x.value + each.y.value)]):
+    if not (points := list(filter(_is_placed, every))):
         return None
-    scores = pd.DataFrame([{"x": each.x.value, "y": each.y.value} for each in points])
+    scores = pd.DataFrame([{"x": each.x.position, "y": each.y.position} for each in points])
     signs, raced = _signs(sides, better, scores), [p for p in points if p.entry.status != "sample"]
     crossed = raced if len(raced) <= _MOST_CROSSES else []
 
@@ -65,10 +65,16 @@ def trade_off(
     series.append(_crosses(crossed))
     series += [_dots(name, *group, sides) for name, group in groups.items() if group[-1]]
     note = "Scores in the search. Nothing beats a candidate on the front in both."
-    note += " Luck flatters the front, and most an optimiser's samples." * (
+    note += " Luck flatters the front, above all where it is made of short samples." * (
         not view.run.metric.exact
     )
     return Chart("Trade-off", note, [Panel(across, up, series)], 380, [*groups, "Limit"])
+
+
+def _is_placed(point: Point) -> bool:
+    """An infinite score stands at its lower bound, which for a sample says nothing."""
+    total = point.x.value + point.y.value
+    return math.isfinite(total) or (total == math.inf and point.entry.status != "sample")
 
 
 def _signs(sides: Sequence[Row], better: Sequence[str], scores: pd.DataFrame) -> list[int]:

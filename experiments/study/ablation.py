@@ -17,9 +17,11 @@ from experiments.stats.noise import FEWEST_BLOCKS, TAIL
 from experiments.study.changes import Changes
 from experiments.study.measurer import Measurer
 from experiments.study.requests import Blocks, Steps
+from experiments.study.standing import Gain
 from tetrisai.errors import InputError
 
 MATTERS, IDLE, HARMS = "matters", "no loss shown", "better without"
+BREAKS = "breaks a limit"
 
 _WINNER = "winner"
 # A loss is known well enough within this share of itself, or that share of the winner's gain.
@@ -28,23 +30,25 @@ _SIMPLE_LOSS = 0.25  # of the gain: a simpler player that seems to lose more onl
 
 
 class Ablation:
-    """Each player plays at most `work`. The winner's `gain` may be unknown."""
+    """Each player plays at most `work`. `proven` is the winner's gain."""
 
-    def __init__(self, measurer: Measurer, changes: Changes, gain: float, work: int) -> None:
+    def __init__(self, measurer: Measurer, changes: Changes, proven: Gain, work: int) -> None:
         self._measurer, self._changes, self._work = measurer, changes, work
-        self._winner, self._gain = changes.winner, abs(gain) if math.isfinite(gain) else math.nan
+        self._winner, self._groups, self._proven = changes.winner, changes.groups, proven
+        self._gain = abs(proven.gain) if math.isfinite(proven.gain) else math.nan
 
     def table(self) -> Steps[pd.DataFrame]:
         """The one that matters most comes first."""
-        rivals = {
-            name: self._changes.without(members) for name, members in self._changes.groups.items()
-        }
-        found = yield from self._race(rivals, "ablation")
+        rivals = {name: self._changes.without(members) for name, members in self._groups.items()}
+        if len(rivals) > 1:
+            found = yield from self._race(rivals, "ablation")
+        else:  # the confirmation has tested just that
+            row = {"finding": MATTERS if self._proven.low > 0 else BREAKS}
+            found = dict.fromkeys(rivals, row | dict(zip(LOSS, self._proven, strict=False)))
         rows = [{"parameter": name, **self._values(name), **found[name]} for name in rivals]
         rows.sort(key=lambda row: (row["finding"] in (IDLE, HARMS), -_size(row)))
-        return pd.DataFrame(rows, dtype=object).astype(
-            {**dict.fromkeys(LOSS, float), "parameter": str, "finding": str}
-        )
+        types = {**dict.fromkeys(LOSS, float), "parameter": str, "finding": str}
+        return pd.DataFrame(rows, dtype=object).astype(types)  # so that values stay as they are
 
     def simplest(self, table: pd.DataFrame) -> Steps[tuple[list[str], Candidate, dict[str, Any]]]:
         """What it puts back, the player, and its loss. The least useful changes go first."""
@@ -52,9 +56,7 @@ class Ablation:
         found = list[str](), self._winner, dict.fromkeys(LOSS, 0.0)
         count = most = min(len(spare), len(table) - 1)  # the baseline itself is known to be worse
         while len(found[0]) < most:
-            player = self._changes.without(
-                [n for each in spare[:count] for n in self._changes.groups[each]]
-            )
+            player = self._changes.without([n for key in spare[:count] for n in self._groups[key]])
             row = (yield from self._race({"simplest": player}, "simplest"))["simplest"]
             if row.pop("finding") in (IDLE, HARMS) and not row["loss"] > _SIMPLE_LOSS * self._gain:
                 found = spare[:count], player, row
@@ -83,10 +85,8 @@ class Ablation:
         for blocks, tail in sequential.looks_up_to(first, last, TAIL / len(rivals)):
             wanted = {key: request(key, blocks) for key in (_WINNER, *playing)}
             measurer.expect((len(playing) + lead) * (last - played) * size)
-            table = yield from measurer.measure(
-                wanted, [request(key, last) for key in wanted], tail
-            )
-            played = blocks
+            ahead, played = [request(key, last) for key in wanted], blocks
+            table = yield from measurer.measure(wanted, ahead, tail)
             if table["dropped"][_WINNER]:
                 cause = measurer.standing.failures[self._winner.digest]["failure"]
                 raise InputError(f"the winner failed on a new seed: {cause}")
@@ -102,7 +102,7 @@ class Ablation:
         for key, (gain, low, high) in zip(gains.index, gains.to_numpy().tolist(), strict=True):
             findings = {
                 "fails": table["dropped"][key],
-                "breaks a limit": table["breaks"][key],
+                BREAKS: table["breaks"][key],
                 "loses far more often": table["disqualified"][key],
                 MATTERS: high < 0,
                 "may break a limit": not table["meets"][key],
@@ -120,7 +120,7 @@ class Ablation:
 
     def _values(self, group: str) -> dict[str, object]:
         """Those of a group are by name."""
-        members, values = self._changes.groups[group], self._changes.values
+        members, values = self._groups[group], self._changes.values
         old, new = ({name: values[name][side] for name in members} for side in (0, 1))
         if len(members) == 1:
             return {"baseline": old[group], "use": new[group]}

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from experiments.core.abilities import Derives, HasSettings
 from experiments.core.problem import Candidate, Problem, Value
@@ -26,7 +27,7 @@ class Changes:
         old, new = (self._weights(each) for each in pair)
         self._is_other = self._kind(pair[0]) != self._kind(winner) or old.keys() != new.keys()
         if self._is_other:
-            values[_EVALUATOR] = ["its own", "another"]
+            values[_EVALUATOR] = [_label(pair[0], "its own"), _label(winner, "another")]
         else:  # one that neither lists only follows from the others
             listed = [key for key in new if any(key in each.weights for each in pair)]
             values |= {key: [old[key], new[key]] for key in listed}
@@ -58,6 +59,10 @@ class Changes:
     def _kind(self, candidate: Candidate) -> str:
         rest = candidate.settings.keys() - {"weights", *self._settings}
         return Candidate({key: candidate.settings[key] for key in rest}, candidate.arrays).digest
+
+
+def _label(candidate: Candidate, otherwise: str) -> str:
+    return Path(str(candidate.labels.get(_EVALUATOR, otherwise))).name
 
 
 def _by_stem(groups: Mapping[str, list[str]], pattern: str) -> dict[str, list[str]]:

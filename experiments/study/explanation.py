@@ -1,5 +1,6 @@
 """A study of a finished one: why its winner wins, where else it does, and what it lacks."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,13 +14,15 @@ from experiments.core.abilities import Looks
 from experiments.core.findings import BASELINE, GAIN, Explanation
 from experiments.core.jobs import Failure, Look, draw_seed
 from experiments.core.problem import Candidate
-from experiments.study.ablation import Ablation
+from experiments.study.ablation import BREAKS, Ablation
 from experiments.study.changes import Changes
 from experiments.study.confirmation import compare
 from experiments.study.measurer import Measurer
 from experiments.study.requests import Probe, Remember, Steps
 from experiments.study.standing import Standing
 from tetrisai.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _FURTHER_PLAYERS = 4  # the winner, which plays more, and the test of the simplest player
 _NO_WINNER = {**dict.fromkeys(GAIN, 0.0), "significant": False, "verdict": "no winner"}
@@ -41,7 +44,7 @@ def explain(run: Standing, question: Question, measurer: Measurer) -> Steps[None
     if gain and (changes := Changes(plan.problem, best)).groups:
         share = run.work_planned // 2 // (len(changes.groups) + _FURTHER_PLAYERS)
         work = max(question.budget or max(share, plan.candidate_budget), plan.problem.metric.fewest)
-        ablation = Ablation(measurer, changes, gain.gain, work)
+        ablation = Ablation(measurer, changes, gain, work)
         measurer.work_after = (2 * len(rivals) + _FURTHER_PLAYERS) * work
         table = yield from ablation.table()
         measurer.work_after = 2 * len(rivals) * work
@@ -66,7 +69,8 @@ def _suggestions(plan: Plan, player: Candidate) -> Steps[pd.DataFrame]:
         job = Look(Looks.suggestions, (draw_seed(plan.seed, "suggestions", 0),))
         (found,) = yield Probe([(job, player)])
         if isinstance(found, Failure):
-            raise InputError(f"the evaluator failed on a critic's positions: {found.message}")
+            log.warning("There is no advice, since the evaluator failed: %s", found.message)
+            return pd.DataFrame()
         arrays = {"feature": np.array(list(found), str), "weight": np.array([*found.values()])}
         stored = yield Remember(name, arrays, derived=False)
     return pd.DataFrame(dict(stored))
@@ -95,13 +99,11 @@ def _transfer(measurer: Measurer, game: Plan, rival: Candidate, work: int) -> St
     scores, gain = outcome
     verdicts = {
         "better": gain.proven,
-        "breaks a limit": scores["breaks"].iloc[1],
+        BREAKS: scores["breaks"].iloc[1],
         "worse": gain.high < 0 or gain.by_losing,
     }
-    row: dict[str, Any] = {
-        "verdict": next((word for word, holds in verdicts.items() if holds), "cannot tell")
-    }
-    row |= {"significant": gain.proven, **dict(zip(GAIN, gain, strict=False))}
+    verdict = next((word for word, holds in verdicts.items() if holds), "cannot tell")
+    row = {"verdict": verdict, "significant": gain.proven, **dict(zip(GAIN, gain, strict=False))}
     for prefix, name in {"": "winner", "baseline_": BASELINE}.items():
         row |= {prefix + column: scores[column][name] for column in ("score", "low", "high")}
     return row

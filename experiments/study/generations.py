@@ -86,8 +86,8 @@ class Generations:
 
         generation = table.iloc[: len(samples)]
         own = blocks[blocks["request"] < len(samples)]
-        excess = cautious_excess(self._plan.constraints, own) if self._plan.constraints else {}
-        judged = generation.reset_index(drop=True).assign(excess=pd.Series(excess, dtype=float))
+        excess = cautious_excess(self._plan.constraints, own)
+        judged = generation.reset_index(drop=True).assign(excess=excess)
         self._optimiser.tell(np.array(drawn["points"]), fitness(judged, measurer.noise))
         self._double_if_noisy(own)
         moved = yield from self._remember(f"mean-{number}", self._optimiser.recommend())

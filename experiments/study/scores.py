@@ -70,7 +70,9 @@ def excesses(constraints: Sequence[Constraint], blocks: pd.DataFrame, count: int
 
 
 def cautious_excess(constraints: Sequence[Constraint], blocks: pd.DataFrame) -> pd.Series:
-    """By request, with the limits moved in by a standard error: on a limit, nothing can be shown."""
+    """By request, with the limits moved in by a standard error, so that they can be shown."""
+    if not constraints or blocks.empty:
+        return pd.Series(dtype=float)
     alone = blocks.assign(request=np.arange(len(blocks)))
     each = pd.DataFrame(excesses(constraints, alone, len(blocks)))
     requests = each.groupby(blocks["request"].to_numpy())

@@ -29,9 +29,7 @@ def answer_of(run):
     return [(run.path / name).read_bytes() for name in ANSWER]
 
 
-def test_an_explanation_is_stored_beside_an_answer_that_stays_as_it_is(
-    run_toy, capsys
-):
+def test_an_explanation_is_stored_beside_an_answer_that_stays_as_it_is(run_toy, capsys):
     before = run_toy(LISTED)
     assert before.parameters["gain"].isna().all()
     assert list(before.ablation)[:4] == ["parameter", "baseline", "use", "loss"]
