@@ -67,7 +67,7 @@ class Experiment:
 
     def changed(self, changes: Mapping[KeyPath, Any]) -> "Experiment":
         """This experiment, as if its config had other values under some keys."""
-        return check(self.raw.changed(changes)) if changes else self
+        return _check(self.raw.changed(changes)) if changes else self
 
     def slowed(self, slowness: int) -> "Experiment":
         """This experiment with defaults for players so slow, unless its config says how slow."""
@@ -80,10 +80,10 @@ def load(config: Config, overrides: Overrides = ()) -> Experiment:
 
     Overrides are texts such as "measure.pieces=1e6", or a mapping from such keys to values.
     """
-    return check(RawConfig(config, overrides))
+    return _check(RawConfig(config, overrides))
 
 
-def check(raw: RawConfig) -> Experiment:
+def _check(raw: RawConfig) -> Experiment:
     data, objects = with_names(raw.data)
     with raw.blame():
         with under("problem", "game"):

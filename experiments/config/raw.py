@@ -50,6 +50,15 @@ class RawConfig:
             changed.data, _ = _override(changed.data, list(map(str, key)), value)
         return changed
 
+    def objects(self) -> dict[str, object]:
+        """As overrides, the values that no file could hold: functions and players."""
+        values = {".".join(map(str, key)): value for key, value in leaves(self.data).items()}
+        return {
+            key: value
+            for key, value in values.items()
+            if any(map(_is_object, value if isinstance(value, list | tuple) else [value]))
+        }
+
     @contextmanager
     def blame(self) -> Iterator[None]:
         """Put the file and line, or the override, before the message of an `InputError`."""
@@ -121,6 +130,10 @@ def leaves(data: Any, key: KeyPath = ()) -> dict[KeyPath, Any]:
     return {k: leaf for name in data for k, leaf in leaves(data[name], (*key, name)).items()}
 
 
+def _is_object(value: object) -> bool:
+    return callable(value) or hasattr(value, "evaluator")
+
+
 def with_names(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, object]]:
     """The config with a name for each evaluator that is a Python object, and those by name."""
     objects: dict[str, object] = {}
@@ -133,7 +146,7 @@ def with_names(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, obj
             }
         if is_evaluator and isinstance(data, list | tuple):  # the choices of a search
             return [plain(each, is_evaluator) for each in data]
-        if is_evaluator and (callable(data) or hasattr(data, "evaluator")):
+        if is_evaluator and _is_object(data):
             return name(data)
         return data
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from experiments import config
 from experiments.backends import check_options
 from experiments.config.transfers import Game, plan_transfers
 from experiments.loaded import Run
@@ -45,12 +46,15 @@ def explain(
         raise InputError(f"the run in {folder} is {status.state}; finish it first")
     if budget is not None and (budget := as_integer(budget)) < 1:
         raise InputError(f"expected a budget of at least 1, not {budget}")
-    experiment = start.experiment_in(folder, manifest)
+    try:
+        experiment = config.load(manifest.config, start.given_objects.get(folder.resolve(), {}))
+    except InputError as error:
+        remedy = "If a program gave it a function, explain it in that program, after the same call."
+        raise InputError(f"the config of {folder} no longer loads: {error}\n{remedy}") from None
     question = Question(plan_transfers(experiment, on), budget)
     asked, address = options.pop("backend", None), options.get("address")
-    backend = check_options(
-        asked, workers=options.get("workers"), address=address, usual="processes"
-    )
+    workers = options.get("workers")
+    backend = check_options(asked, workers=workers, address=address, usual="processes")
     try:
         return start.launch(experiment, folder, backend, question=question, **options)
     except OtherExperiment as error:

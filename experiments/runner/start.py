@@ -7,15 +7,13 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from experiments.backends import check_options, open_backend, usable_cores
 from experiments.backends.base import Backend, Fingerprints
 from experiments.backends.sandbox import close_sandbox
 from experiments.config import Experiment, load
-from experiments.config.experiment import check
 from experiments.config.plan import Plan
-from experiments.config.raw import Config, Overrides, RawConfig
+from experiments.config.raw import Config, Overrides
 from experiments.core.abilities import Looks
 from experiments.core.problem import Problem
 from experiments.core.progress import Clock, Observer
@@ -29,11 +27,9 @@ from experiments.runner.publisher import Publisher
 from experiments.runner.upgrading import open_store
 from experiments.store import check_ours, stored_manifest
 from experiments.store.lock import hold_lock
-from experiments.store.manifest import Manifest
 from experiments.study.course import Conduct
 from experiments.study.explanation import Question, explain
 from experiments.terminal.observers import open_observer
-from tetrisai.errors import InputError
 from tetrisai.inputs import as_duration, as_path
 
 log = logging.getLogger(__name__)
@@ -41,8 +37,8 @@ _STUDY = logging.getLogger("experiments.study")
 
 EXIT_PAUSED = 75
 
-# The runs that this program has made from a mapping, which may hold functions that no folder does.
-_given: dict[Path, tuple[Mapping[str, Any], RawConfig]] = {}
+# By folder, the functions that this program has given to its runs, since no folder holds them.
+given_objects: dict[Path, Mapping[str, object]] = {}
 
 
 def run(
@@ -98,14 +94,7 @@ def launch(
     pool = cores if backend == "processes" else 1
     with pause.on_signals(), open_observer(config.name) if progress else nullcontext() as observer:
         result = run_in(
-            folder,
-            config,
-            start,
-            pause=pause,
-            observer=observer,
-            cores=cores,
-            pool=pool,
-            question=question,
+            folder, config, start, question, pause=pause, observer=observer, cores=cores, pool=pool
         )
         if result.state == "paused":
             cause = "SIGTERM" if pause.terminated else "the time limit"
@@ -119,13 +108,13 @@ def run_in(
     folder: Path,
     experiment: Experiment,
     start_backend: Callable[[Problem, Fingerprints], Backend],
+    question: Question | None = None,  # about its winner
     *,
     pause: Pause,
     observer: Observer | None = None,
     clock: Clock = time.monotonic,
     cores: int = 1,  # of this machine, that it may use to get ready
     pool: int = 1,  # the workers that the backend will take over
-    question: Question | None = None,  # about its winner
 ) -> Run:
     """The run proper, on any backend and by any clock. The quickest refusals come first."""
     began = clock()
@@ -154,8 +143,7 @@ def run_in(
 
         if not question:
             result = driver(plan, Publisher(folder, experiment, stored, spared)).drive()
-            if experiment.raw.path is None:
-                _given[folder.resolve()] = result.config, experiment.raw
+            given_objects[folder.resolve()] = experiment.raw.objects()
             return result
         cleanup.callback(_STUDY.setLevel, _STUDY.level)
         _STUDY.setLevel(logging.WARNING)  # it would tell its whole story again
@@ -164,14 +152,3 @@ def run_in(
             return result
         conduct = partial(explain, replay.lab.course.standing, question)
         return driver(Plan(plan.seed, plan.problem, plan.measure, None), explainer, conduct).drive()
-
-
-def experiment_in(folder: Path, manifest: Manifest) -> Experiment:
-    config, raw = _given.get(folder.resolve(), ({}, None))
-    try:
-        return check(raw) if raw and config == manifest.config else load(manifest.config)
-    except InputError as error:
-        raise InputError(
-            f"the config of {folder} no longer loads: {error}\nIf a program gave the run its "
-            "function, explain it in that program, after the same call."
-        ) from None

@@ -152,6 +152,21 @@ def test_a_suggested_weight_has_the_sign_of_the_function(better):
     assert all(sign * weight > 0 for weight in problem.suggestions(problem.baseline, 1).values())
 
 
+def test_an_evaluator_from_python_is_explained_whatever_became_of_its_config():
+    def evaluate(features, weights):
+        return weights.height * features.landing_height + weights.holes * features.holes
+
+    problem = {"board": "6x8", "evaluator": evaluate, "weights": {"height": -1, "holes": 0}}
+    search = {"candidates": {"sane": {"weights": {"height": 1, "holes": 2}}}}
+    measure = {"pieces": 8000, "block_pieces": 1000}
+    run = experiments.run({"problem": problem, "measure": measure, "search": search}, **INLINE)
+    problem["board"] = "10x10"
+    run = experiments.explain(run, **INLINE)
+    assert run.ablation["parameter"].tolist() == ["height", "holes"]
+    assert run.suggestions["weight"][0] > 0
+    assert "holes" not in run.suggestions["feature"].tolist()
+
+
 def test_without_a_winner_there_is_nothing_to_put_back(run_toy):
     run = experiments.explain(run_toy({"parameters": {"a": [0]}}), on={"peak": 5}, **INLINE)
     assert run.ablation.empty
