@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """It takes about a minute and a half for each student."""
+    """It takes about two minutes for each student, and eight for the function."""
     with TemporaryDirectory() as folder:
         for name in options.students:
             table = pd.DataFrame(gains(STUDENTS[name], Path(folder)))

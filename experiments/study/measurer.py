@@ -98,10 +98,11 @@ class Measurer:
         return blocks[~blocks["request"].isin(failed)] if failed else blocks
 
     def tabulate(
-        self, wanted: Mapping[str, Blocks], blocks: pd.DataFrame, tail: float = TAIL
+        self, wanted: Mapping[str, Blocks], blocks: pd.DataFrame, tail: float | None = None
     ) -> pd.DataFrame:
-        """For each name its estimates, `estimator`, counts, losses, and `other_scores` at `tail`.
+        """For each name its estimates, `estimator`, counts, losses and `other_scores`.
 
+        With a `tail`, it is for a decision: it has only the scores that have limits, at that tail.
         One that has failed is `dropped`, and its figures are NaN.
         Where losing pays, one that loses far more often than the baseline is `disqualified`.
         """
@@ -126,7 +127,7 @@ class Measurer:
         more["seeds"] = [f"{each.stage} {each.size}" for each in wanted.values()]
         more |= {n: np.bincount(requests, sums[n], len(wanted)) for n in (*summed, "signature")}
         estimates = self.noise.summarise(blocks, estimators).drop(columns="seeds", errors="ignore")
-        more |= other_scores(self.plan, blocks, estimators, tail)
+        more |= other_scores(self.plan, blocks, estimators, tail or TAIL, every=tail is None)
         added = pd.DataFrame(more | {"disqualified": False})
         table = pd.concat([estimates, added], axis=1).set_axis(list(wanted))
         if self.metric.losing_pays and wanted:
@@ -136,7 +137,7 @@ class Measurer:
         return table
 
     def measure(
-        self, wanted: Mapping[str, Blocks], ahead: Sequence[Blocks] = (), tail: float = TAIL
+        self, wanted: Mapping[str, Blocks], ahead: Sequence[Blocks] = (), tail: float | None = None
     ) -> Steps[pd.DataFrame]:
         blocks = yield from self.blocks(list(wanted.values()), ahead)
         return self.tabulate(wanted, blocks, tail)

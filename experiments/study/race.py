@@ -10,7 +10,7 @@ from experiments.core.problem import Candidate
 from experiments.search.axes import Axis
 from experiments.search.designs import field_of_step
 from experiments.stats import sequential
-from experiments.stats.noise import FEWEST_BLOCKS
+from experiments.stats.noise import FEWEST_BLOCKS, TAIL
 from experiments.study.confirmation import likely_start
 from experiments.study.measurer import RANK, Measurer
 from experiments.study.repeating import stage_for
@@ -55,7 +55,7 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
         ahead = [first(name, count) for name, count in _likeliest(queue, blocks, budget)]
         if blocks >= FEWEST_BLOCKS and BASELINE in entrants:
             ahead[:0] = likely_start(measurer, [first(name, 0) for name in (BASELINE, queue[0])])
-        table = yield from measurer.measure(wanted, ahead)
+        table = yield from measurer.measure(wanted, ahead, TAIL)
         out = (table["dropped"] | table["disqualified"]).to_numpy()
         dropped |= out
         playing &= ~dropped
@@ -82,6 +82,8 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
         measurer.publish(len(queue) * (budget - blocks) * size + work_later)
         if not queue:
             break
+    whole = yield from measurer.measure(wanted)  # in every round, workers would wait for it
+    standing.races[number] = table.join(whole[whole.columns.difference(table.columns, sort=False)])
     if precision:
         standing.stage.needed = int(table["blocks"].max()) * size
 

@@ -27,14 +27,15 @@ def columns_of(metric: Metric) -> list[str]:
 
 
 def other_scores(
-    plan: Plan, blocks: pd.DataFrame, estimators: Sequence[str], tail: float
+    plan: Plan, blocks: pd.DataFrame, estimators: Sequence[str], tail: float, every: bool
 ) -> dict[str, object]:
-    """Columns with a row for each request: the scores with their intervals, and the limits'."""
+    """Columns with a row for each request: those of the limits, and their scores or `every` one."""
     found: dict[str, Floats] = {}
     for metric in plan.problem.scores(blocks.columns) if len(blocks) else ():
         terms = [metric.numerator, metric.denominator]
         is_limited = any(each.metric.name == metric.name for each in plan.constraints)
-        if is_limited or (metric != plan.problem.metric and set(terms) <= set(blocks.columns)):
+        is_further = metric != plan.problem.metric and set(terms) <= set(blocks.columns)
+        if is_limited or (every and is_further):
             noise, usual = noise_of(metric), next(iter(metric.estimators))
             own = blocks if metric == plan.problem.metric else blocks[["request", *terms]]
             used = [each if each in metric.estimators else usual for each in estimators]
