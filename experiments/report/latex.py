@@ -26,7 +26,7 @@ _ESCAPES = str.maketrans(
         "∞": r"$\infty$",
     }
 )
-_SCALES = ((1e12, "trillions"), (1e9, "billions"), (1e6, "millions"), (1e-3, ""))
+_LARGE = ((1e12, "trillions"), (1e9, "billions"), (1e6, "millions"))
 _MOST_DECIMALS = 8
 
 
@@ -51,10 +51,7 @@ def _columns(heading: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
         yield [heading, *map(str, cells)]
         return
     sizes = [max((abs(x) for x in each if math.isfinite(x)), default=0) for each in known]
-    least = min(filter(None, sizes), default=1)
-    tiny = 10.0 ** math.floor(math.log10(least))
-    scale, word = next((each for each in _SCALES if least >= each[0]), (tiny, f"× {tiny:g}"))
-    scale = scale if word else 1
+    scale, word = _unit(min(filter(None, sizes), default=1), max(sizes) or 1)
     decimals = min(
         max(_decimals(*each, scale) for each in zip(known, sizes, strict=True)), _MOST_DECIMALS
     )
@@ -62,6 +59,14 @@ def _columns(heading: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
     headings = [f"{heading}, {word}" if word else heading, *["low", "high"] * has_intervals]
     for place, name in enumerate(headings):
         yield [name, *(_number(each, place, scale, decimals) for each in cells)]
+
+
+def _unit(least: float, most: float) -> tuple[float, str]:
+    for scale, word in _LARGE:
+        if most >= scale and least >= scale / 100:
+            return scale, word
+    tiny = 10.0 ** math.floor(math.log10(most))
+    return (tiny, f"× {tiny:g}") if most < 1e-3 else (1, "")
 
 
 def _decimals(figures: Sequence[float], size: float, scale: float) -> int:
@@ -79,6 +84,9 @@ def _is_exact(figures: Sequence[float]) -> bool:
 def _number(cell: Cell, place: int, scale: float, decimals: int) -> str:
     figure = cell.figures[place] / scale if cell.figures else math.nan
     if math.isfinite(figure):
+        if abs(figure) >= 1e4 and not _is_exact(cell.figures):  # whose last digits mean nothing
+            digits = formatting.digits_for(figure * scale, *cell.figures[1:])
+            figure = float(f"{figure:.{digits + 1}g}")
         return f"{figure:z,.{decimals}f}"
     return FLAG if cell.tone == "withheld" and not place else formatting.number(figure)
 

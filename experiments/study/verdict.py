@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -120,11 +121,13 @@ def _finalists(final: pd.DataFrame, leader: str) -> list[str]:
 
 def _of_limits(standing: Standing, final: pd.DataFrame, name: str) -> str:
     figures = []
-    for constraint in standing.plan.constraints:
-        score, low, high = (float(final[each][name]) for each in columns_of(constraint.metric))
+    for _, sides in groupby(standing.plan.constraints, lambda each: each.metric.name):
+        metric = (limits := list(sides))[0].metric
+        score, low, high = (float(final[each][name]) for each in columns_of(metric))
         figure = formatting.score(score, low, high).replace(">", "more than")
         doubt = f" ({formatting.interval(low, high)})" * (low < high and math.isfinite(score))
-        figures.append(f"{constraint.metric.label} is {figure}{doubt}, and must be {constraint}")
+        wanted = " and ".join(map(str, limits))
+        figures.append(f"{metric.label} is {figure}{doubt}, and must be {wanted}")
     finding = "breaks" if final["breaks"][name] else "is not shown to meet"
     finding = "meets" if final["meets"][name] else finding
     subject = "The baseline" if name == BASELINE else f"'{name}'"

@@ -245,7 +245,7 @@ def test_idle_workers_are_offered_all_that_the_next_round_asks_for():
             if wanted := getattr(request, "wanted", None):
                 if wanted[0].stage == "rank" and wanted[0].count > 1:
                     missing = keys(wanted) - self.blocks.keys()
-                    assert missing
+                    assert missing or not request.ahead  # as when it reads its blocks once more
                     assert missing <= self.offered
                 self.offered = keys(request.ahead)
             return super().answer(request)
