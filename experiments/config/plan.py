@@ -119,8 +119,10 @@ class Plan:
         )
 
     def for_samples(self, estimator: str) -> Problem:
-        problem = self.problem
-        return problem.for_samples(estimator) if isinstance(problem, Hurries) else problem
+        """A bias that all samples share misleads no ranking, but it would move a limit."""
+        if isinstance(self.problem, Hurries) and not self.constraints:
+            return self.problem.for_samples(estimator)
+        return self.problem
 
     @property
     def stages(self) -> list["Plan"]:

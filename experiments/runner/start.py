@@ -3,8 +3,8 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -33,7 +33,6 @@ from experiments.terminal.observers import open_observer
 from tetrisai.inputs import as_duration, as_path
 
 log = logging.getLogger(__name__)
-_STUDY = logging.getLogger("experiments.study")
 
 EXIT_PAUSED = 75
 
@@ -145,10 +144,20 @@ def run_in(
             result = driver(plan, Publisher(folder, experiment, stored, spared)).drive()
             given_objects[folder.resolve()] = experiment.raw.objects()
             return result
-        cleanup.callback(_STUDY.setLevel, _STUDY.level)
-        _STUDY.setLevel(logging.WARNING)  # it would tell its whole story again
         replay = driver(plan, explainer := Explainer(folder, plan.problem))
-        if not (result := replay.drive()).verdict:
-            return result
+        with _quietly():  # or it would tell its whole story again
+            if not (result := replay.drive()).verdict:
+                return result
         conduct = partial(explain, replay.lab.course.standing, question)
         return driver(Plan(plan.seed, plan.problem, plan.measure, None), explainer, conduct).drive()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    study = logging.getLogger("experiments.study")
+    level = study.level
+    study.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        study.setLevel(level)

@@ -42,8 +42,7 @@ def explain(run: Standing, question: Question, measurer: Measurer) -> Steps[None
     rivals = {label: _carried(best, plan, game, label) for label, game in question.games.items()}
     tables = {"suggestions": (yield from _suggestions(plan, best))}
     if gain and (changes := Changes(plan.problem, best)).groups:
-        share = run.work_planned // 2 // (len(changes.groups) + _FURTHER_PLAYERS)
-        work = max(question.budget or max(share, plan.candidate_budget), plan.problem.metric.fewest)
+        work = max(question.budget or _usual_work(run, changes), plan.problem.metric.fewest)
         ablation = Ablation(measurer, changes, gain, work)
         measurer.work_after = (2 * len(rivals) + _FURTHER_PLAYERS) * work
         table = yield from ablation.table()
@@ -61,6 +60,12 @@ def explain(run: Standing, question: Question, measurer: Measurer) -> Steps[None
     measurer.standing.explanation = Explanation(tables, simplest)
 
 
+def _usual_work(run: Standing, changes: Changes) -> int:
+    """Half of the run's in all. In a short run that would be too little to show anything."""
+    share = run.work_planned // 2 // (len(changes.groups) + _FURTHER_PLAYERS)
+    return max(share, min(run.plan.candidate_budget, run.work_planned // 3))
+
+
 def _suggestions(plan: Plan, player: Candidate) -> Steps[pd.DataFrame]:
     name = f"suggestions-{player.digest}"
     if not hasattr(plan.problem, "suggestions"):
@@ -73,6 +78,8 @@ def _suggestions(plan: Plan, player: Candidate) -> Steps[pd.DataFrame]:
             return pd.DataFrame()
         arrays = {"feature": np.array(list(found), str), "weight": np.array([*found.values()])}
         stored = yield Remember(name, arrays, derived=False)
+        if found:  # since the rest may take minutes
+            log.info("The evaluator lacks %s.", ", ".join(found))
     return pd.DataFrame(dict(stored))
 
 

@@ -17,6 +17,7 @@ from tests.called import called_plan
 def explained(function, start, winner, gain, seed=1, budget=None, **measure):
     plan = called_plan(function, start, None, seed, **measure)
     run = Standing(plan)
+    run.work_planned = 1000
     run.chosen = run.enter("winner", plan.problem.candidate({"weights": winner}))
     run.gain = Gain(gain, gain / 2, gain * 2, by_losing=False)
     course, lab = Course(plan, partial(explain, run, Question({}, budget))), MemoryLab(plan)
