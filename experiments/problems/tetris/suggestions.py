@@ -35,6 +35,7 @@ _ALIKE = 0.2  # a feature that keeps less of its worth beside a better one is it
 _LEAST_WORTH = 0.01  # as a share of the regret
 _THIRD = 0.4  # of the first one's worth, for a third to be named
 _PRESET, _PRESETS_PIECES, _WEAK = "dt10", 300_000, 3
+_STRONG = 1e6  # lines: beyond them one block says too little of the preset, and no player is weak
 
 
 def suggestions(arena: Arena, student: Strategy, seed: int) -> dict[str, float]:
@@ -97,7 +98,7 @@ def _best_cost(risks: Floats, equities: Floats, feature: Floats) -> float:
 def shortfall(arena: Arena, player: Strategy, score: float) -> str | None:
     """Says how far a player of that score is from the presets, if it is weak."""
     is_plain = arena.measure.metric == "lines_per_game" and not any(arena.start.rows)
-    if not (is_plain and isinstance(player.evaluator, Linear | Custom)):
+    if not (is_plain and score < _STRONG and isinstance(player.evaluator, Linear | Custom)):
         return None
     supply = arena.supply if arena.supply.is_random else Supply()
     if not (lines := _lines_of_preset(arena.size, player.rules, supply)) > _WEAK * score:
@@ -112,7 +113,6 @@ def shortfall(arena: Arena, player: Strategy, score: float) -> str | None:
 @lru_cache
 def _lines_of_preset(size: tuple[int, int], rules: RuleSet, supply: Supply) -> float:
     arena = Arena(Board(*size), supply, TetrisMeasure.parse({"danger": "board"}))
-    sums = blocks.split(
-        arena, replace(load_strategy(_PRESET), rules=rules), 0, _PRESETS_PIECES
-    ).sums
+    preset = replace(load_strategy(_PRESET), rules=rules)
+    sums = blocks.split(arena, preset, 0, _PRESETS_PIECES).sums
     return sums["lines"] / sums["losses"] if sums["losses"] else math.inf
