@@ -35,7 +35,7 @@ def other_scores(
         terms = [metric.numerator, metric.denominator]
         is_limited = any(each.metric.name == metric.name for each in plan.constraints)
         is_further = metric != plan.problem.metric and set(terms) <= set(blocks.columns)
-        if is_limited or (every and is_further):
+        if is_limited or (every and is_further and metric.estimators.keys() & set(estimators)):
             noise, usual = noise_of(metric), next(iter(metric.estimators))
             own = blocks if metric == plan.problem.metric else blocks[["request", *terms]]
             used = [each if each in metric.estimators else usual for each in estimators]
