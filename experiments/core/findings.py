@@ -13,6 +13,8 @@ if TYPE_CHECKING:  # checking a config needs BASELINE, and must be quick
 
 BASELINE = "baseline"
 FLAG_COLUMNS = ["heavy_tail", "confirmed_heavy_tail"]  # of `score`, and of `confirmed_score`
+PROVEN, UNPROVEN, WORSE = "proven", "unproven", "worse"  # the evidence for a parameter
+TOGETHER = " together"  # follows one of those, where the candidate changed more than the parameter
 LOSS, GAIN = ["loss", "loss_low", "loss_high"], ["gain", "gain_low", "gain_high"]
 _SCORES = [prefix + name for prefix in ("", "baseline_") for name in ("score", "low", "high")]
 # The tables of an explanation, with their columns.

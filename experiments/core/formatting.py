@@ -8,7 +8,7 @@ from experiments.core.problem import Value
 
 MISSING = "–"
 
-_LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
+LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _DURATIONS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
 
 
@@ -24,7 +24,7 @@ def number(value: float | None, digits: int = 3, *, signed: bool = False) -> str
         return "0"
     if not 1e-4 <= size < 1e15:
         return f"{sign}{size:.{digits - 1}e}"
-    scale, word = next((large for large in _LARGE if size >= large[0]), (1, ""))
+    scale, word = next((large for large in LARGE if size >= large[0]), (1, ""))
     decimals = max(digits - 1 - math.floor(math.log10(size / scale)), 0)
     return f"{sign}{size / scale:,.{decimals}f} {word}".rstrip()
 

@@ -26,7 +26,6 @@ _ESCAPES = str.maketrans(
         "∞": r"$\infty$",
     }
 )
-_LARGE = ((1e12, "trillions"), (1e9, "billions"), (1e6, "millions"))
 _MOST_DECIMALS = 8
 
 
@@ -62,9 +61,9 @@ def _columns(heading: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
 
 
 def _unit(least: float, most: float) -> tuple[float, str]:
-    for scale, word in _LARGE:
+    for scale, word in formatting.LARGE:
         if most >= scale and least >= scale / 100:
-            return scale, word
+            return scale, f"{word}s"
     tiny = 10.0 ** math.floor(math.log10(most))
     return (tiny, f"× {tiny:g}") if most < 1e-3 else (1, "")
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from experiments.core import formatting
+from experiments.core.findings import PROVEN
 from experiments.presentation.cells import Estimate, Row
 from experiments.presentation.view import Entry, View
 from experiments.report import axes, charts
 from experiments.report.charts import Axis, Bars, Cells, Chart, Panel, Series, thinned
-from experiments.stats.evidence import PROVEN
 from tetrisai.errors import match_name
 
 _MOST_PANELS = 48

@@ -84,10 +84,18 @@ def imitation(terms: Floats, values: Floats, start: Floats) -> Floats:
 
     All have a row for each position and a column for each move. The better moves weigh more.
     """
-    design = _centred(terms, values).reshape(-1, terms.shape[-1])
+    gaps = values - values.min(axis=1, keepdims=True)
+    weights = (1 + gaps / (np.median(gaps) or 1)) ** -2
+    shares = weights / weights.sum(axis=1, keepdims=True)
+
+    def centred(each: Floats) -> Floats:
+        means = np.einsum("pm,pm...->p...", shares, each)[:, np.newaxis]
+        return np.einsum("pm,pm...->pm...", np.sqrt(weights), each - means)  # type: ignore[no-any-return]
+
+    design = centred(terms).reshape(-1, terms.shape[-1])
     sizes = np.linalg.norm(design, axis=0).clip(1e-300)
-    target = _centred(values - start, values).ravel()
-    return np.asarray(np.linalg.lstsq(design / sizes, target, rcond=1e-3)[0] / sizes)
+    factors = np.linalg.lstsq(design / sizes, centred(values - start).ravel(), rcond=1e-3)[0]
+    return np.asarray(factors / sizes)
 
 
 def least_regret(risks: Floats, terms: Floats, start: Floats) -> tuple[float, Floats]:
@@ -123,10 +131,3 @@ def regret(risks: Floats, equities: Floats) -> float:
     """What the moves that the equities choose add to the least log risk. Ties count alike."""
     chosen = equities == equities.min(axis=1, keepdims=True)
     return float(np.mean(risks.mean(axis=1, where=chosen) - risks.min(axis=1)))
-
-
-def _centred(each: Floats, values: Floats) -> Floats:
-    gaps = values - values.min(axis=1, keepdims=True)
-    weights = (1 + gaps / (np.median(gaps) or 1)) ** -2
-    means = np.einsum("pm,pm...->p...", weights / weights.sum(axis=1, keepdims=True), each)
-    return np.asarray(np.einsum("pm,pm...->pm...", np.sqrt(weights), each - means[:, np.newaxis]))

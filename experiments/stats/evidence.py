@@ -10,11 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.core.findings import BASELINE, GAIN, Verdict
+from experiments.core.findings import BASELINE, GAIN, PROVEN, TOGETHER, UNPROVEN, WORSE, Verdict
 from experiments.core.problem import Metric
-
-PROVEN, UNPROVEN, WORSE = "proven", "unproven", "worse"
-TOGETHER = " together"  # follows one of those, where the candidate changed more than the parameter
 
 _COLUMNS = ["use", "candidate", *GAIN, "evidence", "room_for_gain", "room_for_harm"]
 
@@ -48,14 +45,14 @@ def with_evidence(
         number = _stage_of(stage)[0]
         players = _players_of_best(stage, candidates[_stage_of(candidates) == number])
         so_far = candidates[parameters["name"][_stage_of(parameters) <= number].unique()]
+        joint = {n for n in set(filter(None, players)) if n in mixed or _changes(so_far, n) > 1}
         points = responses[_stage_of(responses) == number]
         curves = dict(list(points.groupby("parameter"))) if len(points) else {}
         for name, start, player in zip(stage["name"], stage["baseline"], players, strict=True):
             row: dict[str, Any] = {"use": candidates[name][verdict.best] if verdict else math.nan}
             if player:
                 row |= _gain_of(player, candidates, verdict, metric)
-                is_same = _equal(so_far.loc[[player]], so_far.loc[BASELINE])
-                if (~is_same).sum() > 1 or player in mixed:
+                if player in joint:
                     row |= dict.fromkeys(GAIN, math.nan) | {"evidence": row["evidence"] + TOGETHER}
             if name in curves:
                 row |= _room(curves[name], start, headroom, metric)
@@ -103,6 +100,10 @@ def _players_of_best(parameters: pd.DataFrame, candidates: pd.DataFrame) -> list
         played = (together if together.any() else alone & at_best[:, column]) & ~at_start[:, column]
         players.append(str(candidates.index[played.argmax()]) if played.any() else None)
     return players
+
+
+def _changes(values: pd.DataFrame, name: str) -> int:
+    return int((~_equal(values.loc[[name]], values.loc[BASELINE])).sum())  # type: ignore[arg-type]
 
 
 def _equal(values: pd.DataFrame, wanted: pd.Series) -> Any:

@@ -5,6 +5,7 @@ result is seen, and add up to no more than the whole. So by the union bound, the
 a test stops, and however often a run is extended.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from experiments.core.problem import Metric
 from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS, TAIL, NoiseModel
 
 # Before its planned length a test stops only for a gain that is beyond doubt, which costs little.
@@ -54,6 +56,11 @@ def precise(estimates: pd.DataFrame, noise: NoiseModel, precision: float) -> NDA
 class Look(NamedTuple):
     blocks: int
     tail: float
+
+
+def first_look(metric: Metric, size: int) -> int:
+    """The blocks of that size before which nothing is decided."""
+    return max(math.ceil(metric.fewest / size), FEWEST_BLOCKS)
 
 
 def looks_up_to(first: int, last: int, risk: float) -> list[Look]:

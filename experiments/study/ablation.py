@@ -72,7 +72,7 @@ class Ablation:
         players = {_WINNER: self._winner} | {key: rivals[name] for key, name in names.items()}
         chosen = yield from measurer.estimators(list(players.values()))
         estimators, size = dict(zip(players, chosen, strict=True)), problem.block_size
-        first = 1 if problem.metric.exact else max(-(-problem.metric.fewest // size), FEWEST_BLOCKS)
+        first = 1 if problem.metric.exact else sequential.first_look(problem.metric, size)
         last = 1 if problem.metric.exact else max(self._work // size, first)
         # Unless they share their luck, the winner's doubt is in every interval, so it plays more.
         lead = 1 if problem.metric.paired or len(rivals) < FEWEST_BLOCKS or last == 1 else 2

@@ -66,7 +66,7 @@ class Checks:
 
     def fails(self, name: str) -> Steps[bool]:
         """Or breaks a limit."""
-        table = self._measurer.tabulate(*(yield from self._blocks([name])))
+        table = yield from self._play([name])
         return bool(table["dropped"].item() or table["breaks"].item())
 
     def best_of(self, names: Sequence[str]) -> Steps[str | None]:
@@ -117,18 +117,14 @@ class Checks:
         self._purse.reserve = max(self._purse.reserve, 2 * self._length)
 
     def _play(self, names: Sequence[str]) -> Steps[pd.DataFrame]:
-        table = self._measurer.tabulate(*(yield from self._blocks(names)))
-        if self._start in names:
-            self.of_start = table.loc[[self._start]]
-        return table
-
-    def _blocks(self, names: Sequence[str]) -> Steps[tuple[dict[str, Blocks], pd.DataFrame]]:
         measurer = self._measurer
         stage = yield from stage_for(measurer, [self._standing.players[name] for name in names])
         wanted, before = {name: self._request(name, stage) for name in names}, measurer.work_asked
-        blocks = yield from measurer.blocks(list(wanted.values()))
+        table = yield from measurer.measure(wanted)
         self._purse.spend(measurer.work_asked - before)
-        return wanted, blocks
+        if self._start in names:
+            self.of_start = table.loc[[self._start]]
+        return table
 
     def _request(self, name: str, stage: str) -> Blocks:
         """Blocks come in few sizes, so that a longer check can use those of a shorter one."""

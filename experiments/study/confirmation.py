@@ -115,7 +115,7 @@ def _propose(
     plan, players = measurer.plan, list(finalists.values())
     estimators = yield from measurer.estimators(players)
     size = _block_size(plan, estimators, allowance.planned)
-    first = max(math.ceil(plan.problem.metric.fewest / size), FEWEST_BLOCKS)
+    first = sequential.first_look(plan.problem.metric, size)
     name = f"{players[-1].digest} {estimators[-1]}"
     return Test(name, CONFIRM, size, first, math.ceil(allowance.planned / size), 0.0), estimators
 

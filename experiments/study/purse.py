@@ -5,13 +5,12 @@ A duration ends as a budget, which is stored. From there on the two are the same
 
 import math
 from bisect import bisect
-from itertools import count
 
 import numpy as np
 
 from experiments.core.problem import Arrays
 from experiments.study.measurer import Measurer
-from experiments.study.requests import Remember, Spare, Steps
+from experiments.study.requests import Remember, Spare, Steps, numbered
 
 _MOST_TO_CONFIRM = 2 / 3  # of a duration: a test that needs more is left for a longer one
 _UNKNOWN = 100  # times the next step: what is said to be left until the speed is known
@@ -34,16 +33,13 @@ class Purse:
 
     def open(self) -> Steps[None]:
         """Find where the clock has stopped this search before, if it had as much time."""
-        stops = []
-        for number in count(1):
-            name = f"stop-{number}{self._lineage}"
-            if (stop := (yield Remember(name, derived=False))) is None:
-                break
-            stops += [stop] * bool(stop["duration"] >= self._duration)
+        pattern = "stop-{}" + self._lineage
+        stored = yield from numbered(pattern)
+        stops = [stop for stop in stored if stop["duration"] >= self._duration]
         if stops:
             self._end(min(stops, key=lambda stop: stop["duration"].item()))
         elif self._duration < math.inf:
-            self._stop = name
+            self._stop = pattern.format(len(stored) + 1)
 
     def room(self, wanted: int) -> Steps[int]:
         """How much of this work may be done."""

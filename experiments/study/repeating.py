@@ -37,7 +37,7 @@ def agree(problem: Problem, again: Played | Failure, stored: Mapping[Any, float]
     """
     if isinstance(again, Failure):
         return False
-    limited = {metric.numerator for metric in problem.metrics}
+    limited = {metric.numerator for metric in problem.scores()}
     names = (name for name in again.sums if name in limited or not name.startswith(NAMED))
     pairs = ((again.sums[name], stored.get(name, math.nan)) for name in names)
     return all(math.isclose(a, b, rel_tol=_ROUNDING) or math.isnan(a + b) for a, b in pairs)

@@ -91,3 +91,11 @@ Measured = tuple[pd.DataFrame, dict[int, str]]
 Request = Measure | Fit | Probe | Remember | Spare
 Result = TypeVar("Result")
 Steps = Generator[Request, Any, Result]
+
+
+def numbered(pattern: str) -> Steps[list[Arrays]]:
+    """What is remembered under a name with 1, 2 and so on in place of `{}`, up to the first gap."""
+    found: list[Arrays] = []
+    while (stored := (yield Remember(pattern.format(len(found) + 1), derived=False))) is not None:
+        found.append(stored)
+    return found

@@ -17,6 +17,7 @@ from experiments.search.axes import Axis, Floats, candidate_at
 from experiments.search.cloud import Cloud
 from experiments.search.settings import Auto
 from experiments.stats.effects import scores_and_losses
+from experiments.stats.noise import TAIL
 from experiments.study.checks import Checks
 from experiments.study.measurer import Measurer
 from experiments.study.purse import Purse
@@ -109,7 +110,7 @@ class Sampling:
         measurer = self._measurer
         scores, losses = scores_and_losses(blocks, len(played), measurer.noise)
         if measurer.metric.losing_pays:
-            table = measurer.tabulate({str(n): each for n, each in enumerate(played)}, blocks)
+            table = measurer.tabulate({str(n): each for n, each in enumerate(played)}, blocks, TAIL)
             reckless = measurer.noise.loses_far_more(table, self._checks.of_start)
             losses = np.where(reckless, np.nan, losses)
         self._cloud.tell(

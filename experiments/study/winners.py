@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from itertools import count
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from experiments.core.problem import Candidate, Value
 from experiments.search.axes import candidate_at
 from experiments.study.confirmation import confirm
 from experiments.study.measurer import Measurer
-from experiments.study.requests import Remember, Steps
+from experiments.study.requests import Remember, Steps, numbered
 from experiments.study.standing import Gain
 
 EARLIER = "earlier"
@@ -43,11 +42,8 @@ class Winner:
 def confirm_best(measurer: Measurer) -> Steps[None]:
     """Confirm the leader. The winner of a smaller budget takes its place if that falls short."""
     standing, stage = measurer.standing, measurer.standing.stage
-    winners = []
-    for number in count(1):
-        if (stored := (yield Remember(f"winner-{number}", derived=False))) is None:
-            break
-        winners.append(Winner(**json.loads(stored["json"].item())))
+    stored = yield from numbered("winner-{}")
+    winners = [Winner(**json.loads(each["json"].item())) for each in stored]
     ranking = measurer.latest[standing.players[standing.leader].digest]
     allowance = standing.plan.confirm_work(stage.needed, stage.budget)
     yield from confirm(measurer, allowance if stage.has_time else Allowance(0, 0))
@@ -67,7 +63,7 @@ def confirm_best(measurer: Measurer) -> Steps[None]:
         values = {axis.name: axis.value_in(player) for axis in stage.plan.axes}
         won = Winner(player.digest, values, stage.budget, allowance.planned, gain.gain, gain.low)
         if (won.digest, won.budget) not in ((each.digest, each.budget) for each in winners):
-            yield won.remembered(number)
+            yield won.remembered(len(winners) + 1)
 
 
 def rebuilt(plan: Plan, digest: str, values: Mapping[str, Value]) -> Candidate | None:

@@ -67,7 +67,6 @@ class OwnProblem(Problem):
         self.block_size = measure.block_size or math.ceil(measure.budget / _MOST_RACING_BLOCKS)
         self.metric = score_metric(settings.better, measure.metric)
         self._reading = Reading(measure.metric, tuple(measure.require or ()))
-        self.metrics = [self._named(name) for name in self._reading.required]
 
     def scores(self, sums: Collection[str] = ()) -> list[Metric]:
         names = {name.removeprefix(NAMED) for name in sums if name.startswith(NAMED)}

@@ -1,7 +1,7 @@
 """The game that all candidates play, and how its blocks are cut."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,10 @@ class Arena:
     @property
     def smallest_split_block(self) -> int:
         return _WARM_UPS_TO_SPLIT * max(self.warm_up, 1)
+
+    def random_supply(self, seed: int) -> Supply:
+        """For copies of a game. The lcg's pieces are as good as uniform."""
+        return replace(self.supply if self.supply.is_random else Supply(), seed=seed)
 
     def reckons_luck(self, strategy: Strategy) -> bool:
         """It pays for slow players, if losses make the score and each piece is a blind draw."""

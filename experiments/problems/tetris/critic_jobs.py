@@ -1,7 +1,6 @@
 """What the workers do in a critic's rounds. They import numba only to run."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from experiments.search.axes import Floats
 from experiments.search.regression import HUGE
 from tetrisai.evaluators.linear import BOARD_FEATURES, Linear
 from tetrisai.evaluators.tables import FEATURES, Recipe, Tables
-from tetrisai.pieces import Supply
 from tetrisai.player_files import load_strategy
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
@@ -60,7 +58,7 @@ def lesson_of(
     from tetrisai.engine.learning import Learning
     from tetrisai.engine.rivals import Rivals
 
-    supply, preset = _supply(arena, seed), _preset(arena, rules)
+    supply, preset = arena.random_supply(seed), _preset(arena, rules)
     # A preset has nothing to learn here, and its games need only leave the empty board behind.
     rates = (Recipe.last_rate, Recipe.last_rate) if preset else (Recipe.first_rate, 0.05)
     recipe = Recipe(backups, FEATURES, *rates)
@@ -100,7 +98,7 @@ class Refit(NamedTuple):
         from tetrisai.engine.learning import Learning
 
         (arena, state, _), student = self.setting, strategy_of(candidate)
-        supply, player = _supply(arena, self.seed), self.setting.player(student)
+        supply, player = arena.random_supply(self.seed), self.setting.player(student)
         learning = Learning(student.rules, arena.size, _RECIPE, supply, state, player)
         learning.learn(learning.backups + self.backups)
         return learning.state()
@@ -121,7 +119,7 @@ class Survey(NamedTuple):
         from tetrisai.engine.rivals import Rivals
 
         (arena, state, stand_in), student = self.setting, strategy_of(candidate)
-        critic = Critic(self.setting.player(student), _supply(arena, self.seed), state)
+        critic = Critic(self.setting.player(student), arena.random_supply(self.seed), state)
         positions, ranker = critic.positions(self.positions), Engine(student, *arena.size, False)
         count = _RIVALS if stand_in is None else _IMITATED
         rivals = Rivals.of(ranker, positions.boards, positions.games["piece"], count)
@@ -130,11 +128,6 @@ class Survey(NamedTuple):
         if stand_in is None:
             return calls
         return {**calls, **sound({"equities": rivals.equities, "features": features_of(rivals)})}
-
-
-def _supply(arena: Arena, seed: int) -> Supply:
-    """The lcg's pieces are as good as uniform."""
-    return replace(arena.supply if arena.supply.is_random else Supply(), seed=seed)
 
 
 def _preset(arena: Arena, rules: RuleSet) -> Tables | None:

@@ -18,7 +18,7 @@ from tetrisai.engine.core import Engine
 from tetrisai.engine.rivals import Rivals
 from tetrisai.engine.splitting import Splitting
 from tetrisai.evaluators.custom import Custom
-from tetrisai.pieces import COLOURS, LETTERS, Supply
+from tetrisai.pieces import COLOURS, LETTERS
 from tetrisai.strategy import Strategy
 
 _FINGERPRINT_COUNTED, _FINGERPRINT_SPLIT = 2000, 4000  # pieces
@@ -89,9 +89,8 @@ def sensitivity(
 ) -> NDArray[np.float64]:
     """How each weight changes the gap between the two best moves, on boards of all heights."""
     strategy = replace(strategy, known_pieces=1, depth=1)
-    supply = arena.supply if arena.supply.is_random else Supply()
     engine = blocks.engine_for(arena, strategy)
-    splitting = Splitting(engine, arena.start, replace(supply, seed=seed))
+    splitting = Splitting(engine, arena.start, arena.random_supply(seed))
     boards = splitting.sample_boards(_PROBED_BOARDS, arena.usual_warm_up)
     pieces = np.arange(len(boards)) % len(LETTERS)
     rivals = Rivals.of(engine, boards, pieces, 2)

@@ -100,8 +100,8 @@ def shortfall(arena: Arena, player: Strategy, score: float) -> str | None:
     is_plain = arena.measure.metric == "lines_per_game" and not any(arena.start.rows)
     if not (is_plain and score < _STRONG and isinstance(player.evaluator, Linear | Custom)):
         return None
-    supply = arena.supply if arena.supply.is_random else Supply()
-    if not (lines := _lines_of_preset(arena.size, player.rules, supply)) > _WEAK * score:
+    lines = _lines_of_preset(arena.size, player.rules, arena.random_supply(0))
+    if not lines > _WEAK * score:
         return None
     times = f"{formatting.number(lines / score, 1)} times" if score > 0 and lines < math.inf else ""
     return (
