@@ -9,8 +9,8 @@ from experiments.config.plan import Plan
 from experiments.core.chains import Chain
 from experiments.core.files import short_hash
 from experiments.core.findings import Findings
-from experiments.core.jobs import draw_seed
 from experiments.core.problem import Arrays, Sums
+from experiments.core.seeds import draw_seed
 from experiments.store.arrays import Checkpoint
 from experiments.study.course import Course
 from experiments.study.repeating import job_for

@@ -7,6 +7,8 @@ run.plot.ranking()
 experiments.explain(run).ablation   # which changes made the gain
 experiments.compare(run, "results/other")
 experiments.tune(simulate, {"holes": (0.0, 5.0)})   # any function of weights and a seed
+experiments.Study({"holes": (0.0, 5.0)}, out="results/lab")   # the same, by ask and tell
+experiments.judge(old_scores, new_scores)
 """
 
 from importlib import import_module
@@ -16,9 +18,11 @@ if TYPE_CHECKING:
     from experiments.core.problem import Candidate, Metric, Played, Problem
     from experiments.loaded import Run, load
     from experiments.report.comparison import compare
+    from experiments.runner.asking import Study, Trial
     from experiments.runner.explaining import explain
     from experiments.runner.start import run
     from experiments.runner.tuning import tune
+    from experiments.stats.judging import judge
 
 __all__ = [
     "Candidate",
@@ -26,8 +30,11 @@ __all__ = [
     "Played",
     "Problem",
     "Run",
+    "Study",
+    "Trial",
     "compare",
     "explain",
+    "judge",
     "load",
     "run",
     "tune",
@@ -37,8 +44,10 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["Candidate", "Metric", "Played", "Problem"], "core.problem"),
     "Run": "loaded",
+    **dict.fromkeys(["Study", "Trial"], "runner.asking"),
     "compare": "report.comparison",
     "explain": "runner.explaining",
+    "judge": "stats.judging",
     "load": "loaded",
     "run": "runner.start",
     "tune": "runner.tuning",

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, EXPLANATION
+from experiments.core.instances import INSTANCE, name_of
 from experiments.core.masking import masked
+from experiments.core.problem import TOTAL
 from experiments.stats.evidence import with_evidence
 from experiments.store import outputs
 from experiments.store.blocks import HISTOGRAMS, in_order, read_blocks
@@ -98,6 +100,8 @@ class Results:
         """A row for each step of each fit."""
         self.scores = table("scores", finished=False)  # the first releases had only one
         """A row for each score, if there are several, with its `column` in `candidates`."""
+        self.instances = table("instances", finished=False)
+        """A row for each instance, with the baseline's and the leader's mean scores on it."""
 
         # A folder may also hold blocks that only an earlier config of the run asked for.
         asked = table("asked") if self.verdict else pd.DataFrame()
@@ -120,6 +124,10 @@ class Results:
         blocks.insert(0, "name", blocks["digest"].map(names))
         if "pieces" in blocks:
             blocks["pieces"] = blocks["pieces"].round().astype(np.int64)
+        if INSTANCE in blocks:
+            given = [*self.manifest.game.get("instances", [None])]
+            given += self.manifest.game.get("test_instances", [])
+            blocks[INSTANCE] = pd.Series(given).take(blocks[INSTANCE].to_numpy(int)).to_numpy()
         return blocks
 
     def difference(self, a: str, b: str = BASELINE) -> "Difference":
@@ -134,7 +142,11 @@ class Results:
 
         known = list(self.candidates.get("name", ()))
         places = [known.index(find_candidate(name, known)) for name in (a, b)]
-        return difference(self.candidates.iloc[places], self.blocks, self.metric, self.unit)
+        blocks = self.blocks
+        if len(self.instances):
+            weights = self.instances.set_index(INSTANCE)["weight"][blocks[INSTANCE].map(name_of)]
+            blocks = blocks.assign(**{TOTAL: blocks[TOTAL] * weights.to_numpy()})
+        return difference(self.candidates.iloc[places], blocks, self.metric, self.unit)
 
     def histograms(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
         """The share of moves at each value (for Tetris, of filled cells): name, value, share.

@@ -53,7 +53,7 @@ def _sweep(options: argparse.Namespace) -> int:
     backend = check_options(options.backend, workers=options.workers, address=options.address)
     experiment = config.load(options.config, options.set)
     if options.dry_run:
-        _dry_run(experiment, backend, options.workers)
+        _dry_run(experiment.with_copied({}), backend, options.workers)
         return 0
     result = experiments.run(
         experiment,

@@ -9,15 +9,17 @@ from experiments.problems.own.settings import OwnMeasure, OwnSettings
 
 class Called(OwnProblem):
     def _take_function(self, given, folder):
-        self._call = lambda weights, seed: self._reading.of_result(given(weights, seed), "gave")
+        self._call = lambda *arguments: self.reading.of_result(given(*arguments), "gave")
         return {}
 
     def outside_code(self, candidate):
         return "the function"
 
 
-def called_plan(function, start, search, seed=1, **measure):
+def called_plan(function, start, search, seed=1, problem=None, **measure):
     """Lower is better."""
-    settings = OwnSettings.parse({"function": function, "weights": start, "better": "lower"})
+    settings = OwnSettings.parse(
+        {"function": function, "weights": start, "better": "lower"} | (problem or {})
+    )
     measure = OwnMeasure.parse(measure)
     return plan_stages(seed, lambda each: Called(settings, each, Path()), measure, search)

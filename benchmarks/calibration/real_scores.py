@@ -14,9 +14,8 @@ from scipy import stats
 from benchmarks.memory import MemoryLab, conduct
 from experiments.config.plan import Plan
 from experiments.config.stages import plan_stages
-from experiments.core.problem import Candidate, Played, Problem
+from experiments.core.problem import Candidate, Played, Problem, score_metric
 from experiments.core.sections import Weights
-from experiments.problems.own.problem import score_metric
 from experiments.problems.own.settings import OwnMeasure
 from experiments.stats.samples import Samples
 

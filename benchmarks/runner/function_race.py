@@ -13,13 +13,12 @@ import pandas as pd
 from benchmarks.memory import conduct
 from benchmarks.runner import functions, peers
 from benchmarks.runner.functions import Bbob, NoisyFunction
+from experiments.config.keywords import span_of
 from experiments.config.plan import Plan
 from experiments.config.stages import plan_stages
-from experiments.core.problem import Candidate, Played, Problem
+from experiments.core.problem import Candidate, Played, Problem, score_metric
 from experiments.core.sections import Weights
-from experiments.problems.own.problem import score_metric
 from experiments.problems.own.settings import OwnMeasure
-from experiments.runner.tuning import span_of
 
 CALLS = (100, 1000)
 _SEARCHED = 0.8  # of the calls, which leaves some to confirm with

@@ -17,8 +17,8 @@ from benchmarks.memory import conduct
 from benchmarks.runner import peers
 from experiments import config
 from experiments.config.plan import Plan
-from experiments.core.jobs import draw_seed
 from experiments.core.problem import Candidate
+from experiments.core.seeds import draw_seed
 from experiments.search.axes import Floats, candidate_at
 from experiments.search.space import Space
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import Field, field_validator
 from experiments.config.plan import Plan
 from experiments.config.raw import Config, Overrides, RawConfig, anchored, leaves, with_names
 from experiments.config.stages import plan_stages
+from experiments.config.starts import Starts
 from experiments.core.sections import (
     Integer,
     Measure,
@@ -58,6 +60,7 @@ class Experiment:
     # The keys of `measure` and `search` that the config leaves open, with their values today.
     defaults: Mapping[KeyPath, Any]
     raw: RawConfig = field(repr=False, compare=False)
+    starts: Starts = field(repr=False, compare=False)
 
     @property
     def mode(self) -> int:
@@ -68,6 +71,16 @@ class Experiment:
     def changed(self, changes: Mapping[KeyPath, Any]) -> "Experiment":
         """This experiment, as if its config had other values under some keys."""
         return _check(self.raw.changed(changes)) if changes else self
+
+    def with_copied(self, copied: Mapping[str, Any]) -> "Experiment":
+        """With the weights that a folder has kept of other runs. No start may then be lacking."""
+        raw = copy(self.raw)
+        raw.copied = copied
+        experiment = _check(raw) if copied else self
+        with raw.blame():
+            if experiment.starts.lacking:
+                raise experiment.starts.lacking
+        return experiment
 
     def slowed(self, slowness: int) -> "Experiment":
         """This experiment with defaults for players so slow, unless its config says how slow."""
@@ -104,9 +117,8 @@ def _check(raw: RawConfig) -> Experiment:
         if objects and game != TETRIS:
             raise InputError("in this game an evaluator is a name or a file, not a Python object")
         rest: tuple[Any, ...] = (raw.folder, objects) if objects else (raw.folder,)
-        plan = plan_stages(
-            root.seed, lambda each: kind(settings, each, *rest), measure, root.search
-        )
+        search = (starts := Starts(raw.folder, raw.copied)).written_out(root.search)
+        plan = plan_stages(root.seed, lambda each: kind(settings, each, *rest), measure, search)
     name = root.name or raw.name
     resolved: dict[str, Any] = {
         "name": name,
@@ -120,7 +132,7 @@ def _check(raw: RawConfig) -> Experiment:
         problem["folder"] = str(as_path(problem.get("folder", "."), raw.folder).resolve())
     else:
         resolved = anchored(resolved, raw.folder) | {"name": name}
-    return Experiment(name, plan, resolved, _defaults(plan), raw)
+    return Experiment(name, plan, resolved, _defaults(plan), raw, starts)
 
 
 def _game(problem: object) -> str:

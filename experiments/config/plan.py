@@ -12,6 +12,7 @@ from experiments.core.chains import Fitter
 from experiments.core.constraints import constraints_of
 from experiments.core.files import short_hash
 from experiments.core.findings import BASELINE
+from experiments.core.instances import FEWEST_TESTS
 from experiments.core.problem import Candidate, Problem
 from experiments.core.sections import Measure, as_mapping, entry
 from experiments.search import designs, settings
@@ -19,6 +20,7 @@ from experiments.search.axes import Axis
 from experiments.search.critic import Critic, HasCritic
 from experiments.search.parameters import MOST_CANDIDATES, Span
 from experiments.search.resolving import TAKEN_NAMES, Limits, for_auto, resolve
+from experiments.search.rules import Rules, rules_of
 from tetrisai.errors import InputError, match_name, spelling_of, under
 
 FEWEST_CONFIRMING_BLOCKS = 8
@@ -70,6 +72,8 @@ class Plan:
         self.why_no_critic = ""  # for a game that has critics
         self.axes: list[Axis] = []
         self.limits: Limits = before.limits if before else {}
+        self.rules: Rules = before.rules if before else Rules()
+        self.starts: dict[str, Candidate] = {}  # beside the baseline
         self.fits: dict[str, tuple[Fitter, str]] = {}
         self._listed: dict[str, Candidate] = {}
         match search:
@@ -79,6 +83,8 @@ class Plan:
                 )
                 if self.is_auto:
                     self.axes = for_auto(self.axes, self.limits)
+                self.rules = rules_of(search, problem, self.axes, self.rules)
+                self.starts = _starts(search, self)
             case settings.Listed():
                 self._listed = _listed(search, problem)
                 self.axes = _changed_weights(search, problem)
@@ -114,6 +120,8 @@ class Plan:
                 [axis.key for axis in axes],
                 search.population,
                 bool(self.critic),
+                *(each.digest for each in self.starts.values()),
+                *filter(None, [repr(self.rules.when) * bool(self.rules.when)]),
             ],
             [self.estimator, self.measure.block_size, problem.block_size, problem.block_settings],
         )
@@ -145,7 +153,9 @@ class Plan:
     def candidates(self) -> Mapping[str, Candidate]:
         """Those known before anything is played, by name."""
         if isinstance(self.search, settings.Design):
-            return designs.field_of(self.search, self.problem, self.axes, self.seed)
+            field = designs.field_of(self.search, self.problem, self.axes, self.rules, self.seed)
+            known = {each.digest for each in field.values()}
+            return field | {name: c for name, c in self.starts.items() if c.digest not in known}
         return {BASELINE: self.problem.baseline, **self._listed}
 
     @cached_property
@@ -154,9 +164,12 @@ class Plan:
         search = self.search
         if isinstance(search, settings.Optimisation):
             return 1 + (search.population + 1) * search.generations
-        repeats = isinstance(search, settings.Sobol) and all(axis.is_discrete for axis in self.axes)
-        if isinstance(search, settings.Design) and not repeats:
-            return 1 + designs.size_of(search, self.axes)
+        if isinstance(search, settings.Design):
+            most = 1 + designs.size_of(search, self.axes) + len(self.starts)
+            repeats = isinstance(search, settings.Sobol) and all(a.is_discrete for a in self.axes)
+            is_known = not isinstance(search, settings.Coordinate) and most <= MOST_CANDIDATES + 1
+            if not (is_known and (repeats or self.rules or self.starts)):
+                return most
         return len(self.candidates) + len(self.fits) + self.is_optimised
 
     @property
@@ -183,13 +196,19 @@ class Plan:
     def hints(self) -> list[str]:
         """What the config may not have meant."""
         sampled = (stage for stage in self.stages if isinstance(stage.search, settings.Sobol))
-        return [
+        hints = [
             f"A list is no range here, so {axis.name} takes only those two values. "
             f"For all between them, write {{min: {axis.low:g}, max: {axis.high:g}}}."
             for stage in sampled
             for axis in stage.axes
             if len(axis.listed) == 2 and axis.low < axis.high
         ]
+        is_alone = isinstance(self.search, settings.OneAtATime)
+        idle = sorted(self.rules.idle(self.problem.baseline)) if is_alone else []
+        hints += [f"{name} is never tried, as its `when` fails at the baseline." for name in idle]
+        if 0 < self.problem.calling.instances.tests < FEWEST_TESTS:
+            hints.append(f"No gain can be proven on fewer than {FEWEST_TESTS} test instances.")
+        return hints
 
     def amount(self, work: float) -> str:
         return formatting.count(work, self.problem.unit)
@@ -213,10 +232,14 @@ class Plan:
             if last.search.confirm_share < 1:  # less than the default is a limit that is meant
                 fewest = min(fewest, most)
         work = max(work, fewest, 1)
+        instances = self.problem.calling.instances
+        if (pool := len(instances.pool(is_test=True))) < work or instances.tests:
+            work += -work % pool  # so that each is played as often
         if not self.is_auto:  # which cuts its blocks to fit
             work = max(work, FEWEST_CONFIRMING_BLOCKS * self.problem.block_size)
             work = self._in_whole_blocks(work)
-        return Allowance(work, overtime * work)
+        most = overtime * work
+        return Allowance(most if instances.tests else work, most)
 
     def smallest_block(self, problem: Problem, estimator: str) -> int:
         """`auto` plays blocks of any size, unless the config sets one or they must all be alike."""
@@ -226,7 +249,7 @@ class Plan:
     def largest_block(self, work: int) -> int:
         """For so much work at once."""
         usual = self.problem.block_size
-        is_fixed = self.measure.block_size or not self.is_auto
+        is_fixed = self.measure.block_size or self.problem.calling.is_one_by_one or not self.is_auto
         return usual if is_fixed else usual * math.ceil(work / usual / _MOST_BLOCKS or 1)
 
     def _summary(self) -> str:
@@ -252,6 +275,8 @@ class Plan:
         try:
             if self.constraints:
                 raise InputError("a critic knows nothing of the limits under `require`")
+            if self.rules or self.starts:
+                raise InputError("a critic knows nothing of `start`, `when` or `allowed`")
             if not (smooth := [axis for axis in self.axes if axis.is_smooth]):
                 raise InputError("a critic tunes only weights that are real numbers")
             critic = problem.critic(smooth)
@@ -278,6 +303,26 @@ def _following(before: Plan, search: settings.Search | None) -> settings.Search 
     if search and is_open and are_meant:
         return search.model_copy(update={"parameters": {axis.name: Span() for axis in before.axes}})
     return search
+
+
+def _starts(search: settings.ParameterSearch, plan: Plan) -> dict[str, Candidate]:
+    problem, starts = plan.problem, {plan.problem.baseline.digest: ("", plan.problem.baseline)}
+    if search.start and isinstance(search, settings.Optimisation):
+        raise InputError("only a design or auto takes further starts", ("search", "start"))
+    for place, point in enumerate(search.start or ()):
+        usual = problem.baseline.weights
+        weights = {k: value for k, value in point.items() if k not in usual or value != usual[k]}
+        try:
+            start = plan.rules.settled(problem, problem.candidate({"weights": weights}))
+            if not plan.rules.allows(start):
+                raise InputError("`allowed` forbids these weights")
+            for axis in plan.axes if plan.is_auto else ():
+                if not (axis.is_baseline(value := axis.value_in(start)) or axis.holds(value)):
+                    raise InputError(f"{axis.name}={value} is not among the values to search")
+        except InputError as error:
+            raise InputError(str(error), ("search", "start", place)) from None
+        starts.setdefault(start.digest, (f"start-{place + 1}", start))
+    return dict(list(starts.values())[1:])
 
 
 def _listed(search: settings.Listed, problem: Problem) -> dict[str, Candidate]:

@@ -27,6 +27,7 @@ class RawConfig:
     def __init__(self, config: Config, overrides: Overrides = ()) -> None:
         self._document: Document | None = None
         self.path: Path | None = None
+        self.copied: Mapping[str, Any] = {}  # see `Starts`
         self._overridden: list[tuple[KeyPath, str]] = []
         if isinstance(config, Mapping):
             self.name, self.folder, data = "experiment", Path.cwd(), config
@@ -51,12 +52,13 @@ class RawConfig:
         return changed
 
     def objects(self) -> dict[str, object]:
-        """As overrides, the values that no file could hold: functions and players."""
+        """As overrides, the values that no file could hold: functions, players and paths."""
         values = {".".join(map(str, key)): value for key, value in leaves(self.data).items()}
         return {
             key: value
             for key, value in values.items()
-            if any(map(_is_object, value if isinstance(value, list | tuple) else [value]))
+            for each in (value if isinstance(value, list | tuple) else [value])
+            if _is_object(each) or (isinstance(each, Path) and key.endswith("instances"))
         }
 
     @contextmanager
@@ -89,12 +91,13 @@ def _read_overrides(overrides: Overrides) -> Iterator[tuple[str, object, str]]:
 
 
 def anchored(data: Any, folder: Path) -> Any:
-    """`data`, with the full path in place of each value that names a file in `folder`."""
+    """`data`, with the full path in place of each value that names files in `folder`."""
     if isinstance(data, Mapping):
         return {key: anchored(value, folder) for key, value in data.items()}
     if isinstance(data, list):
         return [anchored(value, folder) for value in data]
-    return str(folder.absolute() / data) if ready.named_file(data, folder) else data
+    is_path = ready.named_file(data, folder) or ready.matched_files(data, folder)
+    return str(folder.absolute() / data) if is_path else data
 
 
 def _override(

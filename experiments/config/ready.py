@@ -88,6 +88,12 @@ def named_file(value: object, folder: Path) -> Path | None:
     return None
 
 
+def matched_files(value: object, folder: Path) -> list[Path]:
+    """Those that a pattern such as `train/*.cnf` stands for."""
+    is_pattern = isinstance(value, str) and re.fullmatch(r"[\w.-]+/[\w./-]*\*[\w./-]*", value)
+    return list(filter(Path.is_file, folder.glob(str(value)))) if is_pattern else []
+
+
 def _needs(folder: Path, config: Path) -> set[str]:
     """The files that `config` names, and those that they name, relative to `folder`."""
     needed: set[Path] = set()
@@ -96,6 +102,7 @@ def _needs(folder: Path, config: Path) -> set[str]:
         file = unread.pop()
         schemas = re.findall(r"\$schema=(\S+)", read_text(file))
         for value in (*schemas, *dict(scalars(read_yaml(file).data)).values()):
+            needed.update(map(Path.resolve, matched_files(value, file.parent)))
             if (found := named_file(value, file.parent)) and found.resolve() not in needed:
                 needed.add(found.resolve())
                 unread += [found] if found.suffix.lower() in _YAML else []

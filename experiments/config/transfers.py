@@ -9,6 +9,7 @@ from experiments.config.experiment import Experiment
 from experiments.config.plan import Plan
 from experiments.config.raw import anchored, leaves
 from experiments.core import formatting
+from experiments.core.instances import INSTANCE_KEYS
 from tetrisai.errors import InputError, KeyPath, spelling_of
 from tetrisai.inputs import describe, parse_yaml
 
@@ -55,10 +56,13 @@ def _plan(experiment: Experiment, changes: Mapping[str, Any]) -> Plan:
         key = key if spelling_of(key[0]) in ("problem", "measure") else ("problem", *key)
         if spelling_of(key[-1]) in _PLAYERS and len(key) == 2:
             raise InputError("this changes the players, and not their game")
+        if spelling_of(key[-1]) == "instances":  # which the winner has not seen
+            key = ("problem", "test_instances")
         keyed[key] = anchored(value, Path.cwd())
     plan = experiment.changed(keyed).plan
     if plan.problem.metric != home.metric:
         raise InputError("this game has another kind of score")
-    if "function" in home.game and plan.problem.game != home.game:  # which the workers have loaded
-        raise InputError("a function's task is changed by a weight, as in weights.size=20")
+    changed = {key for key, value in plan.problem.game.items() if value != home.game.get(key)}
+    if "function" in home.game and changed - {*INSTANCE_KEYS}:  # the workers have loaded it
+        raise InputError("a function's task is changed by instances, or as in weights.size=20")
     return plan

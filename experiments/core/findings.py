@@ -68,6 +68,7 @@ class Findings:
     responses: pd.DataFrame
     curves: pd.DataFrame
     scores: pd.DataFrame
+    instances: pd.DataFrame
     players: Mapping[str, Candidate]  # by name: at least those of `candidates`
     verdict: Verdict | None = None
     explanation: Explanation | None = None

@@ -1,21 +1,15 @@
-"""The pure pieces of work that go to a worker, and where their seeds come from."""
+"""The pure pieces of work that go to a worker."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+from experiments.core.instances import Call
 from experiments.core.problem import Candidate, Played, Problem
 from tetrisai.errors import InputError
 
 # Where failures are known to heal, so many times the retries are allowed. With the usual two, a
 # call that fails 30% of the time then fails for good about once in a million.
 FLAKY_FACTOR = 5
-
-
-def draw_seed(run_seed: int, stage: str, number: int) -> int:
-    """63 bits that depend on nothing else. A change to this is a change to the stored format."""
-    digest = hashlib.blake2b(f"{run_seed} {stage} {number}".encode(), digest_size=8).digest()
-    return int.from_bytes(digest) >> 1
 
 
 class Job(Protocol):
@@ -43,9 +37,11 @@ class PlayBlock(NamedTuple):
     size: int
     keep_histogram: bool
     variant: Problem | None = None  # measures otherwise than the problem that the workers hold
+    call: Call | None = None  # where the problem's `calling` is one by one
 
     def run(self, problem: Problem, candidate: Candidate) -> Played:
-        played = (self.variant or problem).play(candidate, self.estimator, self.seed, self.size)
+        block: tuple[Any, ...] = self.estimator, self.seed, self.size, *filter(None, [self.call])
+        played = (self.variant or problem).play(candidate, *block)
         return played if self.keep_histogram else Played(played.sums)
 
 

@@ -16,6 +16,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from experiments.core.instances import Instances
 from experiments.core.sections import GamesMeasure, Measure, Section, Weights, as_value
 from experiments.core.sections import Value as Value
 from tetrisai.errors import InputError, match_name, shorten, under
@@ -27,6 +28,8 @@ Sums = Mapping[str, float]
 FROM_PYTHON = "python:"  # begins the name of an evaluator that a config holds as an object
 # A sum that a block may have: a guess at how much of its denominator was chance. It averages zero.
 BAD_LUCK = "bad_luck"
+SCORE, TOTAL, MEAN = "score", "total", "mean"  # a call's tuned score, its sum, and its estimator
+LARGEST_SCORE = 1e100  # so that the squares of sums of scores are finite
 NAMED = "total_"  # begins the sum of each further score that a user's call gives
 _FEWEST_CALLS = 64  # so many miss an outcome of one in 17 with a chance of 2%
 
@@ -97,6 +100,19 @@ class Metric:
     def fewest(self) -> int:
         """The work before a candidate may be dropped or proven, to have met its rare outcomes."""
         return _FEWEST_CALLS if self.paired else 0
+
+
+def score_metric(better: str, name: str = SCORE) -> Metric:
+    """The mean of what a user's calls give."""
+    return Metric(
+        name=name,
+        label=name,
+        higher_is_better=better == "higher",
+        numerator=TOTAL,
+        denominator="calls",
+        estimators={MEAN: Noise.SAMPLE},
+        bounds=(-math.inf, math.inf),
+    )
 
 
 @dataclass(frozen=True)
@@ -174,6 +190,13 @@ class Calling:
     retries: int = 2  # further tries of a job in which it has failed
     env: Mapping[str, str] = field(default_factory=dict)  # they travel, but are never stored
     seeds: int = 2**63  # a block's seed is below this
+    instances: Instances = field(default_factory=Instances)
+    is_timed: bool = False  # the score is a call's time, so a slow one may be cut short
+
+    @property
+    def is_one_by_one(self) -> bool:
+        """Whether each block is one call, whose `play` also takes a `Call`."""
+        return bool(self.instances) or self.is_timed
 
 
 class Problem(ABC):

@@ -1,11 +1,9 @@
 """Programs that we start: their output is capped, and they end with all that they started."""
 
 import math
-import os
 import queue
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +11,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
 
+from experiments.core.groups import APART, Group
 from experiments.core.keeper import end_strays, end_trees
 from tetrisai.errors import InputError
 from tetrisai.usercode.errors import end_of
@@ -27,31 +26,6 @@ _LAST_WORDS_SECONDS = 1.0  # a process that has escaped us may hold a pipe open 
 _MOST_UNREAD = 16  # messages, after which the program has to wait for us
 _LONGEST_LINE = 2**22
 _WINDOWS_FAULTS = 0xC0000000  # the first of them. 0xC0000005 is what others call SIGSEGV.
-
-# A program gets a group of its own. A signal that is meant for us, such as Ctrl-C at a terminal,
-# then does not look like its crash, and what it started can be ended after it has gone.
-if sys.platform == "win32":
-    import _winapi
-    import ctypes
-    from ctypes.wintypes import HANDLE
-
-    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-    _kernel = ctypes.WinDLL("kernel32")
-    _kernel.CreateJobObjectW.restype = HANDLE
-
-    def _group_of(leader: int) -> Callable[[], object]:
-        """What ends its job object, which its children join as they start. It is called once."""
-        job = HANDLE(_kernel.CreateJobObjectW(None, None))
-        process = _winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, leader)
-        _kernel.AssignProcessToJobObject(job, HANDLE(process))
-        _winapi.CloseHandle(process)
-        return lambda: (_kernel.TerminateJobObject(job, 1), _kernel.CloseHandle(job))
-
-else:
-    _APART: dict[str, Any] = {"start_new_session": True}
-
-    def _group_of(leader: int) -> Callable[[], object]:
-        return lambda: os.killpg(leader, signal.SIGKILL)
 
 
 class TimedOut(InputError):
@@ -76,17 +50,19 @@ class Program:
         read: Callable[[BufferedReader], bytes] = next_line,
         folder: Path | None = None,
         env: Mapping[str, str] | None = None,
+        is_timed: bool = False,
     ) -> None:
-        self.name = name
+        self.name, self._is_timed = name, is_timed
+        self.cpu_seconds = 0.0  # with its children's, as last read
         pipe = subprocess.PIPE
         try:
             self.process = subprocess.Popen(
-                words, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **_APART
+                words, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **APART
             )
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise InputError(f"cannot run {name or words[0]}: {reason}") from None
-        self._end_group = _group_of(self.process.pid)
+        self._group: Group | None = Group(self.process.pid)
         self._input = cast(Any, self.process.stdin)
         self._messages: queue.Queue[bytes] = queue.Queue(_MOST_UNREAD)
         self.stopped = self._silent = False
@@ -121,15 +97,19 @@ class Program:
             return b""
         return None
 
-    def messages(self, timeout: float | None) -> Iterator[bytes]:
-        """All that it says until it ends, which must be within `timeout` seconds."""
-        waited = Stopwatch()
+    def messages(self, timeout: float | None, cpu_limit: float = math.inf) -> Iterator[bytes]:
+        """All that it says until it ends, which must be within both numbers of seconds."""
+        waited, timed = Stopwatch(), 0.0
         while (message := self.receive()) != b"":
             beat()  # this wait has a timeout of its own, and the better message
             if message:
                 yield message
             if waited.read() > (timeout or math.inf):
                 raise self.fault("gave no answer", timeout)
+            if waited.read() > timed + _GLANCE_SECONDS / 2:
+                timed = waited.read()
+                if self._read_clock() > cpu_limit:
+                    raise self.fault("gave no answer", cpu_limit)
 
     def read_line(self, timeout: float | None) -> bytes:
         self.note_progress()
@@ -163,11 +143,19 @@ class Program:
             while True:  # which frees the thread that fills the queue
                 self._messages.get_nowait()
 
+    def _read_clock(self) -> float:
+        """It never falls, though an orphan's time is lost from the group's when that ends."""
+        if self._is_timed and self._group:
+            self.cpu_seconds = max(self.cpu_seconds, self._group.seconds())
+        return self.cpu_seconds
+
     def _end(self) -> None:
+        self._read_clock()
         end_trees(lambda: [self.process.pid] if self.process.poll() is None else [])
-        end_group, self._end_group = self._end_group, lambda: None
+        group, self._group = self._group, None
         with suppress(OSError):
-            end_group()
+            if group:
+                group.end()
         self.process.wait()
         end_strays()
 

@@ -17,6 +17,7 @@ from pydantic import (
     ConfigDict,
     Field,
     GetPydanticSchema,
+    PlainSerializer,
     ValidationError,
     ValidationInfo,
     WithJsonSchema,
@@ -28,6 +29,7 @@ from tetrisai import errors
 from tetrisai.errors import DASHES, InputError, KeyPath, match_name, spelling_of
 from tetrisai.inputs import as_boolean, as_duration, as_integer, as_number, describe
 from tetrisai.inputs.tree import Unquoted
+from tetrisai.usercode.survey import name_of_function
 
 Value = float | int | bool | str | None  # of a parameter
 
@@ -105,6 +107,12 @@ OwnValue = Annotated[Value, read_by(as_value)]
 Share = Annotated[float, Field(gt=0, lt=1), read_by(_as_share)]  # 0.05 or 5%
 Paths = Annotated[list[str], read_by(_as_texts), WithJsonSchema({"type": ["array", "string"]})]
 Duration = Annotated[float, read_by(as_duration), WithJsonSchema({"type": ["string", "number"]})]
+Function = Annotated[
+    str | Callable[..., Any],
+    read_by(lambda given: given if callable(given) else as_text(given)),
+    PlainSerializer(lambda given: name_of_function(given) if callable(given) else given),
+    WithJsonSchema({"type": "string", "examples": ["mine.py:function"]}),
+]
 
 
 def choice(*names: str) -> GetPydanticSchema:
@@ -188,7 +196,7 @@ class Section(BaseModel):
 
 
 class Bounds(Section):
-    """The limits on a score."""
+    """The limits on a score or a value."""
 
     min: Number | None = None
     max: Number | None = None

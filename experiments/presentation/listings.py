@@ -1,5 +1,6 @@
 """The tables of a run."""
 
+import math
 from collections.abc import Sequence
 
 from experiments.core import formatting
@@ -7,7 +8,7 @@ from experiments.core.findings import BASELINE
 from experiments.core.problem import Metric
 from experiments.presentation.answer import verdict_cell
 from experiments.presentation.cells import Cell, Estimate, Table, count_cell, value_cell, words
-from experiments.presentation.view import Entry, View
+from experiments.presentation.view import Entry, View, rows_of
 
 _MOST_SCORES = 4  # beside the tuned one
 
@@ -95,6 +96,30 @@ def stages_table(view: View) -> Table:
         if stage.stage and stage.leader in view.by_name
     ]
     return Table(rows, "Scores in the search. Only the last leader is confirmed.")
+
+
+def instances_table(view: View, most: int) -> Table:
+    found = view.run.instances
+    has_rival, has_weights = view.leader != BASELINE, len(found) and found["weight"].min() < 1
+
+    def figure(value: float, *, shown: bool = True, signed: bool = False) -> Cell:
+        text = formatting.number(value, signed=signed)
+        return Cell(text, figures=(value,)) if shown and not math.isnan(value) else Cell()
+
+    rows = [
+        {
+            "Instance": words(row["instance"]),
+            "Set": words(row["set"]),
+            "Baseline": figure(row["baseline"]),
+            "Leader": figure(row["leader"], shown=has_rival),
+            "Gain": figure(row["gain"], shown=has_rival, signed=True),
+            "Calls": count_cell(row["calls"]),
+            "Weight": figure(row["weight"], shown=bool(has_weights)),
+        }
+        for row in rows_of(found[:most])
+    ]
+    caption = "Plain means of all the calls on each instance. The calls are the leader's."
+    return Table(rows, caption + f" run.instances has all {len(found):,}." * (len(found) > most))
 
 
 def failures_table(view: View, most: int) -> Table:

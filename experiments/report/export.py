@@ -9,7 +9,7 @@ from experiments.core.files import write_file
 from experiments.presentation.answer import answer_of
 from experiments.presentation.cells import Table
 from experiments.presentation.explanation import explanation_of
-from experiments.presentation.listings import candidates_table
+from experiments.presentation.listings import candidates_table, instances_table
 from experiments.presentation.view import View
 from experiments.report.charts import Chart
 from experiments.report.latex import as_latex
@@ -29,6 +29,8 @@ def export(run: Results, folder: Path) -> list[Path]:
         state = "" if run.verdict else "Provisional. "
         about = f"{state}{run.title}. The baseline is {answer_of(view).baseline}."
         tables["ranking"] = Table(table.rows, f"{about} {table.caption}")
+    if len(run.instances):
+        tables["instances"] = instances_table(view, len(run.instances))
     weights = {"weights.json": json.dumps(run.best_weights, indent=2) + "\n"}
     return write_all(folder, charts_of(view), tables, weights if run.best_weights else {})
 

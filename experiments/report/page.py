@@ -70,6 +70,7 @@ def contents_of(view: View, *, brief: bool = False) -> dict[str, Any]:
         "invitation": invitation(view),
         "candidates": listings.candidates_table(view, view.leading(_MOST_ROWS)),
         "failures": listings.failures_table(view, _MOST_ROWS),
+        "instances": listings.instances_table(view, _MOST_ROWS),
         "stages": listings.stages_table(view),
         "parameters": {each.stage: listings.parameters_table(each) for each in view.stages},
         "replay": asdict(run.replay) if run.replay and run.replay.frames else None,

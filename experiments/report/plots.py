@@ -10,6 +10,7 @@ from experiments.presentation.view import View
 from experiments.report import ablation, course, parameters
 from experiments.report import ranking as scores
 from experiments.report.charts import Chart
+from experiments.report.instances import instances
 from experiments.report.interactive import as_figure
 from experiments.report.trade_off import trade_off
 from tetrisai.errors import InputError, match_name
@@ -73,6 +74,7 @@ class Plots:
     ranking = _plot(_OPENING, scores.ranking, "scores")
     field = _plot(_OPENING, scores.field, f"more than {scores.TOP + 1} candidates")
     confirmation = _plot(_OPENING, scores.confirmation, "confirmed scores")
+    instances = _plot(_OPENING, instances, "instances, and a leader other than the baseline")
     trade_off = _plot(_OPENING, trade_off, "several scores, of which you name two")
     heat_map = _plot(_OF_EACH_STAGE, parameters.heat_map, "a grid of two or more parameters")
     responses = _plot(_OF_EACH_STAGE, parameters.responses, "a sweep of parameters")

@@ -7,8 +7,8 @@ from typing import Any
 
 from experiments.core.chains import Chain
 from experiments.core.files import short_hash
-from experiments.core.jobs import draw_seed
 from experiments.core.progress import Clock, Progress
+from experiments.core.seeds import draw_seed
 from experiments.runner.dispatcher import Backlog, Errand, Order
 from experiments.runner.pacing import Speedometer
 from experiments.store.arrays import Checkpoint, Checkpoints

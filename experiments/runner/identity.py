@@ -20,6 +20,7 @@ from experiments.core.formatting import at_most
 from experiments.core.problem import Candidate
 from experiments.search.parameters import DEFAULT_COUNT
 from experiments.search.settings import Optimisation
+from experiments.store import stored_manifest
 from experiments.store.formats import pack_record, unpack_record
 from experiments.store.manifest import Manifest
 from tetrisai.errors import InputError, KeyPath, shorten
@@ -29,6 +30,7 @@ from tetrisai.usercode.files import digest_of
 log = logging.getLogger(__name__)
 
 _MOST_DIFFERENCES = 12
+_OF_FILES = ("files", "programs", "instance_files")
 _MOST_BLOCK = "most_block_pieces"
 
 
@@ -40,8 +42,16 @@ class OtherExperiment(InputError):
         return f"{super().__str__()}\n{remedy}"
 
 
+def taken_up(folder: Path, experiment: Experiment) -> tuple[Experiment, Manifest | None, set[str]]:
+    """The experiment as it goes on in a folder, the manifest there, and the files to spare."""
+    experiment, spared = _with_kept_inputs(folder, experiment)
+    stored = stored_manifest(folder)
+    experiment = experiment.with_copied(stored.copied if stored else {})
+    return resumed(folder, stored, experiment) if stored else experiment, stored, spared
+
+
 def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experiment:
-    """The experiment as it goes on in a folder: a key left open keeps its stored value."""
+    """A key left open keeps its stored value."""
     before = leaves(stored.identity) | leaves(stored.config)
     experiment = experiment.slowed(before.get(("measure", "slowness"), 1))  # it sets defaults
     experiment = _with_stored_blocks(experiment, stored)
@@ -58,7 +68,7 @@ def resumed(folder: Path, stored: Manifest, experiment: Experiment) -> Experimen
     return experiment
 
 
-def with_kept_inputs(folder: Path, experiment: Experiment) -> tuple[Experiment, set[str]]:
+def _with_kept_inputs(folder: Path, experiment: Experiment) -> tuple[Experiment, set[str]]:
     """A config may name players in its own folder, which the run will replace.
 
     Returns it with copies in their place, made when they were first named, and their names.
@@ -121,6 +131,7 @@ def manifest_of(experiment: Experiment, stored: Manifest | None) -> Manifest:
         wording=problem.wording,
         config=experiment.config,
         identity=identity(plan),
+        copied=experiment.starts.copied,
     )
     if stored:
         kept = ("name", "version", "libraries", "commit", "created")
@@ -170,7 +181,7 @@ def _without_source(identity: Any) -> dict[str, Any]:
 def _difference(key: KeyPath, before: object, now: object) -> str:
     if key in (("problem", "command"), ("problem", "bot")):  # which may hold a secret
         return f"{_dotted(key)} has changed"
-    if key[:2] in (("problem", "files"), ("problem", "programs")) and len(key) == 3:  # by hashes
+    if len(key) == 3 and key[0] == "problem" and key[1] in _OF_FILES:  # by hashes
         change = "is new" if not before else "has changed" if now else "is no longer used"
         return f"{key[2]} {change}"
     return f"{_dotted(key)}: was {_brief(before)}, now {_brief(now)}"

@@ -75,9 +75,9 @@ class Lab:
             if methods := self.measuring.methods:
                 name += f"-{short_hash(sorted(methods))}"
             name += self.failures.era
-        if request.arrays is None and name not in self._memory:
-            return None
-        return self._memory.setdefault(name, request.arrays or {})
+        if request.arrays is None:
+            return self._memory.get(name)
+        return self._memory.setdefault(name, request.arrays)
 
 
 def probe(jobs: Sequence[tuple[Job, Candidate]]) -> Errand[list[Any]]:

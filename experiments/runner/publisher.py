@@ -17,9 +17,10 @@ from experiments.config import Experiment
 from experiments.core.abilities import Looks
 from experiments.core.files import FileInUse, write_file
 from experiments.core.findings import BASELINE, EXPLANATION, Findings, Verdict
-from experiments.core.jobs import Look, draw_seed
+from experiments.core.jobs import Look
 from experiments.core.problem import Candidate, Replay
 from experiments.core.progress import Progress
+from experiments.core.seeds import draw_seed
 from experiments.loaded import Run
 from experiments.runner.identity import manifest_of
 from experiments.store import holds_work, outputs
@@ -33,7 +34,7 @@ from tetrisai.usercode.files import Content
 
 log = logging.getLogger(__name__)
 
-_TABLES = ("candidates", "history", "parameters", "responses", "curves", "scores")
+_TABLES = ("candidates", "history", "parameters", "responses", "curves", "scores", "instances")
 _LAGGING = (
     "%s is open in another program, so it is out of date. Close it; if the run has ended by then, "
     "the same command rewrites it."

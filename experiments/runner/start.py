@@ -25,7 +25,7 @@ from experiments.runner.looks import advised, look_at_samples
 from experiments.runner.pacing import Pause, Paused, Stopwatch
 from experiments.runner.publisher import Publisher
 from experiments.runner.upgrading import open_store
-from experiments.store import check_ours, stored_manifest
+from experiments.store import check_ours
 from experiments.store.lock import hold_lock
 from experiments.study.course import Conduct
 from experiments.study.explanation import Question, explain
@@ -120,9 +120,7 @@ def run_in(
     check_ours(folder)
     with hold_lock(folder), ExitStack() as cleanup:
         cleanup.callback(close_sandbox)
-        experiment, spared = identity.with_kept_inputs(folder, experiment)
-        if stored := stored_manifest(folder):
-            experiment = identity.resumed(folder, stored, experiment)
+        experiment, stored, spared = identity.taken_up(folder, experiment)
         if not question:
             with suppress(Paused):  # which the driver then finds
                 experiment = advised(experiment, pause.check, 1 if stored else cores, not stored)
@@ -149,7 +147,9 @@ def run_in(
             if not (result := replay.drive()).verdict:
                 return result
         conduct = partial(explain, replay.lab.course.standing, question)
-        return driver(Plan(plan.seed, plan.problem, plan.measure, None), explainer, conduct).drive()
+        searchless = Plan(plan.seed, plan.problem, plan.measure, None)
+        searchless.rules = plan.stages[-1].rules
+        return driver(searchless, explainer, conduct).drive()
 
 
 @contextmanager

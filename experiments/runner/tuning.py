@@ -1,29 +1,28 @@
 """Tunes a Python function without a config."""
 
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from experiments.backends import check_options
 from experiments.config import Experiment, load
+from experiments.config.keywords import config_of
 from experiments.config.plan import AUTO_SECONDS
 from experiments.core.files import short_hash
 from experiments.loaded import Run
 from experiments.runner.identity import OtherExperiment, identity
 from experiments.runner.start import run
-from experiments.search.parameters import Span
 from experiments.search.settings import parse_search
 from experiments.store.manifest import MANIFEST, NoManifest, read_manifest
-from tetrisai.errors import InputError, KeyPath
-from tetrisai.inputs import describe, read_yaml
+from tetrisai.errors import KeyPath
+from tetrisai.inputs import read_yaml
 from tetrisai.usercode.survey import name_of_function
 
 _MOST_TRIED = 4  # of the folders that the same call has left, since each costs a check
+_OPTIONS = ("out", "backend", "workers", "address", "overrides", "time_limit", "progress")
 _USUAL_LIMITS: Mapping[KeyPath, Any] = {
     ("search", "budget"): 1000,
     ("search", "duration"): AUTO_SECONDS,
@@ -31,21 +30,15 @@ _USUAL_LIMITS: Mapping[KeyPath, Any] = {
 
 
 def tune(
-    function: Callable[[dict[str, Any], int], float | Mapping[str, float]] | str,
+    function: Callable[..., float | Mapping[str, float]] | str,
     parameters: Mapping[str, Any],
     *,
-    better: str = "higher",
-    metric: str | None = None,
-    require: Mapping[str, Mapping[str, float]] | None = None,
     budget: int | None = None,
     duration: float | str | None = None,
-    seed: int = 1,
-    start: Mapping[str, Any] | None = None,
     files: Sequence[str | Path] = (),
     timeout: float | str | None = None,
-    retries: int | None = None,
     env: Sequence[str] | None = None,
-    **options: Any,
+    **keywords: Any,
 ) -> Run:
     """Search for a function's best parameters, and test them against the start on fresh seeds.
 
@@ -58,7 +51,7 @@ def tune(
 
     Args:
         function: Takes a dict of weights and a seed below 2³¹, and returns a number, or a dict of
-            them. It may also be named as "file.py:function".
+            them. With `instances`, it takes one too. It may be named as "file.py:function".
         parameters: For each name, a tuple of two floats (a range), a tuple of two ints (whole
             numbers), a list (a choice), or a dict as in a config's `search.parameters`.
         better: "higher" or "lower".
@@ -69,36 +62,26 @@ def tune(
             makes 1,000 calls, or as many as four minutes allow.
         seed: Every random choice of the run follows from it.
         start: The baseline; by default the middle of each range and the first choice. Names that
-            are not among the `parameters` are passed on as they are.
+            are not among the `parameters` are passed on as they are. In a list, the others are
+            further points to try first. A run's folder stands for its best weights.
+        allowed: A function of the weights, which is false for what must never be played.
+        instances: Paths, patterns or any JSON values, of which each call is given one.
+        test_instances: Others, which only the confirmation plays.
+        population: The fewest calls that can be made at once. By default 8.
         files: Those that the function reads. They travel to the workers.
         timeout: For one call: seconds, or a text such as "10m". By default an hour.
         retries: Further tries of a call that fails. By default 2.
         env: The names of environment variables that it needs. They reach workers on other
             machines, and their values are never stored.
-        **options: Those of `experiments.run`. Without `out`, each experiment gets a folder of its
-            own under `results/`, so that the same call resumes and any other starts afresh.
+        **keywords: Also those of `experiments.run`. Without `out`, each experiment gets a folder
+            under `results/`, so that the same call resumes and any other starts afresh.
             Unless there is a cluster, the `backend` is "processes".
     """
-    if not isinstance(parameters, Mapping):
-        raise InputError(f"expected the parameters as a dict, not {describe(parameters)}")
-    spans, weights = {}, dict(start or {})
-    for name, given in parameters.items():
-        try:
-            spans[name] = span_of(given)
-            if name not in weights:
-                weights[name] = _middle(Span.parse(spans[name]))
-        except InputError as error:
-            raise InputError(f"the parameter '{name}': {error}") from None
+    options = {key: keywords.pop(key) for key in _OPTIONS if key in keywords}
     named = name_of_function(function) if callable(function) else str(function).split(":")[-1]
-    config = {
-        "name": re.sub(r"\W", "", named)[:80] or "function",
-        "seed": seed,
-        "problem": {"function": function, "weights": weights, "better": better}
-        | {"files": files, "timeout": timeout, "retries": retries, "env": env},
-        "measure": {"metric": metric, "require": require},
-        "search": {"method": "auto", "parameters": spans, "budget": budget}
-        | ({} if duration is None else {"duration": duration}),
-    }
+    config = config_of(re.sub(r"\W", "", named), parameters, keywords)
+    config["problem"] |= {"function": function, "files": files, "timeout": timeout, "env": env}
+    config["search"] |= {"budget": budget} | ({} if duration is None else {"duration": duration})
     experiment = load(config, options.pop("overrides", ()))
     asked, address = options.get("backend"), options.get("address")
     options["backend"] = check_options(asked, address=address, usual="processes")  # starts sooner
@@ -133,27 +116,3 @@ def _space_of(search: Mapping[str, Any]) -> object:
     return getattr(
         parse_search({"method": "auto", "parameters": search.get("parameters")}), "parameters", None
     )
-
-
-def span_of(given: Any) -> Mapping[str, Any]:
-    if isinstance(given, Mapping):
-        return given
-    if isinstance(given, str) or not hasattr(given, "__iter__"):
-        raise InputError("expected (low, high), a list of choices or a dict; `start` fixes a value")
-    if not isinstance(given, tuple) or any(isinstance(end, bool | str | None) for end in given):
-        return {"choices": list(given)}
-    if len(given) != 2:
-        raise InputError("a tuple is a range, (low, high); write choices as a list")
-    whole = all(isinstance(end, Integral) for end in given)
-    return {"min": given[0], "max": given[1], "type": "int" if whole else "float"}
-
-
-def _middle(span: Span) -> Any:
-    if span.choices:
-        return span.choices[0]
-    if span.min is None or span.max is None:
-        raise InputError("give it a min and a max, or a value in `start`")
-    middle = (span.min + span.max) / 2
-    if span.scale == "log" and span.min * span.max > 0:
-        middle = math.copysign(math.sqrt(span.min * span.max), middle)
-    return math.floor(middle) if span.type == "int" else float(f"{middle:.15g}")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -31,10 +32,16 @@ class Axis:
     whole: bool = False
     setting: bool = False  # of the player, and not a weight
     guessed: bool = False  # a user's own parameter, as in `Parameter`
+    multiple: float = 0  # of which every value is one, the bounds too
+
+    @property
+    def grain(self) -> float:
+        """How far apart neighbouring values of a range lie; 0 if it has all real numbers."""
+        return self.multiple or float(self.whole)
 
     @property
     def is_discrete(self) -> bool:
-        return self.whole or bool(self.listed)
+        return bool(self.grain or self.listed)
 
     @property
     def is_smooth(self) -> bool:
@@ -47,7 +54,8 @@ class Axis:
         numbers = not self.setting and all(type(value) in (int, float) for value in self.listed)
         listed = list(map(as_number, self.listed)) if numbers else self.listed
         bounds = [self.low, self.high, self.log, self.step, self.count]
-        return [self.name, self.baseline, *bounds, listed, self.whole, self.setting]
+        kind = [self.whole, self.setting, *filter(None, [self.multiple])]
+        return [self.name, self.baseline, *bounds, listed, *kind]
 
     def position(self, value: float) -> float:
         return math.copysign(1, value) * math.log(abs(value)) if self.log else value
@@ -56,8 +64,8 @@ class Axis:
         return value in self.listed if self.listed else self.low <= as_number(value) <= self.high
 
     def ends(self) -> tuple[float, float]:
-        """The positions between which values are drawn, with as much room for each whole number."""
-        margin = 0.5 if self.whole else 0.0
+        """The positions between which values are drawn, with as much room for each multiple."""
+        margin = self.grain / 2
         return self.position(self.low - margin), self.position(self.high + margin)
 
     def at(self, positions: ArrayLike) -> list[float]:
@@ -65,8 +73,9 @@ class Axis:
         inside = np.clip(positions, self.position(self.low), self.position(self.high))
         sign = math.copysign(1, self.low)
         exact = sign * np.exp(sign * inside) if self.log else inside
-        if self.whole:
-            return [round(value) for value in exact]
+        if self.grain:
+            values = (nearest_multiple(value, self.grain) for value in exact)
+            return [round(value) if self.whole else value for value in values]
         if not self.log:  # or a range through 0 would have a value such as 5.55e-17
             exact = np.where(np.abs(exact) < 1e-12 * self.step, 0.0, exact)
         baseline = float(as_number(self.baseline))
@@ -127,6 +136,11 @@ class Axis:
         digits = math.ceil(math.log10(max(fineness, 1))) + 2
         rounded = float(f"{value:.{min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS)}g}")
         return float(min(max(rounded, self.low), self.high))
+
+
+def nearest_multiple(value: float, grain: float) -> float:
+    """As it is typed: 0.15, and not 0.15000000000000002."""
+    return float(round(value / grain) * Decimal(str(grain)))
 
 
 def candidate_at(problem: Problem, values: Mapping[Axis, Value]) -> Candidate:

@@ -3,7 +3,7 @@
 It minimises, and never knows its budget.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -27,12 +27,22 @@ _ROUGH_LEAD = 0.8  # deviations, by which a sample must seem to beat the model's
 _MODELLED = 128  # samples, up to which a surrogate has its say: its cost grows with their cube
 _MERE_NOISE = 0.9  # the share of the residuals' variance that a penalty need not outweigh
 _DRAWN = 3  # points, of which it picks one
+_TRIES = 64  # draws at once, in search of what is allowed
+_WIDTHS = (1, 1, 1, 0.5, 0.25, 0.1, 0.03, 0.01, 0.001)  # of those, to take the place of a sample
+_HALVINGS = 8
+_DISTANCES = (0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)  # and the same, to move a point
 
 
 class Cloud:
-    """A sample is a row with a number for each of `axes`, as `Space.weights` gives it."""
+    """A sample is a row with a number for each of `axes`, as `Space.weights` gives it.
 
-    def __init__(self, axes: Sequence[Axis], seed: int) -> None:
+    Only what `allows` lets through is drawn or recommended. The start must be such a sample.
+    """
+
+    def __init__(
+        self, axes: Sequence[Axis], seed: int, allows: Callable[[Floats], bool] | None = None
+    ) -> None:
+        self._allows = allows
         ranges = [axis for axis in axes if not axis.listed]
         self._space = space = Space(ranges or [_IDLE], 1)
         self._choices = Choices([axis for axis in axes if axis.listed])
@@ -75,7 +85,8 @@ class Cloud:
             if self._choices.has_turns(turns[0]):  # of which none may be passed over
                 picked = losses.reshape(count, each).argmin(axis=1) + np.arange(count) * each
             points, choices = points[picked], choices[picked]
-        return np.hstack([self._space.weights(points), choices])
+        samples = np.hstack([self._space.weights(points), choices])
+        return self._replace_forbidden(samples) if self._allows else samples
 
     def tell(
         self,
@@ -127,18 +138,62 @@ class Cloud:
         self.best_sample = self._samples[likely.argmin()]
         self.prefers_sample = roughness > 0 and lead > _ROUGH_LEAD
         self.__dict__.pop("_surrogate", None)
+        if self._allows:
+            self._gaussian.centre, _ = self._nearest_allowed(self._gaussian.centre)
 
     def recommend(self) -> Floats:
         """The mean, and from there downhill on the surrogate."""
         gaussian, choices = self._gaussian, self._choices.best()
         point, random = gaussian.mean, np.random.default_rng(0)  # so that asking changes nothing
         for width in (0.5, 0.3, 0.2, 0.1) if self._surrogate else ():
-            near = gaussian.inside(
-                point + random.normal(0, width, (200, len(point))) @ gaussian.shape
-            )
+            near = gaussian.around(point, width, 200, random)
             best = self._predict(near, np.tile(choices, (len(near), 1))).argsort()[:30]
             point = near[best].mean(axis=0)
-        return self._sample_at(point, choices)
+        return self._sample_at(*self._nearest_allowed(point) if self._allows else (point, choices))
+
+    def _replace_forbidden(self, samples: Floats) -> Floats:
+        """By further draws, nearer and nearer to the centre, and at last by the best so far."""
+        assert self._allows
+        gaussian, turns = self._gaussian, np.full(_TRIES, np.iinfo(np.intp).max)
+        draws = (
+            sample
+            for width in _WIDTHS
+            for _ in range(1 + len(samples) // 8)
+            for sample in np.hstack(
+                [
+                    self._space.weights(
+                        gaussian.around(gaussian.centre, width, _TRIES, self._random)
+                    ),
+                    self._choices.draw(turns, self._random),
+                ]
+            )
+        )
+        spares = filter(self._allows, draws)
+        return np.array([s if self._allows(s) else next(spares, self.best_sample) for s in samples])
+
+    def _nearest_allowed(self, point: Floats) -> tuple[Floats, Floats]:
+        """With its choices. A mean of allowed points nearby slides along an edge of any shape."""
+        assert self._allows
+        allows, random, best = self._allows, np.random.default_rng(0), self.best_sample
+        for choices in (self._choices.best(), best[self._size :]):
+            for distance in (0, *_DISTANCES):
+                near = self._gaussian.around(point, distance, _TRIES if distance else 1, random)
+                samples = np.hstack([self._space.weights(near), np.tile(choices, (len(near), 1))])
+                if len(near := near[[allows(each) for each in samples]]):
+                    return self._towards(point, [near.mean(axis=0), near[0]], choices), choices
+        return self._space.points(best[: self._size])[0], best[self._size :]
+
+    def _towards(self, goal: Floats, starts: Sequence[Floats], choices: Floats) -> Floats:
+        """As far as is allowed, by bisection from the first of the `starts` that is."""
+
+        def is_allowed(point: Floats) -> bool:
+            return bool(self._allows and self._allows(self._sample_at(point, choices)))
+
+        point = next(filter(is_allowed, starts), starts[-1])
+        for _ in range(_HALVINGS):
+            middle = (point + goal) / 2
+            point, goal = (middle, goal) if is_allowed(middle) else (point, middle)
+        return point
 
     def _repeats(self) -> NDArray[np.intp]:
         """The first of each pair."""

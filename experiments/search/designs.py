@@ -12,35 +12,36 @@ from experiments.core import formatting
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate, Problem, Value
 from experiments.search.axes import Axis, candidate_at
+from experiments.search.rules import Rules
 from experiments.search.settings import Coordinate, Design, Grid, Sobol
 
 Point = Mapping[Axis, Value]
 
 
 def field_of(
-    design: Design, problem: Problem, axes: Sequence[Axis], seed: int
+    design: Design, problem: Problem, axes: Sequence[Axis], rules: Rules, seed: int
 ) -> dict[str, Candidate]:
     """For a coordinate search, that of its first step."""
     points: Iterable[Point]
     match design:
         case Coordinate():
-            return field_of_step(1, problem, axes[0])
+            return field_of_step(1, problem, axes[0], rules)
         case Sobol(population=population):
             numbered = enumerate(_sobol_points(axes, population, seed), 1)
-            return _field(problem, ((f"sobol-{number}", point) for number, point in numbered))
+            return _field(problem, rules, ((f"sobol-{n}", point) for n, point in numbered))
         case Grid():
             rows = itertools.product(*(axis.values() for axis in axes))
             points = (dict(zip(axes, row, strict=True)) for row in rows)
         case _:
             points = _single_changes(axes)
-    return _field(problem, ((_label(point), point) for point in points))
+    return _field(problem, rules, (("", point) for point in points))
 
 
-def field_of_step(step: int, problem: Problem, axis: Axis) -> dict[str, Candidate]:
+def field_of_step(step: int, problem: Problem, axis: Axis, rules: Rules) -> dict[str, Candidate]:
     """A coordinate search races the last winner, which is this baseline, against its changes."""
     settled = replace(axis, baseline=axis.value_in(problem.baseline))
     points = ({axis: value} for value in axis.values() if not settled.is_baseline(value))
-    return _field(problem, ((f"{_label(point)} (step {step})", point) for point in points))
+    return _field(problem, rules, ((f"{_label(point)} (step {step})", point) for point in points))
 
 
 def size_of(design: Design, axes: Sequence[Axis]) -> int:
@@ -70,11 +71,17 @@ def _sobol_points(axes: Sequence[Axis], population: int, seed: int) -> Iterator[
     return (dict(zip(axes, row, strict=True)) for row in zip(*columns, strict=True))
 
 
-def _field(problem: Problem, points: Iterable[tuple[str, Point]]) -> dict[str, Candidate]:
+def _field(
+    problem: Problem, rules: Rules, points: Iterable[tuple[str, Point]]
+) -> dict[str, Candidate]:
+    """A point without a name goes by the values that count."""
     entrants = {problem.baseline.digest: (BASELINE, problem.baseline)}
     for name, point in points:
-        candidate = candidate_at(problem, point)
-        entrants.setdefault(candidate.digest, (name, candidate))
+        candidate = rules.settled(problem, candidate_at(problem, point))
+        if rules.allows(candidate):
+            idle = rules.idle(candidate) if rules.when else ()
+            name = name or _label({axis: point[axis] for axis in point if axis.name not in idle})
+            entrants.setdefault(candidate.digest, (name, candidate))
     return dict(entrants.values())
 
 

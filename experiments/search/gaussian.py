@@ -4,6 +4,7 @@ The constants without a reason of their own were fitted to the functions of the 
 """
 
 import numpy as np
+from numpy.random import Generator
 from scipy import special
 
 from experiments.search.axes import Floats
@@ -43,11 +44,15 @@ class Gaussian:
         is_late = batches.cumsum() > (1 - _AVERAGED) * batches.sum()
         return self.inside(np.average(aims, 0, batches * is_late)).ravel()
 
-    def draw(self, count: int, random: np.random.Generator) -> Floats:
+    def draw(self, count: int, random: Generator) -> Floats:
         """A Latin hypercube, which covers each axis evenly."""
         strata = random.random((count, len(self.centre))).argsort(axis=0)
         places = special.ndtri((strata + random.random(strata.shape)) / count)
         return self.inside(self.centre + places @ self.shape)
+
+    def around(self, point: Floats, width: float, count: int, random: Generator) -> Floats:
+        """Points with a share of its spread."""
+        return self.inside(point + random.normal(0, width, (count, len(point))) @ self.shape)
 
     def places(self, points: Floats) -> Floats:
         return np.asarray(np.linalg.solve(self.shape.T, (points - self.centre).T).T)

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from experiments.core.problem import Value
 from experiments.core.sections import (
+    Bounds,
     Integer,
     Number,
     Section,
@@ -16,10 +17,25 @@ from experiments.core.sections import (
     choice,
     read_by,
 )
-from tetrisai.errors import InputError, under
+from tetrisai.errors import InputError, spelling_of, under
 
 MOST_CANDIDATES = 100_000
 DEFAULT_COUNT = 5
+
+Condition = list[Value] | Bounds
+
+_RANGE, _BY_RATIOS = "{min: 0, max: 1}", "{min: 0.001, max: 1, scale: log}"
+_WHOLE, _CHOICES = "{min: 1, max: 9, type: int}", "{choices: [a, b, c]}"
+# What Optuna, Ray Tune and wandb have as keys or as types, and what we write.
+_ELSEWHERE = {
+    **dict.fromkeys(["low", "high", "lower", "upper", "bounds", "range", "uniform"], _RANGE),
+    **dict.fromkeys(["log", "loguniform", "log_uniform", "log_uniform_values"], _BY_RATIOS),
+    **dict.fromkeys(["integer", "randint", "int_uniform"], _WHOLE),
+    **dict.fromkeys(["values", "categories", "categorical", "choice", "grid_search"], _CHOICES),
+    **dict.fromkeys(["q", "quniform", "q_uniform"], "{min: 0, max: 1, multiple_of: 0.05}"),
+    "distribution": f"{_BY_RATIOS}, with `type: int` for whole numbers, or {_CHOICES}",
+    "value": "it among the baseline's weights, and leave it out of the parameters",
+}
 
 
 class Span(Section):
@@ -39,13 +55,28 @@ class Span(Section):
     """`int` for whole numbers only."""
     choices: Annotated[list[Value], read_by(lambda given: _read_list(given))] | None = None
     """In place of a range: the only values, in no order."""
+    multiple_of: Number | None = Field(default=None, gt=0)
+    """Only multiples of this are tried."""
+    when: Annotated[dict[str, Condition], read_by(lambda given: _read_when(given))] | None = None
+    """The values that others must have for this one to count: {restarts: [luby, geometric]}."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _translate(cls, data: object) -> object:
+        for key, value in data.items() if isinstance(data, Mapping) else ():
+            names = [str(value), key] if key in ("type", "distribution") else [str(key)]
+            if ours := next(filter(None, (_ELSEWHERE.get(spelling_of(n)) for n in names)), None):
+                raise InputError(f"that is another tuner's spelling; here, write {ours}", (key,))
+        return data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.choices and (others := self.model_fields_set - {"choices"}):
+        if self.choices and (others := self.model_fields_set - {"choices", "when"}):
             raise InputError("choices are no range, so they take no other key", (min(others),))
         if self.min is not None and self.max is not None and self.min >= self.max:
             raise InputError(f"min ({self.min:g}) must be less than max ({self.max:g})", ("min",))
+        if self.type == "int" and self.multiple_of and self.multiple_of % 1:
+            raise InputError("expected a whole number, as the type is int", ("multiple_of",))
         return self
 
     @property
@@ -64,6 +95,15 @@ def _read_list(data: Any) -> list[Value]:
         with under(position):
             values.append(as_value(value))
     return values
+
+
+def _read_when(data: object) -> dict[str, Condition]:
+    conditions = {}
+    for name, given in as_mapping(data).items():
+        with under(name):
+            is_range = isinstance(given, Mapping)
+            conditions[name] = Bounds.parse(given) if is_range else _read_list(given)
+    return conditions
 
 
 def _read_parameters(data: object) -> dict[str, list[Value] | Span]:

@@ -10,7 +10,7 @@ import numpy as np
 from experiments.core.abilities import HasSettings
 from experiments.core.problem import Parameter, Problem, Value, like
 from experiments.core.sections import as_text
-from experiments.search.axes import Axis, candidate_at
+from experiments.search.axes import Axis, candidate_at, nearest_multiple
 from experiments.search.parameters import DEFAULT_COUNT, MOST_CANDIDATES, Span
 from tetrisai.errors import InputError, KeyPath, letters_of, under
 from tetrisai.inputs import as_boolean, as_integer, as_number
@@ -27,7 +27,8 @@ TAKEN_NAMES = frozenset(
 
 _DEFAULT_REACH = 2  # steps to each side of the baseline, where a design is given no bound
 _LARGEST = 1e15  # keeps a drifting optimiser's weights finite
-_MOST_WHOLE_VALUES = 16  # a design tries every whole number of a range, up to so many
+_MOST_MULTIPLES = 21  # a design tries all those of a range, up to so many
+_MOST_WHOLE_VALUES = 16  # and the same for whole numbers
 _SWITCH: list[Value] = [False, True]
 _LARGEST_WHOLE = 2**53  # beyond it, floats skip whole numbers
 _WIDE = math.log(999)  # of a range's ratio
@@ -48,7 +49,7 @@ def resolve(
     chosen: dict[str, tuple[str, Parameter]] = {}
     for pattern in parameters:
         with under("search", "parameters", pattern):
-            for parameter in _matches(pattern, problem):
+            for parameter in matches(pattern, problem):
                 if "*" in chosen.get(parameter.name, ("*",))[0]:
                     chosen[parameter.name] = (pattern, parameter)
                 elif "*" not in pattern:
@@ -56,6 +57,8 @@ def resolve(
     axes, limits = [], dict(earlier)
     for pattern, parameter in chosen.values():
         given = parameters[pattern]
+        if isinstance(given, Span) and given.when:  # which is for the `Rules`
+            given = Span.parse(given.given() | {"when": None})
         if isinstance(given, Span) and parameter.name in earlier:
             given = _within(given, earlier[parameter.name])
         is_bare = isinstance(parameter.value, str | None) and given == Span()
@@ -105,7 +108,7 @@ def _limits_of(
     are_bounds = optimised or parameter.guessed
     if isinstance(given, Span) and not given.choices and not _is_choice(axis.listed):
         are_bounds |= given.count is None and not given.is_stepped
-        keys = {"type", "min", "max", "scale"} if are_bounds else {"type"}
+        keys = {"type", "multiple_of", *(("min", "max", "scale") if are_bounds else ())}
         return Span.parse({key: value for key, value in given.given().items() if key in keys})
     if isinstance(given, Span) or _is_choice(axis.listed):
         return Span(choices=list(axis.listed)) if len(axis.listed) > 1 else Span()
@@ -119,7 +122,7 @@ def _is_choice(values: Sequence[Value]) -> bool:
     return not all(type(value) in (int, float) for value in values)
 
 
-def _matches(pattern: str, problem: Problem) -> list[Parameter]:
+def matches(pattern: str, problem: Problem) -> list[Parameter]:
     try:
         parameters = problem.parameters(pattern)
     except InputError as error:
@@ -239,6 +242,9 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
     high = given.get("max", min(parameter.high, _LARGEST))
     if low >= high:
         raise InputError(f"this leaves {parameter.name} no room: {_limits(parameter)}")
+    if multiple := span.multiple_of or 0:
+        low, high = _inward(low, high, multiple)
+        given = {key: end for key, end in (("min", low), ("max", high)) if key in given}
     start = min(max(as_number(parameter.value), low), high)
 
     has_ratios = start != 0 and all(end * start > 0 for end in given.values())
@@ -251,9 +257,9 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
     # A design's own range is spaced evenly unless it says otherwise: 0.3 to 0.6 is 0.3, 0.4, ...
     by_default = parameter.log and has_ratios and not whole and (optimised or len(given) < 2)
     if log := (span.scale == "log" if span.scale else by_default):
-        tiny = 1 if whole else min(1 / _LARGEST, abs(start))
+        tiny = multiple or int(whole) or min(1 / _LARGEST, abs(start))
         low, high = (max(low, tiny), high) if start > 0 else (low, min(high, -tiny))
-    axis = Axis(parameter.name, parameter.value, low, high, log=log, whole=whole)
+    axis = Axis(parameter.name, parameter.value, low, high, log=log, whole=whole, multiple=multiple)
 
     def as_positions(change: float) -> float:
         return math.log1p(change / abs(start)) if log else change
@@ -264,7 +270,7 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
         # The problem's step is that of a tuned weight, and says nothing of one that starts afresh.
         is_tuned = start == parameter.value != 0 and not parameter.guessed
         step = min(step, quarter) if is_tuned else quarter
-    step = max(step, as_positions(1)) if whole else step
+    step = max(step, as_positions(axis.grain))
     axis = replace(axis, step=step, count=span.count or DEFAULT_COUNT)
     if optimised:
         return axis
@@ -272,9 +278,20 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
         return _stepped(axis)
     below, above = axis.at(axis.position(start) + _DEFAULT_REACH * step * np.array([-1, 1]))
     axis = replace(axis, low=given.get("min", below), high=given.get("max", above))
-    if whole and not span.count and axis.high - axis.low < _MOST_WHOLE_VALUES:
-        return replace(axis, count=int(axis.high - axis.low) + 1)
+    if axis.grain and not span.count:
+        count = round((axis.high - axis.low) / axis.grain) + 1
+        if count <= (_MOST_MULTIPLES if multiple else _MOST_WHOLE_VALUES):
+            return replace(axis, count=count)
     return axis
+
+
+def _inward(low: float, high: float, multiple: float) -> tuple[float, float]:
+    """The first and the last multiple in a range."""
+    reach = multiple * (0.5 - 1e-9)
+    first, last = (nearest_multiple(end, multiple) for end in (low + reach, high - reach))
+    if first >= last:
+        raise InputError("the range has fewer than two multiples of this", ("multiple_of",))
+    return first, last
 
 
 def _stepped(axis: Axis) -> Axis:

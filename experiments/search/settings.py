@@ -7,8 +7,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from experiments.core.sections import (
     Duration,
+    Function,
     Integer,
     Number,
+    OwnValue,
     Section,
     Share,
     as_mapping,
@@ -19,7 +21,7 @@ from experiments.core.sections import (
 from experiments.search.parameters import MOST_CANDIDATES, Parameters, Span
 from tetrisai.errors import InputError, KeyPath, match_name, spelling_of, under
 
-MOST_FITS = 1_000
+MOST_FITS, MOST_STARTS = 1_000, 1_000
 
 
 def _read_named(data: object) -> dict[str, dict[str, Any]]:
@@ -57,6 +59,10 @@ class Search(Section):
 class ParameterSearch(Search):
     parameters: Parameters
     """Names or patterns, each with a list of values, or a range, or nothing for a default range."""
+    start: list[dict[str, OwnValue]] | None = Field(None, max_length=MOST_STARTS)
+    """Further weights to try first. A run's folder stands for its best weights."""
+    allowed: Function | None = None
+    """file.py:name of a function of the weights, which is false for what must never be played."""
 
     def left_open(self, resolved: Mapping[str, Any] = {}) -> dict[str, Any]:
         spans = {name: span for name, span in self.parameters.items() if isinstance(span, Span)}

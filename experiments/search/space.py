@@ -52,9 +52,9 @@ class Space:
         return np.asarray((positions - self._start) / self._steps)
 
     def grains(self, point: Floats) -> Floats:
-        """How far apart neighbouring whole numbers lie, about a point; 0 on other axes."""
-        wholes = [axis.whole for axis in self.axes]
-        return np.asarray(wholes / self.slopes(point) if any(wholes) else np.zeros_like(point))
+        """How far apart neighbouring values lie, about a point; 0 on other axes."""
+        grains = [axis.grain for axis in self.axes]
+        return np.asarray(grains / self.slopes(point) if any(grains) else np.zeros_like(point))
 
     def values(self, weights: Floats) -> dict[Axis, Value]:
         """What a row of `weights` stands for."""

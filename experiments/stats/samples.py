@@ -131,6 +131,14 @@ def reach(ours: Floats, theirs: Floats) -> float:
     return float(deviations.max() if outlying(deviations, abs(usual)).any() else 0)
 
 
+def reach_of_sign(ours: Floats, theirs: Floats) -> float:
+    """The `reach` by which one more pair may show the usual gap the other way round.
+
+    A few gaps that agree then prove no more than the sign test lets them.
+    """
+    return float(2 * abs(np.median(ours - theirs)))
+
+
 def outlying(deviations: Floats, gap: float) -> Mask:
     return np.asarray(deviations > _OUTLYING * (gap + np.median(deviations)))
 

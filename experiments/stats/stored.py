@@ -1,10 +1,12 @@
 """Compares two candidates of a stored run, from its blocks."""
 
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from experiments.core.instances import INSTANCE
 from experiments.core.problem import Metric
 from experiments.stats.models import noise_of
 from tetrisai.errors import InputError
@@ -39,6 +41,7 @@ def _blocks_behind(
     """
     own = blocks[(blocks["digest"] == row["digest"]) & (blocks["estimator"] == row["estimator"])]
     ranked = own[~own["stage"].str.startswith("confirm")]
+    fitting = []
     for _, series in ranked.groupby(["stage", "method", "variant"], sort=False):
         first = pd.DataFrame(series[series[unit].cumsum().round() <= row[unit]])
         if len(first) and round(first[unit].sum()) == row[unit]:
@@ -46,4 +49,7 @@ def _blocks_behind(
             is_withheld = row.get("heavy_tail") and estimate["heavy_tail"].item()
             if is_withheld or np.isclose(estimate["score"].item(), row["score"], rtol=1e-9, atol=0):
                 return first
+            fitting.append((abs(estimate["score"].item() - row["score"]), first))
+    if fitting and INSTANCE in blocks:  # whose weights have moved a little since
+        return min(fitting, key=itemgetter(0))[1]
     raise InputError(f"'{row['name']}' has no score, or its blocks are no longer in the folder")

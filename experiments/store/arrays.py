@@ -38,6 +38,9 @@ class Memory:
     def __setitem__(self, name: str, arrays: Arrays) -> None:
         self._packed[name] = self._unsaved[name] = pack_arrays(arrays)
 
+    def get(self, name: str) -> Arrays | None:
+        return self[name] if name in self._packed else None
+
     def setdefault(self, name: str, arrays: Arrays) -> Arrays:
         """Always by way of its bytes, as after a resume."""
         if name not in self:

@@ -65,6 +65,7 @@ class Manifest:
     histogram_label: str | None
     config: Mapping[str, Any]
     identity: Mapping[str, Any]  # what may never change
+    copied: Mapping[str, Any] = field(default_factory=dict)  # the starts from other runs, by path
     wording: Wording = field(default_factory=Wording)
     version: str = field(default_factory=_version)
     libraries: Mapping[str, str] = field(default_factory=_libraries)

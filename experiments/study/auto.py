@@ -50,6 +50,7 @@ class Automatic:
         if not plan.critic:
             if plan.why_no_critic:
                 self._standing.note(f"auto chose a search by samples, since {plan.why_no_critic}.")
+            result = yield from self._checks.best_start()
             sampling = Sampling(self._measurer, purse, self._checks, result, plan.axes)
             for played in legacy.generations:
                 yield from sampling.inherit(played)

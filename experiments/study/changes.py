@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from experiments.config.plan import Plan
 from experiments.core.abilities import Derives, HasSettings
-from experiments.core.problem import Candidate, Problem, Value
+from experiments.core.problem import Candidate, Value
 
 _EVALUATOR = "evaluator"
 _MANY = 12  # changes, beyond which they are grouped
@@ -17,8 +18,9 @@ _STEMS = (r"(\D+)\d", r"([^_.\- ]+[_.\- ])")
 class Changes:
     """`values` has the baseline's and the winner's. Another evaluator is one change, as a whole."""
 
-    def __init__(self, problem: Problem, winner: Candidate) -> None:
-        self._problem, self.winner = problem, winner
+    def __init__(self, plan: Plan, winner: Candidate) -> None:
+        problem = self._problem = plan.problem
+        self._rules, self.winner = plan.rules, winner
         pair = problem.baseline, winner
         offered = problem.player_settings() if isinstance(problem, HasSettings) else []
         shared = (pair[0].settings.keys() & winner.settings.keys()) - {_EVALUATOR}
@@ -49,7 +51,8 @@ class Changes:
         settings = {key: old.pop(key, self.winner.settings[key]) for key in self._settings}
         if any(player.settings[key] != value for key, value in settings.items()):
             player = self._problem.starting_from(player).candidate(settings)
-        return player if self._is_other else self._problem.with_weights(player, old)
+        player = player if self._is_other else self._problem.with_weights(player, old)
+        return self._rules.settled(self._problem, player)
 
     def _weights(self, candidate: Candidate) -> Mapping[str, Value]:
         if isinstance(self._problem, Derives):

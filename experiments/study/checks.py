@@ -17,6 +17,7 @@ from experiments.study.requests import Blocks, Steps
 from experiments.study.scores import by_merit
 
 _FIRST_BLOCKS = 2  # for an interval
+_OF_A_START = 8  # short blocks, or as many as there is room for
 _FIRST_ROW: Mapping[str, Any] = {"step": 0, "stage": RANK, "candidates": 1}
 
 
@@ -42,6 +43,21 @@ class Checks:
             self._standing.record(self._race, table, self._start, {})
             if not self._standing.stage.history:
                 self.add_step(_FIRST_ROW, self._standing.players[self._start])
+
+    def best_start(self) -> Steps[str]:
+        """Where the search begins. Each start stays a rival of its result."""
+        plan, standing = self._plan, self._standing
+        if not (starts := [standing.enter(name, each) for name, each in plan.starts.items()]):
+            return self._start
+        names, least = [self._start, *starts], plan.smallest_block(plan.problem, self.estimator)
+        length = _OF_A_START * max(plan.problem.block_size // _OF_A_START, least)
+        shares = len(names) + 2  # with the last ranking
+        yield from self._lengthen(names, (yield from self._purse.room(shares * length)) // shares)
+        yield from self.begin()
+        table = yield from self._play(names)
+        standing.means |= {name: table.loc[[name]] for name in starts}
+        self._rows += [table.loc[[name]] for name in starts if not table["dropped"][name]]
+        return (yield from self.best_of(names)) or self._start
 
     def check(self, name: str, share: float) -> Steps[pd.DataFrame | None]:
         """It and the start, each for a share of the work so far; None if there is no room."""

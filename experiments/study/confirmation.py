@@ -8,7 +8,7 @@ import logging
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from itertools import count, islice, pairwise
+from itertools import count, islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Allowance, Plan
 from experiments.core.abilities import smallest_block
 from experiments.core.findings import BASELINE
 from experiments.core.problem import Candidate
-from experiments.stats import sequential
-from experiments.stats.noise import FEWEST_BLOCKS, TAIL, NoiseModel
+from experiments.stats import samples, sequential
+from experiments.stats.noise import FEWEST_BLOCKS, TAIL, Floats, NoiseModel
 from experiments.study.measurer import Measurer
 from experiments.study.outliers import reach_of_luck
 from experiments.study.repeating import is_repeatable
@@ -33,6 +33,7 @@ _SMALLEST_BLOCKS = 32  # in a block of the confirmation, so that its fixed costs
 _MOST_BLOCKS = 512  # into which the planned work is cut, if they are shorter than usual
 _QUOTABLE = 0.7  # a gain is known well enough when at least this share of it is proven
 _HOPELESS = 2  # a look with half of the blocks that it needs has less than an even chance
+_LITTLE_NOISE = 0.15  # as a share of the variance among instances
 _MOST_LOOKS = 48  # far more than any run can afford
 _NOT_REPEATABLE = (
     "{} is not repeatable: the same seed gave another result. The verdict holds, but candidates "
@@ -61,7 +62,7 @@ class Test:
 def confirm(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     standing = measurer.standing
     plan = measurer.plan = standing.plan
-    if not (yield from is_repeatable(measurer)):
+    if not ((yield from is_repeatable(measurer)) or plan.problem.calling.is_timed):
         code = plan.problem.outside_code(plan.problem.baseline)
         standing.notes.append(_NOT_REPEATABLE.format(code))
     if plan.problem.metric.exact and standing.leader != BASELINE:  # which needs no fresh seeds
@@ -116,8 +117,12 @@ def _propose(
     estimators = yield from measurer.estimators(players)
     size = _block_size(plan, estimators, allowance.planned)
     first = sequential.first_look(plan.problem.metric, size)
-    name = f"{players[-1].digest} {estimators[-1]}"
-    return Test(name, CONFIRM, size, first, math.ceil(allowance.planned / size), 0.0), estimators
+    name, planned = f"{players[-1].digest} {estimators[-1]}", math.ceil(allowance.planned / size)
+    instances = plan.problem.calling.instances
+    if (pool := len(instances.pool(is_test=True))) < first:
+        first += -first % pool
+    name += f" {planned}" * bool(instances.tests)  # such a test cannot be made longer
+    return Test(name, CONFIRM, size, first, planned, 0.0), estimators
 
 
 def _wanted(
@@ -129,8 +134,8 @@ def _wanted(
 ) -> dict[str, Blocks]:
     planned = math.ceil(allowance.planned / test.size)  # an extension may plan another length
     return {
-        name: Blocks(candidate, test.stage, estimator, planned, test.size, plan.problem)
-        for (name, candidate), estimator in zip(finalists.items(), estimators, strict=True)
+        name: Blocks(player, test.stage, estimator, planned, test.size, plan.problem, is_test=True)
+        for (name, player), estimator in zip(finalists.items(), estimators, strict=True)
     }
 
 
@@ -158,9 +163,12 @@ def _run(
     """Look until the answer is clear, or the next look would take more than is allowed."""
     noise, planned = measurer.noise, wanted[BASELINE].count
     most, precision = planned * allowance.most // allowance.planned, measurer.plan.measure.precision
-    looks = list(islice(sequential.looks(test.first, test.planned, test.risk), _MOST_LOOKS))
-    proven, played = -math.inf, 0
-    for look, following in pairwise(looks):
+    # Test instances limit what can be known, so no risk is kept for going on beyond the plan.
+    on_unseen = bool(measurer.plan.problem.calling.instances.tests)
+    schedule = sequential.looks_up_to if on_unseen else sequential.looks
+    looks = list(islice(schedule(test.first, test.planned, test.risk), _MOST_LOOKS))
+    proven, played, gaps = -math.inf, 0, np.empty(0)
+    for look, following in zip_longest(looks, looks[1:]):
         measurer.expect(2 * (max(look.blocks, planned) - played) * test.size)
         so_far = {name: replace(each, count=look.blocks) for name, each in wanted.items()}
         # A false winner may come of a false gain, or of a limit that the baseline seems to break.
@@ -168,14 +176,22 @@ def _run(
         table = yield from measurer.measure(so_far, [*wanted.values()], tail)
         if table["dropped"].any():
             return None
-        table["reach"] = reach
+        table["reach"] = reach * table["blocks"].max() / played  # where a value is many calls
+        if on_unseen:
+            table["reach"] = table["reach"].clip(lower=samples.reach_of_sign(*table["values"]))
+            earlier, gaps = gaps, np.subtract(*table["values"])
+            if following and _are_settled(earlier, gaps):  # so this is the last look
+                tail, following = tail * looks[-1].tail / look.tail, None
+                table = (yield from measurer.measure(so_far, tail=tail)).assign(
+                    reach=table["reach"]
+                )
         gain = _gain(noise, table, tail)
         # The bounds of all looks hold together, so a proof is not lost by playing on.
         proven = max(proven, gain.low) if proven > 0 and not gain.gain < proven else gain.low
         gain = gain._replace(low=proven)
         needs_gain = not table["excess"].iloc[0]
         is_out = gain.by_losing or table["breaks"].iloc[1] or (gain.high < 0 and needs_gain)
-        if is_out or following.blocks > most:
+        if is_out or not following or following.blocks > most:
             break
         if played < planned:
             if gain.proven and (gain.low <= 0 or _is_quotable(noise, table, gain, precision)):
@@ -187,6 +203,16 @@ def _run(
         if enough := next((each for each in later if _shortfall(noise, table, each) <= 1), None):
             gain = gain._replace(more_work=2 * (enough.blocks - played) * test.size)
     return _intervals(measurer, table, tail), gain
+
+
+def _are_settled(earlier: Floats, gaps: Floats) -> bool:
+    """Whether instances differ by so much more than their noise that further calls would not help.
+
+    This stops a test where its spread looks large, which errs on the safe side.
+    """
+    if len(gaps) != len(earlier):
+        return False
+    return bool(np.mean((gaps - earlier) ** 2) <= _LITTLE_NOISE * gaps.var())
 
 
 def _gain(noise: NoiseModel, table: pd.DataFrame, tail: float) -> Gain:

@@ -12,8 +12,9 @@ import pandas as pd
 from experiments.config.plan import Allowance, Plan
 from experiments.core.abilities import Looks
 from experiments.core.findings import BASELINE, GAIN, Explanation
-from experiments.core.jobs import Failure, Look, draw_seed
+from experiments.core.jobs import Failure, Look
 from experiments.core.problem import Candidate
+from experiments.core.seeds import draw_seed
 from experiments.study.ablation import BREAKS, Ablation
 from experiments.study.changes import Changes
 from experiments.study.confirmation import compare
@@ -41,7 +42,7 @@ def explain(run: Standing, question: Question, measurer: Measurer) -> Steps[None
     best = run.players[run.leader if gain and gain.proven else BASELINE]
     rivals = {label: _carried(best, plan, game, label) for label, game in question.games.items()}
     tables = {"suggestions": (yield from _suggestions(plan, best))}
-    if gain and (changes := Changes(plan.problem, best)).groups:
+    if gain and (changes := Changes(plan, best)).groups:
         work = max(question.budget or _usual_work(run, changes), plan.problem.metric.fewest)
         ablation = Ablation(measurer, changes, gain, work)
         measurer.work_after = (2 * len(rivals) + _FURTHER_PLAYERS) * work
@@ -98,7 +99,7 @@ def _carried(player: Candidate, home: Plan, game: Plan, label: str) -> Candidate
 
 
 def _transfer(measurer: Measurer, game: Plan, rival: Candidate, work: int) -> Steps[dict[str, Any]]:
-    measurer.plan, measurer.standing.failures = game, {}
+    measurer.move_to(game)
     finalists = {BASELINE: game.problem.baseline, "winner": rival}
     outcome = yield from compare(measurer, finalists, "transfer", Allowance(work, work))
     if not outcome:

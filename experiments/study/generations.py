@@ -1,7 +1,7 @@
 """Runs an optimiser: plays each generation, and then its result beside its start."""
 
 import math
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ import pandas as pd
 
 from experiments.core.abilities import Looks
 from experiments.core.files import short_hash
-from experiments.core.jobs import Look, draw_seed
+from experiments.core.jobs import Look
 from experiments.core.problem import Arrays, Candidate
+from experiments.core.seeds import draw_seed
 from experiments.search.axes import Floats, candidate_at
 from experiments.search.optimisers import OPTIMISERS, MirroredOptimiser
 from experiments.search.settings import Optimisation
@@ -67,7 +68,10 @@ class Generations:
         """Play a generation drawn around `mean`, and return the next mean."""
         measurer, standing = self._measurer, self._standing
         stage = self._stage.seeds(f"generation-{number}")
-        request = partial(measurer.request, stage, estimator)
+
+        def request(candidate: Candidate, work: int) -> Blocks:
+            return replace(measurer.request(stage, estimator, candidate, work), first_turn=number)
+
         if isinstance(self._optimiser, MirroredOptimiser):
             yield from self._reshape(self._optimiser, number)
         # Asking even when the answer is stored keeps the optimiser's random state in step.
@@ -154,7 +158,8 @@ class Generations:
         )
 
     def _candidate(self, weights: Floats) -> Candidate:
-        return candidate_at(self._plan.problem, self._space.values(weights))
+        problem = self._plan.problem
+        return self._plan.rules.settled(problem, candidate_at(problem, self._space.values(weights)))
 
     def _reshape(self, optimiser: MirroredOptimiser, generation: int) -> Steps[None]:
         if (point := optimiser.point_to_probe()) is None:

@@ -3,18 +3,22 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from experiments.config.plan import Plan
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
+from experiments.core.instances import INSTANCE
 from experiments.core.problem import BAD_LUCK, Candidate
 from experiments.stats.noise import TAIL
 from experiments.study.requests import Blocks, Measure, Measured, Steps
 from experiments.study.scores import other_scores
 from experiments.study.standing import Standing
+from experiments.study.tally import Tally
 
 PILOT, RANK = "pilot", "rank"
 _PILOTS_AFTER = 10  # blocks
@@ -30,6 +34,7 @@ class Measurer:
         # In all the blocks asked for so far, each counted once.
         self._totals = dict.fromkeys(plan.problem.counts, 0)
         self._counted: dict[tuple[object, ...], int] = {}
+        self._piloted = 0  # instances
         self.work_asked = 0
         self.work_after = 0  # that is to follow the part in hand
         self.later: list[Blocks] = []  # see `Measure`
@@ -44,6 +49,11 @@ class Measurer:
         """The history's column of work."""
         column = self.plan.problem.counts[0]
         return {column: self._totals[column]}
+
+    def move_to(self, game: Plan) -> None:
+        """Nothing that was learnt of the candidates holds in another game."""
+        self.plan, self._counted = game, {}
+        self.standing.failures, self.standing.tally = {}, Tally(game.problem)
 
     def request(self, stage: str, estimator: str, candidate: Candidate, work: int) -> Blocks:
         """At least so much work, in the usual blocks."""
@@ -70,12 +80,19 @@ class Measurer:
         ]
 
     def blocks(self, wanted: Sequence[Blocks], ahead: Sequence[Blocks] = ()) -> Steps[pd.DataFrame]:
-        """The table that `Measure` describes. A candidate that fails has no rows in it."""
+        """The table that `Measure` describes. A candidate that fails has no rows in it.
+
+        Each score has the weight of its instance.
+        """
+        for each in (*wanted, *ahead, *self.later) if self.plan.rules.allowed else ():
+            self._check_allowed(each)
         if self.standing.failures:
             wanted = [replace(each, count=0) if self._failed(each) else each for each in wanted]
-        answer: Measured = yield Measure(
-            wanted, [a for a in ahead if not self._failed(a)], self.later
-        )
+        ahead, later = ([b for b in each if not self._failed(b)] for each in (ahead, self.later))
+        calling, tally = self.plan.problem.calling, self.standing.tally
+        if calling.is_timed:
+            wanted, ahead, later = yield from self._limited(wanted, ahead, later)
+        answer: Measured = yield Measure(wanted, ahead, later)
         blocks, causes = answer
         counted = np.zeros(len(wanted))
         for position, each in enumerate(wanted):
@@ -88,6 +105,12 @@ class Measurer:
         self.standing.sums.update(blocks.columns)
         for column in self._totals.keys() & set(blocks.columns):
             self._totals[column] += round(np.nansum(blocks[column].to_numpy()[new]))
+        if calling.is_one_by_one and len(blocks):
+            tally.add([each.candidate.digest for each in wanted], blocks[new])
+            weights = tally.weights[blocks[INSTANCE].to_numpy(np.intp)]
+            blocks = blocks.assign(
+                **{self.metric.numerator: weights * blocks[self.metric.numerator]}
+            )
         for position, cause in causes.items():
             each, own = wanted[position], blocks[blocks["request"] == position]
             self.work_asked -= (each.count - len(own)) * each.size
@@ -113,6 +136,9 @@ class Measurer:
             table = self.tabulate(sound, blocks.assign(request=places[blocks["request"]]), tail)
             table = table.reindex(list(wanted)).fillna(_OF_FAILED).assign(dropped=failed)
             return table.astype({name: type(value) for name, value in _OF_FAILED.items()})
+        if any(each.is_test and each.problem.calling.instances.tests for each in wanted.values()):
+            # The verdict is about all such instances, of which each of these is one draw.
+            blocks = blocks.groupby(["request", INSTANCE], as_index=False).sum(skipna=False)
         estimators = [each.estimator for each in wanted.values()]
         requests, metric = blocks["request"].to_numpy(np.intp), self.metric
         summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK])
@@ -158,6 +184,31 @@ class Measurer:
 
     def expect(self, work_left: int) -> None:
         self.standing.work_planned = self.work_asked + work_left + self.work_after
+
+    def _limited(self, *lists: Sequence[Blocks]) -> Steps[list[list[Blocks]]]:
+        """With limits on their time, for which the baseline first plays their instances once."""
+        standing, problem = self.standing, self.standing.plan.problem
+
+        def may_be_cut(blocks: Blocks) -> bool:
+            return not blocks.is_test and blocks.candidate.digest != problem.baseline.digest
+
+        ends = [each.first_turn + each.count for each in chain(*lists) if may_be_cut(each)]
+        turns = min(max(ends, default=0), len(problem.calling.instances.pool(is_test=False)))
+        if turns > self._piloted:
+            later, self.later, self._piloted = self.later, [], turns
+            latest = dict(self.latest)
+            pilot = Blocks(problem.baseline, PILOT, self.plan.usual_estimator, turns, 1, problem)
+            yield from self.blocks([pilot])
+            self.later, self.latest = later, latest
+        limits = standing.tally.limits(standing.players[standing.chosen]) if ends else ()
+        return [[replace(b, limits=limits if may_be_cut(b) else ()) for b in bs] for bs in lists]
+
+    def _check_allowed(self, blocks: Blocks) -> None:
+        """Whoever proposes a forbidden candidate learns of it as of any failure."""
+        digest = blocks.candidate.digest
+        if digest not in self.latest and not self.plan.rules.allows(blocks.candidate):
+            cells = {"estimator": blocks.estimator, "failure": "`allowed` forbids it"}
+            self.standing.failures[digest] = dict.fromkeys(self._totals, 0) | cells
 
     def _failed(self, blocks: Blocks) -> bool:
         return blocks.candidate.digest in self.standing.failures

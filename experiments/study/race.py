@@ -24,7 +24,8 @@ def race_each_parameter(measurer: Measurer, axes: Sequence[Axis]) -> Steps[None]
     names = {plan.problem.baseline.digest: BASELINE}
     for step, axis in enumerate(axes, 1):
         winner = standing.stage.anchors[axis.name] = standing.players[standing.leader]
-        field = field_of_step(step, plan.problem.starting_from(winner), axis)
+        field = field_of_step(step, plan.problem.starting_from(winner), axis, plan.rules)
+        field |= plan.starts if step == 1 else {}
         entrants = {names.setdefault(each.digest, name): each for name, each in field.items()}
         later = sum(len(each.values()) for each in axes[step:]) * plan.candidate_budget
         yield from race(measurer, entrants, later)

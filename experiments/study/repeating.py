@@ -11,10 +11,12 @@ import numpy as np
 from experiments.backends.clones import FindClonedStream
 from experiments.config.plan import Plan
 from experiments.core.files import short_hash
-from experiments.core.jobs import Failure, PlayBlock, draw_seed
+from experiments.core.instances import Call
+from experiments.core.jobs import Failure, PlayBlock
 from experiments.core.problem import NAMED, Candidate, Played, Problem
+from experiments.core.seeds import draw_seed
 from experiments.study.measurer import RANK, Measurer
-from experiments.study.requests import Blocks, Probe, Remember, Steps
+from experiments.study.requests import Blocks, Measure, Probe, Remember, Steps
 from tetrisai.errors import InputError
 
 REPEATABLE = "repeatable"
@@ -27,7 +29,11 @@ def job_for(blocks: Blocks, number: int, plan: Plan, keep_histogram: bool = Fals
     seed = draw_seed(plan.seed, blocks.stage, number) % blocks.problem.calling.seeds
     own, usual = blocks.problem, plan.problem
     variant = None if (own.block_settings, own.game) == (usual.block_settings, usual.game) else own
-    return PlayBlock(blocks.estimator, seed, blocks.size, keep_histogram, variant)
+    call = None
+    if own.calling.is_one_by_one:
+        place = own.calling.instances.place(plan.seed, blocks.first_turn + number, blocks.is_test)
+        call = Call(place, *blocks.limits[place : place + 1])
+    return PlayBlock(blocks.estimator, seed, blocks.size, keep_histogram, variant, call)
 
 
 def agree(problem: Problem, again: Played | Failure, stored: Mapping[Any, float]) -> bool:
@@ -48,12 +54,15 @@ def is_repeatable(measurer: Measurer) -> Steps[bool]:
     problem = measurer.plan.problem
     if not problem.outside_code(problem.baseline):
         return True
+    if problem.calling.is_timed:
+        yield Remember(REPEATABLE, {REPEATABLE: np.array(False)}, derived=False)
     if (known := (yield Remember(REPEATABLE, derived=False))) is None:
         estimator = measurer.plan.usual_estimator
         usual = Blocks(problem.baseline, RANK, estimator, 1, problem.block_size, problem)
         latest = measurer.latest.get(problem.baseline.digest, usual)
         blocks = replace(latest, count=min(latest.count, REPEATED_BLOCKS))
-        stored = (yield from measurer.blocks([blocks])).to_dict("records")
+        unweighted, _ = yield Measure([blocks])
+        stored = unweighted.to_dict("records")
         jobs = [(job_for(blocks, n, measurer.plan), blocks.candidate) for n in range(blocks.count)]
         same = {
             REPEATABLE: np.array(all(map(partial(agree, problem), (yield Probe(jobs)), stored)))

@@ -25,6 +25,10 @@ class Blocks:
     count: int
     size: int  # of each block
     problem: Problem  # the run's own, or a variant: measured another way, or another game
+    # These two follow from the stage. A test is on the test instances, and is never cut short.
+    first_turn: int = 0  # of the instances
+    is_test: bool = False
+    limits: Sequence[float] = ()  # by instance: the seconds after which a call is cut short
 
     @property
     def work(self) -> int:

@@ -117,6 +117,6 @@ def _effects(
     for name, anchor in anchors.items():
         others = (axis for axis in axes if axis.name != name)
         same = [values[axis.name].to_numpy(object) == axis.value_in(anchor) for axis in others]
-        in_line = np.all([np.ones(len(values)), *same], axis=0)
+        in_line = np.all([~values.index.isin(stage.plan.starts), *same], axis=0)
         effects[name] = table[in_line].assign(value=values[name])[_RESPONSE]
     return effects

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from experiments.core.files import short_hash
 from experiments.core.problem import Candidate
 from experiments.search.axes import Axis, Floats, candidate_at
 from experiments.search.cloud import Cloud
@@ -34,6 +35,7 @@ _GROUP = 8
 _REPEAT = 16  # one in so many plays again in the next group, which tells noise from roughness
 _FIRST_CHECK, _CHECK = 100, 0.015  # after so many samples; and its share of the work
 _BETWEEN_CHECKS = 3  # by which the work grows
+_PROBES = 256  # by whose answers one `allowed` is told from another
 
 
 class Sampling:
@@ -46,7 +48,11 @@ class Sampling:
         self._problem = self._plan.problem.starting_from(self._standing.players[start])
         self._lineage = self._plan.lineage(self._stage.number, self._problem.baseline, axes)
         axes = [replace(axis, baseline=axis.value_in(self._problem.baseline)) for axis in axes]
-        self._cloud = Cloud(axes, self._plan.seed)
+        allows = self._allows if self._plan.rules.allowed else None
+        self._cloud = Cloud(axes, self._plan.seed, allows)
+        if allows:
+            self._lineage += short_hash([allows(each) for each in Cloud(axes, 0).ask(_PROBES)])
+        self._as_drawn: dict[Candidate, Floats] = {}  # an idle weight is no step back to the start
         self._groups: dict[str, int] = {}  # by the stage of their seeds
         self._late: list[tuple[str, Blocks]] = []
         self._unlisted: dict[str, Blocks] = {}
@@ -113,8 +119,10 @@ class Sampling:
             table = measurer.tabulate({str(n): each for n, each in enumerate(played)}, blocks, TAIL)
             reckless = measurer.noise.loses_far_more(table, self._checks.of_start)
             losses = np.where(reckless, np.nan, losses)
+        candidates = [each.candidate for each in played]
+        samples = zip(candidates, self._cloud.samples_of(candidates), strict=True)
         self._cloud.tell(
-            self._cloud.samples_of([each.candidate for each in played]),
+            np.array([self._as_drawn.pop(candidate, sample) for candidate, sample in samples]),
             losses,
             [self._groups.setdefault(each.stage, len(self._groups)) for each in played],
             np.array([each.work for each in played]) / self._unit(played[-1].estimator),
@@ -164,11 +172,11 @@ class Sampling:
         stored = yield Remember(f"samples-{step}-{count}{self._lineage}", {"weights": drawn})
         problem, samples, seen = self._plan.for_samples(estimator), [], Counter[object]()
         for place, weights in enumerate(stored["weights"]):
-            candidate = self._candidate(weights)
+            self._as_drawn[candidate := self._candidate(weights)] = weights
             group = (self._drawn + place + _GROUP // 2) // _GROUP
             seen[group, candidate.digest] += 1  # where all is discrete, samples are often alike
             stage = self._stage.seeds(f"generation-{step}.{group}.{seen[group, candidate.digest]}")
-            request = Blocks(candidate, stage, estimator, blocks, size, problem)
+            request = Blocks(candidate, stage, estimator, blocks, size, problem, first_turn=group)
             samples.append((f"g{step}-{place + 1}", request))
         self._drawn += count
         self._work += count * blocks * size
@@ -189,4 +197,8 @@ class Sampling:
         return self._standing.enter(f"{kind}-{self._step}", self._candidate(weights))
 
     def _candidate(self, weights: Floats) -> Candidate:
-        return candidate_at(self._problem, self._cloud.values(weights))
+        candidate = candidate_at(self._problem, self._cloud.values(weights))
+        return self._plan.rules.settled(self._problem, candidate)
+
+    def _allows(self, weights: Floats) -> bool:
+        return self._plan.rules.allows(self._candidate(weights))

@@ -13,6 +13,7 @@ from experiments.core.findings import BASELINE, Explanation
 from experiments.core.problem import Candidate
 from experiments.stats.models import noise_of
 from experiments.study.scores import by_merit
+from experiments.study.tally import Tally
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +64,7 @@ class Standing:
         self.races: dict[object, pd.DataFrame] = {}  # the latest round of each
         self.means: dict[str, pd.DataFrame] = {}  # optimisers' recommendations along the way
         self.sums: set[str] = set()  # that the blocks have
+        self.tally = Tally(plan.problem)
         self.curves: list[pd.DataFrame] = []
         self.notes: list[str] = []  # for the verdict
         self.chosen = BASELINE  # the leader, unless it has failed since

@@ -58,6 +58,7 @@ def draw_up(standing: Standing) -> Findings:
         *parameter_tables(standing, table),
         _led_by(["name", "step"], curves),
         scores,
+        standing.tally.table(standing.players[standing.leader]),
         players={name: standing.players[name] for name in (BASELINE, *table.index, *failed)},
         verdict=judge(standing, table, tuple(failed)) if standing.finished else None,
         explanation=standing.explanation,

@@ -34,7 +34,7 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
     more_work = gain.more_work if gain else _work_to_part(standing, raced)
     final = raced if standing.confirmed is None else standing.confirmed
     if gain:
-        text = _comparison(final, leader, gain, metric)
+        text = _comparison(final, leader, gain, metric, _fresh(standing))
     elif leader != BASELINE:
         more_work = 2 * standing.plan.confirm_work(0).most
         text = f"This run cannot tell '{leader}' from the baseline: it had no time to test it."
@@ -55,6 +55,8 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
         sequel.append(f"{_names(outside)} broke a limit")
     if failed:
         sequel.append(f"{_names(failed)} failed")
+    if gain and gain.low <= 0 < gain.gain and standing.plan.problem.calling.instances.tests:
+        sequel.append("more test instances may settle it")
     if more_work:  # rounded up, so that a budget which is raised by that much is enough
         unit = 10 ** max(len(str(more_work)) - 2, 0)
         work = standing.plan.amount(math.ceil(more_work / unit) * unit)
@@ -87,9 +89,9 @@ def _lead_of_baseline(raced: pd.DataFrame, untested: int, metric: Metric) -> str
     return f"{'No tested rival' if untested else 'Nothing'} beat the baseline, which"
 
 
-def _comparison(final: pd.DataFrame, leader: str, gain: Gain, metric: Metric) -> str:
+def _comparison(final: pd.DataFrame, leader: str, gain: Gain, metric: Metric, fresh: str) -> str:
     scores = f"{_figure(final, leader)} against {_figure(final, BASELINE)}{_unit(metric)}"
-    scores = f"exactly {scores}" if metric.exact else f"{scores} on fresh seeds"
+    scores = f"exactly {scores}" if metric.exact else f"{scores} on {fresh}"
     if metric.exact:
         scores += f", a gain of {formatting.exact(gain.gain)}"
     elif math.isclose(gain.low, gain.high):
@@ -112,6 +114,14 @@ def _comparison(final: pd.DataFrame, leader: str, gain: Gain, metric: Metric) ->
     if metric.exact:
         return f"'{leader}' ties with the baseline: it scores {scores}."
     return f"This run cannot tell '{leader}' from the baseline: it scores {scores}."
+
+
+def _fresh(standing: Standing) -> str:
+    """What the confirmation was on."""
+    if (tests := standing.plan.problem.calling.instances.tests) and standing.confirmed is not None:
+        played = min(tests, standing.confirmed["denominator"].max())
+        return formatting.count(played, "unseen instances")
+    return "fresh seeds"
 
 
 def _finalists(final: pd.DataFrame, leader: str) -> list[str]:
@@ -154,6 +164,12 @@ def _notes(standing: Standing, raced: pd.DataFrame) -> Iterator[str]:
         chosen = raced["estimator"].value_counts().items()
         choices = (f"{name} for {formatting.count(count, 'candidates')}" for name, count in chosen)
         yield f"Pilot blocks chose the estimator: {', '.join(choices)}."
+    if large := int((standing.tally.weights < 1).sum()):
+        scaled = f"Scores on {formatting.count(large, 'large instances')} are scaled down"
+        yield f"{scaled} to the size of a typical one's, so that they do not decide alone."
+    if cut := standing.tally.cut:
+        stopped = f"The time limits stopped {formatting.count(cut, 'calls')}"
+        yield f"{stopped}. Such a call scores twice its limit."
     if BAD_LUCK in raced:
         yield "Scores from many blocks and losses are corrected for the luck of the draw."
     if len(flagged := raced.index[raced.filter(FLAG_COLUMNS).eq(True).any(axis=1)]):
@@ -204,7 +220,8 @@ def _score(standing: Standing, final: pd.DataFrame) -> str:
     if not math.isfinite(score):
         doubt = "at 95%" if math.isnan(score) else "no game was lost"
     elo = f", or {_elo(final, BASELINE)}" if metric.elo else ""
-    return f"{'on fresh seeds ' * (standing.confirmed is not None)}scores {figure} ({doubt}){elo}"
+    where = f"on {_fresh(standing)} " * (standing.confirmed is not None)
+    return f"{where}scores {figure} ({doubt}){elo}"
 
 
 def _elo(final: pd.DataFrame, name: str) -> str:

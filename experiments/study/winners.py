@@ -72,4 +72,4 @@ def rebuilt(plan: Plan, digest: str, values: Mapping[str, Value]) -> Candidate |
     if not all(axis.holds(value) for axis, value in placed.items()):
         return None
     candidate = candidate_at(plan.problem, placed)
-    return candidate if candidate.digest == digest else None
+    return candidate if candidate.digest == digest and plan.rules.allows(candidate) else None

@@ -51,7 +51,8 @@ def _print_parameters(console: Console, plan: Plan) -> None:
     def values(axis: Axis) -> str:
         if axis.listed:
             return ", ".join(map(formatting.weight, axis.listed))
-        kind = ", whole" * axis.whole + ", by ratios" * axis.log
+        kind = f", multiples of {axis.multiple:g}" if axis.multiple else ", whole" * axis.whole
+        kind += ", by ratios" * axis.log
         return f"{formatting.weight(axis.low)} to {formatting.weight(axis.high)}{kind}"
 
     rows = [

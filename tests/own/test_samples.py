@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from experiments.problems.own.problem import score_metric
+from experiments.core.problem import score_metric
 from experiments.stats import samples
 
 NOISE = samples.Samples(score_metric("higher"))

@@ -10,7 +10,7 @@ import pytest
 from rich.console import Console
 
 import experiments
-from experiments.core.jobs import draw_seed
+from experiments.core.seeds import draw_seed
 from experiments.report.page import render_report
 from experiments.terminal.summary import print_summary
 from tests.report.gallery import play

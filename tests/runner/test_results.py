@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import experiments
-from experiments.core.jobs import draw_seed
+from experiments.core.seeds import draw_seed
 from experiments.store.formats import Damaged, pack_arrays, unpack_arrays
 from experiments.store.manifest import FORMAT
 from tests.runner.helpers import SWEEP

@@ -8,8 +8,8 @@ import pytest
 
 import experiments
 from experiments.core.chains import AdvanceFit
-from experiments.core.jobs import draw_seed
 from experiments.core.progress import Periodic
+from experiments.core.seeds import draw_seed
 from experiments.runner.dispatcher import Backlog, Dispatcher, Order
 from experiments.runner.pacing import Speedometer
 from tests.runner.helpers import (

@@ -7,6 +7,8 @@ import pytest
 
 from benchmarks.memory import MemoryLab
 from experiments import config
+from experiments.config.plan import Plan
+from experiments.core.sections import Measure
 from experiments.study.changes import Changes
 from experiments.study.course import Course
 from experiments.study.explanation import Question, explain
@@ -78,7 +80,7 @@ def test_a_change_is_needed_if_a_call_fails_or_a_limit_breaks_without_it():
 
 def changes_of(problem, **changes):
     problem = config.load({"problem": problem}).plan.problem
-    return problem, Changes(problem, problem.candidate(changes))
+    return problem, Changes(Plan(1, problem, Measure(), None), problem.candidate(changes))
 
 
 def test_many_changes_are_grouped_by_their_stems():
@@ -106,4 +108,6 @@ def test_each_change_can_be_put_back_alone(problem, changes, expected):
     problem, found = changes_of(problem, **changes)
     assert set(found.groups) == expected
     for name in expected:
-        assert set(Changes(problem, found.without([name])).groups) == expected - {name}
+        assert set(
+            Changes(Plan(1, problem, Measure(), None), found.without([name])).groups
+        ) == expected - {name}

@@ -1,6 +1,7 @@
 """A command with places for values. It is split into words once, and never meets a shell."""
 
 import json
+import math
 import os
 import re
 import shlex
@@ -19,9 +20,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from experiments.core.child import no_scratch
+from experiments.core.instances import CUT, INSTANCE
 from experiments.core.masking import SCRIPTS
-from experiments.core.problem import Sums
-from experiments.core.processes import KEPT_OUTPUT, Program, ending, next_chunk, next_line
+from experiments.core.problem import TOTAL, Sums
+from experiments.core.processes import Program, TimedOut, ending, next_chunk, next_line
 from experiments.problems.own.reading import Reading
 from tetrisai.errors import InputError, match_name, shorten
 from tetrisai.inputs import as_path
@@ -32,6 +34,8 @@ SEED, WEIGHTS_FILE = "seed", "weights_file"
 _SHELL = re.compile(r"\|\|?|&&?|;|<|[12]?>>?(&[12]|/dev/null)?")
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _SLIP = 0.8  # the likeness of a name with a letter or two wrong
+_PENALTY = 2  # times the seconds at which a call was stopped, as in the SAT competitions' PAR2
+_UNLISTED = ", which is not among its `exit_codes`"
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Command:
 
     @classmethod
     def parse(cls, given: str | Sequence[str], folder: Path, weights: Collection[str]) -> Self:
+        """`weights` are the names that it may have places for, beside those of every command."""
         names = (*weights, SEED, WEIGHTS_FILE)
         words = _split(given, names) if isinstance(given, str) else list(given)
         if not words:
@@ -81,6 +86,8 @@ class Command:
         for place in (place for word in self.template for place in self._place.finditer(word)):
             if (name := place[2]) in self.names:
                 found.add(name)
+            elif name == INSTANCE:
+                raise InputError(f"{{{INSTANCE}}} needs `instances` under problem")
             elif name and self._is_slip(name) and not place.string[: place.start()].endswith("$"):
                 proper = match_name(name, self.names, "place in the command")
                 raise InputError(f"write {{{name}}} as {{{proper}}}")
@@ -122,6 +129,7 @@ class Command:
         weights_json: str,
         files: Files,
         read: Callable[[BufferedReader], bytes] = next_line,
+        is_timed: bool = False,
     ) -> Iterator[Program]:
         """The program, which is stopped afterwards with all that it started."""
         with ExitStack() as cleanup:
@@ -132,25 +140,37 @@ class Command:
                 except OSError as error:
                     raise no_scratch(error) from None
                 values = {**values, WEIGHTS_FILE: str(path)}
-            program = Program(self.words(values, files), self.template[0], read, files.place())
+            words, name = self.words(values, files), self.template[0]
+            program = Program(words, name, read, files.place(), is_timed=is_timed)
             cleanup.callback(program.stop)
             yield program
 
     def call(
-        self, weights: Mapping[str, Any], seed: int, files: Files, timeout: float, reading: Reading
+        self,
+        weights: Mapping[str, Any],
+        seed: int,
+        *instance: object,
+        files: Files,
+        timeout: float,
+        reading: Reading,
+        limit: float = math.inf,
     ) -> Sums:
-        """Run it once, and read the scores that it prints."""
+        """Run it once, and read its scores. If it is timed, it is cut short at the `limit`."""
         text = json.dumps({name: whole(value) for name, value in weights.items()})
-        with self.running({**weights, SEED: seed}, text, files, next_chunk) as program:
+        values = {**weights, SEED: seed, **dict(zip([INSTANCE], instance, strict=False))}
+        with self.running(values, text, files, next_chunk, reading.is_timed) as program:
             program.close_input()
-            output = b""
-            for chunk in program.messages(timeout):
-                if len(output := output + chunk) > KEPT_OUTPUT:  # cut so as to leave no fragment
-                    output = re.sub(rb"^\S*", b"", output[-KEPT_OUTPUT:]) or output[-KEPT_OUTPUT:]
-            if code := program.process.returncode:
-                raise program.fault(ending(code))
             try:
-                return reading.of_output(output.decode(errors="replace"))
+                output = reading.telling_part(program.messages(timeout, limit))
+            except TimedOut:
+                if not reading.is_timed:
+                    raise
+                seconds = limit if (spent := program.cpu_seconds) > limit else max(timeout, spent)
+                return {TOTAL: _PENALTY * seconds, CUT: 1}
+            if (code := program.process.returncode) not in reading.exit_codes:
+                raise program.fault(ending(code) + _UNLISTED * (code > 2 or code == 0))
+            try:
+                return reading.of_output(output, program.cpu_seconds)
             except InputError as error:
                 raise program.fault(str(error)) from None
 
@@ -158,7 +178,7 @@ class Command:
 def _written(value: Any) -> str:
     if isinstance(value := whole(value), float):
         return f"{Decimal(repr(float(value))):f}"  # argparse would take -5e-05 for an option
-    return value if isinstance(value, str) else json.dumps(value)
+    return str(value) if isinstance(value, str | Path) else json.dumps(value)
 
 
 def _is_program(path: Path) -> bool:

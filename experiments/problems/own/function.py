@@ -2,8 +2,9 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from tetrisai.usercode.code import Code
 from tetrisai.usercode.files import Files, name_of
 
 
-def read_function(given: str | Callable[..., Any], folder: Path, listed: Files) -> Code:
+def read_function(
+    given: str | Callable[..., Any], folder: Path, listed: Files, arguments: Sequence[str]
+) -> Code:
     if callable(given):
-        _check_arguments(given, (code := Code.of(given, listed)).label)
+        _check_arguments(given, (code := Code.of(given, listed)).label, arguments)
         return code
     if not (reference := function_reference(given)):
         raise InputError(f"expected a function such as sim.py:simulate, not {describe(given)}")
@@ -27,7 +30,7 @@ def read_function(given: str | Callable[..., Any], folder: Path, listed: Files) 
     return Code.in_file(name_of(reference.file, folder), reference.name, listed)
 
 
-def load_function(code: Code, reading: Reading) -> Callable[[Mapping[str, Any], int], Sums]:
+def load_function(code: Code, reading: Reading, arguments: Sequence[str]) -> Callable[..., Sums]:
     """This changes the working directory, so it is for the child process alone."""
     functions: dict[Path | None, Any] = {}  # after an edit, it is loaded again from a copy
 
@@ -36,22 +39,24 @@ def load_function(code: Code, reading: Reading) -> Callable[[Mapping[str, Any], 
             os.chdir(copy or code.files.folder)
             function, loaded = code.load()
             loaded.share_with_pools()
-            _check_arguments(function, code.label)
+            _check_arguments(function, code.label, arguments)
             functions[copy] = function
             if len(functions) > 1:  # the child process has seen to the first
                 streams.find_in(function)
         return functions[copy]
 
-    def call(weights: Mapping[str, Any], seed: int) -> Sums:
-        return reading.of_result(current()(dict(weights), seed), f"{code.label} returned")
+    def call(weights: Mapping[str, Any], seed: int, *instance: object) -> Sums:
+        result = current()(dict(weights), seed, *map(deepcopy, instance))
+        return reading.of_result(result, f"{code.label} returned")
 
     code.files.undisturbed(current)
     return call
 
 
-def _check_arguments(function: Callable[..., Any], name: str) -> None:
+def _check_arguments(function: Callable[..., Any], name: str, arguments: Sequence[str]) -> None:
     try:
         with suppress(ValueError):  # a built-in may have no signature
-            inspect.signature(function, follow_wrapped=False).bind("weights", "seed")
+            inspect.signature(function, follow_wrapped=False).bind(*arguments)
     except TypeError as error:
-        raise InputError(f"{name} must take two arguments, (weights, seed): {error}") from None
+        wanted = f"{'two' if len(arguments) == 2 else 'three'} arguments, ({', '.join(arguments)})"
+        raise InputError(f"{name} must take {wanted}: {error}") from None

@@ -1,77 +1,60 @@
 """A user's function or command as a problem: a block is a few calls, each with its own seed."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from experiments.core.files import short_hash
+from experiments.core.instances import INSTANCE, Call
 from experiments.core.jobs import FLAKY_FACTOR
 from experiments.core.masking import shown_command
-from experiments.core.problem import (
-    NAMED,
-    Calling,
-    Candidate,
-    Metric,
-    Noise,
-    Parameter,
-    Played,
-    Problem,
-    Sums,
-)
+from experiments.core.problem import Candidate, Parameter, Played, Sums
 from experiments.core.processes import TimedOut
+from experiments.problems.own.calls import SEEDS, Calls
 from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
 from experiments.problems.own.function import load_function, read_function
-from experiments.problems.own.reading import TOTAL, Reading
-from experiments.problems.own.settings import MEAN, SCORE, OwnMeasure, OwnSettings, values_of
+from experiments.problems.own.settings import CPU_SECONDS, OwnMeasure, OwnSettings, values_of
 from tetrisai.errors import InputError, RunError, shorten, under
-from tetrisai.inputs import as_path
 from tetrisai.usercode.code import Code
 from tetrisai.usercode.files import Files
 from tetrisai.usercode.pulse import beat
 
-_SEEDS = 2**31  # so that a seed fits the `int` of any language
 _SEED_STRIDE = 1_327_217_885  # odd, so no seed comes twice in a block; 2³¹ over the golden ratio
-# Only quick calls come in greater numbers, and a block costs the driver some 50 microseconds.
-_MOST_RACING_BLOCKS = 1000  # for one candidate
+
+# In a child process. The same function on other instances comes as a problem of its own.
+_functions: dict[str, Callable[..., Sums]] = {}
 
 
-class OwnProblem(Problem):
+class OwnProblem(Calls):
     Settings = OwnSettings
-    MeasureSettings = OwnMeasure
-    unit = "calls"
-    counts = ("calls", "games")
 
     def __init__(self, settings: OwnSettings, measure: OwnMeasure, folder: Path) -> None:
-        folder = folder / as_path(settings.folder)
-        if not folder.is_dir():
-            raise InputError(f"there is no folder {folder}", ("problem", "folder"))
+        super().__init__(settings, measure, folder, is_timed=settings.score == CPU_SECONDS)
         self._code: Code | Command
         self._unused: set[str] = set()  # the weights that a command has no place for
+        self._arguments = ["weights", SEED, *[INSTANCE] * bool(self.instances)]
         with under("problem", "files"):
-            self._files = Files.read(folder, settings.files)
+            self._files = Files.read(self.folder, settings.files)
         if settings.function is not None:
-            code = self._take_function(settings.function, folder)
+            code = self._take_function(settings.function, self.folder)
         else:
-            code = self._take_command(settings.command or "", settings.weights, folder)
+            code = self._take_command(settings.command or "", settings.weights, self.folder)
 
-        self.game = {"game": "own", **code, "better": settings.better}
-        start = ", ".join(f"{name}={value}" for name, value in settings.weights.items())
-        self.wording = replace(self.wording, baseline=shorten(start) or self.title)
         self.timeout: float = settings.timeout
-        retries = Calling.retries if settings.retries is None else settings.retries
+        if settings.score:
+            code["score"] = settings.score
+        if self.calling.is_timed:
+            code["timeout"] = self.timeout  # which is part of the score
+            self.metric = replace(self.metric, label="CPU seconds", bounds=(0.0, math.inf))
+        self.game = {"game": "own", **code, "better": settings.better, **self.game}
+        self.wording = replace(self.wording, baseline=self.wording.baseline or self.title)
         with under("problem"):
-            self.calling = Calling(retries, values_of(settings.env), _SEEDS)
-        self.baseline = Candidate({"weights": settings.weights})
-        self.block_size = measure.block_size or math.ceil(measure.budget / _MOST_RACING_BLOCKS)
-        self.metric = score_metric(settings.better, measure.metric)
-        self._reading = Reading(measure.metric, tuple(measure.require or ()))
-
-    def scores(self, sums: Collection[str] = ()) -> list[Metric]:
-        names = {name.removeprefix(NAMED) for name in sums if name.startswith(NAMED)}
-        names |= set(self._reading.required)
-        return [self.metric, *map(self._named, sorted(names - {self.metric.name}))]
+            self.calling = replace(self.calling, env=values_of(settings.env))
+        codes = tuple(settings.exit_codes or [0])
+        self.reading = self.reading._replace(source=settings.score or "", exit_codes=codes)
 
     def parameters(self, pattern: str) -> list[Parameter]:
         found = super().parameters(pattern)
@@ -79,42 +62,42 @@ class OwnProblem(Problem):
             raise InputError(f"the command has neither {{{name}}} nor {{{WEIGHTS_FILE}}}")
         return [parameter for parameter in found if parameter.name not in self._unused]
 
-    def smallest_block(self, estimator: str) -> int:
-        return 1
-
     def outside_code(self, candidate: Candidate) -> str:
         return self._code.label if isinstance(self._code, Code) else self._code.template[0]
 
     def load(self) -> None:
         _ = self._call
 
-    def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
-        return self._files.undisturbed(partial(self._play, candidate, seed, size))
+    def play(
+        self, candidate: Candidate, estimator: str, seed: int, size: int, call: Call | None = None
+    ) -> Played:
+        work = partial(self._files.undisturbed, partial(self._play, candidate, seed, size, call))
+        files = call and self.instances and self.instances[call.instance].files
+        return files.undisturbed(work) if files else work()
 
-    def _play(self, candidate: Candidate, seed: int, size: int) -> Played:
+    def _play(self, candidate: Candidate, seed: int, size: int, call: Call | None) -> Played:
+        given = self.instances[call.instance : call.instance + 1] if call else []
+        instance = [each.given(self._files.place()) for each in given]
+        limit = {"limit": call.limit} if call and self.calling.is_timed else {}
         # To try a whole block again is no cure where one of its many calls nearly always fails.
         retries = self.calling.retries * FLAKY_FACTOR if size > 1 else 0
         scores: list[Sums] = []
         failures = 0  # of the call in hand
         while (number := len(scores)) < size:
             beat()
-            call_seed = (seed + number * _SEED_STRIDE) % _SEEDS
+            call_seed = (seed + number * _SEED_STRIDE) % SEEDS
             try:
-                scores.append(self._call(candidate.weights, call_seed))
+                scores.append(self._call(candidate.weights, call_seed, *instance, **limit))
                 failures = 0
             except Exception as error:
                 if (failures := failures + 1) > retries or isinstance(error, TimedOut | RunError):
                     raise
-        sums = {name: math.fsum(each.get(name, math.nan) for each in scores) for name in scores[0]}
-        return Played({"calls": size, "games": size, **sums})
-
-    def _named(self, name: str) -> Metric:
-        return replace(self.metric, name=name, label=name, numerator=NAMED + name)
+        return self.block_of(scores, call)
 
     def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:
         """Returns what tells it from any other function."""
         with under("problem", "function"):
-            self._code = code = read_function(given, folder, self._files)
+            self._code = code = read_function(given, folder, self._files, self._arguments)
         self.title, self._files = code.label, code.files
         return {"function": code.label, "files": code.digests}
 
@@ -122,33 +105,24 @@ class OwnProblem(Problem):
         self, given: str | list[str], weights: Mapping[str, Any], folder: Path
     ) -> dict[str, Any]:
         """Returns what tells it from any other command."""
-        if taken := weights.keys() & {SEED, WEIGHTS_FILE}:
+        if taken := weights.keys() & {*self._arguments[1:], WEIGHTS_FILE}:
             key = ("problem", "weights", min(taken))
             raise InputError("a command has another use for this name", key)
         with under("problem", "command"):
-            self._code = command = Command.parse(given, folder, weights)
+            self._code = command = Command.parse(given, folder, [*weights, *self._arguments[2:]])
             self._files, digests = command.read(folder, self._files)
             if WEIGHTS_FILE not in (places := command.places()):
                 self._unused = weights.keys() - places
+            if self.instances and INSTANCE not in places:
+                raise InputError(f"there are instances, so it needs the place {{{INSTANCE}}}")
         self.title = shorten(shown_command(command.template))
         return {"command": list(command.template), **digests}
 
     @cached_property
-    def _call(self) -> Callable[[Mapping[str, Any], int], Sums]:
-        if isinstance(self._code, Code):
-            return load_function(self._code, self._reading)
-        return partial(
-            self._code.call, files=self._files, timeout=self.timeout, reading=self._reading
-        )
-
-
-def score_metric(better: str, name: str = SCORE) -> Metric:
-    return Metric(
-        name=name,
-        label=name,
-        higher_is_better=better == "higher",
-        numerator=TOTAL,
-        denominator="calls",
-        estimators={MEAN: Noise.SAMPLE},
-        bounds=(-math.inf, math.inf),
-    )
+    def _call(self) -> Callable[..., Sums]:
+        code, reading = self._code, self.reading
+        if isinstance(code, Command):
+            return partial(code.call, files=self._files, timeout=self.timeout, reading=reading)
+        if (key := short_hash(code.label, code.digests, reading)) not in _functions:
+            _functions[key] = load_function(code, reading, self._arguments)
+        return _functions[key]

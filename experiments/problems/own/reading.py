@@ -1,17 +1,17 @@
 """From what one call returns or prints to its sums: that of the tuned score, and of any others."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from experiments.core.problem import NAMED, Sums
-from experiments.problems.own.scores import last_number, last_object
-from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE, SCORE
+from experiments.core.problem import LARGEST_SCORE, NAMED, SCORE, TOTAL, Sums
+from experiments.core.processes import KEPT_OUTPUT
+from experiments.problems.own.scores import last_match, last_number, last_object, picked_number
+from experiments.problems.own.settings import CPU_SECONDS, NO_SCORE
 from tetrisai.errors import InputError, shorten
-
-TOTAL = "total"
 
 _MOST_OTHERS = 32  # that decide nothing: each is a column of every block
 
@@ -19,11 +19,31 @@ _MOST_OTHERS = 32  # that decide nothing: each is a column of every block
 class Reading(NamedTuple):
     tuned: str
     required: tuple[str, ...]
+    source: str = ""  # of a command's score: a pattern, or its time
+    exit_codes: tuple[int, ...] = (0,)
 
-    def of_output(self, output: str) -> Sums:
-        """Unless a score is known by its name, it is the last number."""
+    @property
+    def is_timed(self) -> bool:
+        return self.source == CPU_SECONDS
+
+    def telling_part(self, chunks: Iterable[bytes]) -> str:
+        """The end of the output, behind the last match of the pattern before that."""
+        earlier, output = "", b""
+        for chunk in chunks:
+            if len(output := output + chunk) > KEPT_OUTPUT:
+                if self.source and not self.is_timed:
+                    earlier = last_match(self.source, output.decode(errors="replace")) or earlier
+                # It is cut so as to leave no fragment.
+                output = re.sub(rb"^\S*", b"", output[-KEPT_OUTPUT:]) or output[-KEPT_OUTPUT:]
+        return f"{earlier}\n" * bool(earlier) + output.decode(errors="replace")
+
+    def of_output(self, output: str, seconds: float = math.nan) -> Sums:
+        """Unless a score is known by its source or its name, it is the last number."""
         found = last_object(output)
-        if self.tuned == SCORE and SCORE not in (found or {}):
+        if self.source:
+            score = seconds if self.is_timed else picked_number(self.source, output)
+            found = {**(found or {}), self.tuned: score}
+        elif self.tuned == SCORE and SCORE not in (found or {}):
             found = {**(found or {}), SCORE: last_number(output)}
         if found is None:
             raise InputError(f"printed no JSON object with '{self.tuned}' on its last line")

@@ -1,11 +1,13 @@
-"""Reads a command's score: the last number that it prints, unless its author may mean otherwise."""
+"""Reads a command's score, by a pattern or as its last number, unless that is in doubt."""
 
 import json
 import re
 import unicodedata
 from contextlib import suppress
+from functools import cache
 
-from experiments.problems.own.settings import LARGEST_SCORE, NO_SCORE
+from experiments.core.problem import LARGEST_SCORE
+from experiments.problems.own.settings import NO_SCORE
 from tetrisai.errors import DASHES, InputError
 from tetrisai.usercode.errors import end_of
 
@@ -49,6 +51,7 @@ _MISSING = re.compile(
     | (?<![a-z])(score|loss|result|reward|fitness|cost|accuracy|value)(["']?\s*[=:]|\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NO_FIGURE = r"-?\b(?:nan|none|null|n/a)\b"
 _ALL_IS_WELL = re.compile(r"\b(error|warning)s?\W+(none|null)\b", re.IGNORECASE)
 
 
@@ -60,10 +63,45 @@ def last_object(output: str) -> dict[str, object] | None:
     return None
 
 
-def last_number(output: str) -> float:
+def last_match(pattern: str, output: str) -> str | None:
+    *_, found = None, *_compiled(pattern).finditer(_plain(output))
+    return found[0] if found else None
+
+
+def picked_number(pattern: str, output: str) -> float:
+    """That which stands in place of `{}`, in the pattern's last match."""
+    *_, found = None, *_compiled(pattern).finditer(_plain(output))
+    if not found:
+        *_, last = "", *output.strip().splitlines()
+        instead = f", and ended with {_quoted(last)}" * bool(last)
+        raise InputError(f"printed nothing like {pattern!r}{instead}")
+    figure = found["figure"]
+    if re.match(r"[-+]?\d*\.\d+,\d*\.", figure):  # the first of a row
+        figure = figure.partition(",")[0]
+    if "," in figure or not _LAST_OF_ROW.fullmatch(figure):
+        raise InputError(f"printed {_quoted(found[0])}, where a plain number was expected")
+    return _read(figure, figure, found[0])
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Any spaces match any others, and a word matches only as a whole."""
+    before, after = (
+        r"\s+".join(map(re.escape, _plain(side).split())) for side in pattern.split("{}")
+    )
+    start = r"(?<![\w-])" * bool(re.match(r"\w", before))
+    figure = rf"(?P<figure>(?ix:{_FIGURE.pattern}|{_NO_FIGURE}))"
+    ending = rf"[ \t]*{after}" + r"\b" * bool(re.search(r"\w$", pattern.strip())) if after else ""
+    return re.compile(start + (rf"{before}\s*" if before else "") + figure + ending)
+
+
+def _plain(output: str) -> str:
     plain = _GROUPING.sub("'", _UNSEEN.sub("", output))
-    plain = re.sub(r"\.\.+", " ", unicodedata.normalize("NFKC", plain).translate(DASHES))
-    lines = [line for line in plain.splitlines() if line.strip()]
+    return re.sub(r"\.\.+", " ", unicodedata.normalize("NFKC", plain).translate(DASHES))
+
+
+def last_number(output: str) -> float:
+    lines = [line for line in _plain(output).splitlines() if line.strip()]
     lacking = None  # the last line that should have had a score, if it comes after the last number
     for line in reversed(lines):
         bare = _WRAPPING.sub("", line)

@@ -1,35 +1,32 @@
 """The sections of a config that tunes a function or a command."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PlainSerializer, WithJsonSchema, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
+from experiments.core.problem import LARGEST_SCORE, MEAN, SCORE
 from experiments.core.sections import (
     Duration,
+    Function,
     Integer,
     Measure,
     Paths,
     Text,
     Weights,
     as_text,
+    as_value,
     choice,
     read_by,
 )
-from tetrisai.errors import InputError
-from tetrisai.usercode.survey import name_of_function
+from tetrisai.errors import InputError, spelling_of
+from tetrisai.inputs.tree import MOST_LEVELS
 
-MEAN, SCORE = "mean", "score"
-LARGEST_SCORE = 1e100  # so that the squares of sums of scores are finite
+CPU_SECONDS = "cpu_seconds"
 NO_SCORE = f"where a number between -{LARGEST_SCORE:g} and {LARGEST_SCORE:g} was expected"
 
-Function = Annotated[
-    str | Callable[..., Any],
-    read_by(lambda given: given if callable(given) else as_text(given)),
-    PlainSerializer(lambda given: name_of_function(given) if callable(given) else given),
-    WithJsonSchema({"type": "string", "examples": ["sim.py:simulate"]}),
-]
 Words = Annotated[
     str | list[str],
     read_by(
@@ -38,32 +35,69 @@ Words = Annotated[
     WithJsonSchema({"type": ["string", "array"]}),
 ]
 Variables = Annotated[Paths, read_by(lambda given: _check_names(given))]
+Codes = Annotated[list[Integer], read_by(lambda given: _listed(given)), Field(min_length=1)]
+Values = Annotated[
+    list[Any],
+    read_by(lambda given: _as_data(_listed(given))),
+    Field(min_length=1),
+    WithJsonSchema({"type": ["array", "string"]}),
+]
 
 
-class OwnSettings(Weights):
+class Scored(Weights):
+    """What scores weights, whoever runs it."""
+
+    better: Annotated[str, choice("higher", "lower")] = "higher"
+    """Which scores are the good ones. For cpu_seconds it is lower."""
+    instances: Values | None = None
+    """Files, patterns such as train/*.cnf, or any values. Each call is given one."""
+    test_instances: Values | None = None
+    """Others, which only the confirmation plays."""
+    retries: Integer | None = Field(None, ge=0)
+    """Further tries of a call that fails. By default 2."""
+    folder: Text = "."
+    """Where it runs, and where its paths start. By default, the config's folder."""
+
+    @model_validator(mode="after")
+    def _check_instances(self) -> Self:
+        if self.test_instances and not self.instances:
+            raise InputError("the search needs `instances` of its own", ("test_instances",))
+        return self
+
+
+class OwnSettings(Scored):
     """A function or a command that scores weights, and the baseline's weights."""
 
     function: Function | None = None
     """file.py:name of a function that takes the weights and a seed, and returns its scores."""
     command: Words | None = None
-    """A program, with {seed}, {weights_file} or {a weight's name}. Its last number is the score."""
-    better: Annotated[str, choice("higher", "lower")] = "higher"
-    """Which scores are the good ones."""
+    """A program, with {seed}, {instance}, {weights_file} or {a weight's name}."""
+    score: Annotated[str, read_by(lambda given: _as_source(given))] | None = None
+    """A pattern, as in "conflicts: {}", or cpu_seconds. By default, the last number it prints."""
+    exit_codes: Codes | None = None
+    """Those of the command that are no failure. By default 0."""
     files: Paths = Field(default_factory=list)
     """The files and folders that it reads. They travel to workers, and must not change."""
     timeout: Duration = 3600.0
     """How long one call may take: 90s, 10m."""
-    retries: Integer | None = Field(None, ge=0)
-    """Further tries of a call that fails. By default 2."""
     env: Variables | None = None
     """Environment variables that it needs, by name. They reach workers, and are never stored."""
-    folder: Text = "."
-    """Where it runs, and where its paths start. By default, the config's folder."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _prefer_less_time(cls, data: object) -> object:
+        if isinstance(data, Mapping) and spelling_of(str(data.get("score"))) == CPU_SECONDS:
+            return {"better": "lower", **data}
+        return data
 
     @model_validator(mode="after")
     def _check_one(self) -> Self:
         if (self.function is None) == (self.command is None):
             raise InputError("give either a function or a command")
+        if self.function and (keys := self.model_fields_set & {"score", "exit_codes"}):
+            raise InputError("only a command has this; a function returns its score", (min(keys),))
+        if self.score == CPU_SECONDS and self.better != "lower":
+            raise InputError(f"with {CPU_SECONDS}, lower is better", ("better",))
         return self
 
 
@@ -80,6 +114,31 @@ class OwnMeasure(Measure):
     """The calls in one block of work. By default one, unless a candidate has over 1,000."""
     confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
     """The most calls that the leader and the baseline each get on fresh seeds."""
+
+
+def _as_source(given: object) -> str:
+    if spelling_of(text := as_text(given)) == CPU_SECONDS:
+        return CPU_SECONDS
+    if text.count("{}") != 1:
+        example = 'such as "conflicts: {}", with one {} where the number stands'
+        raise InputError(f"expected {CPU_SECONDS}, or a text in quotes {example}")
+    return text
+
+
+def _listed(given: Any) -> list[Any]:
+    is_one = isinstance(given, str | Mapping) or not hasattr(given, "__iter__")
+    return [given] if is_one else list(given)
+
+
+def _as_data(given: Any, level: int = 0) -> Any:
+    """JSON data, but an instance may be a `Path`."""
+    if level > MOST_LEVELS:
+        raise InputError(f"this is nested more than {MOST_LEVELS} levels deep")
+    if isinstance(given, Mapping):
+        return {str(key): _as_data(value, level + 1) for key, value in given.items()}
+    if isinstance(given, list | tuple):
+        return [_as_data(value, level + 1) for value in given]
+    return given if isinstance(given, Path) and level == 1 else as_value(given)
 
 
 def _check_names(given: object) -> object:

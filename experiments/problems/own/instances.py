@@ -1,0 +1,113 @@
+"""Reads a config's `instances`: files, patterns, and any other values."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from glob import escape, glob
+from pathlib import Path
+from typing import Any
+
+from experiments.core import instances
+from tetrisai.errors import InputError, shorten, under
+from tetrisai.inputs import as_path
+from tetrisai.usercode.files import MOST_FILES, Files, name_of
+
+MOST_INSTANCES = MOST_FILES
+
+_OF_FILES = re.compile(r"\S*(\*\S*(/|\.[a-zA-Z])|/\S*\*)\S*")  # as *.cnf is, and 2*3 is not
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Each has `files` of its own, so that a call checks and unpacks no others."""
+
+    value: Any
+    files: Files | None = None
+
+    @property
+    def plain(self) -> Any:
+        """As JSON data, which is the same from any folder."""
+        return name_of(self.value, self.files.folder) if self.files else self.value
+
+    @property
+    def name(self) -> str:
+        return instances.name_of(self.plain)
+
+    def given(self, place: Path) -> Any:
+        """To code that runs in that folder: as it was written, unless that leads elsewhere."""
+        if not self.files or (self.files.place() == place and str(self.value)[0] != "~"):
+            return self.value
+        return type(self.value)(self.files.path(self.name))
+
+
+def read_instances(
+    given: Mapping[str, Sequence[Any]], folder: Path
+) -> tuple[dict[str, list[Instance]], dict[str, str]]:
+    """The lists by their keys in the config, and the hashes of all their files."""
+    folder, values = folder.resolve(), dict[str, list[Any]]()
+    for key, entries in given.items():
+        with under(key):
+            values[key] = [*_expanded(entries, folder)]
+            if len(values[key]) > MOST_INSTANCES:
+                raise InputError(f"the limit is {MOST_INSTANCES:,}, not {len(values[key]):,}")
+    paths = [value for each in values.values() for value in each if _exists(value, folder)]
+    with under("instances"):
+        files = Files.read(folder, paths)
+    owned = {name_of(path, folder): dict[str, Any]() for path in paths}
+    for name, content in files.contents.items():
+        for owner in owned.keys() & {name, *map(Path.as_posix, Path(name).parents)}:
+            owned[owner][name] = content
+
+    def instance(value: Any) -> Instance:
+        own = owned[name_of(value, folder)] if _exists(value, folder) else None
+        return Instance(value, None if own is None else Files(folder, own))
+
+    found = {
+        key: list({each.name: each for each in map(instance, listed)}.values())
+        for key, listed in values.items()
+    }
+    _check_unseen(found.get("instances", []), found.get("test_instances", []))
+    return found, files.digests
+
+
+def _expanded(entries: Sequence[Any], folder: Path) -> Iterator[Any]:
+    """A folder that stands alone is what it holds."""
+    for entry in entries:
+        pattern = str(entry) if isinstance(entry, str | Path) else ""
+        if not _exists(entry, folder):
+            if not (isinstance(entry, Path) or _OF_FILES.fullmatch(pattern)):
+                yield entry
+                continue
+        elif len(entries) == 1 and as_path(entry, folder).is_dir():
+            pattern = f"{escape(pattern)}/*"
+        else:
+            yield entry
+            continue
+        if not (found := glob(str(as_path(pattern)), root_dir=folder, recursive=True)):  # noqa: PTH207
+            raise InputError(f"no file in {folder} matches {shorten(pattern)}")
+        yield from map(Path if isinstance(entry, Path) else str, sorted(found))
+
+
+def _exists(value: object, folder: Path) -> bool:
+    if isinstance(value, str | Path) and str(value).strip("./\\~ "):
+        with suppress(OSError, ValueError, RuntimeError):  # a text that no file could be named
+            return as_path(value, folder).exists()
+    return False
+
+
+def _check_unseen(searched: Sequence[Instance], tests: Sequence[Instance]) -> None:
+    """A copy under another name is no new instance either."""
+
+    def essence(instance: Instance) -> object:
+        if instance.files and any(instance.files.contents.values()):
+            return tuple(instance.files.digests.values())
+        return instance.name
+
+    known = {essence(each): each.name for each in searched}
+    for each in tests:
+        if (twin := known.get(essence(each))) is not None:
+            raise InputError(
+                f"{shorten(each.name)} is not unseen: the search has it, as {shorten(twin)}",
+                ("test_instances",),
+            )

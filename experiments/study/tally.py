@@ -1,0 +1,93 @@
+"""What the calls so far show of each instance: how large its scores are, and how long it takes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median_low
+
+import numpy as np
+import pandas as pd
+
+from experiments.core.instances import CUT, INSTANCE
+from experiments.core.problem import Candidate, Problem
+from experiments.stats.noise import Floats
+
+_ENOUGH = 32  # calls, after which an instance's size is settled
+_LARGE = 4  # times a typical size: instances that are more alike than this keep their scores
+_FAR_SLOWER, _SHORTEST_LIMIT = 5, 0.1  # times the leader's seconds, and at least so many
+_COLUMNS = ["instance", "set", "weight", "calls", "baseline", "leader", "gain"]
+
+
+class Tally:
+    """An instance's size is that of all candidates' scores on it, so its weight favours none."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._instances, self._metric = problem.calling.instances, problem.metric
+        self._baseline = problem.baseline.digest
+        self._sizes = np.zeros(len(self._instances.names) or 1)
+        self._seen = defaultdict[int, list[float]](list)
+        # By digest and instance: the calls, and the sum of their scores.
+        self._sums = defaultdict[str, dict[int, tuple[int, float]]](dict)
+        self.cut = 0  # calls
+
+    def add(self, digests: Sequence[str], calls: pd.DataFrame) -> None:
+        """`digests` are those of the calls' requests."""
+        if calls.empty:
+            return
+        self.cut += int(np.sum(calls.get(CUT, 0)))
+        growing, columns = set[int](), ["request", INSTANCE, self._metric.numerator]
+        for request, place, score in zip(*(calls[name].tolist() for name in columns), strict=True):
+            sums, place = self._sums[digests[request]], int(place)
+            count, total = sums.get(place, (0, 0.0))
+            sums[place] = count + 1, total + score
+            if place in growing or len(self._seen[place]) < _ENOUGH:
+                growing.add(place)
+                self._seen[place].append(abs(score))
+        for place in growing:
+            self._sizes[place] = np.median(self._seen[place])
+
+    @property
+    def weights(self) -> Floats:
+        """They bring large instances down to the size of a typical one of their pool."""
+        weights = np.ones(len(self._sizes))
+        for pool in {self._instances.pool(is_test) for is_test in (False, True)}:
+            sizes = self._sizes[pool.start : pool.stop]
+            typical = median_low(sizes[sizes > 0].tolist() or [1.0])
+            large = np.flatnonzero(sizes > _LARGE * typical)
+            weights[pool.start + large] = typical / sizes[large]
+        return weights
+
+    def limits(self, leader: Candidate) -> list[float]:
+        """For each instance, the seconds of a call that is far slower than the leader's would be.
+
+        The leader has played few instances, so its time is a share of the baseline's. A time that
+        is below the usual may have been luck.
+        """
+        usual, own = self._means(self._baseline), self._means(leader.digest)
+        is_shared = ~np.isnan(usual + own)
+        share = own[is_shared].sum() / total if (total := usual[is_shared].sum()) else 1
+        likely = np.fmax(usual, np.nanmedian(usual)) * min(share, 1)
+        return list(np.maximum(_FAR_SLOWER * likely, _SHORTEST_LIMIT))
+
+    def table(self, leader: Candidate) -> pd.DataFrame:
+        """The two finalists' plain means. Those that the verdict is about come first."""
+        if not (instances := self._instances):
+            return pd.DataFrame(columns=_COLUMNS)
+        usual, own = self._means(self._baseline), self._means(leader.digest)
+        places, searched = range(len(instances.names)), instances.pool(is_test=False)
+        columns = [
+            instances.names,
+            ["search" if place in searched else "test" for place in places],
+            self.weights,
+            [self._sums[leader.digest].get(place, (0,))[0] for place in places],
+            usual,
+            own,
+            own - usual if self._metric.higher_is_better else usual - own,
+        ]
+        table = pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
+        return table.sort_values("set", ascending=False, kind="stable", ignore_index=True)
+
+    def _means(self, digest: str) -> Floats:
+        means = np.full(len(self._sizes), np.nan)
+        for place, (count, total) in self._sums[digest].items():
+            means[place] = total / count
+        return means
