@@ -86,9 +86,10 @@ def tpe(plan: Plan, calls: int, seed: int, *, prunes: bool = False) -> Weights:
 def irace(plan: Plan, calls: int, seed: int) -> Weights:
     lines, usual = [], plan.problem.baseline.weights
     for axis in plan.axes:
-        listed = axis.listed or (axis.values() if axis.multiple else ())
+        low, high = int(axis.low), int(axis.high)
+        listed = range(low, high + 1, int(axis.multiple)) if axis.multiple else axis.listed
         kind = "c" if axis.listed else "o" if listed else "i,log" if axis.log else "i"
-        domain = ", ".join(json.dumps(v) for v in listed or (int(axis.low), int(axis.high)))
+        domain = ", ".join(map(json.dumps, listed or (low, high)))
         when = plan.rules.when.get(axis.name, {}).items()
         tests = " & ".join(f'{key} == "{json.dumps(cast(Any, each)[0])}"' for key, each in when)
         lines.append(f'{axis.name} "" {kind} ({domain})' + f" | {tests}" * bool(tests))

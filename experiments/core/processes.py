@@ -110,6 +110,7 @@ class Program:
                 timed = waited.read()
                 if self._read_clock() > cpu_limit:
                     raise self.fault("gave no answer", cpu_limit)
+        self._read_clock()
 
     def read_line(self, timeout: float | None) -> bytes:
         self.note_progress()

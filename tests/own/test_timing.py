@@ -66,6 +66,12 @@ child = subprocess.Popen([sys.executable, '-S', '-c', {inner!r}], stdout=subproc
     assert sums["total"] >= 0.14 and not sums["cut"]
 
 
+def test_the_time_runs_on_after_the_output_has_ended():
+    assert (
+        play("import os; os.close(1)\n" + BURN.format(0.04), score="cpu_seconds")["total"] >= 0.04
+    )
+
+
 def test_a_call_that_is_stopped_scores_twice_its_limit():
     code = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {BURN.format(60)!r}])"
     assert play(code, limit=0.1, score="cpu_seconds").items() >= {("total", 0.2), ("cut", 1)}
