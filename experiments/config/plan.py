@@ -121,7 +121,7 @@ class Plan:
                 search.population,
                 bool(self.critic),
                 *(each.digest for each in self.starts.values()),
-                *filter(None, [repr(self.rules.when) * bool(self.rules.when)]),
+                *self.rules.key,
             ],
             [self.estimator, self.measure.block_size, problem.block_size, problem.block_settings],
         )

@@ -5,6 +5,7 @@ opened anew replays to where it stood, as any run does.
 """
 
 import json
+import logging
 import math
 import os
 import threading
@@ -36,6 +37,8 @@ from experiments.store import check_ours
 from experiments.store.lock import hold_lock
 from tetrisai.errors import InputError
 from tetrisai.inputs import as_duration, as_integer, as_path, describe
+
+log = logging.getLogger(__name__)
 
 _FAILED = "was told as a failure at every try"
 _HEALED = "trial-healed"  # is remembered once a trial has worked at a further try
@@ -95,6 +98,8 @@ class Study:
             self._problem = cast(Trials, experiment.plan.problem)
             self._lab = Lab(experiment.plan, self._store, self._stopwatch)
             self._work, self._closing = self._lab.follow_study(), closing.pop_all()
+        for hint in experiment.plan.hints:
+            log.warning("%s", hint)
         self._is_open = True
         self._advance()
         if not self.finished:

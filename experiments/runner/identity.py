@@ -109,9 +109,11 @@ def identity(plan: Plan) -> dict[str, Any]:
         parameters = [
             {"name": axis.name, "min": axis.low, "max": axis.high, "log": axis.log}
             | {"step": float(f"{axis.step:.9g}")}
+            | ({"multiple_of": axis.multiple} if axis.multiple else {})
             for axis in plan.axes
         ]
         fixed = search.model_dump(mode="json", exclude={"generations", "then"}, exclude_none=True)
+        fixed |= {"when": plan.rules.key} if plan.rules.when else {}
         data["search"] = fixed | {"parameters": parameters}
     return _without_source(data)
 

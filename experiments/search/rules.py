@@ -32,6 +32,15 @@ class Rules:
     def __bool__(self) -> bool:
         return bool(self.when or self.allowed)
 
+    @property
+    def key(self) -> list[str]:
+        """What the conditions add to the names of stored draws; nothing if there are none."""
+        return [
+            f"{name} {other} {each.plain() if isinstance(each, Bounds) else each}"
+            for name, conditions in self.when.items()
+            for other, each in conditions.items()
+        ]
+
     def idle(self, candidate: Candidate) -> set[str]:
         """The weights that do not count. One that depends on such a weight does not either."""
         values = {**candidate.settings, **candidate.labels, **candidate.weights}

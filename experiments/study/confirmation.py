@@ -198,7 +198,7 @@ def _run(
                 break
         elif gain.proven or (needs_gain and _is_hopeless(noise, table, gain, following)):
             break
-    if gain.low <= 0 <= gain.high and not (is_out or gain.proven):
+    if gain.low <= 0 <= gain.high and not (is_out or gain.proven or on_unseen):
         later = (each for each in looks if each.blocks > played)
         if enough := next((each for each in later if _shortfall(noise, table, each) <= 1), None):
             gain = gain._replace(more_work=2 * (enough.blocks - played) * test.size)

@@ -150,10 +150,11 @@ class Generations:
         plan, problem = self._plan, self._plan.problem
         if self._stage.number == 1:
             return ""
-        settings = self._settings.model_dump(exclude={"generations", "then", "parameters"})
+        left_out = {"generations", "then", "parameters", "start", "allowed"}
+        settings = self._settings.model_dump(exclude=left_out)
         return "-" + short_hash(
             [settings, self._stage.number, 0, plan.measure.block_size],
-            [problem.baseline.digest, [axis.key for axis in plan.axes]],
+            [problem.baseline.digest, [axis.key for axis in plan.axes], *plan.rules.key],
             [plan.estimator, plan.candidate_budget, problem.block_size, problem.block_settings],
         )
 

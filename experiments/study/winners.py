@@ -69,7 +69,7 @@ def confirm_best(measurer: Measurer) -> Steps[None]:
 def rebuilt(plan: Plan, digest: str, values: Mapping[str, Value]) -> Candidate | None:
     """The candidate of an earlier search, if this one could have made it."""
     placed = {axis: values.get(axis.name, axis.baseline) for axis in plan.axes}
-    if not all(axis.holds(value) for axis, value in placed.items()):
+    if not all(axis.holds(value) or axis.name in plan.rules.when for axis, value in placed.items()):
         return None
     candidate = candidate_at(plan.problem, placed)
     return candidate if candidate.digest == digest and plan.rules.allows(candidate) else None
