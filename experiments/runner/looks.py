@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
 from experiments.backends.local import InlineBackend, ProcessBackend
@@ -14,6 +15,7 @@ from experiments.config import Experiment
 from experiments.config.plan import Plan
 from experiments.core.abilities import Looks, Pilots, smallest_block
 from experiments.core.chains import AdvanceFit
+from experiments.core.instances import Call
 from experiments.core.jobs import Failure, Job, Look, PlayBlock
 from experiments.core.problem import Candidate, Problem, Sums
 from experiments.runner.dispatcher import kind_of
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _MOST_KINDS = 8  # every worker plays them all before its first block
 _GROWTH = 4
+_INSTANCES = 8  # that are timed
 _TELLING_SECONDS = 0.1
 
 Attend = Callable[[], object]  # is called during a wait, and may raise to end it
@@ -114,6 +117,10 @@ def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple
     A block has fixed costs, such as its warm-up. Only what a part adds to the last is scaled up.
     """
     _timed(problem, Look(Looks.fingerprint), candidate)  # loads the kernels
+    if problem.calling.is_one_by_one:
+        places = (problem.calling.instances.place(0, turn, False) for turn in range(_INSTANCES))
+        jobs = (PlayBlock(estimator, 0, 1, False, call=Call(place)) for place in set(places))
+        return {}, fmean(_timed(problem, job, candidate)[1] for job in jobs)
     whole = problem.block_size
     size, smaller, before = min(smallest_block(problem, estimator), whole), 0, math.inf
     while True:

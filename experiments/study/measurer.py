@@ -12,7 +12,7 @@ import pandas as pd
 from experiments.config.plan import Plan
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
-from experiments.core.instances import INSTANCE
+from experiments.core.instances import CUT, INSTANCE
 from experiments.core.problem import BAD_LUCK, Candidate
 from experiments.stats.noise import TAIL
 from experiments.study.requests import Blocks, Measure, Measured, Steps
@@ -141,7 +141,7 @@ class Measurer:
             blocks = blocks.groupby(["request", INSTANCE], as_index=False).sum(skipna=False)
         estimators = [each.estimator for each in wanted.values()]
         requests, metric = blocks["request"].to_numpy(np.intp), self.metric
-        summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK])
+        summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK, CUT])
         sums = {
             name: blocks[name].to_numpy()
             for name in (*summed, metric.numerator, metric.denominator)

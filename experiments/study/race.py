@@ -6,6 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from experiments.core.findings import BASELINE
+from experiments.core.instances import CUT
 from experiments.core.problem import Candidate
 from experiments.search.axes import Axis
 from experiments.search.designs import field_of_step
@@ -59,6 +60,8 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
         table = yield from measurer.measure(wanted, ahead, TAIL)
         out = (table["dropped"] | table["disqualified"]).to_numpy()
         dropped |= out
+        if CUT in table and blocks >= FEWEST_BLOCKS and plan.measure.racing:
+            dropped |= table[CUT].to_numpy() == blocks  # no rare outcome could make up for that
         playing &= ~dropped
         if dropped.all():  # the one that outclassed the rest is out, so they race on
             dropped, playing = out.copy(), ~out

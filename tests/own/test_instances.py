@@ -88,7 +88,7 @@ def test_the_interval_narrows_with_instances_and_calls_stop_when_they_add_nothin
     )
     assert not few.verdict.significant and "more test instances" in few.verdict.text.lower()
     assert 0.7 < many.verdict.gain_low < 1 < many.verdict.gain_high < 1.4
-    assert many.instances["calls"][0] == 2
+    assert few.instances["calls"][0] == 32  # of the 1,024 that it might have had
 
 
 def test_files_reach_a_function_as_given_and_the_run_shows_them(here):

@@ -1,5 +1,6 @@
 """A command's score by a pattern or by its time, and its exit codes."""
 
+import json
 import random
 import sys
 
@@ -10,6 +11,7 @@ from experiments import config
 from experiments.core.instances import Call
 from experiments.problems.own.reading import Reading
 from experiments.study.repeating import job_for
+from experiments.sweep import main
 from tetrisai.errors import InputError
 
 BURN = "import time\nwhile time.process_time() < {}: pass"
@@ -100,10 +102,17 @@ def test_slow_calls_are_cut_short_from_the_first_but_never_in_the_confirmation()
     lab = Timed(lambda x, size, draw: x * size * draw.uniform(0.9, 1.1), [0.1, 1000])
     found = conduct(lab.plan, lab)
     slow = [share for _, weight, share, _ in lab.calls if weight == 1000]
-    assert max(slow) < 15 and slow[-1] < 1.5
+    assert len(slow) == 4 and max(slow) < 15 and slow[-1] < 1.5
     assert {limit for stage, *_, limit in lab.calls if stage == "confirm"} == {float("inf")}
     assert found.verdict.best == "x=0.1"
     assert any(f"stopped {len(slow)} calls" in note for note in found.verdict.notes)
+
+
+def test_a_dry_run_times_the_instances(here, capsys):
+    command = [sys.executable, "-S", "-c", "print({instance})"]
+    (here / "c.yaml").write_text(json.dumps({"problem": {"command": command, "instances": [1, 2]}}))
+    assert main(["c.yaml", "--dry-run"]) == 0
+    assert "Estimated time" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,8 @@ def changed(problem):
 
 
 def test_every_game_has_a_case():
-    assert {settings.get("game", "tetris") for settings, _ in CASES.values()} >= GAMES.keys()
+    played = GAMES.keys() - {"trials"}  # which are their caller's to play
+    assert {settings.get("game", "tetris") for settings, _ in CASES.values()} >= played
 
 
 def test_a_block_is_a_pure_function_of_its_seed_on_any_worker(problem):

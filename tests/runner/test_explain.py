@@ -102,7 +102,7 @@ def test_a_function_from_python_is_explained_on_workers_with_all_its_scores():
     run = experiments.explain(tuned, on={"weights": {"size": 3}}, workers=2, progress=False)
     assert run.ablation["loss"][0] == pytest.approx(tuned.verdict.gain)
     assert run.transfer["gain"][0] == pytest.approx(3 * tuned.verdict.gain)
-    with pytest.raises(InputError, match="changed by a weight"):
+    with pytest.raises(InputError, match="changed by instances, or"):
         experiments.explain(tuned, on={"files": ["results/" + tuned.path.name + "/best.yaml"]})
 
 
