@@ -40,7 +40,8 @@ def test(*options):
     call(PYTHON, "-m", "compileall", "-q", "experiments", "tetrisai")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would spin for a busy core
     # Left to reorder, xdist would start the files of one long test last, and leave cores idle.
-    spread = ("-n", "auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
+    workers = min((os.cpu_count() or 1) + 1, 4)  # one more, since tests often wait for a process
+    spread = (f"-n{workers}", "--dist=loadfile", "--no-loadscope-reorder")
     become(PYTHON, "-m", "pytest", *spread, *options)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 from experiments.config.starts import best_weights
 from experiments.search.axes import nearest_multiple
 from experiments.search.parameters import Span
+from experiments.search.resolving import multiples_within
 from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import as_path, describe
 
@@ -83,7 +84,8 @@ def _middle(span: Span) -> Any:
     if span.scale == "log" and span.min * span.max > 0:
         middle = math.copysign(math.sqrt(span.min * span.max), middle)
     if span.multiple_of:
-        middle = nearest_multiple(middle, span.multiple_of)
+        first, last = multiples_within(span.min, span.max, span.multiple_of)
+        middle = min(max(nearest_multiple(middle, span.multiple_of), first), last)
     return math.floor(middle) if span.type == "int" else float(f"{middle:.15g}")
 
 
@@ -91,6 +93,8 @@ def _lasting(value: Any) -> Any:
     """A config is read several times. Paths from a set or a folder come in any order."""
     if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
         return value
-    values = list(value)
+    values = (
+        value.to_dict("records") if hasattr(value, "columns") else list(value)
+    )  # a table's rows
     are_found = not isinstance(value, Sequence) and all(isinstance(each, Path) for each in values)
     return sorted(values, key=str) if are_found or isinstance(value, set | frozenset) else values

@@ -203,9 +203,12 @@ class Plan:
             for axis in stage.axes
             if len(axis.listed) == 2 and axis.low < axis.high
         ]
-        is_alone = isinstance(self.search, settings.OneAtATime)
-        idle = sorted(self.rules.idle(self.problem.baseline)) if is_alone else []
-        hints += [f"{name} is never tried, as its `when` fails at the baseline." for name in idle]
+        idle = self.rules.idle(self.problem.baseline)
+        hints += [
+            f"{axis.name} is never tried, as its `when` fails at the baseline."
+            for place, axis in enumerate(self.axes)
+            if axis.name in idle and not self._free_at(place) & {*self.rules.above(axis.name)}
+        ]
         if 0 < self.problem.calling.instances.tests < FEWEST_TESTS:
             hints.append(f"No gain can be proven on fewer than {FEWEST_TESTS} test instances.")
         return hints
@@ -251,6 +254,13 @@ class Plan:
         usual = self.problem.block_size
         is_fixed = self.measure.block_size or self.problem.calling.is_one_by_one or not self.is_auto
         return usual if is_fixed else usual * math.ceil(work / usual / _MOST_BLOCKS or 1)
+
+    def _free_at(self, place: int) -> set[str]:
+        """The parameters that may have left the baseline's values while that axis is varied."""
+        if isinstance(self.search, settings.OneAtATime):
+            return set()
+        is_once = isinstance(self.search, settings.Coordinate) and self.search.passes == 1
+        return {axis.name for axis in (self.axes[:place] if is_once else self.axes)}
 
     def _summary(self) -> str:
         assert self.search is not None

@@ -243,7 +243,7 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
     if low >= high:
         raise InputError(f"this leaves {parameter.name} no room: {_limits(parameter)}")
     if multiple := span.multiple_of or 0:
-        low, high = _inward(low, high, multiple)
+        low, high = multiples_within(low, high, multiple)
         given = {key: end for key, end in (("min", low), ("max", high)) if key in given}
     start = min(max(as_number(parameter.value), low), high)
 
@@ -285,7 +285,7 @@ def _spanned(parameter: Parameter, span: Span, optimised: bool) -> Axis:
     return axis
 
 
-def _inward(low: float, high: float, multiple: float) -> tuple[float, float]:
+def multiples_within(low: float, high: float, multiple: float) -> tuple[float, float]:
     """The first and the last multiple in a range."""
     reach = multiple * (0.5 - 1e-9)
     first, last = (nearest_multiple(end, multiple) for end in (low + reach, high - reach))

@@ -41,6 +41,13 @@ class Rules:
             for other, each in conditions.items()
         ]
 
+    def above(self, name: str) -> list[str]:
+        """All that a weight depends on."""
+        found = list(self.when[name])
+        for each in found:  # which grows
+            found += [key for key in self.when.get(each, ()) if key not in found]
+        return found
+
     def idle(self, candidate: Candidate) -> set[str]:
         """The weights that do not count. One that depends on such a weight does not either."""
         values = {**candidate.settings, **candidate.labels, **candidate.weights}
@@ -79,7 +86,7 @@ def rules_of(
                     raise InputError("only a weight can have a condition")
                 when[parameter.name] = checked
                 resting.setdefault(parameter.name, parameter.value)
-                if parameter.name in _ancestors(parameter.name, when):
+                if parameter.name in Rules(when).above(parameter.name):
                     raise InputError(f"these conditions make {parameter.name} depend on itself")
     with under("search", "allowed"):
         function = _loaded(allowed) if isinstance(allowed, str) else allowed
@@ -104,13 +111,6 @@ def _checked(
             choices = ", ".join(formatting.at_most(12, [*map(formatting.weight, listed)]))
             raise InputError(f"{parameter.name} is never {strays[0]!r}, but one of {choices}")
     return parameter.name, condition
-
-
-def _ancestors(name: str, when: Mapping[str, Mapping[str, Condition]]) -> list[str]:
-    found = list(when[name])
-    for each in found:  # which grows
-        found += [key for key in when.get(each, ()) if key not in found]
-    return found
 
 
 def _holds(condition: Condition, value: Any) -> bool:

@@ -34,11 +34,14 @@ def judge(
     Args:
         better: "higher" or "lower".
         paired: Whether the scores in one place are of the same seed or instance. Two Series or
-            dicts with the same labels are paired by those.
+            dicts that share labels are paired by those.
     """
     metric = score_metric(match_name(better, ["higher", "lower"], "better"))
     first, second = _labelled(baseline), _labelled(rival)
-    if paired and first and first.keys() == second.keys():
+    if paired and first.keys() & second.keys():
+        if lone := [label for label in first | second if label not in first or label not in second]:
+            labels = ", ".join(formatting.at_most(4, [*map(describe, lone)]))
+            raise InputError(f"only one side has {labels}; if they are no pairs, give paired=False")
         rival = [second[label] for label in first]
     theirs, ours = _scores(baseline, BASELINE), _scores(rival, RIVAL)
     if paired and len(ours) != len(theirs):

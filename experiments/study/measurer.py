@@ -13,10 +13,10 @@ from experiments.config.plan import Plan
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
 from experiments.core.instances import CUT, INSTANCE
-from experiments.core.problem import BAD_LUCK, Candidate
+from experiments.core.problem import BAD_LUCK, TOTAL, Candidate
 from experiments.stats.noise import TAIL
 from experiments.study.requests import Blocks, Measure, Measured, Steps
-from experiments.study.scores import other_scores
+from experiments.study.scores import UNWEIGHTED, other_scores
 from experiments.study.standing import Standing
 from experiments.study.tally import Tally
 
@@ -107,10 +107,10 @@ class Measurer:
             self._totals[column] += round(np.nansum(blocks[column].to_numpy()[new]))
         if calling.is_one_by_one and len(blocks):
             tally.add([each.candidate.digest for each in wanted], blocks[new])
-            weights = tally.weights[blocks[INSTANCE].to_numpy(np.intp)]
-            blocks = blocks.assign(
-                **{self.metric.numerator: weights * blocks[self.metric.numerator]}
-            )
+            if wanted[0].is_test:
+                tally.guard(blocks)
+            weighted = tally.weights[blocks[INSTANCE].to_numpy(np.intp)] * blocks[TOTAL]
+            blocks = blocks.assign(**{UNWEIGHTED: blocks[TOTAL], TOTAL: weighted})
         for position, cause in causes.items():
             each, own = wanted[position], blocks[blocks["request"] == position]
             self.work_asked -= (each.count - len(own)) * each.size

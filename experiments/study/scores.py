@@ -12,11 +12,12 @@ import pandas as pd
 from experiments.config.plan import Plan
 from experiments.core.constraints import Constraint
 from experiments.core.findings import BASELINE
-from experiments.core.problem import Metric
+from experiments.core.problem import TOTAL, Metric
 from experiments.stats.effects import totals
 from experiments.stats.models import noise_of
 from experiments.stats.noise import Floats, NoiseModel
 
+UNWEIGHTED = "unweighted"  # a block's tuned score without the weight of its instance
 PARTS = ("", "_low", "_high")
 UNLIMITED = {"meets": True, "breaks": False, "excess": 0.0}
 
@@ -30,7 +31,7 @@ def other_scores(
     plan: Plan, blocks: pd.DataFrame, estimators: Sequence[str], tail: float, every: bool
 ) -> dict[str, object]:
     """Columns with a row for each request: those of the limits, and their scores or `every` one."""
-    found: dict[str, Floats] = {}
+    found, blocks = dict[str, Floats](), _unweighted(blocks)
     for metric in plan.problem.scores(blocks.columns) if len(blocks) else ():
         terms = [metric.numerator, metric.denominator]
         is_limited = any(each.metric.name == metric.name for each in plan.constraints)
@@ -53,6 +54,11 @@ def other_scores(
     return {**found, **limits}
 
 
+def _unweighted(blocks: pd.DataFrame) -> pd.DataFrame:
+    """A limit is on the plain mean."""
+    return blocks.assign(**{TOTAL: blocks[UNWEIGHTED]}) if UNWEIGHTED in blocks else blocks
+
+
 def _slacks(constraint: Constraint, found: dict[str, Floats]) -> Floats:
     """How far the score and the ends of its interval lie on the allowed side."""
     figures = np.array([found[column] for column in columns_of(constraint.metric)])
@@ -61,7 +67,7 @@ def _slacks(constraint: Constraint, found: dict[str, Floats]) -> Floats:
 
 def excesses(constraints: Sequence[Constraint], blocks: pd.DataFrame, count: int) -> Floats:
     """A column for each limit, as losses have it: a mean, which is above 0 beyond the limit."""
-    found = np.empty((count, len(constraints)))
+    found, blocks = np.empty((count, len(constraints))), _unweighted(blocks)
     for column, (metric, bound) in zip(found.T, constraints, strict=True):
         noise, terms = noise_of(metric), (metric.numerator, metric.denominator)
         with np.errstate(all="ignore"):

@@ -24,6 +24,7 @@ class Tally:
         self._instances, self._metric = problem.calling.instances, problem.metric
         self._baseline = problem.baseline.digest
         self._sizes = np.zeros(len(self._instances.names) or 1)
+        self._least_weights = np.zeros_like(self._sizes)
         self._seen = defaultdict[int, list[float]](list)
         # By digest and instance: the calls, and the sum of their scores.
         self._sums = defaultdict[str, dict[int, tuple[int, float]]](dict)
@@ -45,16 +46,22 @@ class Tally:
         for place in growing:
             self._sizes[place] = np.median(self._seen[place])
 
+    def guard(self, calls: pd.DataFrame) -> None:
+        """Where the second finalist of a test is worse, an instance must be large for both.
+
+        Or else a leader's own disasters would make their instances large, and be scaled away.
+        """
+        means = calls.pivot_table(self._metric.numerator, INSTANCE, "request")
+        if means.shape[1] == 2:
+            places, (usual, own) = means.index.to_numpy(np.intp), means.to_numpy().T
+            is_worse = own < usual if self._metric.higher_is_better else own > usual
+            self._least_weights[places] = is_worse * _weights_for(np.minimum(abs(usual), abs(own)))
+
     @property
     def weights(self) -> Floats:
-        """They bring large instances down to the size of a typical one of their pool."""
-        weights = np.ones(len(self._sizes))
-        for pool in {self._instances.pool(is_test) for is_test in (False, True)}:
-            sizes = self._sizes[pool.start : pool.stop]
-            typical = median_low(sizes[sizes > 0].tolist() or [1.0])
-            large = np.flatnonzero(sizes > _LARGE * typical)
-            weights[pool.start + large] = typical / sizes[large]
-        return weights
+        pools = dict.fromkeys(self._instances.pool(is_test) for is_test in (False, True))
+        parts = [_weights_for(self._sizes[pool.start : pool.stop]) for pool in pools]
+        return np.asarray(np.maximum(np.concatenate(parts), self._least_weights))
 
     def limits(self, leader: Candidate) -> list[float]:
         """For each instance, the seconds of a call that is far slower than the leader's would be.
@@ -91,3 +98,9 @@ class Tally:
         for place, (count, total) in self._sums[digest].items():
             means[place] = total / count
         return means
+
+
+def _weights_for(sizes: Floats) -> Floats:
+    """They bring large instances down to the size of a typical one."""
+    typical = median_low(sizes[sizes > 0].tolist() or [1.0])
+    return np.asarray(typical / np.where(sizes > _LARGE * typical, sizes, typical))

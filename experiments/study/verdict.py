@@ -169,7 +169,8 @@ def _notes(standing: Standing, raced: pd.DataFrame) -> Iterator[str]:
         yield f"{scaled} to the size of a typical one's, so that they do not decide alone."
     if cut := standing.tally.cut:
         stopped = f"The time limits stopped {formatting.count(cut, 'calls')}"
-        yield f"{stopped}. Such a call scores twice its limit."
+        others = ", and has no other score that could meet `require`" * bool(plan.constraints)
+        yield f"{stopped}. Such a call scores twice its limit{others}."
     if BAD_LUCK in raced:
         yield "Scores from many blocks and losses are corrected for the luck of the draw."
     if len(flagged := raced.index[raced.filter(FLAG_COLUMNS).eq(True).any(axis=1)]):

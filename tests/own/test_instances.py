@@ -56,6 +56,28 @@ def test_a_huge_instance_does_not_decide_alone(small, offset):
     assert any("1 large instance" in note for note in found.verdict.notes)
 
 
+@pytest.mark.parametrize("tests", [None, range(100, 200)])
+def test_a_leaders_own_disasters_are_not_scaled_away(tests):
+    def function(weights, seed, instance):
+        return 10 if not weights["x"] else 5 if instance % 10 else 1000
+
+    verdict = study(function, RIVAL, range(1, 31), tests).verdict
+    assert verdict.leader == "baseline" or (not verdict.significant and verdict.gain < -50)
+
+
+def test_a_limit_is_on_the_plain_mean():
+    limit = {"score": {"max": 20}}
+    found = study(lambda w, _, size: size * (2 - w["x"]), RIVAL, [1, 2, 900], require=limit)
+    assert not found.verdict.significant
+
+
+def test_names_stay_as_typed(here):
+    (here / "c.yaml").write_text(
+        "problem:\n  command: cat {instance}\n  instances: [007, 1.10, 1.1, x*y/2]"
+    )
+    assert config.load("c.yaml").plan.problem.game["instances"] == ["007", "1.10", 1.1, "x*y/2"]
+
+
 def test_like_instances_keep_their_plain_means():
     found = study(lambda w, seed, instance: instance - w["x"], RIVAL, [4, 5, 9])
     assert found.verdict.gain == pytest.approx(1)
@@ -138,6 +160,8 @@ def test_an_instance_travels_and_is_safe_from_an_edit(here):
     ("keys", "message"),
     [
         ({"instances": ["lost/*.cnf"]}, "no file in .* matches lost/"),
+        ({"instances": ["a.cnf", "set/b.cnf"]}, "no file in .* matches set/b.cnf"),
+        ({"instances": [1, "1"]}, "both written 1"),
         ({"instances": []}, "at least 1"),
         ({"test_instances": [1]}, "needs `instances`"),
         ({"instances": [1, 2], "test_instances": [2]}, "2 is not unseen"),
@@ -148,6 +172,7 @@ def test_an_instance_travels_and_is_safe_from_an_edit(here):
     ],
 )
 def test_faults_are_named(here, keys, message):
+    (here / "set").mkdir()
     for name in ("a.cnf", "copy.cnf"):
         (here / name).write_text("p cnf")
     with pytest.raises(InputError, match=message):

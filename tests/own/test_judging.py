@@ -34,6 +34,11 @@ def test_equals_are_seldom_told_apart(scores, paired):
     assert sum(judge(*scores(draw), paired=paired).significant for _ in range(120)) <= 6
 
 
+def test_labels_that_differ_are_not_paired_by_place():
+    with pytest.raises(InputError, match="only one side has '0', '20'"):
+        judge({n: n for n in range(20)}, {n: n for n in range(1, 21)})
+
+
 def test_a_few_pairs_prove_no_more_than_the_sign_test():
     assert [judge(range(n), range(1, n + 1)).significant for n in (5, 6)] == [False, True]
 

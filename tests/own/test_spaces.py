@@ -8,6 +8,7 @@ import pytest
 import experiments
 from benchmarks.memory import conduct
 from experiments import config
+from experiments.config.keywords import config_of
 from tests.called import called_plan
 from tetrisai.errors import InputError
 
@@ -158,6 +159,19 @@ def test_faults_are_named(search, message):
     data = {"problem": {"command": "solver {weights_file}", "weights": START}}
     with pytest.raises(InputError, match=message):
         config.load(data | {"search": {"method": "auto", "parameters": SPACE, **search}})
+
+
+def test_the_default_baseline_is_a_multiple_within_the_range():
+    span = {"min": 1, "max": 1000, "multiple_of": 64, "scale": "log", "type": "int"}
+    assert config_of("f", {"y": span}, {})["problem"]["weights"] == {"y": 64}
+
+
+@pytest.mark.parametrize(
+    ("method", "count"), [("one_at_a_time", 2), ("coordinate", 2), ("grid", 0)]
+)
+def test_a_parameter_that_can_never_count_is_pointed_out(method, count):
+    search = {"method": method, "parameters": dict(reversed(SPACE.items()))}
+    assert len(called_plan(abs, START, search).hints) == count
 
 
 def test_tune_names_a_wrong_keyword():

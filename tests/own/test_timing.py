@@ -108,6 +108,13 @@ def test_slow_calls_are_cut_short_from_the_first_but_never_in_the_confirmation()
     assert any(f"stopped {len(slow)} calls" in note for note in found.verdict.notes)
 
 
+@pytest.mark.parametrize("line", ["score: cost: {}", "instances: *.cnf"])
+def test_a_text_that_yaml_misreads_is_to_be_quoted(here, line):
+    (here / "c.yaml").write_text(f"problem:\n  command: solver\n  {line}\n")
+    with pytest.raises(InputError, match="in quotes"):
+        config.load("c.yaml")
+
+
 def test_a_dry_run_times_the_instances(here, capsys):
     command = [sys.executable, "-S", "-c", "print({instance})"]
     (here / "c.yaml").write_text(json.dumps({"problem": {"command": command, "instances": [1, 2]}}))

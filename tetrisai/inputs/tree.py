@@ -206,8 +206,10 @@ def _syntax_fault(error: yaml.MarkedYAMLError, lines: list[str]) -> Fault:
             return Fault("write 'key: value', with a colon and a space", suspect)
     if "flow" in context:
         hint = "a bracket opened here is not closed, or a comma is missing"
-    elif "alias" in problem:
+    elif "alias" in context + problem:
         hint = "put a text that starts with * in quotes"
+    elif "mapping values" in problem and lines[line - 1].count(": ") > 1:
+        hint = "put a text with a colon in quotes, or each key on a line of its own"
     elif "escape" in problem or "hex" in problem:
         hint = "write a path with / or in 'single quotes'"
     elif "quoted" in context:

@@ -15,7 +15,7 @@ from tetrisai.usercode.files import MOST_FILES, Files, name_of
 
 MOST_INSTANCES = MOST_FILES
 
-_OF_FILES = re.compile(r"\S*(\*\S*(/|\.[a-zA-Z])|/\S*\*)\S*")  # as *.cnf is, and 2*3 is not
+_OF_FILES = re.compile(r"/\*|\*\w*\.[a-zA-Z]")  # as *.cnf is, and 2*3 is not
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,13 @@ def read_instances(
         own = owned[name_of(value, folder)] if _exists(value, folder) else None
         return Instance(value, None if own is None else Files(folder, own))
 
-    found = {
-        key: list({each.name: each for each in map(instance, listed)}.values())
-        for key, listed in values.items()
-    }
+    found: dict[str, list[Instance]] = {}
+    for key, listed in values.items():
+        named: dict[str, Instance] = {}
+        for each in map(instance, listed):
+            if named.setdefault(each.name, each).plain != each.plain:
+                raise InputError(f"two instances are both written {shorten(each.name)}", (key,))
+        found[key] = list(named.values())
     _check_unseen(found.get("instances", []), found.get("test_instances", []))
     return found, files.digests
 
@@ -74,19 +77,26 @@ def read_instances(
 def _expanded(entries: Sequence[Any], folder: Path) -> Iterator[Any]:
     """A folder that stands alone is what it holds."""
     for entry in entries:
-        pattern = str(entry) if isinstance(entry, str | Path) else ""
-        if not _exists(entry, folder):
-            if not (isinstance(entry, Path) or _OF_FILES.fullmatch(pattern)):
-                yield entry
-                continue
-        elif len(entries) == 1 and as_path(entry, folder).is_dir():
-            pattern = f"{escape(pattern)}/*"
-        else:
+        if not (_exists(entry, folder) or _is_path(entry, folder)):
             yield entry
             continue
-        if not (found := glob(str(as_path(pattern)), root_dir=folder, recursive=True)):  # noqa: PTH207
-            raise InputError(f"no file in {folder} matches {shorten(pattern)}")
+        path = as_path(entry)
+        if not _exists(entry, folder):
+            found = glob(str(path), root_dir=folder, recursive=True)  # noqa: PTH207
+        elif len(entries) == 1 and (folder / path).is_dir():
+            found = glob(f"{escape(str(path))}/*", root_dir=folder)  # noqa: PTH207
+        else:
+            found = [str(entry)]
+        if not found:
+            raise InputError(f"no file in {folder} matches {shorten(str(entry))}")
         yield from map(Path if isinstance(entry, Path) else str, sorted(found))
+
+
+def _is_path(value: object, folder: Path) -> bool:
+    """Whether it must be meant for files, since it is a pattern or lies in a folder that exists."""
+    if not isinstance(value, str):
+        return isinstance(value, Path)
+    return bool(_OF_FILES.search(value)) or _exists(value.rpartition("/")[0], folder)
 
 
 def _exists(value: object, folder: Path) -> bool:

@@ -1,10 +1,12 @@
 """The sections of a config that tunes a function or a command."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import Field, WithJsonSchema, model_validator
 
 from experiments.core.problem import LARGEST_SCORE, MEAN, SCORE
@@ -22,10 +24,12 @@ from experiments.core.sections import (
     read_by,
 )
 from tetrisai.errors import InputError, spelling_of
-from tetrisai.inputs.tree import MOST_LEVELS
+from tetrisai.inputs.tree import MOST_LEVELS, Unquoted
 
 CPU_SECONDS = "cpu_seconds"
 NO_SCORE = f"where a number between -{LARGEST_SCORE:g} and {LARGEST_SCORE:g} was expected"
+
+_IS_PLAIN = re.compile(r"-?(0|[1-9]\d*)(\.(0|\d*[1-9]))?|true|false")
 
 Words = Annotated[
     str | list[str],
@@ -131,13 +135,15 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _as_data(given: Any, level: int = 0) -> Any:
-    """JSON data, but an instance may be a `Path`."""
+    """JSON data, but an instance may be a `Path`. A name such as 007 or 1.10 stays as typed."""
     if level > MOST_LEVELS:
         raise InputError(f"this is nested more than {MOST_LEVELS} levels deep")
     if isinstance(given, Mapping):
         return {str(key): _as_data(value, level + 1) for key, value in given.items()}
-    if isinstance(given, list | tuple):
+    if isinstance(given, list | tuple) or np.ndim(given):
         return [_as_data(value, level + 1) for value in given]
+    if isinstance(given, Unquoted) and level == 1 and not _IS_PLAIN.fullmatch(given):
+        return str(given)
     return given if isinstance(given, Path) and level == 1 else as_value(given)
 
 
