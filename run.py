@@ -61,7 +61,19 @@ def install(*extras):
     if not all(stamp.exists() and stamp.stat().st_mtime >= changed for stamp in stamps):
         print(f"Installing into {VENV}, which takes a minute or two.", file=sys.stderr)
         project = f".[{','.join(extras)}]" if extras else "."
-        call(PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--editable", project)
+        options = ("--disable-pip-version-check", "--no-compile", "--editable")
+        call(PYTHON, "-m", "pip", "install", *options, project)
+        # pip would compile on one core, and the libraries' own tests too. A file may be no Python.
+        compiling = (
+            "-m",
+            "compileall",
+            "-qq",
+            "-j0",
+            "-x",
+            r"site-packages.*\Wtests?\W",
+            str(VENV),
+        )
+        subprocess.call([PYTHON, *compiling])
         for stamp in stamps:
             stamp.touch()
 

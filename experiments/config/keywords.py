@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from experiments.config.starts import best_weights
 from experiments.search.axes import nearest_multiple
@@ -93,8 +93,8 @@ def _lasting(value: Any) -> Any:
     """A config is read several times. Paths from a set or a folder come in any order."""
     if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
         return value
-    values = (
-        value.to_dict("records") if hasattr(value, "columns") else list(value)
-    )  # a table's rows
+    values = list(value)
+    if hasattr(value, "columns"):  # a table, whose rows are meant
+        values = cast(Any, value).to_dict("records")
     are_found = not isinstance(value, Sequence) and all(isinstance(each, Path) for each in values)
     return sorted(values, key=str) if are_found or isinstance(value, set | frozenset) else values
