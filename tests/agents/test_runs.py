@@ -44,6 +44,7 @@ def sweep(problem, candidates, estimator="count", backend="inline"):
     return run.candidates.set_index("name").score
 
 
+@pytest.mark.slow
 def test_on_ray_a_network_with_dt10s_weights_gets_dt10s_score_by_splitting():
     player = Player(Network().predict, features="dt10", batch=True)
     scores = sweep({"evaluator": "dt10"}, {"net": {"evaluator": player}}, "splitting", "ray")
@@ -92,6 +93,7 @@ def test_the_examples_in_the_manual_run(monkeypatch, capsys):
     assert re.search(r"mine +\d\d", capsys.readouterr().out)
 
 
+@pytest.mark.slow
 def test_the_example_learns_to_play_and_is_ranked():
     example = SimpleNamespace(**runpy.run_path(str(ROOT / "configs/my_network.py")))
     network = example.train("10x6", 800)

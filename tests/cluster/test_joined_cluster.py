@@ -105,6 +105,7 @@ def test_a_port_where_nothing_listens_is_refused():
             open_probe(address=f"127.0.0.1:{silent.getsockname()[1]}")
 
 
+@pytest.mark.slow
 def test_a_port_where_something_else_listens_is_refused(head, token, monkeypatch):
     monkeypatch.setenv("RAY_py_gcs_connect_timeout_s", "1")
     token.write_text("0" * 64)

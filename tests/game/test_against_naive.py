@@ -153,6 +153,7 @@ def test_wild_weights_still_play_a_move_that_is_best_up_to_rounding():
 
 @each_family
 @pytest.mark.parametrize("size", [(4, 60), (10, 6), (10, 26), (17, 6)])
+@pytest.mark.slow
 def test_lookahead_on_larger_boards(family, size):
     rng = random.Random(str(size))
     for _ in range(3):

@@ -96,6 +96,7 @@ def test_bench_times_what_it_is_asked_to(run):
     assert all(int(rate.replace(",", "")) > 0 for rate, _ in rows)
 
 
+@pytest.mark.slow
 def test_the_standard_benchmark_runs_from_any_folder(run, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     code, out, _ = run("bench --seconds 0.001")

@@ -43,7 +43,9 @@ def generic():
     return {"NUMBA_CPU_NAME": "generic"}
 
 
-@pytest.mark.parametrize("processor", [without_avx512, generic])
+@pytest.mark.parametrize(
+    "processor", [without_avx512, pytest.param(generic, marks=pytest.mark.slow)]
+)
 def test_another_processor_plays_the_same_moves(processor):
     other = subprocess.run(
         [sys.executable, "-c", f"from {__name__} import outcomes; print(outcomes(), end='')"],

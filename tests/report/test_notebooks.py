@@ -52,6 +52,7 @@ def test_the_example_is_what_its_config_gives(tmp_path):
     assert scores[0] == pytest.approx(scores[1]), "remake the example: see docs/contributing.md"
 
 
+@pytest.mark.slow
 def test_a_notebook_runs_experiments_inline_and_on_ray_and_shows_their_progress(tmp_path):
     advice = nbformat.read(ANALYSIS, as_version=4).cells[-1].source
     refine = re.search(r"```python\n(.*?)```", advice, re.S)[1].replace("2_000_000", "50_000")

@@ -1,6 +1,6 @@
 """Runs a toy experiment, killing it at random points until it has finished. Prints the kills.
 
-    python -m tests.runner.killer FOLDER SEED
+    python -m tests.runner.killer FOLDER SEED SEARCH...
 
 It is a process of its own so that it can fork: an import for each attempt would take far longer.
 """
@@ -72,7 +72,7 @@ if __name__ == "__main__":
     driver._RANK_SECONDS = 4.0
     journal._MERGED_AT_ONCE = 3  # so that many kills fall in a merge
     root, chance = Path(sys.argv[1]), random.Random(int(sys.argv[2]))
-    for name, search in SEARCHES.items():
-        experiment = config.load(toy_config(search, pieces=8000))
+    for name in sys.argv[3:]:
+        experiment = config.load(toy_config(SEARCHES[name], pieces=8000))
         attempt(root / f"{name}-undisturbed", experiment, workers=1)
         print(kills_until_finished(root / name, experiment, chance))

@@ -70,6 +70,7 @@ def test_a_duration_ends_on_time_and_its_budget_repeats_the_run(timed, deviation
     assert again.verdict == replace(run.verdict, notes=run.verdict.notes[1:])
 
 
+@pytest.mark.slow
 def test_a_pause_and_a_longer_duration_go_on_and_a_rerun_or_a_shorter_one_plays_nothing(timed):
     loss = bowl(1, calls := Counter())
     paused, first = timed(loss, 0.6, duration="2m", time_limit=50)

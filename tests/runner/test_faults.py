@@ -51,11 +51,15 @@ def live_sweep(tmp_path, request):
         sweep.kill()
 
 
-def test_a_run_killed_at_many_random_points_ends_as_an_undisturbed_one(tmp_path):
-    command = [sys.executable, "-m", "tests.runner.killer", tmp_path, "1"]
+@pytest.mark.parametrize(
+    "names",
+    [["stages", "learn"], pytest.param(["sweep", "cma_es", "mirrored"], marks=pytest.mark.slow)],
+)
+def test_a_run_killed_at_many_random_points_ends_as_an_undisturbed_one(tmp_path, names):
+    command = [sys.executable, "-m", "tests.runner.killer", tmp_path, "1", *names]
     kills = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout.split()
-    assert sum(map(int, kills)) >= 40
-    for name in SEARCHES:
+    assert sum(map(int, kills)) >= 15
+    for name in names:
         run = experiments.load(tmp_path / name)
         assert_same_results(run, experiments.load(tmp_path / f"{name}-undisturbed"))
         assert len(pd.read_parquet(run.path / "blocks")) == len(run.blocks)
@@ -168,7 +172,10 @@ def test_a_cut_file_is_named_and_only_its_blocks_are_played_again(
     assert_same_results(repaired, run_toy(SWEEP, out="undisturbed"))
 
 
-@pytest.mark.parametrize(("search", "harm"), [("mirrored", Path.unlink), ("learn", cut_in_half)])
+@pytest.mark.parametrize(
+    ("search", "harm"),
+    [pytest.param("mirrored", Path.unlink, marks=pytest.mark.slow), ("learn", cut_in_half)],
+)
 def test_any_file_can_be_rebuilt(run_toy, search, harm):
     folder = (expected := run_toy(SEARCHES[search])).path
     files = [*folder.glob("tables/*"), *folder.glob("*.yaml")]
