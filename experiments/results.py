@@ -124,9 +124,8 @@ class Results:
         blocks.insert(0, "name", blocks["digest"].map(names))
         if "pieces" in blocks:
             blocks["pieces"] = blocks["pieces"].round().astype(np.int64)
-        if INSTANCE in blocks:
-            given = [*self.manifest.game.get("instances", [None])]
-            given += self.manifest.game.get("test_instances", [])
+        if INSTANCE in blocks and "instances" in (game := self.manifest.game):
+            given = [*game["instances"], *game.get("test_instances", ())]
             blocks[INSTANCE] = pd.Series(given).take(blocks[INSTANCE].to_numpy(int)).to_numpy()
         return blocks
 

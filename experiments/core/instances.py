@@ -29,9 +29,13 @@ class Instances:
         searched = len(self.names) - self.tests
         return range(searched, len(self.names)) if is_test and self.tests else range(searched or 1)
 
-    def place(self, seed: int, turn: int, is_test: bool) -> int:
-        """They take turns in a random order, so any run of turns is an even and a fair sample."""
-        order = _shuffled(self.pool(is_test), seed)
+    def place(self, seed: int, turn: int, test: str = "") -> int:
+        """They take turns in a random order, so any run of turns is an even and a fair sample.
+
+        A `test` has an order of its own. Or it would begin with the instances that chose the
+        leader, which a fresh seed does not make fresh.
+        """
+        order = _shuffled(self.pool(is_test=bool(test)), seed, test)
         return order[turn % len(order)]
 
 
@@ -47,5 +51,5 @@ def name_of(value: object) -> str:
 
 
 @lru_cache
-def _shuffled(pool: range, seed: int) -> list[int]:
-    return sorted(pool, key=lambda place: draw_seed(seed, INSTANCE, place))
+def _shuffled(pool: range, seed: int, test: str) -> list[int]:
+    return sorted(pool, key=lambda place: draw_seed(seed, f"{test} {INSTANCE}", place))

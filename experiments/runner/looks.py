@@ -118,7 +118,7 @@ def _time_block(problem: Problem, candidate: Candidate, estimator: str) -> tuple
     """
     _timed(problem, Look(Looks.fingerprint), candidate)  # loads the kernels
     if problem.calling.is_one_by_one:
-        places = (problem.calling.instances.place(0, turn, False) for turn in range(_INSTANCES))
+        places = (problem.calling.instances.place(0, turn) for turn in range(_INSTANCES))
         jobs = (PlayBlock(estimator, 0, 1, False, call=Call(place)) for place in set(places))
         return {}, fmean(_timed(problem, job, candidate)[1] for job in jobs)
     whole = problem.block_size

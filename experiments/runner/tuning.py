@@ -1,16 +1,18 @@
 """Tunes a Python function without a config."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from experiments.backends import check_options
 from experiments.config import Experiment, load
-from experiments.config.keywords import config_of
+from experiments.config.keywords import Searching, config_of
 from experiments.config.plan import AUTO_SECONDS
+from experiments.config.raw import Overrides
 from experiments.core.files import short_hash
 from experiments.loaded import Run
 from experiments.runner.identity import OtherExperiment, identity
@@ -22,11 +24,20 @@ from tetrisai.inputs import read_yaml
 from tetrisai.usercode.survey import name_of_function
 
 _MOST_TRIED = 4  # of the folders that the same call has left, since each costs a check
-_OPTIONS = ("out", "backend", "workers", "address", "overrides", "time_limit", "progress")
 _USUAL_LIMITS: Mapping[KeyPath, Any] = {
     ("search", "budget"): 1000,
     ("search", "duration"): AUTO_SECONDS,
 }
+
+
+class _Keywords(Searching, total=False):
+    out: str | os.PathLike[str] | None
+    backend: str | None
+    workers: int | None
+    address: str | None
+    overrides: Overrides
+    time_limit: float | str | None
+    progress: bool
 
 
 def tune(
@@ -38,7 +49,7 @@ def tune(
     files: Sequence[str | Path] = (),
     timeout: float | str | None = None,
     env: Sequence[str] | None = None,
-    **keywords: Any,
+    **keywords: Unpack[_Keywords],
 ) -> Run:
     """Search for a function's best parameters, and test them against the start on fresh seeds.
 
@@ -77,9 +88,11 @@ def tune(
             under `results/`, so that the same call resumes and any other starts afresh.
             Unless there is a cluster, the `backend` is "processes".
     """
-    options = {key: keywords.pop(key) for key in _OPTIONS if key in keywords}
+    given: dict[str, Any] = {**keywords}
+    of_run = _Keywords.__optional_keys__ - Searching.__optional_keys__
+    options = {key: given.pop(key) for key in of_run if key in given}
     named = name_of_function(function) if callable(function) else str(function).split(":")[-1]
-    config = config_of(re.sub(r"\W", "", named), parameters, keywords)
+    config = config_of(re.sub(r"\W", "", named), parameters, given)
     config["problem"] |= {"function": function, "files": files, "timeout": timeout, "env": env}
     config["search"] |= {"budget": budget} | ({} if duration is None else {"duration": duration})
     experiment = load(config, options.pop("overrides", ()))

@@ -60,7 +60,7 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
         table = yield from measurer.measure(wanted, ahead, TAIL)
         out = (table["dropped"] | table["disqualified"]).to_numpy()
         dropped |= out
-        if CUT in table and blocks >= FEWEST_BLOCKS and plan.measure.racing:
+        if plan.problem.calling.is_timed and blocks >= FEWEST_BLOCKS and plan.measure.racing:
             dropped |= table[CUT].to_numpy() == blocks  # no rare outcome could make up for that
         playing &= ~dropped
         if dropped.all():  # the one that outclassed the rest is out, so they race on

@@ -31,7 +31,8 @@ def job_for(blocks: Blocks, number: int, plan: Plan, keep_histogram: bool = Fals
     variant = None if (own.block_settings, own.game) == (usual.block_settings, usual.game) else own
     call = None
     if own.calling.is_one_by_one:
-        place = own.calling.instances.place(plan.seed, blocks.first_turn + number, blocks.is_test)
+        test = blocks.stage if blocks.is_test else ""
+        place = own.calling.instances.place(plan.seed, blocks.first_turn + number, test)
         call = Call(place, *blocks.limits[place : place + 1])
     return PlayBlock(blocks.estimator, seed, blocks.size, keep_histogram, variant, call)
 

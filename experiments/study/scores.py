@@ -17,7 +17,7 @@ from experiments.stats.effects import totals
 from experiments.stats.models import noise_of
 from experiments.stats.noise import Floats, NoiseModel
 
-UNWEIGHTED = "unweighted"  # a block's tuned score without the weight of its instance
+UNWEIGHTED = "unweighted total"  # a block's tuned score without the weight of its instance
 PARTS = ("", "_low", "_high")
 UNLIMITED = {"meets": True, "breaks": False, "excess": 0.0}
 

@@ -65,6 +65,19 @@ def test_a_leaders_own_disasters_are_not_scaled_away(tests):
     assert verdict.leader == "baseline" or (not verdict.significant and verdict.gain < -50)
 
 
+def test_the_instances_that_chose_the_leader_do_not_confirm_it():
+    """The seed does nothing, and the rival is better on just those that the race has."""
+    raced = set()
+
+    def function(weights, seed, instance):
+        if len(raced) < 64:
+            raced.add(instance)
+        return 10 - weights["x"] * (1 if instance in raced else -1)
+
+    verdict = study(function, RIVAL, range(1000), games=64).verdict
+    assert verdict.leader == "rival" and verdict.gain_high < 0
+
+
 def test_a_limit_is_on_the_plain_mean():
     limit = {"score": {"max": 20}}
     found = study(lambda w, _, size: size * (2 - w["x"]), RIVAL, [1, 2, 900], require=limit)
@@ -128,7 +141,7 @@ def test_files_reach_a_function_as_given_and_the_run_shows_them(here):
         return experiments.tune(function, {"x": (0.0, 1.0)}, budget=40, **given, **options)
 
     run = tune()
-    blocks = run.blocks
+    blocks = run.blocks.dropna(subset="name")
     sizes = blocks["instance"].map(lambda name: float(Path(name).read_text()))
     weights = blocks["name"].map(run.candidates.set_index("name")["x"])
     assert blocks["total"].tolist() == pytest.approx(
