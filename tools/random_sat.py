@@ -20,8 +20,8 @@ def formula(seed: str) -> str:
 
 
 if __name__ == "__main__":
-    for name in ("train", "test"):
+    for name, count in (("train", 32), ("test", 64)):
         (folder := CONFIGS / "cnf" / name).mkdir(parents=True, exist_ok=True)
-        for number in range(32):
+        for number in range(count):
             packed = gzip.compress(formula(f"{name} {number}").encode(), mtime=0)
             (folder / f"{number:02}.cnf.gz").write_bytes(packed)

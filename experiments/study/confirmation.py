@@ -196,11 +196,11 @@ def _run(
         if played < planned:
             if gain.proven and (gain.low <= 0 or _is_quotable(noise, table, gain, precision)):
                 break
-        elif gain.proven or (needs_gain and _is_hopeless(noise, table, gain, following)):
+        elif gain.proven or (needs_gain and _is_hopeless(noise, table, gain, following, played)):
             break
     if gain.low <= 0 <= gain.high and not (is_out or gain.proven or on_unseen):
         later = (each for each in looks if each.blocks > played)
-        if enough := next((each for each in later if _shortfall(noise, table, each) <= 1), None):
+        if enough := next((e for e in later if _shortfall(noise, table, e, played) <= 1), None):
             gain = gain._replace(more_work=2 * (enough.blocks - played) * test.size)
     return _intervals(measurer, table, tail), gain
 
@@ -229,9 +229,9 @@ def _intervals(measurer: Measurer, table: pd.DataFrame, tail: float) -> pd.DataF
 
 
 def _is_hopeless(
-    noise: NoiseModel, table: pd.DataFrame, gain: Gain, following: sequential.Look
+    noise: NoiseModel, table: pd.DataFrame, gain: Gain, following: sequential.Look, played: int
 ) -> bool:
-    return gain.gain <= 0 or _shortfall(noise, table, following) > _HOPELESS
+    return gain.gain <= 0 or _shortfall(noise, table, following, played) > _HOPELESS
 
 
 def _is_quotable(
@@ -242,9 +242,9 @@ def _is_quotable(
     return gain.low >= _QUOTABLE * gain.gain
 
 
-def _shortfall(noise: NoiseModel, table: pd.DataFrame, look: sequential.Look) -> float:
+def _shortfall(noise: NoiseModel, table: pd.DataFrame, look: sequential.Look, played: int) -> float:
     """What a look would need if the gap is as it seems, as a multiple of what it has."""
-    return noise.growth_to_settle(table, look.tail) * int(table["blocks"].max()) / look.blocks
+    return noise.growth_to_settle(table, look.tail) * played / look.blocks
 
 
 def _block_size(plan: Plan, estimators: list[str], work: int) -> int:

@@ -18,7 +18,7 @@ from experiments.stats.noise import TAIL
 from experiments.study.requests import Blocks, Measure, Measured, Steps
 from experiments.study.scores import UNWEIGHTED, other_scores
 from experiments.study.standing import Standing
-from experiments.study.tally import Tally
+from experiments.study.tally import Tally, observations
 
 PILOT, RANK = "pilot", "rank"
 _PILOTS_AFTER = 10  # blocks
@@ -136,9 +136,9 @@ class Measurer:
             table = self.tabulate(sound, blocks.assign(request=places[blocks["request"]]), tail)
             table = table.reindex(list(wanted)).fillna(_OF_FAILED).assign(dropped=failed)
             return table.astype({name: type(value) for name, value in _OF_FAILED.items()})
-        if any(each.is_test and each.problem.calling.instances.tests for each in wanted.values()):
-            # The verdict is about all such instances, of which each of these is one draw.
-            blocks = blocks.groupby(["request", INSTANCE], as_index=False).sum(skipna=False)
+        instances = self.plan.problem.calling.instances
+        if instances and any(each.is_test for each in wanted.values()):
+            blocks = observations(blocks, instances)
         estimators = [each.estimator for each in wanted.values()]
         requests, metric = blocks["request"].to_numpy(np.intp), self.metric
         summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK, CUT])

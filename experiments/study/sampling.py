@@ -57,7 +57,7 @@ class Sampling:
         self._late: list[tuple[str, Blocks]] = []
         self._unlisted: dict[str, Blocks] = {}
         self._untabulated: dict[int, pd.DataFrame] = {}  # their blocks, by the first one's place
-        self._drawn = self._inherited = self._checked = 0
+        self._drawn = self._inherited = self._checked = self._turn = 0
         self._work = purse.spent // _HEAD_START if self._plan.critic else 0
 
     def run(self, until: float = math.inf) -> Steps[str]:
@@ -171,14 +171,19 @@ class Sampling:
         # Processors differ in the last bits, so the first draws are the ones that count.
         stored = yield Remember(f"samples-{step}-{count}{self._lineage}", {"weights": drawn})
         problem, samples, seen = self._plan.for_samples(estimator), [], Counter[object]()
+        turns: dict[str, int] = {}  # by stage
         for place, weights in enumerate(stored["weights"]):
             self._as_drawn[candidate := self._candidate(weights)] = weights
             group = (self._drawn + place + _GROUP // 2) // _GROUP
             seen[group, candidate.digest] += 1  # where all is discrete, samples are often alike
             stage = self._stage.seeds(f"generation-{step}.{group}.{seen[group, candidate.digest]}")
-            request = Blocks(candidate, stage, estimator, blocks, size, problem, first_turn=group)
+            turn = self._turn + blocks * turns.setdefault(stage, len(turns))
+            if problem.calling.instances:  # a repeat on the same ones would hide their noise
+                stage += f".{turn}"
+            request = Blocks(candidate, stage, estimator, blocks, size, problem, first_turn=turn)
             samples.append((f"g{step}-{place + 1}", request))
         self._drawn += count
+        self._turn += blocks * len(turns)
         self._work += count * blocks * size
         return samples
 

@@ -7,12 +7,13 @@ from statistics import median_low
 import numpy as np
 import pandas as pd
 
-from experiments.core.instances import CUT, INSTANCE
+from experiments.core.instances import CUT, INSTANCE, Instances
 from experiments.core.problem import Candidate, Problem
 from experiments.stats.noise import Floats
 
-_ENOUGH = 32  # calls, after which an instance's size is settled
+_ENOUGH = 256  # calls, after which an instance's size is settled
 _LARGE = 4  # times a typical size: instances that are more alike than this keep their scores
+_FEWEST_ROUNDS = 8
 _FAR_SLOWER, _SHORTEST_LIMIT = 5, 0.1  # times the leader's seconds, and at least so many
 _COLUMNS = ["instance", "set", "weight", "calls", "baseline", "leader", "gain"]
 
@@ -51,11 +52,12 @@ class Tally:
 
         Or else a leader's own disasters would make their instances large, and be scaled away.
         """
-        means = calls.pivot_table(self._metric.numerator, INSTANCE, "request")
+        scores, keys = calls[self._metric.numerator], [calls[INSTANCE], calls["request"]]
+        means, sizes = (each.groupby(keys).mean().unstack() for each in (scores, scores.abs()))
         if means.shape[1] == 2:
             places, (usual, own) = means.index.to_numpy(np.intp), means.to_numpy().T
             is_worse = own < usual if self._metric.higher_is_better else own > usual
-            self._least_weights[places] = is_worse * _weights_for(np.minimum(abs(usual), abs(own)))
+            self._least_weights[places] = is_worse * _weights_for(sizes.min(axis=1).to_numpy())
 
     @property
     def weights(self) -> Floats:
@@ -98,6 +100,19 @@ class Tally:
         for place, (count, total) in self._sums[digest].items():
             means[place] = total / count
         return means
+
+
+def observations(calls: pd.DataFrame, instances: Instances) -> pd.DataFrame:
+    """The calls of a test, summed into what is drawn independently.
+
+    A verdict about all such instances rests on those that it had. One about just these is free of
+    the differences among them, where each observation is a round of them all.
+    """
+    rounds, rest = divmod(calls["number"].max() + 1, len(instances.names))
+    if not instances.tests and (rest or rounds < _FEWEST_ROUNDS):
+        return calls
+    unit = calls[INSTANCE] if instances.tests else calls["number"] // len(instances.names)
+    return calls.assign(unit=unit).groupby(["request", "unit"], as_index=False).sum(skipna=False)
 
 
 def _weights_for(sizes: Floats) -> Floats:

@@ -91,6 +91,23 @@ def test_names_stay_as_typed(here):
     assert config.load("c.yaml").plan.problem.game["instances"] == ["007", "1.10", 1.1, "x*y/2"]
 
 
+def test_luck_that_the_instance_decides_is_not_taken_for_a_rough_function():
+    def function(weights, seed, instance):
+        return 5 + (weights["x"] - 0.7) ** 2 + chance(weights, instance).gauss(0, 0.3)
+
+    found = study(function, AUTO | {"budget": 1500}, range(32), confirm_games=2)
+    last = found.candidates[found.candidates["name"].str.startswith("g40-")]
+    assert last["x"].std() > 0.08
+
+
+def test_instances_that_disagree_do_not_hide_a_gain_on_their_whole_set():
+    def function(weights, seed, instance):
+        return 10 - weights["x"] * (instance - 3.4) + chance(seed, weights).gauss(0, 0.1)
+
+    verdict = study(function, RIVAL, range(8), games=16).verdict
+    assert 0 < verdict.gain_low < 0.1 < verdict.gain_high < 0.25
+
+
 def test_like_instances_keep_their_plain_means():
     found = study(lambda w, seed, instance: instance - w["x"], RIVAL, [4, 5, 9])
     assert found.verdict.gain == pytest.approx(1)
