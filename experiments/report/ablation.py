@@ -1,12 +1,9 @@
 """The chart of what each of a winner's changes is worth."""
 
-import math
-from dataclasses import replace
-
 from experiments.presentation.cells import Estimate
 from experiments.presentation.view import View, rows_of
 from experiments.report.charts import BETTER, FAINT, WORSE, Chart
-from experiments.report.ranking import Line, forest
+from experiments.report.ranking import Line, as_change, forest
 
 _MOST_LINES = 40
 _GROUPS = {"Matters": BETTER, "No loss shown": FAINT, "Better without": WORSE}
@@ -14,15 +11,13 @@ _GROUPS = {"Matters": BETTER, "No loss shown": FAINT, "Better without": WORSE}
 
 def importance(view: View) -> Chart | None:
     """What the winner loses with each change put back."""
-    rows, metric = rows_of(view.run.ablation), view.run.metric
+    rows, metric = rows_of(view.run.ablation), as_change(view.run.metric, "loss")
     matters, idle, harms = _GROUPS
     losses = ((row["parameter"], Estimate.of(row, "loss")) for row in rows[:_MOST_LINES])
     lines = [
         Line(name, matters if loss.low > 0 else harms if loss.high < 0 else idle, loss)
         for name, loss in losses
     ]
-    scale = {"higher_is_better": True, "bounds": (-math.inf, math.inf), "elo": False}
-    metric = replace(metric, label=f"loss in {metric.label}", **scale)  # type: ignore[arg-type]
     note = "What the winner loses with each change put back, while all the others stay."
     note += f" The first {_MOST_LINES} of {len(rows):,} are drawn." * (len(rows) > _MOST_LINES)
     title, zero = "Which parameters matter", Estimate(0, 0, 0)

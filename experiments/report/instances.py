@@ -1,12 +1,9 @@
 """The chart of the leader's gain on each instance."""
 
-import math
-from dataclasses import replace
-
 from experiments.presentation.cells import Estimate
 from experiments.presentation.view import View, rows_of
 from experiments.report.charts import BETTER, FAINT, WORSE, Chart
-from experiments.report.ranking import Line, forest
+from experiments.report.ranking import Line, as_change, forest
 
 _MOST_LINES = 40
 _GROUPS = {"Better": BETTER, "Equal": FAINT, "Worse": WORSE}
@@ -30,6 +27,5 @@ def instances(view: View) -> Chart | None:
         Line(name, better if gain > 0 else worse if gain < 0 else equal, Estimate(gain, gain, gain))
         for gain, name in gains
     ]
-    scale = {"higher_is_better": True, "bounds": (-math.inf, math.inf)}
-    metric = replace(view.run.metric, label=f"gain in {view.run.metric.label}", **scale)  # type: ignore[arg-type]
+    metric = as_change(view.run.metric, "gain")
     return forest("Gain by instance", note, lines, _GROUPS, metric, Estimate(0, 0, 0))

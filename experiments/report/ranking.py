@@ -1,5 +1,6 @@
 """Charts that set candidates' scores against each other."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -128,6 +129,12 @@ def forest(
     height = (110 if upper else 70) + len(names) * (60 if gap else 27)
     note += axes.explain(scores, baseline, across, whose)
     return Chart(title, note, [panel], height, [*groups])
+
+
+def as_change(metric: Metric, kind: str) -> Metric:
+    """For a ruler of gains or losses, which have any sign."""
+    label, bounds = f"{kind} in {metric.label}", (-math.inf, math.inf)
+    return replace(metric, label=label, higher_is_better=True, bounds=bounds, elo=False)
 
 
 def _elo_axis(shares: Axis) -> Axis:

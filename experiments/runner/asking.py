@@ -170,7 +170,7 @@ class Study:
         self.close()
 
     def _advance(self) -> None:
-        """Until the study lacks a result. What it may want only later is never handed out."""
+        """Until the study lacks a result. Trials that it might never need are not handed out."""
         try:
             for wanted, later, _ in self._work:
                 new = dict.fromkeys(map(self._enter, chain(wanted.orders, later.orders)))

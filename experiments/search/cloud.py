@@ -5,6 +5,7 @@ It minimises, and never knows its budget.
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +30,8 @@ _MERE_NOISE = 0.9  # the share of the residuals' variance that a penalty need no
 _DRAWN = 3  # points, of which it picks one
 _TRIES = 64  # draws at once, in search of what is allowed
 _WIDTHS = (1, 1, 1, 0.5, 0.25, 0.1, 0.03, 0.01, 0.001)  # of those, to take the place of a sample
-_HALVINGS = 8
 _DISTANCES = (0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)  # and the same, to move a point
+_HALVINGS = 8
 
 
 class Cloud:
@@ -85,7 +86,7 @@ class Cloud:
             if self._choices.has_turns(turns[0]):  # of which none may be passed over
                 picked = losses.reshape(count, each).argmin(axis=1) + np.arange(count) * each
             points, choices = points[picked], choices[picked]
-        samples = np.hstack([self._space.weights(points), choices])
+        samples = self._samples_at(points, choices)
         return self._replace_forbidden(samples) if self._allows else samples
 
     def tell(
@@ -155,20 +156,13 @@ class Cloud:
         """By further draws, nearer and nearer to the centre, and at last by the best so far."""
         assert self._allows
         gaussian, turns = self._gaussian, np.full(_TRIES, np.iinfo(np.intp).max)
-        draws = (
-            sample
-            for width in _WIDTHS
-            for _ in range(1 + len(samples) // 8)
-            for sample in np.hstack(
-                [
-                    self._space.weights(
-                        gaussian.around(gaussian.centre, width, _TRIES, self._random)
-                    ),
-                    self._choices.draw(turns, self._random),
-                ]
-            )
-        )
-        spares = filter(self._allows, draws)
+
+        def draw(width: float) -> Floats:
+            points = gaussian.around(gaussian.centre, width, _TRIES, self._random)
+            return self._samples_at(points, self._choices.draw(turns, self._random))
+
+        widths = np.repeat(_WIDTHS, 1 + len(samples) // 8)
+        spares = filter(self._allows, chain.from_iterable(map(draw, widths)))
         return np.array([s if self._allows(s) else next(spares, self.best_sample) for s in samples])
 
     def _nearest_allowed(self, point: Floats) -> tuple[Floats, Floats]:
@@ -178,7 +172,7 @@ class Cloud:
         for choices in (self._choices.best(), best[self._size :]):
             for distance in (0, *_DISTANCES):
                 near = self._gaussian.around(point, distance, _TRIES if distance else 1, random)
-                samples = np.hstack([self._space.weights(near), np.tile(choices, (len(near), 1))])
+                samples = self._samples_at(near, np.tile(choices, (len(near), 1)))
                 if len(near := near[[allows(each) for each in samples]]):
                     return self._towards(point, [near.mean(axis=0), near[0]], choices), choices
         return self._space.points(best[: self._size])[0], best[self._size :]
@@ -222,6 +216,9 @@ class Cloud:
 
     def _features(self, points: Floats, choices: Floats) -> Floats:
         return np.hstack([self._gaussian.places(points), self._choices.marks(choices)])
+
+    def _samples_at(self, points: Floats, choices: Floats) -> Floats:
+        return np.hstack([self._space.weights(points), choices])
 
     def _sample_at(self, point: Floats, choices: Floats) -> Floats:
         return np.append(self._space.weights(point), choices)

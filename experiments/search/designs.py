@@ -79,7 +79,7 @@ def _field(
     for name, point in points:
         candidate = rules.settled(problem, candidate_at(problem, point))
         if rules.allows(candidate):
-            idle = rules.idle(candidate) if rules.when else ()
+            idle = rules.idle(candidate)
             name = name or _label({axis: point[axis] for axis in point if axis.name not in idle})
             entrants.setdefault(candidate.digest, (name, candidate))
     return dict(entrants.values())

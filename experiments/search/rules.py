@@ -50,6 +50,8 @@ class Rules:
 
     def idle(self, candidate: Candidate) -> set[str]:
         """The weights that do not count. One that depends on such a weight does not either."""
+        if not self.when:
+            return set()
         values = {**candidate.settings, **candidate.labels, **candidate.weights}
 
         def counts(name: str) -> bool:
@@ -60,8 +62,7 @@ class Rules:
 
     def settled(self, problem: Problem, candidate: Candidate) -> Candidate:
         """So that those which differ only in idle weights are one candidate."""
-        idle = self.when and self.idle(candidate) & candidate.weights.keys()
-        resting = {name: self.resting[name] for name in idle}
+        resting = {n: self.resting[n] for n in self.idle(candidate) if n in candidate.weights}
         return problem.with_weights(candidate, resting) if resting else candidate
 
     def allows(self, candidate: Candidate) -> bool:

@@ -54,14 +54,15 @@ def read_instances(
     paths = [value for each in values.values() for value in each if _exists(value, folder)]
     with under("instances"):
         files = Files.read(folder, paths)
-    owned = {name_of(path, folder): dict[str, Any]() for path in paths}
+    names = {path: name_of(path, folder) for path in paths}
+    owned = {name: dict[str, Any]() for name in names.values()}
     for name, content in files.contents.items():
         for owner in owned.keys() & {name, *map(Path.as_posix, Path(name).parents)}:
             owned[owner][name] = content
 
     def instance(value: Any) -> Instance:
-        own = owned[name_of(value, folder)] if _exists(value, folder) else None
-        return Instance(value, None if own is None else Files(folder, own))
+        is_file = isinstance(value, str | Path) and value in names
+        return Instance(value, Files(folder, owned[names[value]]) if is_file else None)
 
     found: dict[str, list[Instance]] = {}
     for key, listed in values.items():
@@ -77,11 +78,12 @@ def read_instances(
 def _expanded(entries: Sequence[Any], folder: Path) -> Iterator[Any]:
     """A folder that stands alone is what it holds."""
     for entry in entries:
-        if not (_exists(entry, folder) or _is_path(entry, folder)):
+        exists = _exists(entry, folder)
+        if not (exists or _is_path(entry, folder)):
             yield entry
             continue
         path = as_path(entry)
-        if not _exists(entry, folder):
+        if not exists:
             found = glob(str(path), root_dir=folder, recursive=True)  # noqa: PTH207
         elif len(entries) == 1 and (folder / path).is_dir():
             found = glob(f"{escape(str(path))}/*", root_dir=folder)  # noqa: PTH207

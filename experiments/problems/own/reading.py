@@ -32,7 +32,8 @@ class Reading(NamedTuple):
         for chunk in chunks:
             if len(output := output + chunk) > KEPT_OUTPUT:
                 if self.source and not self.is_timed:
-                    earlier = last_match(self.source, output.decode(errors="replace")) or earlier
+                    found = last_match(self.source, output.decode(errors="replace"))
+                    earlier = found[0] if found else earlier
                 # It is cut so as to leave no fragment.
                 output = re.sub(rb"^\S*", b"", output[-KEPT_OUTPUT:]) or output[-KEPT_OUTPUT:]
         return f"{earlier}\n" * bool(earlier) + output.decode(errors="replace")

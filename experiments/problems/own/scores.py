@@ -63,15 +63,14 @@ def last_object(output: str) -> dict[str, object] | None:
     return None
 
 
-def last_match(pattern: str, output: str) -> str | None:
+def last_match(pattern: str, output: str) -> re.Match[str] | None:
     *_, found = None, *_compiled(pattern).finditer(_plain(output))
-    return found[0] if found else None
+    return found
 
 
 def picked_number(pattern: str, output: str) -> float:
     """That which stands in place of `{}`, in the pattern's last match."""
-    *_, found = None, *_compiled(pattern).finditer(_plain(output))
-    if not found:
+    if not (found := last_match(pattern, output)):
         *_, last = "", *output.strip().splitlines()
         instead = f", and ended with {_quoted(last)}" * bool(last)
         raise InputError(f"printed nothing like {pattern!r}{instead}")
