@@ -9,6 +9,7 @@ experiments.compare(run, "results/other")
 experiments.tune(simulate, {"holes": (0.0, 5.0)})   # any function of weights and a seed
 experiments.Study({"holes": (0.0, 5.0)}, out="results/lab")   # the same, by ask and tell
 experiments.judge(old_scores, new_scores)
+experiments.sprt([10, 80, 200, 120, 20], bounds=(0, 5))   # on the pairs of a match
 """
 
 from importlib import import_module
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from experiments.runner.start import run
     from experiments.runner.tuning import tune
     from experiments.stats.judging import judge
+    from experiments.stats.pentanomial import sprt
 
 __all__ = [
     "Candidate",
@@ -37,6 +39,7 @@ __all__ = [
     "judge",
     "load",
     "run",
+    "sprt",
     "tune",
 ]
 
@@ -50,6 +53,7 @@ _HOMES = {
     "judge": "stats.judging",
     "load": "loaded",
     "run": "runner.start",
+    "sprt": "stats.pentanomial",
     "tune": "runner.tuning",
 }
 

@@ -14,7 +14,7 @@ from experiments.core.files import short_hash
 from experiments.core.findings import BASELINE
 from experiments.core.instances import FEWEST_TESTS
 from experiments.core.problem import Candidate, Problem
-from experiments.core.sections import Measure, as_mapping, entry
+from experiments.core.sections import Measure, SprtSettings, as_mapping, entry
 from experiments.search import designs, settings
 from experiments.search.axes import Axis
 from experiments.search.critic import Critic, HasCritic
@@ -58,6 +58,19 @@ class Plan:
         self.before = before
         self.then: Plan | None = None
         self.constraints = constraints_of(measure, problem)
+        rival = problem.opponent and not self.constraints and problem.opponent.digest
+        # Where the aim is to beat the baseline, its own score is known, and it need not play.
+        self.is_self_play: bool = (
+            before.is_self_play if before else rival == problem.baseline.digest
+        )
+        self.finalists = 1 if self.is_self_play else 2  # that play in a confirmation
+        self.sprt: SprtSettings | None = getattr(measure, "sprt", None)
+        if self.sprt and not self.is_self_play:
+            reason = "an SPRT needs a match against the baseline itself, without `require`"
+            raise InputError(reason, ("measure", "sprt"))
+        if self.sprt and not search:
+            reason = "an SPRT needs a challenger: list one under search.candidates"
+            raise InputError(reason, ("measure", "sprt"))
         estimators = ["auto", *problem.metric.estimators]
         key = ("measure", "estimator")
         self.estimator = match_name(measure.estimator, estimators, "estimator", key)
@@ -181,14 +194,16 @@ class Plan:
     @property
     def most_work(self) -> int:
         """Of all the stages and the confirmation."""
-        return sum(stage.search_work for stage in self.stages) + 2 * self.confirm_work().most
+        confirming = self.finalists * self.confirm_work().most
+        return sum(stage.search_work for stage in self.stages) + confirming
 
     @property
     def description(self) -> str:
         if self.search is None:
             return f"the baseline alone, at most {self.amount(self.candidate_budget)}"
         text = "; then ".join(stage._summary() for stage in self.stages)
-        if (work := 2 * self.confirm_work().most) and self.stages[-1].duration == math.inf:
+        work = self.finalists * self.confirm_work().most
+        if work and self.stages[-1].duration == math.inf:
             text += f"; and at most {self.amount(work)} to confirm the leader"
         return text
 
@@ -221,7 +236,11 @@ class Plan:
         last = self.stages[-1]
         if all(stage.count == 1 for stage in self.stages) or self.problem.metric.exact:
             return Allowance(0, 0)  # nothing is selected, or not by luck
-        if work := last.measure.confirm_budget:
+        if work := last.measure.confirm_budget or (last.sprt and last.candidate_budget):
+            if last.sprt and isinstance(last.search, settings.Auto) and last.duration < math.inf:
+                work = min(
+                    work, math.ceil(last.search.confirm_share * (budget or last.budget)) or 1
+                )
             work = self._in_whole_blocks(work)
             return Allowance(work, work)
         fewest = self.problem.metric.fewest
@@ -230,7 +249,9 @@ class Plan:
             size = last.problem.block_size
             work = last.candidate_budget // size * last.search.population // 2 * size
         elif isinstance(last.search, settings.Auto):
-            most = max(math.ceil(last.search.confirm_share * (budget or last.budget) / 2), 1)
+            most = max(
+                math.ceil(last.search.confirm_share * (budget or last.budget) / self.finalists), 1
+            )
             work, overtime = math.ceil(min(needed, most)), 1  # so that its time is known
             if last.search.confirm_share < 1:  # less than the default is a limit that is meant
                 fewest = min(fewest, most)

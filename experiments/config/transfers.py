@@ -51,6 +51,7 @@ def _plan(experiment: Experiment, changes: Mapping[str, Any]) -> Plan:
     # How the run measured suited its own game.
     sized = ("estimator", measure.key_of("block_size"), "most_block_pieces")
     keyed: dict[KeyPath, Any] = {("search",): None} | {("measure", key): None for key in sized}
+    keyed |= {("measure", "sprt"): None} if experiment.plan.sprt else {}
     for dotted, value in changes.items():
         key = tuple(dotted.split("."))
         key = key if spelling_of(key[0]) in ("problem", "measure") else ("problem", *key)
@@ -63,6 +64,9 @@ def _plan(experiment: Experiment, changes: Mapping[str, Any]) -> Plan:
     if plan.problem.metric != home.metric:
         raise InputError("this game has another kind of score")
     changed = {key for key, value in plan.problem.game.items() if value != home.game.get(key)}
-    if "function" in home.game and changed - {*INSTANCE_KEYS}:  # the workers have loaded it
+    if "function" in home.game and changed - {
+        *INSTANCE_KEYS,
+        "opponent",
+    }:  # the workers have loaded it
         raise InputError("a function's task is changed by instances, or as in weights.size=20")
     return plan

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from experiments.core.sections import LOGISTIC, SprtSettings
+
 if TYPE_CHECKING:  # checking a config needs BASELINE, and must be quick
     import pandas as pd
 
@@ -31,6 +33,40 @@ HEAVY_TAIL = (
 
 
 @dataclass(frozen=True)
+class Sprt:
+    """A sequential test as it stands. Its text is what engine authors paste."""
+
+    settings: SprtSettings
+    counts: tuple[int, ...]  # of pairs with 0, ½, 1, 1½ and 2 points
+    games: tuple[int, ...]  # won, drawn and lost, if that is known
+    llr: float
+    elo: float
+    elo_low: float
+    elo_high: float
+    nelo: float
+    nelo_low: float
+    nelo_high: float
+
+    @property
+    def decision(self) -> str | None:
+        """The hypothesis that is accepted: "H1", "H0", or None while the test must go on."""
+        lower, upper = self.settings.limits
+        return "H1" if self.llr >= upper else "H0" if self.llr <= lower else None
+
+    def __str__(self) -> str:
+        limits = "({:.2f},{:.2f})".format(*self.settings.limits)
+        brackets = "[{:.2f},{:.2f}]" if self.settings.model == LOGISTIC else "<{:.2f},{:.2f}>"
+        games = " W: {0} L: {2} D: {1}".format(*self.games) if self.games else ""
+        return (
+            f"LLR: {self.llr:.2f} {limits} {brackets.format(*self.settings.bounds)}\n"
+            f"Total: {2 * sum(self.counts)}{games}\n"
+            f"Ptnml(0-2): {', '.join(map(str, self.counts))}\n"
+            f"Elo: {self.elo:.2f} ({self.elo_low:.2f} to {self.elo_high:.2f}), "
+            f"nElo: {self.nelo:.2f} ({self.nelo_low:.2f} to {self.nelo_high:.2f})"
+        )
+
+
+@dataclass(frozen=True)
 class Verdict:
     """The decision of a finished run. Plain data, stored as JSON."""
 
@@ -45,9 +81,10 @@ class Verdict:
     more_work: int | None = None  # what would settle an undecided run, in the problem's unit
     notes: tuple[str, ...] = ()
     budget: int | None = None  # with which `auto` repeats its search
+    sprt: Sprt | None = None
 
     def __str__(self) -> str:
-        return self.text
+        return f"{self.text}\n{self.sprt}" if self.sprt else self.text
 
 
 @dataclass(frozen=True)

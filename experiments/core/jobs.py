@@ -42,7 +42,7 @@ class PlayBlock(NamedTuple):
     def run(self, problem: Problem, candidate: Candidate) -> Played:
         block: tuple[Any, ...] = self.estimator, self.seed, self.size, *filter(None, [self.call])
         played = (self.variant or problem).play(candidate, *block)
-        return played if self.keep_histogram else Played(played.sums)
+        return played if self.keep_histogram else Played(played.sums, remark=played.remark)
 
 
 class Look(NamedTuple):

@@ -48,6 +48,7 @@ class Candidate:
     # Settings as a config names them, where `settings` has them resolved. They are for show.
     labels: Mapping[str, Value] = field(default_factory=dict)
     code: object = None  # a user's, with all that it uses. `settings` has only the hashes of that.
+    opponent: "Candidate | None" = None  # in a match, whom it plays in place of the problem's
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -60,6 +61,7 @@ class Candidate:
         digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode())
         for name, array in sorted(self.arrays.items()):
             digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
+        digest.update(self.opponent.digest.encode() if self.opponent else b"")
         return digest.hexdigest()[:16]
 
 
@@ -161,6 +163,7 @@ class Played:
 
     sums: Sums
     histogram: NDArray[np.float64] | None = None  # the weight of each value from 0 upwards
+    remark: str = ""  # a warning for the log
 
 
 @dataclass(frozen=True)
@@ -215,6 +218,7 @@ class Problem(ABC):
     metric: Metric
     metrics: Sequence[Metric] = ()  # further scores that its blocks give
     baseline: Candidate
+    opponent: Candidate | None = None  # in a match of `core.pairs`, whom the scores are against
     title: str = ""  # the game in a few words
     wording: Wording = Wording()
     game: Mapping[str, Any] = {}  # plain JSON data: scores can be compared only where this is equal

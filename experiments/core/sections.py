@@ -21,6 +21,7 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     WithJsonSchema,
+    field_validator,
     model_validator,
 )
 from pydantic_core import ErrorDetails, core_schema
@@ -32,7 +33,10 @@ from tetrisai.inputs.tree import Unquoted
 from tetrisai.usercode.survey import name_of_function
 
 Value = float | int | bool | str | None  # of a parameter
+NORMALIZED, LOGISTIC = "normalized", "logistic"  # the kinds of Elo
 
+_SPRT_BUDGETS = 1000  # usual ones, which an SPRT may take unless the config limits it
+_LARGEST_BOUND = 200  # Elo: a little further, pairs cannot have that normalised Elo
 _EXPECTED = {
     "dict_type": "a mapping of 'key: value' entries",
     "list_type": "a list, such as [1, 2, 3]",
@@ -41,6 +45,7 @@ _EXPECTED = {
     "greater_than_equal": "at least {ge:,}",
     "less_than": "less than {lt:g}",
     "less_than_equal": "at most {le:,}",
+    "multiple_of": "an even number, since each opening is played from both sides",
     "too_short": "at least {min_length:,} entries",
     "too_long": "at most {max_length:,} entries",
 }
@@ -210,6 +215,32 @@ class Bounds(Section):
         return self
 
 
+class SprtSettings(Section):
+    """A sequential test of the leader against the baseline."""
+
+    bounds: list[Annotated[Number, Field(ge=-_LARGEST_BOUND, le=_LARGEST_BOUND)]]
+    """The Elo under H0 and under H1, such as [0, 5]."""
+    model: Annotated[str, choice(NORMALIZED, "normalised", LOGISTIC)] = NORMALIZED
+    """The kind of that Elo."""
+    alpha: Share = 0.05
+    """The chance of accepting H1 where H0 holds."""
+    beta: Share = 0.05
+    """The chance of accepting H0 where H1 holds."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Wald's, of the log-likelihood ratio."""
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if len(self.bounds) != 2 or self.bounds[0] >= self.bounds[1]:
+            raise InputError("expected two bounds, the lower first, as in [0, 5]", ("bounds",))
+        if self.alpha + self.beta >= 1:
+            raise InputError("alpha and beta must add up to less than 1")
+        return self
+
+
 class Measure(Section):
     """How candidates are scored. A game narrows the choices, and may rename the unit of work."""
 
@@ -240,6 +271,41 @@ class GamesMeasure(Measure):
     """The games in one block of work."""
     confirm_budget: Integer | None = Field(None, alias="confirm_games", ge=1)
     """The most games that the leader and the baseline each play on fresh seeds."""
+
+
+class PairsMeasure(Measure):
+    """How candidates are scored in a game that has two sides."""
+
+    sprt: SprtSettings | None = None
+    """Confirm by an SPRT: its bounds in normalised Elo, as in [0, 5], or a mapping."""
+
+    @field_validator(
+        "sprt", mode="before", json_schema_input_type=SprtSettings | list[float] | None
+    )
+    @classmethod
+    def _read_bounds(cls, given: object) -> object:
+        return given if given is None or isinstance(given, Mapping) else {"bounds": given}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _let_sprt_end(cls, data: object) -> object:
+        """The usual budget would leave nearly every test open."""
+        given = match_keys(data, cls.key_names()) if isinstance(data, Mapping) else {}
+        if "sprt" not in given or given.keys() & {*map(cls.key_of, ("budget", "confirm_budget"))}:
+            return data
+        most = _SPRT_BUDGETS * cls.model_fields["budget"].default
+        return given | {cls.key_of("confirm_budget"): most}
+
+
+class MatchMeasure(GamesMeasure, PairsMeasure):
+    """How candidates are scored."""
+
+    metric: Annotated[str, choice("points")] = "points"
+    """The share of points: 1 for a win and a half for a draw."""
+    estimator: Annotated[str, choice("auto", "count")] = "auto"
+    """How the score is estimated. Games are simply counted."""
+    block_size: Integer | None = Field(None, alias="block_games", ge=2, multiple_of=2)
+    """The games in one block of work: an even number, since games come in pairs."""
 
 
 class Weights(Section):

@@ -19,6 +19,7 @@ GAMES = {
     "connect-four": "experiments.problems.duels:ConnectFourProblem",
     "ywf": "experiments.problems.duels:YwfProblem",
     OWN: "experiments.problems.own.problem:OwnProblem",
+    "match": "experiments.problems.own.match:MatchProblem",
     "trials": "experiments.problems.own.trials:Trials",
 }
 

@@ -1,24 +1,18 @@
-"""Connect Four and YWF as problems: a candidate's share of the points against a fixed opponent.
-
-Each opening is played from both sides, and a block holds whole pairs. Every pair draws its
-opening independently of all others, so blocks are independent, and their spread is the true noise.
-"""
+"""Connect Four and YWF as matches. Every pair draws its opening independently of all others."""
 
 import hashlib
 import math
-from collections import Counter
 from collections.abc import Mapping
-from itertools import product
+from functools import partial
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
+from experiments.core.pairs import POINTS, Game, play_pair, summed
 from experiments.core.problem import (
     Candidate,
-    Metric,
-    Noise,
     Parameter,
     Played,
     Problem,
@@ -26,7 +20,7 @@ from experiments.core.problem import (
     Wording,
     describe_baseline,
 )
-from experiments.core.sections import GamesMeasure, Integer, Text, choice
+from experiments.core.sections import Integer, MatchMeasure, Text
 from experiments.duels.games import CONNECT_FOUR, GREY, STONES, YWF, BoardGame
 from experiments.duels.history import Duel, Seat, result
 from experiments.duels.players import (
@@ -43,18 +37,6 @@ from tetrisai.errors import InputError, spelling_of, under
 # less often than once in VARIETY ** n draws, in both games, up to LONGEST_OPENING.
 VARIETY = 3
 LONGEST_OPENING = 14
-
-_ESTIMATOR = "count"
-_POINTS = Metric(
-    name="points",
-    label="share of points",
-    higher_is_better=True,
-    numerator="pair_scores",
-    denominator="pairs",
-    estimators={_ESTIMATOR: Noise.MEAN},
-    bounds=(0.0, 1.0),
-    elo=True,
-)
 
 
 class PlayerSettings(Changes):
@@ -78,45 +60,32 @@ class DuelSettings(PlayerSettings):
         return {"evaluator": opponent} if isinstance(opponent, str | Path) else opponent
 
 
-class DuelMeasure(GamesMeasure):
-    """How candidates are scored."""
-
-    metric: Annotated[str, choice(_POINTS.name)] = _POINTS.name
-    """The share of points: 1 for a win and a half for a draw."""
-    estimator: Annotated[str, choice("auto", _ESTIMATOR)] = "auto"
-    """How the score is estimated. Games are simply counted."""
-    block_size: Integer | None = Field(None, alias="block_games", ge=2)
-    """The games in one block of work: an even number, since games come in pairs."""
-
-
 class DuelProblem(Problem):
     Settings = DuelSettings
-    MeasureSettings = DuelMeasure
+    MeasureSettings = MatchMeasure
     counts = ("pieces", "games")
     rules: ClassVar[BoardGame[Any]]
     usual_block_size: ClassVar[int]
 
-    def __init__(self, settings: DuelSettings, measure: DuelMeasure, folder: Path) -> None:
+    def __init__(self, settings: DuelSettings, measure: MatchMeasure, folder: Path) -> None:
         self._folder = folder
         self._opening_plies = settings.opening_plies
         with under("problem"):
             player = self._resolve(level(self.rules), settings)
         with under("problem", "opponent"):
-            self._opponent = self._resolve(player, settings.opponent or PlayerSettings())
-        self.metric = _POINTS
+            opponent = self._resolve(player, settings.opponent or PlayerSettings())
+        self.metric = POINTS
         self.baseline = Candidate(player.plain())
-        self.title = f"{self.rules.title} against {self._opponent}"
+        self.opponent: Candidate = Candidate(opponent.plain())
+        self.title = f"{self.rules.title} against {opponent}"
         evaluator = f"{settings.evaluator or DEFAULT_LEVEL} ({player})"
         self.wording = Wording(describe_baseline(evaluator, settings.weights))
         self.game = {
             "game": self.rules.name,
-            "opponent": self._opponent.plain(),
+            "opponent": opponent.plain(),
             "opening_plies": self._opening_plies,
         }
         self.block_size = measure.block_size or self.usual_block_size
-        if self.block_size % 2:
-            message = "expected an even number, since each opening is played from both sides"
-            raise InputError(message, ("measure", "block_games"))
         self._check_variety(max(measure.budget, measure.confirm_budget or 0))
 
     def _check_variety(self, games: int) -> None:
@@ -161,20 +130,17 @@ class DuelProblem(Problem):
         return 2
 
     def play(self, candidate: Candidate, estimator: str, seed: int, size: int) -> Played:
-        player, chance, plies = self._computer(candidate), Random(seed), self._opening_plies
+        sides = [*map(self._computer, (candidate, candidate.opponent or self.opponent))]
+        chance, plies = Random(seed), self._opening_plies
         # All are drawn first, so that a random player's draws do not change them.
         openings = [self.rules.opening(plies, chance)[0] for _ in range(size // 2)]
-        outcomes, moves = Counter[bool | None](), 0
-        for opening, side in product(openings, (plies % 2, 1 - plies % 2)):
-            duel = self._game(player, side, opening, chance)
-            outcomes[None if duel.winner is None else duel.winner == side] += 1
-            moves += len(duel.turns) - plies
-        wins, draws, defeats = outcomes[True], outcomes[None], outcomes[False]
-        sums = {"pieces": moves, "games": outcomes.total(), "pairs": len(openings)}
-        scores = wins / 2 + draws / 4  # each pair's is from 0 to 1
-        return Played(
-            {**sums, "pair_scores": scores, "wins": wins, "draws": draws, "defeats": defeats}
-        )
+
+        def deal(opening: list[int], first: Computer, second: Computer) -> Game:
+            duel = self._game(first, second, plies % 2, opening, chance)
+            moves = {"pieces": len(duel.turns) - plies}
+            return Game(0.5 if duel.winner is None else duel.winner == plies % 2, moves, moves)
+
+        return Played(summed(play_pair(partial(deal, each), *sides) for each in openings))
 
     def fingerprint(self, candidate: Candidate) -> str:
         games = [self._exhibition(candidate, seed).turns for seed in range(2)]
@@ -218,10 +184,13 @@ class DuelProblem(Problem):
     def _exhibition(self, candidate: Candidate, seed: int) -> Duel:
         """The candidate has the first move if `seed` is even."""
         opening, _ = self.rules.opening(self._opening_plies, chance := Random(seed))
-        return self._game(self._computer(candidate), seed % 2, opening, chance)
+        player, opponent = map(self._computer, (candidate, self.opponent))
+        return self._game(player, opponent, seed % 2, opening, chance)
 
-    def _game(self, player: Computer, side: int, opening: list[int], chance: Random) -> Duel:
-        seats = Seat("Candidate", "", player), Seat("Opponent", "", self._opponent)
+    def _game(
+        self, player: Computer, opponent: Computer, side: int, opening: list[int], chance: Random
+    ) -> Duel:
+        seats = Seat("Candidate", "", player), Seat("Opponent", "", opponent)
         duel = Duel(self.rules, seats, starter=side)
         for move in opening:
             duel.make(move)

@@ -62,12 +62,16 @@ class Failures:
         # Half of a surrogate pair, as from a file's name, could be written to no table.
         message = failure.message.encode(errors="backslashreplace").decode().replace("\0", "")
         self._first[series] = number, message
-        if len(self._announced) < _MOST_ANNOUNCED and _cause(message) not in self._announced:
-            self._announced.add(_cause(message))
-            headline = message.partition("\n")[0].removesuffix(":")
-            log.warning("A candidate failed, and the run goes on: %s", headline)
+        self.announce(f"A candidate failed, and the run goes on: {message}")
         facts = {"number": number, "message": message, "timed_out": failure.timed_out}
         self._memory[self._name(series)] = {name: np.array(fact) for name, fact in facts.items()}
+
+    def announce(self, warning: str) -> None:
+        """Only the first few kinds are logged."""
+        is_due = warning and len(self._announced) < _MOST_ANNOUNCED
+        if is_due and _cause(warning) not in self._announced:
+            self._announced.add(_cause(warning))
+            log.warning("%s", warning.partition("\n")[0].removesuffix(":"))
 
     def _name(self, series: Series) -> str:
         return f"failure-{short_hash(series, self._problem.timeout)}{self.era}"

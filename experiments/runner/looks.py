@@ -81,7 +81,7 @@ def advised(experiment: Experiment, attend: Attend, cores: int, is_new: bool = T
 def forecast(plan: Plan, workers: int, idle: float) -> float:
     """The seconds of all the stages and the confirmation, if no candidate stops early."""
     seconds = [_stage_seconds(stage) or math.inf for stage in plan.stages]  # no budget, no end
-    seconds[-1] += 2 * plan.confirm_work().planned * _pace(plan, plan.problem.baseline)
+    seconds[-1] += plan.finalists * plan.confirm_work().planned * _pace(plan, plan.problem.baseline)
     seconds[0] += idle * workers
     return sum(map(min, (each / workers for each in seconds), (s.duration for s in plan.stages)))
 

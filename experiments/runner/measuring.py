@@ -131,6 +131,7 @@ class Measuring:
         if isinstance(result, Failure):
             self._fail(series, number, result)
         else:
+            self._failures.announce(result.remark)
             self._keep(Block(series, number, job.seed, result), job.size)
 
     def _fail(self, series: Series, number: int, failure: Failure) -> None:

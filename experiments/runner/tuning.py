@@ -19,7 +19,7 @@ from experiments.runner.identity import OtherExperiment, identity
 from experiments.runner.start import run
 from experiments.search.settings import parse_search
 from experiments.store.manifest import MANIFEST, NoManifest, read_manifest
-from tetrisai.errors import KeyPath
+from tetrisai.errors import InputError, KeyPath
 from tetrisai.inputs import read_yaml
 from tetrisai.usercode.survey import name_of_function
 
@@ -44,6 +44,8 @@ def tune(
     function: Callable[..., float | Mapping[str, float]] | str,
     parameters: Mapping[str, Any],
     *,
+    match: bool = False,
+    sprt: Sequence[float] | Mapping[str, Any] | None = None,
     budget: int | None = None,
     duration: float | str | None = None,
     files: Sequence[str | Path] = (),
@@ -65,6 +67,9 @@ def tune(
             them. With `instances`, it takes one too. It may be named as "file.py:function".
         parameters: For each name, a tuple of two floats (a range), a tuple of two ints (whole
             numbers), a list (a choice), or a dict as in a config's `search.parameters`.
+        match: Whether the function is a referee. It then takes the weights of two sides and a seed,
+            and returns the first's points: 1, 0.5 or 0. Budgets count games, by default 50,000.
+        sprt: Bounds such as `(0, 5)`, to confirm the result of a match by a sequential test.
         better: "higher" or "lower".
         metric: The key of the score to tune, if the function returns several.
         require: Limits on the others, such as `{"seconds": {"max": 2}}`.
@@ -95,10 +100,14 @@ def tune(
     config = config_of(re.sub(r"\W", "", named), parameters, given)
     config["problem"] |= {"function": function, "files": files, "timeout": timeout, "env": env}
     config["search"] |= {"budget": budget} | ({} if duration is None else {"duration": duration})
+    if sprt is not None and not match:
+        raise InputError("an SPRT is for matches; give match=True too")
+    if match:
+        config["problem"]["game"], config["measure"]["sprt"] = "match", sprt
     experiment = load(config, options.pop("overrides", ()))
     asked, address = options.get("backend"), options.get("address")
     options["backend"] = check_options(asked, address=address, usual="processes")  # starts sooner
-    if ("search", "budget") in experiment.defaults:
+    if ("search", "budget") in experiment.defaults and not match:
         experiment = experiment.changed(_USUAL_LIMITS)
     if (out := options.pop("out", None)) is not None:
         return run(experiment, out=out, **options)

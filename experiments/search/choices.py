@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from experiments.search.axes import Axis, Floats
 
+_USUAL_EFFECT = 0.1  # of a choice on the share of points in a match
+
 
 class Choices:
     """A choice is its place in line, as `Axis.value_of` takes it. All share one row of effects."""
@@ -19,6 +21,17 @@ class Choices:
 
     def learn(self, effects: Floats, doubts: Floats) -> None:
         self._effects, self._doubts = effects, doubts
+
+    def learn_from_contrasts(self, contrasts: Floats, losses: Floats, precisions: Floats) -> Floats:
+        """Each row is the `marks` of one sample less another's. Returns the losses they explain."""
+        # Contrasts leave the sum of an axis's effects open, and a doubt of that would never shrink.
+        sums = np.eye(len(self.axes)).repeat(self._counts, axis=1)
+        prior = np.eye(self.count) / _USUAL_EFFECT**2 + sums.T @ sums * precisions.sum()
+        covariance = np.linalg.inv(contrasts.T * precisions @ contrasts + prior)
+        self.learn(
+            covariance @ (contrasts.T @ (precisions * losses)), np.sqrt(covariance.diagonal())
+        )
+        return np.asarray(contrasts @ self._effects)
 
     def has_turns(self, sample: int) -> bool:
         return bool(sample < self._counts.max(initial=0))

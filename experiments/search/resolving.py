@@ -21,6 +21,7 @@ TAKEN_NAMES = frozenset(
     | {"difference", "difference_low", "difference_high"}
     | {"heavy_tail", "confirmed_heavy_tail"}
     | {"confirmed_score", "confirmed_low", "confirmed_high", "elo", "elo_low", "elo_high"}
+    | {"nelo", "nelo_low", "nelo_high"}
     | {"step", "stage", "candidates", "leader", "blocks", "median", "calls", "failure"}
 )
 

@@ -2,9 +2,11 @@
 
 from experiments.core.problem import Metric
 from experiments.stats.noise import NoiseModel
+from experiments.stats.pentanomial import Pairs
 from experiments.stats.samples import Samples
 from experiments.stats.shares import Exact, Ratios
 
 
 def noise_of(metric: Metric) -> NoiseModel:
-    return (Exact if metric.exact else Samples if metric.paired else Ratios)(metric)
+    usual = Pairs if metric.elo else Ratios
+    return (Exact if metric.exact else Samples if metric.paired else usual)(metric)

@@ -78,9 +78,13 @@ class NoiseModel(ABC):
     def gap_and_margin(self, pair: pd.DataFrame) -> tuple[float, float]:
         """How far apart two rows look, and by how much that may be too far at `TAIL`."""
 
-    @abstractmethod
     def resolution(self, pair: pd.DataFrame) -> float:
-        """The margin between two rows at `TAIL`, as a multiple of a gain that is worth proving."""
+        """The margin between two rows at `TAIL`, as a multiple of a gain that is worth proving.
+
+        Unless the score has a natural zero, that gain is half of the gap that is likely.
+        """
+        gap, margin = self.gap_and_margin(pair)
+        return 2 * margin / likely if (likely := gap - margin / 2) > 0 else np.inf
 
     def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table of all candidates, with scores that may be set side by side."""

@@ -109,11 +109,6 @@ class Samples(NoiseModel):
         gap, low, high = self.differences(pair[:1], pair[1:]).to_numpy()[0]
         return abs(gap), gap - low if gap > 0 else high - gap
 
-    def resolution(self, pair: pd.DataFrame) -> float:
-        """A real score has no natural zero, so the gain is half of the gap that is likely."""
-        gap, margin = self.gap_and_margin(pair)
-        return 2 * margin / likely if (likely := gap - margin / 2) > 0 else np.inf
-
     def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
         """Those that stopped early had other luck, which their differences are free of."""
         score, low, high = (table[DIFFERENCE] + table["score"][BASELINE]).to_numpy().T

@@ -173,11 +173,12 @@ def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
     # Korn and Graubard (1998): a spread that is itself estimated is worth fewer trials.
     distinct, position = np.unique(freedom, return_inverse=True)
     worth = np.nan_to_num((special.ndtri(tail) / special.stdtrit(distinct, tail)) ** 2)[position]
-    least = _clopper_pearson(share, trials * worth, tail, upper=False)
+    least = clopper_pearson(share, trials * worth, tail, upper=False)
     # At worst every unfinished game was about to be lost, and at best they would have lasted.
-    most = _clopper_pearson(np.minimum(share + unfinished, 1.0), trials * worth, tail, upper=True)
+    most = clopper_pearson(np.minimum(share + unfinished, 1.0), trials * worth, tail, upper=True)
     least /= np.where(_is_withheld(estimates), LEAST_ROOM, 1.0)
     most *= estimates["room"].to_numpy(float)
+    least, most = np.where(np.isinf(trials), share, [least, most])
     return Shares(least=np.minimum(least, share), estimate=share, most=np.clip(most, share, 1.0))
 
 
@@ -259,7 +260,7 @@ def _parts_and_wholes(
     return denominators, numerators + (1 - lowest) * denominators
 
 
-def _clopper_pearson(share: Floats, trials: Floats, tail: float, *, upper: bool) -> Floats:
+def clopper_pearson(share: Floats, trials: Floats, tail: float, *, upper: bool) -> Floats:
     trials = np.minimum(trials, _divide(_MOST_EVENTS, np.minimum(share, 1 - share), np.inf))
     hits, misses = share * trials, (1 - share) * trials
     # Without misses there is no upper bound, and without hits no lower one: scipy gives NaN.

@@ -9,6 +9,7 @@ import pandas as pd
 from experiments.core.instances import INSTANCE
 from experiments.core.problem import Metric
 from experiments.stats.models import noise_of
+from experiments.stats.pentanomial import EVEN
 from tetrisai.errors import InputError
 
 
@@ -40,6 +41,7 @@ def _blocks_behind(
     A candidate may have played in several stages, and a live run has blocks newer than its tables.
     """
     own = blocks[(blocks["digest"] == row["digest"]) & (blocks["estimator"] == row["estimator"])]
+    own = own.assign(**{EVEN: metric.elo and row["low"] == row["high"]})
     ranked = own[~own["stage"].str.startswith("confirm")]
     fitting = []
     for _, series in ranked.groupby(["stage", "method", "variant"], sort=False):

@@ -12,6 +12,7 @@ from experiments.study.measurer import Measurer
 from experiments.study.purse import Purse
 from experiments.study.requests import Steps
 from experiments.study.sampling import Sampling
+from experiments.study.sparring import Sparring
 
 _UNTUNED = 10  # times the work before it, for which a search has only what a critic cannot tune
 
@@ -51,7 +52,8 @@ class Automatic:
             if plan.why_no_critic:
                 self._standing.note(f"auto chose a search by samples, since {plan.why_no_critic}.")
             result = yield from self._checks.best_start()
-            sampling = Sampling(self._measurer, purse, self._checks, result, plan.axes)
+            kind = Sparring if plan.is_self_play and not legacy.generations else Sampling
+            sampling = kind(self._measurer, purse, self._checks, result, plan.axes)
             for played in legacy.generations:
                 yield from sampling.inherit(played)
             result = yield from sampling.run()

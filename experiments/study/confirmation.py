@@ -16,6 +16,7 @@ import pandas as pd
 from experiments.config.plan import FEWEST_CONFIRMING_BLOCKS, Allowance, Plan
 from experiments.core.abilities import smallest_block
 from experiments.core.findings import BASELINE
+from experiments.core.pairs import PENTANOMIAL
 from experiments.core.problem import Candidate
 from experiments.stats import samples, sequential
 from experiments.stats.noise import FEWEST_BLOCKS, TAIL, Floats, NoiseModel
@@ -23,7 +24,8 @@ from experiments.study.measurer import Measurer
 from experiments.study.outliers import reach_of_luck
 from experiments.study.repeating import is_repeatable
 from experiments.study.requests import Blocks, Remember, Steps
-from experiments.study.scores import UNLIMITED, columns_of
+from experiments.study.scores import UNLIMITED, by_merit, columns_of
+from experiments.study.sprt import run_sprt
 from experiments.study.standing import Gain
 
 log = logging.getLogger(__name__)
@@ -68,13 +70,16 @@ def confirm(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     if plan.problem.metric.exact and standing.leader != BASELINE:  # which needs no fresh seeds
         standing.gain = _gain(standing.noise, standing.raced.loc[[BASELINE, standing.leader]], TAIL)
     while allowance.most and standing.confirmed is None:  # until a leader does not fail
+        if plan.stages[-1].sprt and standing.leader == BASELINE:
+            rivals = by_merit(standing.raced, standing.noise).index.drop(BASELINE)
+            standing.chosen = next(iter(rivals), BASELINE)
         yield from _confirm_leader(measurer, allowance)
 
 
 def likely_start(measurer: Measurer, finalists: list[Blocks]) -> list[Blocks]:
     """The first looks of a first test, for idle workers. Users' code must wait, to take turns."""
     plan = measurer.plan
-    work = 0 if plan.then or plan.before else plan.confirm_work().planned
+    work = 0 if plan.then or plan.before or plan.sprt else plan.confirm_work().planned
     if not work or any(plan.problem.outside_code(each.candidate) for each in finalists):
         return []
     size = _block_size(plan, [each.estimator for each in finalists], work)
@@ -97,16 +102,23 @@ def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     finalists = {name: standing.players[name] for name in (BASELINE, leader)}
     reach = yield from reach_of_luck(measurer)
     proposed, estimators = yield from _propose(measurer, finalists, allowance)
+    if sprt := plan.stages[-1].sprt:  # it may stop after any block
+        size = plan.problem.block_size
+        proposed = replace(proposed, leader=f"{proposed.leader} sprt", size=size)
     number, test = yield from _enter(proposed, is_test=leader != BASELINE)
     log.info("To confirm, each finalist plays at most %s.", plan.amount(allowance.most))
     wanted = _wanted(plan, finalists, estimators, test, allowance)
     if leader == BASELINE:
-        measurer.expect(wanted[BASELINE].work)
+        measurer.expect(wanted[BASELINE].work * (plan.finalists - 1))
         standing.confirmed = _intervals(measurer, (yield from measurer.measure(wanted)), TAIL)
-    elif outcome := (yield from _run(measurer, test, wanted, allowance, reach)):
-        standing.confirmed, standing.gain = outcome
-        if standing.gain.proven:
-            yield Remember(f"proven-{number}", {}, derived=False)
+    elif not sprt:
+        outcome = yield from _run(measurer, test, wanted, allowance, reach)
+        standing.confirmed, standing.gain = outcome or (None, None)
+    elif stop := (yield from run_sprt(measurer, wanted, sprt)):
+        standing.confirmed = _intervals(measurer, stop[0], TAIL)
+        standing.gain = _gain(measurer.noise, stop[0], TAIL)._replace(sprt=stop[1])
+    if standing.gain and standing.gain.proven:
+        yield Remember(f"proven-{number}", {}, derived=False)
 
 
 def _propose(
@@ -162,6 +174,7 @@ def _run(
 ) -> Steps[Outcome | None]:
     """Look until the answer is clear, or the next look would take more than is allowed."""
     noise, planned = measurer.noise, wanted[BASELINE].count
+    work = measurer.plan.finalists * test.size  # of a block of each
     most, precision = planned * allowance.most // allowance.planned, measurer.plan.measure.precision
     # Test instances limit what can be known, so no risk is kept for going on beyond the plan.
     on_unseen = bool(measurer.plan.problem.calling.instances.tests)
@@ -169,7 +182,7 @@ def _run(
     looks = list(islice(schedule(test.first, test.planned, test.risk), _MOST_LOOKS))
     proven, played, gaps = -math.inf, 0, np.empty(0)
     for look, following in zip_longest(looks, looks[1:]):
-        measurer.expect(2 * (max(look.blocks, planned) - played) * test.size)
+        measurer.expect((max(look.blocks, planned) - played) * work)
         so_far = {name: replace(each, count=look.blocks) for name, each in wanted.items()}
         # A false winner may come of a false gain, or of a limit that the baseline seems to break.
         tail, played = look.tail / (1 + len(measurer.plan.constraints)), look.blocks
@@ -201,7 +214,7 @@ def _run(
     if gain.low <= 0 <= gain.high and not (is_out or gain.proven or on_unseen):
         later = (each for each in looks if each.blocks > played)
         if enough := next((e for e in later if _shortfall(noise, table, e, played) <= 1), None):
-            gain = gain._replace(more_work=2 * (enough.blocks - played) * test.size)
+            gain = gain._replace(more_work=(enough.blocks - played) * work)
     return _intervals(measurer, table, tail), gain
 
 
@@ -225,6 +238,7 @@ def _gain(noise: NoiseModel, table: pd.DataFrame, tail: float) -> Gain:
 def _intervals(measurer: Measurer, table: pd.DataFrame, tail: float) -> pd.DataFrame:
     limited = (name for each in measurer.plan.constraints for name in columns_of(each.metric))
     kept = dict.fromkeys(["heavy_tail", "denominator", *UNLIMITED, *limited])
+    kept |= dict.fromkeys(table.columns.intersection(PENTANOMIAL))
     return measurer.noise.intervals(table, tail).join(table[list(kept)])
 
 

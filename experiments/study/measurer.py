@@ -13,8 +13,10 @@ from experiments.config.plan import Plan
 from experiments.core.abilities import Pilots
 from experiments.core.findings import BASELINE
 from experiments.core.instances import CUT, INSTANCE
+from experiments.core.pairs import REPLACED
 from experiments.core.problem import BAD_LUCK, TOTAL, Candidate
 from experiments.stats.noise import TAIL
+from experiments.stats.pentanomial import EVEN
 from experiments.study.requests import Blocks, Measure, Measured, Steps
 from experiments.study.scores import UNWEIGHTED, other_scores
 from experiments.study.standing import Standing
@@ -22,6 +24,7 @@ from experiments.study.tally import Tally, observations
 
 PILOT, RANK = "pilot", "rank"
 _PILOTS_AFTER = 10  # blocks
+_AGAINST_ITSELF = 8  # games, or one block: enough to see that the baseline works, and repeats
 _OF_FAILED = {"blocks": 0, "disqualified": False, "meets": False, "breaks": False, "excess": np.inf}
 
 
@@ -89,6 +92,8 @@ class Measurer:
         if self.standing.failures:
             wanted = [replace(each, count=0) if self._failed(each) else each for each in wanted]
         ahead, later = ([b for b in each if not self._failed(b)] for each in (ahead, self.later))
+        if self.plan.is_self_play:
+            wanted, ahead = ([*map(self._shortened, each)] for each in (wanted, ahead))
         calling, tally = self.plan.problem.calling, self.standing.tally
         if calling.is_timed:
             wanted, ahead, later = yield from self._limited(wanted, ahead, later)
@@ -103,6 +108,7 @@ class Measurer:
             self.latest[each.candidate.digest] = each
         new = blocks["number"].to_numpy() >= counted[blocks["request"].to_numpy(np.intp)]
         self.standing.sums.update(blocks.columns)
+        self.standing.replaced += int(blocks[REPLACED][new].sum()) if REPLACED in blocks else 0
         for column in self._totals.keys() & set(blocks.columns):
             self._totals[column] += round(np.nansum(blocks[column].to_numpy()[new]))
         if calling.is_one_by_one and len(blocks):
@@ -139,6 +145,9 @@ class Measurer:
         instances = self.plan.problem.calling.instances
         if instances and any(each.is_test for each in wanted.values()):
             blocks = observations(blocks, instances)
+        if self.plan.is_self_play:
+            are_even = np.array([self._is_even(each) for each in wanted.values()], bool)
+            blocks = blocks.assign(**{EVEN: are_even[blocks["request"].to_numpy(np.intp)]})
         estimators = [each.estimator for each in wanted.values()]
         requests, metric = blocks["request"].to_numpy(np.intp), self.metric
         summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK, CUT])
@@ -179,7 +188,7 @@ class Measurer:
         work_left += sum(later.search_work for later in stage.plan.stages[1:])
         sizes = () if stage.plan.then else (stage.needed, stage.budget)
         confirming = self.standing.plan.confirm_work(*sizes)
-        self.expect(work_left + 2 * confirming.planned)
+        self.expect(work_left + stage.plan.finalists * confirming.planned)
         self.standing.version += 1
 
     def expect(self, work_left: int) -> None:
@@ -209,6 +218,14 @@ class Measurer:
         if digest not in self.latest and not self.plan.rules.allows(blocks.candidate):
             cells = {"estimator": blocks.estimator, "failure": "`allowed` forbids it"}
             self.standing.failures[digest] = dict.fromkeys(self._totals, 0) | cells
+
+    def _is_even(self, blocks: Blocks) -> bool:
+        opponent = blocks.problem.opponent
+        return opponent is not None and opponent.digest == blocks.candidate.digest
+
+    def _shortened(self, blocks: Blocks) -> Blocks:
+        most = math.ceil(_AGAINST_ITSELF / blocks.size)
+        return replace(blocks, count=min(blocks.count, most)) if self._is_even(blocks) else blocks
 
     def _failed(self, blocks: Blocks) -> bool:
         return blocks.candidate.digest in self.standing.failures

@@ -70,7 +70,7 @@ class Purse:
         left = self._budget - taken
         if spare == math.inf:
             return left if left < math.inf else _UNKNOWN * wanted
-        confirms = self._confirming(0) <= _MOST_TO_CONFIRM * whole
+        confirms = self._confirming(1) <= _MOST_TO_CONFIRM * whole
 
         def work_with(more: int) -> int:
             return more + self.reserve + int(confirms) * self._confirming(taken + more)
@@ -97,8 +97,7 @@ class Purse:
 
     def _confirming(self, budget: int) -> int:
         plan = self._measurer.standing.plan
-        return (
-            0
-            if self._stage.plan.then
-            else 2 * plan.confirm_work(self._needed_at(budget), budget).most
+        each = (
+            0 if self._stage.plan.then else plan.confirm_work(self._needed_at(budget), budget).most
         )
+        return plan.finalists * each

@@ -48,6 +48,8 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
     played = np.zeros(len(entrants), int)
     dropped = np.zeros(len(entrants), bool)
     playing = ~dropped
+    # It takes an SPRT to reject the best challenger, so the baseline has no part in that race.
+    is_apart = np.array([name == BASELINE and bool(plan.sprt) for name in entrants])
     queue = list(entrants)  # those playing, best first
     for blocks in sequential.rounds(budget):
         played[playing] = blocks
@@ -71,8 +73,10 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
                 risk = sequential.risk_of_round(blocks, len(entrants))
                 sure = (yield from measurer.measure(wanted, tail=risk)) if has_limits else table
                 dropped |= sure["breaks"].to_numpy()
-                dropped[~dropped] = sequential.outclassed(sure[~dropped], noise, risk)
+                rivals = ~dropped & ~is_apart
+                dropped[rivals] = sequential.outclassed(sure[rivals], noise, risk)
                 playing &= ~dropped
+            playing &= ~is_apart
             if precision:
                 playing[playing] = ~sequential.precise(table[playing], noise, precision)
             elif len(entrants) > 1 and playing.sum() == 1:

@@ -39,6 +39,8 @@ _PROBES = 256  # by whose answers one `allowed` is told from another
 
 
 class Sampling:
+    _Cloud = Cloud
+
     def __init__(
         self, measurer: Measurer, purse: Purse, checks: Checks, start: str, axes: Sequence[Axis]
     ) -> None:
@@ -49,7 +51,7 @@ class Sampling:
         self._lineage = self._plan.lineage(self._stage.number, self._problem.baseline, axes)
         axes = [replace(axis, baseline=axis.value_in(self._problem.baseline)) for axis in axes]
         allows = self._allows if self._plan.rules.allowed else None
-        self._cloud = Cloud(axes, self._plan.seed, allows)
+        self._cloud = self._Cloud(axes, self._plan.seed, allows)
         if allows:
             self._lineage += short_hash([allows(each) for each in Cloud(axes, 0).ask(_PROBES)])
         self._as_drawn: dict[Candidate, Floats] = {}  # an idle weight is no step back to the start
@@ -68,6 +70,7 @@ class Sampling:
             if not (room := (yield from purse.room(count * blocks * size)) // (blocks * size)):
                 break
             samples = (yield from self._draw(count, blocks, size))[:room]
+            self._drawn, self._work = self._drawn + count, self._work + count * blocks * size
             purse.spend(room * blocks * size)
             self._leave_for_later(self._late + samples)
             yield from self._checks.begin()
@@ -100,16 +103,20 @@ class Sampling:
         """The first so many of the samples that are drawn."""
         named = dict(self._late[:count])
         self._leave_for_later(self._late[count:])
-        step, played = self._step + 1, list(named.values())
+        step, figures = self._step + 1, (yield from self._learn(named))
+        row = {"step": step, "stage": self._stage.seeds(f"generation-{step}")}
+        row |= {"candidates": len(named), "blocks": [*named.values()][-1].count, **figures}
+        self._checks.add_step(row, self._candidate(self._cloud.centre))
+
+    def _learn(self, named: dict[str, Blocks]) -> Steps[dict[str, float]]:
+        """Returns figures for the history."""
+        played = list(named.values())
         names = [self._standing.enter(name, each.candidate) for name, each in named.items()]
         blocks = yield from self._measurer.blocks(played)
         scores = self._tell(played, blocks)
         self._untabulated[len(self._unlisted)] = blocks
         self._unlisted |= zip(names, played, strict=True)
-        row = {"step": step, "stage": self._stage.seeds(f"generation-{step}")}
-        row |= {"candidates": len(played), "blocks": played[-1].count}
-        row |= {"median": float(pd.Series(scores).median())}
-        self._checks.add_step(row, self._candidate(self._cloud.centre))
+        return {"median": float(pd.Series(scores).median())}
 
     def _tell(self, played: Sequence[Blocks], blocks: pd.DataFrame) -> Floats:
         """Returns their scores. One that wins by losing counts as failed."""
@@ -148,14 +155,18 @@ class Sampling:
         least = self._plan.smallest_block(self._plan.for_samples(estimator), estimator)
         return least * max(self._plan.problem.block_size // _SAMPLES_IN_A_BLOCK // least, 1)
 
+    def _pace(self) -> tuple[float, int]:
+        """The next generation's share of the work before it, and its most samples."""
+        rise = math.sqrt(_GROWTH * self._work / self._plan.problem.block_size / _MOST_SAMPLES)
+        return min(_GROWTH * max(rise, 1), _MOST_GROWTH), max(_MOST_SAMPLES, self._cloud.dimensions)
+
     def _size(self) -> tuple[int, int, int]:
         """The samples of the next generation, with the count and the size of each one's blocks."""
         search = self._plan.search
         assert isinstance(search, Auto)
         unit = self._unit(self._checks.estimator)
-        most = max(_MOST_SAMPLES, self._cloud.dimensions, search.population)
-        rise = math.sqrt(_GROWTH * self._work / self._plan.problem.block_size / _MOST_SAMPLES)
-        growth = min(_GROWTH * max(rise, 1), _MOST_GROWTH)
+        growth, most = self._pace()
+        most = max(most, search.population)
         units = max(int(growth * self._work / unit), search.population)
         each = 1 if self._measurer.metric.exact else math.ceil(units / most)
         largest = max(self._plan.largest_block(units * unit) // unit, 1)
@@ -182,15 +193,13 @@ class Sampling:
                 stage += f".{turn}"
             request = Blocks(candidate, stage, estimator, blocks, size, problem, first_turn=turn)
             samples.append((f"g{step}-{place + 1}", request))
-        self._drawn += count
         self._turn += blocks * len(turns)
-        self._work += count * blocks * size
         return samples
 
     def _result(self) -> Steps[str]:
         """The cloud's mean, unless that fails, or a sample was expected to beat it and does."""
         cloud, checks = self._cloud, self._checks
-        if not self._groups:
+        if not self._drawn:
             return self._start
         mean = self._enter("mean", cloud.recommend())
         if not cloud.prefers_sample and not (yield from checks.fails(mean)):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from experiments.config.plan import Plan
-from experiments.core.findings import BASELINE, Explanation
+from experiments.core.findings import BASELINE, Explanation, Sprt
 from experiments.core.problem import Candidate
 from experiments.stats.models import noise_of
 from experiments.study.scores import by_merit
@@ -26,9 +26,12 @@ class Gain(NamedTuple):
     meets: bool = True  # the leader is shown to meet the limits
     rescues: bool = False  # the baseline is shown to break one, so that no gain is needed
     more_work: int | None = None  # what would settle an open question
+    sprt: Sprt | None = None  # which then decides
 
     @property
     def proven(self) -> bool:
+        if self.sprt:
+            return self.sprt.decision == "H1" and self.sprt.settings.bounds[0] >= 0
         return (self.low > 0 or self.rescues) and self.meets and not self.by_losing
 
 
@@ -61,6 +64,8 @@ class Standing:
         self.players = {BASELINE: plan.problem.baseline}
         self.entered_in = {BASELINE: 1}  # the number of each one's stage
         self.failures: dict[str, Mapping[str, Any]] = {}  # by digest: cells of the tables
+        self.uncharged: list[str] = []  # the causes of failed pairings that were no side's fault
+        self.replaced = 0  # pairs of games, whose seeds failed for the baseline too
         self.races: dict[object, pd.DataFrame] = {}  # the latest round of each
         self.means: dict[str, pd.DataFrame] = {}  # optimisers' recommendations along the way
         self.sums: set[str] = set()  # that the blocks have

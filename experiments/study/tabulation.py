@@ -8,9 +8,11 @@ import pandas as pd
 from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, Findings
+from experiments.core.pairs import PENTANOMIAL
 from experiments.core.problem import NAMED, Metric
 from experiments.search.axes import Axis
 from experiments.stats.noise import TAIL, NoiseModel
+from experiments.stats.pentanomial import normalised
 from experiments.study.responses import parameter_tables, searched_values
 from experiments.study.scores import PARTS, by_merit, columns_of
 from experiments.study.standing import Standing
@@ -40,6 +42,10 @@ def draw_up(standing: Standing) -> Findings:
         candidates[FLAG_COLUMNS] = table.reindex(candidates.index, columns=FLAG_COLUMNS).eq(True)
     if metric.elo:
         candidates[_ELO] = candidates[_SCORE].map(formatting.elo).to_numpy()
+        tallies = table.reindex(candidates.index, columns=PENTANOMIAL).to_numpy(float)
+        candidates[[f"n{each}" for each in _ELO]] = normalised(
+            candidates[_SCORE].to_numpy(float), tallies
+        )
     axes: dict[str, Axis] = {}
     for axis in (axis for stage in standing.stages for axis in stage.plan.axes):
         axes.setdefault(axis.name, axis)  # that of the first stage to search it stands for all

@@ -9,8 +9,10 @@ import pandas as pd
 
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, HEAVY_TAIL, Verdict
+from experiments.core.pairs import PENTANOMIAL
 from experiments.core.problem import BAD_LUCK, Metric
 from experiments.stats.noise import ERROR_RATE, FEWEST_BLOCKS, NoiseModel
+from experiments.stats.pentanomial import normalised
 from experiments.study.scores import columns_of
 from experiments.study.standing import Gain, Standing
 
@@ -19,6 +21,8 @@ _SEED_IGNORED = (
     "No score changed with the seed, so the verdict is about this one outcome. If there is chance "
     "in it, take that from the seed."
 )
+_ALL_LEVEL = "Every pair of games ended level. Do the weights reach the players, and the seed too?"
+_TELLING_PAIRS = 30
 
 
 def contender_risk(raced: pd.DataFrame) -> float:
@@ -33,10 +37,12 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
     contenders = tuple(raced.index[raced["status"] == "contender"])
     more_work = gain.more_work if gain else _work_to_part(standing, raced)
     final = raced if standing.confirmed is None else standing.confirmed
-    if gain:
+    if gain and standing.plan.is_self_play:
+        text = _of_match(final, leader, gain)
+    elif gain:
         text = _comparison(final, leader, gain, metric, _fresh(standing))
     elif leader != BASELINE:
-        more_work = 2 * standing.plan.confirm_work(0).most
+        more_work = standing.plan.finalists * standing.plan.confirm_work(0).most
         text = f"This run cannot tell '{leader}' from the baseline: it had no time to test it."
     else:
         untested = len(failed) + len(table) - len(raced)
@@ -74,7 +80,8 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
         contenders=contenders,
         more_work=more_work,
         budget=standing.stage.budget or None,
-        notes=tuple(_notes(standing, raced)),
+        notes=(*_notes(standing, raced), *_notes_of_match(standing, raced)),
+        sprt=gain and gain.sprt,
     )
 
 
@@ -114,6 +121,40 @@ def _comparison(final: pd.DataFrame, leader: str, gain: Gain, metric: Metric, fr
     if metric.exact:
         return f"'{leader}' ties with the baseline: it scores {scores}."
     return f"This run cannot tell '{leader}' from the baseline: it scores {scores}."
+
+
+def _of_match(final: pd.DataFrame, leader: str, gain: Gain) -> str:
+    """Against the baseline itself, the leader's Elo is its gain."""
+    elo, low, high = (formatting.elo_text(0.5 + each) for each in gain[:3])
+    counts = final.loc[[leader], PENTANOMIAL].to_numpy(float)
+    scores = f"{elo} Elo (95% interval {low} to {high})"
+    if np.count_nonzero(counts > 0) > 1:  # or there is no spread to divide by
+        nelo = normalised(np.array(0.5 + gain.gain), counts).item()
+        scores += f", or {round(nelo):+,} normalised,"
+    scores += f" in {formatting.count(2 * final['denominator'][leader], 'games')} on fresh seeds"
+    if gain.sprt:
+        findings = {"H1": "passes the SPRT", "H0": "fails the SPRT", None: "leaves the SPRT open"}
+        finding = findings[gain.sprt.decision] + " and beats the baseline" * gain.proven
+        sequel = " More `confirm_games` let the test go on." * (gain.sprt.decision is None)
+        return f"'{leader}' {finding}: {scores}.{sequel}"
+    if gain.proven:
+        return f"'{leader}' beats the baseline: {scores}."
+    if gain.high < 0:
+        return f"The leader, '{leader}', is worse than the baseline: {scores}."
+    return f"This run cannot tell '{leader}' from the baseline: {scores}."
+
+
+def _notes_of_match(standing: Standing, raced: pd.DataFrame) -> Iterator[str]:
+    if causes := standing.uncharged:
+        failed = f"{formatting.count(len(causes), 'pairings')} failed, with no side at fault"
+        yield f"{failed}: {causes[0].splitlines()[0].removesuffix(':')}"
+    if standing.replaced:
+        seeds = formatting.count(standing.replaced, "seeds")
+        yield f"The baseline failed against itself on {seeds}, which others replaced: see run.log."
+    rivals = raced.drop(index=BASELINE).reindex(columns=PENTANOMIAL)
+    counts = rivals[rivals.sum(axis=1) >= _TELLING_PAIRS].to_numpy(float)
+    if len(counts) and (np.count_nonzero(counts, axis=1) == 1).all():
+        yield _ALL_LEVEL if counts[:, 2].all() else _SEED_IGNORED
 
 
 def _fresh(standing: Standing) -> str:
@@ -215,7 +256,7 @@ def _score(standing: Standing, final: pd.DataFrame) -> str:
     """What is said of a leading baseline."""
     metric, (score, low, high) = standing.noise.metric, _interval(final, BASELINE)
     figure = _figure(final, BASELINE) + _unit(metric)
-    if metric.exact:
+    if metric.exact or low == high == 0.5:
         return f"scores exactly {figure}"
     doubt = f"95% interval {formatting.interval(low, high)}"
     if not math.isfinite(score):

@@ -65,7 +65,8 @@ def _print_answer(view: View, console: Console) -> None:
     facts = {"Baseline:": answer.baseline}
     if verdict := run.verdict:
         say(console, advice(verdict), "bold green" if verdict.significant else "bold")
-        say(console, verdict.text)
+        for line in (verdict.text, *str(verdict.sprt or "").splitlines()):
+            say(console, line)
         facts["Changes:"] = ", ".join(answer.changes)
         if len(answer.changes) > _MOST_CHANGES:
             changes = view.differences(view.by_name[verdict.best], view.by_name[BASELINE])

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from random import Random
 from typing import Any
 
+from experiments.core.pairs import Game, play_pair
 from experiments.core.problem import Metric, Replay
 from experiments.problems.guideline.settings import DIG, SURVIVAL
 from tetrisai.board import EMPTY
@@ -38,7 +40,7 @@ class Arena:
         while sums["turns"] < size:
             seeds = [int(chance.random() * 2**53) for _ in range(2)]
             if opponent:
-                sums.update(self._pair(bot, opponent, seeds))
+                sums.update(play_pair(partial(self._duel, seeds), bot, opponent))
             else:
                 sums.update(self._game(bot, seeds[0], size - sums["turns"]))
         return dict(sums)
@@ -77,16 +79,10 @@ class Arena:
         game.advance(self.max_pieces)
         return {**_totals(game), "turns": self.max_pieces if game.over else game.pieces}
 
-    def _pair(self, bot: Bot, opponent: Bot, seeds: list[int]) -> dict[str, float]:
-        """Two duels, between which the players swap their seeds and the first move."""
-        sums = Counter(pairs=1)
-        for sign in (1, -1):
-            sides = [*map(self._start, (bot, opponent)[::sign], seeds)]
-            outcome = sign * duel(sides[0], sides[1], self.max_pieces)
-            own = sides[::sign][0]
-            sums.update({**_totals(own), "turns": own.pieces, "pair_scores": (1 + outcome) / 4})
-            sums.update(wins=int(outcome > 0), draws=int(outcome == 0))
-        return dict(sums)
+    def _duel(self, seeds: list[int], *bots: Bot) -> Game:
+        sides = [*map(self._start, bots, seeds)]
+        points = (1 + duel(sides[0], sides[1], self.max_pieces)) / 2
+        return Game(points, *({**_totals(side), "turns": side.pieces} for side in sides))
 
 
 def _totals(game: Session) -> dict[str, float]:

@@ -60,7 +60,8 @@ class OutsideBots:
     def playing(self, candidate: Candidate, seed: int) -> Iterator[Bot]:
         weights, previews = candidate.weights, candidate.settings["previews"]
         values = {**weights, SEED: seed % 2**31}
-        with self._command.running(values, self.layout.text(weights), self._files) as program:
+        written = {WEIGHTS_FILE: self.layout.text(weights)}
+        with self._command.running(values, written, self._files) as program:
             yield Client(program, previews, self._nodes, self.timeout)
 
     def described(self) -> dict[str, Any]:

@@ -104,11 +104,12 @@ class GuidelineProblem(Problem):
         if self.metric != SURVIVAL:
             game["max_pieces"] = measure.max_pieces
         if isinstance(opponent := self._opponent, Strategy):
-            game["opponent"] = opponent.settings()
+            self.opponent = Candidate(opponent.settings())
             self.title += f" against {opponent.name} at beam {opponent.beam}"
         elif opponent:
-            game["opponent"] = opponent.settings
+            self.opponent = opponent
             self.title += f" against {name}"
+        game |= {"opponent": self.opponent.settings} if self.opponent else {}
         if settings.garbage_rate:
             self.title += f", {settings.garbage_rate:g} rows of garbage a piece"
         self.game = game | (bots.described() if bots else {})
@@ -217,7 +218,8 @@ class GuidelineProblem(Problem):
             return Player(player if isinstance(player, Strategy) else Strategy(**player.settings))
 
         with ExitStack() as running:
-            yield enter(candidate), None if self._opponent is None else enter(self._opponent)
+            opponent = candidate.opponent or self._opponent
+            yield enter(candidate), None if opponent is None else enter(opponent)
 
 
 def _resolve(start: Strategy, settings: BeamPlayerSettings, folder: Path) -> Strategy:

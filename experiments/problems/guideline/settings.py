@@ -1,17 +1,19 @@
 """The sections of a config that belong to the guideline game."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
+from experiments.core import pairs
 from experiments.core.problem import Metric, Noise
 from experiments.core.sections import (
     Boolean,
     Duration,
     Integer,
-    Measure,
     Number,
+    PairsMeasure,
     Paths,
     Section,
     Text,
@@ -31,7 +33,7 @@ SURVIVAL = Metric(
 )
 DIG = Metric("dig_pieces", "pieces to dig 100 rows", False, "turns", "games", _MEAN)
 POINTS = Metric("points", "points per game", True, "points", "games", _MEAN)
-WINS = Metric("wins", "share of wins", True, "pair_scores", "pairs", _MEAN, (0, 1), elo=True)
+WINS = replace(pairs.POINTS, name="wins", label="share of wins")
 METRICS = {metric.name: metric for metric in (ATTACK, SURVIVAL, DIG, POINTS, WINS)}
 
 
@@ -78,7 +80,7 @@ class GuidelineSettings(BeamPlayerSettings):
         return {"evaluator": opponent} if isinstance(opponent, str | Path) else opponent
 
 
-class GuidelineMeasure(Measure):
+class GuidelineMeasure(PairsMeasure):
     """How candidates are scored."""
 
     metric: Annotated[str, choice(*METRICS)] | None = None

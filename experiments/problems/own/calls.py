@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
 
 from experiments.core.instances import CUT, INSTANCE, INSTANCE_KEYS, Call, Instances
 from experiments.core.problem import (
@@ -16,6 +17,7 @@ from experiments.core.problem import (
     Sums,
     score_metric,
 )
+from experiments.core.sections import Measure
 from experiments.problems.own.instances import read_instances
 from experiments.problems.own.reading import Reading
 from experiments.problems.own.settings import OwnMeasure, Scored
@@ -30,12 +32,12 @@ _MOST_RACING_BLOCKS = 1000  # for one candidate
 
 class Calls(Problem):
     Settings = Scored
-    MeasureSettings = OwnMeasure
+    MeasureSettings: ClassVar[type[Measure]] = OwnMeasure
     unit = "calls"
-    counts = ("calls", "games")
+    counts: tuple[str, ...] = ("calls", "games")
 
     def __init__(
-        self, settings: Scored, measure: OwnMeasure, folder: Path, is_timed: bool = False
+        self, settings: Scored, measure: Measure, folder: Path, is_timed: bool = False
     ) -> None:
         self.folder = folder / as_path(settings.folder)
         if not self.folder.is_dir():
@@ -59,8 +61,8 @@ class Calls(Problem):
         start = ", ".join(f"{name}={value}" for name, value in settings.weights.items())
         self.wording = replace(self.wording, baseline=shorten(start))
         self.baseline = Candidate({"weights": settings.weights})
-        self.metric = score_metric(settings.better, measure.metric)
-        self.reading = Reading(measure.metric, tuple(measure.require or ()))
+        self.metric = score_metric(settings.better, tuned := str(measure.metric))
+        self.reading = Reading(tuned, tuple(measure.require or ()))
 
     def scores(self, sums: Collection[str] = ()) -> list[Metric]:
         names = {name.removeprefix(NAMED) for name in sums if name.startswith(NAMED)}

@@ -17,7 +17,7 @@ from io import BufferedReader
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from experiments.core.child import no_scratch
 from experiments.core.instances import CUT, INSTANCE
@@ -38,17 +38,32 @@ _PENALTY = 2  # times the seconds at which a call was stopped, as in the SAT com
 _UNLISTED = ", which is not among its `exit_codes`"
 
 
+class Side(NamedTuple):
+    """What a call's set of weights is known by."""
+
+    argument: str = "weights"  # of a function
+    prefix: str = ""  # of the places of its weights
+    file: str = WEIGHTS_FILE  # the place of its JSON file
+
+
 @dataclass(frozen=True)
 class Command:
     template: tuple[str, ...]
     names: tuple[str, ...]  # that may have a place in it
     files: Mapping[int, str]  # the user's program and scripts: their names, by position
     programs: Mapping[int, str]  # those that it starts through another, such as nice or env
+    sides: Sequence[Side]
 
     @classmethod
-    def parse(cls, given: str | Sequence[str], folder: Path, weights: Collection[str]) -> Self:
-        """`weights` are the names that it may have places for, beside those of every command."""
-        names = (*weights, SEED, WEIGHTS_FILE)
+    def parse(
+        cls,
+        given: str | Sequence[str],
+        folder: Path,
+        places: Collection[str],
+        sides: Sequence[Side] = (Side(),),
+    ) -> Self:
+        """It may have these `places`, beside those of its seed and of its sides' files."""
+        names = (*places, SEED, *(side.file for side in sides))
         words = _split(given, names) if isinstance(given, str) else list(given)
         if not words:
             raise InputError("expected a program and its arguments")
@@ -71,7 +86,7 @@ class Command:
                 for name in {word, word.partition(" ")[0].rpartition("=")[2]}:
                     if _is_program(folder / name) and not _is_every_machines(Path(name)):
                         programs[position] = name_of(name, folder)
-        return cls(tuple(words), names, files, programs)
+        return cls(tuple(words), names, files, programs, sides)
 
     def read(self, folder: Path, listed: Files) -> tuple[Files, dict[str, Any]]:
         """All the files that it needs, and their hashes as a run's identity has them."""
@@ -126,20 +141,19 @@ class Command:
     def running(
         self,
         values: Mapping[str, Any],
-        weights_json: str,
+        written: Mapping[str, str],
         files: Files,
         read: Callable[[BufferedReader], bytes] = next_line,
         is_timed: bool = False,
     ) -> Iterator[Program]:
-        """The program, which is stopped afterwards with all that it started."""
+        """The program, which is stopped afterwards with all that it started.
+
+        `written` has the texts of the files that it may have places for.
+        """
         with ExitStack() as cleanup:
-            if any(f"{{{WEIGHTS_FILE}}}" in word for word in self.template):
-                try:
-                    path = Path(cleanup.enter_context(TemporaryDirectory()), "weights.json")
-                    path.write_text(weights_json)
-                except OSError as error:
-                    raise no_scratch(error) from None
-                values = {**values, WEIGHTS_FILE: str(path)}
+            for place, text in written.items():
+                if any(f"{{{place}}}" in word for word in self.template):
+                    values = {**values, place: _in_file(text, cleanup)}
             words, name = self.words(values, files), self.template[0]
             program = Program(words, name, read, files.place(), is_timed=is_timed)
             cleanup.callback(program.stop)
@@ -147,7 +161,7 @@ class Command:
 
     def call(
         self,
-        weights: Mapping[str, Any],
+        players: Sequence[Mapping[str, Any]],
         seed: int,
         *instance: object,
         files: Files,
@@ -156,9 +170,11 @@ class Command:
         limit: float = math.inf,
     ) -> Sums:
         """Run it once, and read its scores. If it is timed, it is cut short at the `limit`."""
-        text = json.dumps({name: whole(value) for name, value in weights.items()})
-        values = {**weights, SEED: seed, **dict(zip([INSTANCE], instance, strict=False))}
-        with self.running(values, text, files, next_chunk, reading.is_timed) as program:
+        values, written = {SEED: seed, **dict(zip([INSTANCE], instance, strict=False))}, {}
+        for side, weights in zip(self.sides, players, strict=True):
+            written[side.file] = json.dumps({name: whole(each) for name, each in weights.items()})
+            values = {side.prefix + name: each for name, each in weights.items()} | values
+        with self.running(values, written, files, next_chunk, reading.is_timed) as program:
             program.close_input()
             try:
                 output = reading.telling_part(program.messages(timeout, limit))
@@ -173,6 +189,15 @@ class Command:
                 return reading.of_output(output, program.cpu_seconds)
             except InputError as error:
                 raise program.fault(str(error)) from None
+
+
+def _in_file(text: str, cleanup: ExitStack) -> str:
+    try:
+        path = Path(cleanup.enter_context(TemporaryDirectory()), "weights.json")
+        path.write_text(text)
+    except OSError as error:
+        raise no_scratch(error) from None
+    return str(path)
 
 
 def _written(value: Any) -> str:

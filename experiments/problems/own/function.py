@@ -45,8 +45,8 @@ def load_function(code: Code, reading: Reading, arguments: Sequence[str]) -> Cal
                 streams.find_in(function)
         return functions[copy]
 
-    def call(weights: Mapping[str, Any], seed: int, *instance: object) -> Sums:
-        result = current()(dict(weights), seed, *map(deepcopy, instance))
+    def call(players: Sequence[Mapping[str, Any]], seed: int, *instance: object) -> Sums:
+        result = current()(*map(dict, players), seed, *map(deepcopy, instance))
         return reading.of_result(result, f"{code.label} returned")
 
     code.files.undisturbed(current)

@@ -1,9 +1,10 @@
 """A user's function or command as a problem: a block is a few calls, each with its own seed."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from experiments.core.jobs import FLAKY_FACTOR
 from experiments.core.masking import shown_command
 from experiments.core.problem import Candidate, Parameter, Played, Sums
 from experiments.core.processes import TimedOut
+from experiments.core.sections import Measure
 from experiments.problems.own.calls import SEEDS, Calls
-from experiments.problems.own.command import SEED, WEIGHTS_FILE, Command
+from experiments.problems.own.command import SEED, Command, Side
 from experiments.problems.own.function import load_function, read_function
-from experiments.problems.own.settings import CPU_SECONDS, OwnMeasure, OwnSettings, values_of
+from experiments.problems.own.settings import CPU_SECONDS, OwnSettings, values_of
 from tetrisai.errors import InputError, RunError, shorten, under
 from tetrisai.usercode.code import Code
 from tetrisai.usercode.files import Files
@@ -30,12 +32,14 @@ _functions: dict[str, Callable[..., Sums]] = {}
 
 class OwnProblem(Calls):
     Settings = OwnSettings
+    sides: tuple[Side, ...] = (Side(),)
 
-    def __init__(self, settings: OwnSettings, measure: OwnMeasure, folder: Path) -> None:
+    def __init__(self, settings: OwnSettings, measure: Measure, folder: Path) -> None:
         super().__init__(settings, measure, folder, is_timed=settings.score == CPU_SECONDS)
         self._code: Code | Command
-        self._unused: set[str] = set()  # the weights that a command has no place for
-        self._arguments = ["weights", SEED, *[INSTANCE] * bool(self.instances)]
+        self._unused: dict[str, str] = {}  # the weights that a command has no place for, and why
+        self._arguments = [*(side.argument for side in self.sides), SEED]
+        self._arguments += [INSTANCE] * bool(self.instances)
         with under("problem", "files"):
             self._files = Files.read(self.folder, settings.files)
         if settings.function is not None:
@@ -59,7 +63,7 @@ class OwnProblem(Calls):
     def parameters(self, pattern: str) -> list[Parameter]:
         found = super().parameters(pattern)
         if "*" not in pattern and (name := found[0].name) in self._unused:
-            raise InputError(f"the command has neither {{{name}}} nor {{{WEIGHTS_FILE}}}")
+            raise InputError(self._unused[name])
         return [parameter for parameter in found if parameter.name not in self._unused]
 
     def outside_code(self, candidate: Candidate) -> str:
@@ -79,20 +83,25 @@ class OwnProblem(Calls):
         given = self.instances[call.instance : call.instance + 1] if call else []
         instance = [each.given(self._files.place()) for each in given]
         limit = {"limit": call.limit} if call and self.calling.is_timed else {}
-        # To try a whole block again is no cure where one of its many calls nearly always fails.
-        retries = self.calling.retries * FLAKY_FACTOR if size > 1 else 0
-        scores: list[Sums] = []
-        failures = 0  # of the call in hand
-        while (number := len(scores)) < size:
+        call_on = partial(self._persist, self._retries(size), [candidate.weights])
+        seeds = islice(self._seeds(seed), size)
+        return self.block_of([call_on(each, *instance, **limit) for each in seeds], call)
+
+    def _seeds(self, seed: int) -> Iterator[int]:
+        return (each % SEEDS for each in count(seed, _SEED_STRIDE))
+
+    def _retries(self, calls: int) -> int:
+        """To try a whole block again is no cure where one of its many calls nearly always fails."""
+        return self.calling.retries * FLAKY_FACTOR if calls > 1 else 0
+
+    def _persist(self, retries: int, *arguments: object, **limit: float) -> Sums:
+        while True:
             beat()
-            call_seed = (seed + number * _SEED_STRIDE) % SEEDS
             try:
-                scores.append(self._call(candidate.weights, call_seed, *instance, **limit))
-                failures = 0
+                return self._call(*arguments, **limit)
             except Exception as error:
-                if (failures := failures + 1) > retries or isinstance(error, TimedOut | RunError):
+                if (retries := retries - 1) < 0 or isinstance(error, TimedOut | RunError):
                     raise
-        return self.block_of(scores, call)
 
     def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:
         """Returns what tells it from any other function."""
@@ -105,14 +114,23 @@ class OwnProblem(Calls):
         self, given: str | list[str], weights: Mapping[str, Any], folder: Path
     ) -> dict[str, Any]:
         """Returns what tells it from any other command."""
-        if taken := weights.keys() & {*self._arguments[1:], WEIGHTS_FILE}:
+        own = [side.prefix + name for side in self.sides for name in weights]
+        instance = [INSTANCE] * bool(self.instances)
+        if taken := {*own} & {SEED, *instance, self.sides[0].file}:
             key = ("problem", "weights", min(taken))
             raise InputError("a command has another use for this name", key)
         with under("problem", "command"):
-            self._code = command = Command.parse(given, folder, [*weights, *self._arguments[2:]])
+            self._code = command = Command.parse(given, folder, [*own, *instance], self.sides)
             self._files, digests = command.read(folder, self._files)
-            if WEIGHTS_FILE not in (places := command.places()):
-                self._unused = weights.keys() - places
+            places = command.places()
+            for name in weights:
+                ways = [(side.prefix + name, side.file) for side in self.sides]
+                if lacking := [each for each in ways if not places.intersection(each)]:
+                    self._unused[name] = "the command has neither {{{}}} nor {{{}}}".format(
+                        *lacking[0]
+                    )
+                    if len(lacking) < len(ways):
+                        raise InputError(self._unused[name])
             if self.instances and INSTANCE not in places:
                 raise InputError(f"there are instances, so it needs the place {{{INSTANCE}}}")
         self.title = shorten(shown_command(command.template))

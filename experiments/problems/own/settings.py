@@ -105,6 +105,26 @@ class OwnSettings(Scored):
         return self
 
 
+class MatchSettings(OwnSettings):
+    """A referee that plays one game between two sets of weights, and the baseline's weights."""
+
+    function: Function | None = None
+    """file.py:name of a function of (first, second, seed), which returns the first's points."""
+    command: Words | None = None
+    """A program, with {seed}, and {first_file} and {second_file}, or {first.NAME} and so on."""
+    opponent: Weights | None = None
+    """Whom the scores are against, as changes to the baseline. By default the baseline."""
+
+    @model_validator(mode="after")
+    def _check_match(self) -> Self:
+        if self.instances:
+            raise InputError("a match has none: let the seed choose an opening", ("instances",))
+        if self.better != "higher":
+            key = "score" if self.score == CPU_SECONDS else "better"
+            raise InputError("a match is scored by the first side's points", (key,))
+        return self
+
+
 class OwnMeasure(Measure):
     """How candidates are scored."""
 
