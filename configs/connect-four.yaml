@@ -6,12 +6,6 @@ seed: 1
 problem:
   game: connect-four
   evaluator: normal       # alpha-beta at depth 6, with the blog's weights
-  # The opponent is the baseline, so its score is 0.5. To change that: opponent: blog
-measure:
-  games: 640              # the most that one candidate plays
-  confirm_games: 1600
 search:
-  method: cma_es
-  population: 12
-  generations: 10
+  budget: 6400            # games, which candidates play against each other
   parameters: ["*"]       # one, two, three, centre and parity

@@ -6,11 +6,6 @@ seed: 1
 problem:
   game: ywf
   evaluator: normal       # alpha-beta at depth 3, with the guessed weights
-measure:
-  games: 200              # the most that one candidate plays
-  confirm_games: 300
 search:
-  method: cma_es
-  population: 12
-  generations: 8
+  budget: 1400            # games, which candidates play against each other
   parameters: ["*"]

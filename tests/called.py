@@ -9,7 +9,7 @@ from experiments.problems.own.settings import OwnMeasure, OwnSettings
 
 class Called(OwnProblem):
     def _take_function(self, given, folder):
-        self._call = lambda *arguments: self.reading.of_result(given(*arguments), "gave")
+        self._call = lambda sides, *rest: self.reading.of_result(given(*sides, *rest), "gave")
         return {}
 
     def outside_code(self, candidate):

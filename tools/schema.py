@@ -48,6 +48,7 @@ def schema() -> dict[str, Any]:
     }
     cases = []
     brought = {"type": "object", "anyOf": [{"required": [key]} for key in OWN_KEYS]}
+    brought["not"] = {"required": ["game"]}
     for game, kind in games.items():
         definitions[refer(kind.Settings)["$ref"].split("/")[-1]]["properties"]["game"] = {}
         parts = {"problem": refer(kind.Settings), "measure": refer(kind.MeasureSettings)}

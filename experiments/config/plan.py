@@ -242,7 +242,7 @@ class Plan:
                     work, math.ceil(last.search.confirm_share * (budget or last.budget)) or 1
                 )
             work = self._in_whole_blocks(work)
-            return Allowance(work, work)
+            return Allowance(min(work, last.candidate_budget) if last.sprt else work, work)
         fewest = self.problem.metric.fewest
         work, overtime = int(needed) if needed < math.inf else last.candidate_budget, _OVERTIME
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all

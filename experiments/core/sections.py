@@ -35,7 +35,7 @@ from tetrisai.usercode.survey import name_of_function
 Value = float | int | bool | str | None  # of a parameter
 NORMALIZED, LOGISTIC = "normalized", "logistic"  # the kinds of Elo
 
-_SPRT_BUDGETS = 1000  # usual ones, which an SPRT may take unless the config limits it
+_SPRT_BUDGETS = 100  # usual ones, which an SPRT may take unless the config limits it
 _LARGEST_BOUND = 200  # Elo: a little further, pairs cannot have that normalised Elo
 _EXPECTED = {
     "dict_type": "a mapping of 'key: value' entries",

@@ -21,7 +21,7 @@ from experiments.store.manifest import Manifest
 from experiments.store.outputs import read_status, read_table
 from experiments.study.confirmation import CONFIRM, Test
 from experiments.study.generations import TUNED
-from experiments.study.measurer import RANK
+from experiments.study.measurer import PLAYED_ITSELF, RANK
 from experiments.study.repeating import REPEATABLE
 from experiments.study.winners import Winner
 from tetrisai.errors import InputError
@@ -47,6 +47,8 @@ def open_store(folder: Path, plan: Plan, stored: Manifest | None) -> Store:
         )
     if stored and stored.format < 3:
         _enter_confirmations(folder, plan, store)
+        if plan.is_self_play:
+            store.memory.setdefault(PLAYED_ITSELF, {})
         with suppress(InputError):  # without its tables, its search begins anew
             _enter_searches(folder, plan, stored, store)
         store.save()

@@ -9,7 +9,7 @@ from experiments.search.axes import Axis, Floats
 from experiments.search.cloud import Cloud
 from experiments.search.parabolas import Parabolas, variance_of
 
-_REMEMBERED = 25  # generations, which hold nearly all the games
+_REMEMBERED = 20  # generations, which hold nearly all the games
 
 
 class Pairings(Cloud):

@@ -14,18 +14,18 @@ from experiments.search.axes import Floats
 from experiments.search.gaussian import Gaussian
 from experiments.search.space import Space
 
-_FIRST_WIDTH, _MOST_WIDTH = 0.25, 0.3  # of a range
-_FIRST_STEPS, _MOST_STEPS = 1.1, 1.5  # the same in steps, for a range that is wide or open
-_OF_THE_WAY = 0.5  # or so much of the distance from the start
+_FIRST_WIDTH, _MOST_WIDTH = 0.275, 0.375  # of a range
+_OPEN, _AS_IF = 20, 4  # a range of more steps than the first counts as one of the second
+_OF_THE_WAY = 0.5  # of the distance from the start, which a width may reach all the same
 _LEAST_WIDTH = 0.5  # of a whole number, so that the sides differ
-_SCATTER = 0.6  # of a pairing's middle, in widths
-_REACH, _EDGE = 1.8, 8  # the widths up to which a side counts, and how sharply that ends
-_AGEING = 0.5
+_SCATTER = 0.3  # of a pairing's middle, in widths
+_REACH, _EDGE = 3.3, 16  # the widths up to which a side counts, and how sharply that ends
+_AGEING = 5
 _USUAL_VARIANCE = 0.05
 _SIGNAL = 1.25  # the curvature that is wanted, in standard errors of the slope
-_ALIKE = 0.6  # the variance of the axes' curvatures, over the square of their mean
-_FLATTEST, _CAUTION, _STRIDE = 0.7, 0.5, 0.5  # they limit a move
-_PACE, _WIDENING, _STEEPEST = 0.15, 0.07, 8.0  # and these a change of width
+_ALIKE = 0.7  # the variance of the axes' curvatures, over the square of their mean
+_FLATTEST, _CAUTION, _STRIDE = 0.5, 2.5, 0.8  # they limit a move
+_PACE, _WIDENING, _STEEPEST = 0.07, 0.037, 7.0  # and these a change of width
 
 
 class Parabolas(Gaussian):
@@ -33,7 +33,8 @@ class Parabolas(Gaussian):
 
     def __init__(self, space: Space) -> None:
         super().__init__(space)
-        self._resize(np.minimum(_FIRST_WIDTH * self._spans, _FIRST_STEPS))
+        self._ranges = np.where(self._spans > _OPEN, _AS_IF, self._spans)
+        self._resize(_FIRST_WIDTH * self._ranges)
 
     @property
     def mean(self) -> Floats:
@@ -79,8 +80,8 @@ class Parabolas(Gaussian):
         self._resize(self._widths * share)
 
     def _resize(self, widths: Floats) -> None:
-        most = np.maximum(_MOST_STEPS, _OF_THE_WAY * abs(self.centre))
-        widths = np.minimum(widths, np.minimum(_MOST_WIDTH * self._spans, most))
+        most = np.maximum(_MOST_WIDTH * self._ranges, _OF_THE_WAY * abs(self.centre))
+        widths = np.minimum(widths, most)
         self._widths = np.maximum(widths, _LEAST_WIDTH * self._space.grains(self.centre) + 1e-9)
         self.shape = np.diag(self._widths)
 

@@ -114,7 +114,7 @@ def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     elif not sprt:
         outcome = yield from _run(measurer, test, wanted, allowance, reach)
         standing.confirmed, standing.gain = outcome or (None, None)
-    elif stop := (yield from run_sprt(measurer, wanted, sprt)):
+    elif stop := (yield from run_sprt(measurer, wanted, sprt, allowance.most)):
         standing.confirmed = _intervals(measurer, stop[0], TAIL)
         standing.gain = _gain(measurer.noise, stop[0], TAIL)._replace(sprt=stop[1])
     if standing.gain and standing.gain.proven:

@@ -17,12 +17,15 @@ from experiments.core.pairs import REPLACED
 from experiments.core.problem import BAD_LUCK, TOTAL, Candidate
 from experiments.stats.noise import TAIL
 from experiments.stats.pentanomial import EVEN
-from experiments.study.requests import Blocks, Measure, Measured, Steps
+from experiments.study.requests import Blocks, Measure, Measured, Remember, Steps
 from experiments.study.scores import UNWEIGHTED, other_scores
 from experiments.study.standing import Standing
 from experiments.study.tally import Tally, observations
 
 PILOT, RANK = "pilot", "rank"
+PLAYED_ITSELF = (
+    "played-itself"  # as the baseline did in full in formats 1 and 2, whose runs keep that
+)
 _PILOTS_AFTER = 10  # blocks
 _AGAINST_ITSELF = 8  # games, or one block: enough to see that the baseline works, and repeats
 _OF_FAILED = {"blocks": 0, "disqualified": False, "meets": False, "breaks": False, "excess": np.inf}
@@ -92,7 +95,7 @@ class Measurer:
         if self.standing.failures:
             wanted = [replace(each, count=0) if self._failed(each) else each for each in wanted]
         ahead, later = ([b for b in each if not self._failed(b)] for each in (ahead, self.later))
-        if self.plan.is_self_play:
+        if self.plan.is_self_play and (yield Remember(PLAYED_ITSELF, derived=False)) is None:
             wanted, ahead = ([*map(self._shortened, each)] for each in (wanted, ahead))
         calling, tally = self.plan.problem.calling, self.standing.tally
         if calling.is_timed:

@@ -61,7 +61,7 @@ def confirm_best(measurer: Measurer) -> Steps[None]:
     if (gain := standing.gain) and gain.proven:
         player = standing.players[standing.leader]
         values = {axis.name: axis.value_in(player) for axis in stage.plan.axes}
-        won = Winner(player.digest, values, stage.budget, allowance.planned, gain.gain, gain.low)
+        won = Winner(player.digest, values, stage.budget, allowance.most, gain.gain, gain.low)
         if (won.digest, won.budget) not in ((each.digest, each.budget) for each in winners):
             yield won.remembered(len(winners) + 1)
 

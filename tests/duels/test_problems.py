@@ -157,15 +157,15 @@ print(*{"numba", "ray"} & set(sys.modules))
 
 
 @pytest.mark.parametrize(
-    ("game", "games"), [("connect-four", 1_000), ("ywf", 200)], ids=["connect-four", "ywf"]
+    ("game", "games"), [("connect-four", 2_000), ("ywf", 600)], ids=["connect-four", "ywf"]
 )
 def test_a_ready_config_finds_a_gain_at_a_small_depth(game, games, tmp_path):
-    smaller = {"problem.depth": 2, "measure.games": games // 5, "measure.confirm_games": games}
+    smaller = {"problem.depth": 2, "search.budget": games}
     run = experiments.run(
         game,
         out=tmp_path,
         backend="inline",
-        overrides=smaller | {"search.generations": 6},
+        overrides=smaller,
         progress=False,
     )
     assert run.verdict.significant

@@ -19,7 +19,7 @@ def call(folder, script, *arguments, timeout=30, **weights):
     (folder / "bot.py").write_text(f"import os, subprocess, sys, time\n{script}")
     command = Command.parse([sys.executable, "-S", "bot.py", *arguments], folder, weights)
     files = Files.read(folder, command.files.values())
-    return command.call(weights, 7, files=files, timeout=timeout, reading=Reading("score", ()))[
+    return command.call([weights], 7, files=files, timeout=timeout, reading=Reading("score", ()))[
         "total"
     ]
 

@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+from random import Random
 
 import pytest
 
@@ -17,6 +18,10 @@ def simulate(weights, seed):
     return weights["x"] * seed - weights["n"]
 
 
+def referee(first, second, seed):
+    return float(first["x"] - second["x"] + Random(seed).gauss(0, 5) > 0)
+
+
 SMALL = {"board": "10x8", "evaluator": "dellacherie"}
 MODERN = {"game": "guideline", "beam": 2}
 CASES = {
@@ -28,6 +33,7 @@ CASES = {
     "guideline-wins": (MODERN, {"block_pieces": 1000, "metric": "wins"}),
     "connect-four": ({"game": "connect-four", "depth": 2}, {"block_games": 20}),
     "own": ({"game": "own", "function": simulate, "weights": {"x": 1.0, "n": 2}}, {}),
+    "match": ({"game": "match", "function": referee, "weights": {"x": 1.0}}, {"block_games": 20}),
     "ywf": ({"game": "ywf", "depth": 1}, {"block_games": 10}),
 }
 
