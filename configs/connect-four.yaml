@@ -6,6 +6,8 @@ seed: 1
 problem:
   game: connect-four
   evaluator: normal       # alpha-beta at depth 6, with the blog's weights
+measure:
+  confirm_games: 1600
 search:
   budget: 6400            # games, which candidates play against each other
   parameters: ["*"]       # one, two, three, centre and parity

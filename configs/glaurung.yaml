@@ -25,7 +25,7 @@ measure:
   sprt: [0, 5]
   games: 3000    # the most for the SPRT
 search:
-  budget: 6000   # games
+  budget: 8000   # games
   parameters:
     Mobility*: &option {min: 0, max: 200, type: int}
     Passed Pawns*: *option

@@ -6,6 +6,8 @@ seed: 1
 problem:
   game: ywf
   evaluator: normal       # alpha-beta at depth 3, with the guessed weights
+measure:
+  confirm_games: 300
 search:
   budget: 1400            # games, which candidates play against each other
   parameters: ["*"]

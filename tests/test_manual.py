@@ -26,7 +26,7 @@ def blocks(page):
         yield language, text, name
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "own.md", "solvers.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "own.md", "solvers.md", "matches.md"])
 def test_a_page_works_from_start_to_end(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     output = ""

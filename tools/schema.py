@@ -47,8 +47,8 @@ def schema() -> dict[str, Any]:
         "method": {"description": "How candidates are made.", "enum": [*SEARCHES]}
     }
     cases = []
-    brought = {"type": "object", "anyOf": [{"required": [key]} for key in OWN_KEYS]}
-    brought["not"] = {"required": ["game"]}
+    has_code = [{"required": [key]} for key in OWN_KEYS]
+    brought = {"type": "object", "anyOf": has_code, "not": {"required": ["game"]}}
     for game, kind in games.items():
         definitions[refer(kind.Settings)["$ref"].split("/")[-1]]["properties"]["game"] = {}
         parts = {"problem": refer(kind.Settings), "measure": refer(kind.MeasureSettings)}

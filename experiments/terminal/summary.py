@@ -30,8 +30,11 @@ def print_summary(run: "Results", console: Console | None = None, *, whole: bool
     say(console, f"{run.name}: {run.title}", "bold")
     say(console)
     _print_answer(view, console)
-    if view.candidates:
+    # The verdict of a match has the Elo of its one rival, and from far more games than the ranking.
+    is_told = run.metric.elo and run.verdict and run.verdict.gain and len(view.leading(_TOP)) == 2
+    if view.candidates and (whole or not is_told):
         _print_ranking(view, console, whole)
+    _print_failures(view, console)
     if whole:
         _print_stages(view, console)
         _print_explanation(view, console)
@@ -109,6 +112,9 @@ def _print_ranking(view: View, console: Console, whole: bool) -> None:
     rest = f"summary.csv has all {len(view.candidates):,} candidates."
     caption = table.caption if whole else rest * (len(rows) < len(view.candidates))
     show(console, Table(rows, caption), spare)
+
+
+def _print_failures(view: View, console: Console) -> None:
     if (failures := listings.failures_table(view, _MOST_FAILURES)).rows:
         say(console)
         for row in failures.rows:  # a cause is too long for a column
