@@ -15,7 +15,8 @@ from experiments.core.findings import Sprt
 from experiments.core.pairs import OUTCOMES, PENTANOMIAL
 from experiments.core.sections import LOGISTIC, NORMALIZED, SprtSettings
 from experiments.stats.noise import TAIL, Floats, NoiseModel
-from experiments.stats.shares import Ratios, clopper_pearson
+from experiments.stats.samples import gaffke
+from experiments.stats.shares import Ratios, Shares
 from tetrisai.errors import InputError
 from tetrisai.inputs import as_integer, describe
 
@@ -37,12 +38,17 @@ class Pairs(Ratios):
         columns = blocks.reindex(columns=[*TALLIES, EVEN]).to_numpy(float).T
         requests = blocks["request"].to_numpy(np.intp)
         *sums, even = (np.bincount(requests, each, len(table)) for each in columns)
-        counts = np.column_stack(sums[:5])
-        is_counted = counts.sum(axis=1) > 0
-        table.loc[is_counted, "trials"] = _trials(counts[is_counted])
-        table.loc[is_counted | (even > 0), "freedom"] = np.inf
-        table.loc[even > 0, ["score", "share", "trials"]] = 0.5, 0.5, np.inf
-        return table.assign(**dict(zip(TALLIES, sums, strict=True)))
+        table = table.assign(**dict(zip(TALLIES, sums, strict=True)), **{EVEN: even > 0})
+        table.loc[table[EVEN] | (sums[0] >= 0), "freedom"] = np.inf
+        table.loc[table[EVEN], ["score", "share"]] = 0.5
+        return table
+
+    def shares(self, estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
+        usual, counts = super().shares(estimates, tail), estimates[PENTANOMIAL].to_numpy(float)
+        ends = 1 - _interval(counts, tail)[::-1]
+        ends = np.where(np.isnan(counts).any(axis=1), [usual.least, usual.most], ends)
+        least, most = np.where(estimates[EVEN].to_numpy(float) > 0, 0.5, ends)
+        return Shares(least, usual.estimate, most)
 
     resolution = NoiseModel.resolution
 
@@ -82,10 +88,7 @@ def state_of(tallies: Floats, settings: SprtSettings) -> Sprt:
     """The test after so many pairs. The wins, draws and defeats may follow their five counts."""
     counts = tallies[np.newaxis, :5]
     share = np.average(_SCORES, weights=counts[0]) if counts.any() else 0.5
-    ends = (
-        clopper_pearson(np.array(share), _trials(counts), TAIL, upper=up) for up in (False, True)
-    )
-    shares = np.array([[share, *np.concatenate([*ends])]])
+    shares = np.array([[share, *_interval(counts, TAIL).ravel()]])
     return Sprt(
         settings,
         tuple(map(round, counts[0])),
@@ -142,15 +145,12 @@ def _tilted(seen: Floats, values: Floats) -> Floats:
     return np.asarray(seen / (1 + tilt[:, np.newaxis] * values))
 
 
-def _trials(counts: Floats) -> Floats:
-    """The wins and losses that would be as telling.
-
-    A few pairs may well lack the rare outcomes, so their spread has one more at either end.
-    """
-    pairs, padded = counts.sum(axis=1), counts + np.array([1, 0, 0, 0, 1])
-    _, variance = _moments(_frequencies(padded))
-    mean, _ = _moments(_frequencies(counts))
-    return np.asarray(pairs * np.maximum(mean * (1 - mean) / variance, 1).ravel())
+def _interval(counts: Floats, tail: float) -> Floats:
+    """Gaffke's, since a few pairs may well lack the rare outcomes. The rows are its two ends."""
+    scores, ones = np.broadcast_to(_SCORES, counts.shape), np.ones(len(counts))
+    return np.array(
+        [1 - gaffke(1 - scores, ones, tail, counts), gaffke(scores, ones, tail, counts)]
+    )
 
 
 def _frequencies(counts: Floats) -> Floats:

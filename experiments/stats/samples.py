@@ -179,7 +179,7 @@ def _interval(
 ) -> tuple[Floats, Floats]:
     """The ends for each row of `values`."""
     count = values.shape[1]
-    low, high = -_gaffke(-values, -floor, tail), _gaffke(values, ceiling, tail)
+    low, high = -gaffke(-values, -floor, tail), gaffke(values, ceiling, tail)
     mean, margin = np.clip(values.mean(axis=1), floor, ceiling), np.full(len(values), np.inf)
     if count > 1:
         spread = np.sqrt(((values - mean[:, np.newaxis]) ** 2).sum(axis=1) / (count - 1))
@@ -188,16 +188,20 @@ def _interval(
     return np.minimum(low, mean - margin), np.maximum(high, mean + margin)
 
 
-def _gaffke(values: Floats, ceiling: Floats, tail: float) -> Floats:
+def gaffke(values: Floats, ceiling: Floats, tail: float, counts: ArrayLike = 1) -> Floats:
     """The upper quantile of the mean of a row and its ceiling, under flat Dirichlet weights.
 
-    It is taken from the beta distribution that has the same range, mean and variance.
+    It is taken from the beta distribution that has the same range, mean and variance. Each value
+    occurs `counts` times.
     """
-    least = values.min(axis=1)
+    counts = np.column_stack([np.broadcast_to(counts, values.shape), np.ones(len(values))])
+    values = np.column_stack([values, ceiling])
+    least, total = np.where(counts > 0, values, np.inf).min(axis=1), counts.sum(axis=1)
     width = ceiling - least
     with np.errstate(invalid="ignore", divide="ignore"):
-        shares = (np.column_stack([values, ceiling]) - least[:, np.newaxis]) / width[:, np.newaxis]
-        mean, variance = shares.mean(axis=1), shares.var(axis=1) / (shares.shape[1] + 1)
+        shares = (values - least[:, np.newaxis]) / width[:, np.newaxis]
+        mean = (counts * shares).sum(axis=1) / total
+        variance = (counts * (shares - mean[:, np.newaxis]) ** 2).sum(axis=1) / total / (total + 1)
         trials = mean * (1 - mean) / variance - 1
         quantile = special.betainccinv(mean * trials, (1 - mean) * trials, tail)
     return np.where(width > 0, least + width * quantile, ceiling)

@@ -83,8 +83,29 @@ class Ratios(NoiseModel):
             }
         )
 
+    def shares(self, estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
+        """Bounds that the true share passes with a chance of `tail` on each side."""
+        share, trials, freedom, unfinished = (
+            estimates[name].to_numpy(float) for name in ("share", "trials", "freedom", "unfinished")
+        )
+        # Korn and Graubard (1998): a spread that is itself estimated is worth fewer trials.
+        distinct, position = np.unique(freedom, return_inverse=True)
+        worth = np.nan_to_num((special.ndtri(tail) / special.stdtrit(distinct, tail)) ** 2)[
+            position
+        ]
+        least = _clopper_pearson(share, trials * worth, tail, upper=False)
+        # At worst every unfinished game was about to be lost, and at best they would have lasted.
+        most = _clopper_pearson(
+            np.minimum(share + unfinished, 1.0), trials * worth, tail, upper=True
+        )
+        least /= np.where(_is_withheld(estimates), LEAST_ROOM, 1.0)
+        most *= estimates["room"].to_numpy(float)
+        return Shares(
+            least=np.minimum(least, share), estimate=share, most=np.clip(most, share, 1.0)
+        )
+
     def intervals(self, estimates: pd.DataFrame, tail: float = TAIL) -> pd.DataFrame:
-        bounds, score = shares(estimates, tail), estimates["score"].to_numpy(float)
+        bounds, score = self.shares(estimates, tail), estimates["score"].to_numpy(float)
         low = np.minimum(score_of(bounds.most, self.metric), score)
         high = np.maximum(score_of(bounds.least, self.metric), score)
         score = np.where(_is_withheld(estimates), np.nan, score)
@@ -93,7 +114,7 @@ class Ratios(NoiseModel):
     def differences(
         self, estimates: pd.DataFrame, reference: pd.DataFrame, tail: float = TAIL
     ) -> pd.DataFrame:
-        ours, theirs = shares(estimates, tail), shares(reference, tail)
+        ours, theirs = self.shares(estimates, tail), self.shares(reference, tail)
         difference = _plain_difference(estimates, reference)
         low = np.minimum(_least_difference(ours, theirs, self.metric), difference)
         high = np.maximum(-_least_difference(theirs, ours, self.metric), difference)
@@ -109,7 +130,7 @@ class Ratios(NoiseModel):
 
     def champion(self, estimates: pd.DataFrame, tail: float) -> int:
         """The one with the best guaranteed score."""
-        bounds = shares(estimates, tail)
+        bounds = self.shares(estimates, tail)
         return int(np.argmin(bounds.most) if self.sign > 0 else np.argmax(bounds.least))
 
     def outcomes(self, estimates: pd.DataFrame) -> Floats:
@@ -137,7 +158,9 @@ class Ratios(NoiseModel):
 
     def gap_and_margin(self, pair: pd.DataFrame) -> tuple[float, float]:
         """In shares, which are finite."""
-        lesser, greater = sorted(map(shares, (pair[:1], pair[1:])), key=lambda row: row.estimate[0])
+        lesser, greater = sorted(
+            map(self.shares, (pair[:1], pair[1:])), key=lambda row: row.estimate[0]
+        )
         margin = np.hypot(lesser.most - lesser.estimate, greater.estimate - greater.least)
         return (greater.estimate - lesser.estimate).item(), margin.item()
 
@@ -163,23 +186,6 @@ class Exact(Ratios):
 
     def growth_to_settle(self, pair: pd.DataFrame, tail: float = TAIL) -> float:
         return np.inf
-
-
-def shares(estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
-    """Bounds that the true share passes with a chance of `tail` on each side."""
-    share, trials, freedom, unfinished = (
-        estimates[name].to_numpy(float) for name in ("share", "trials", "freedom", "unfinished")
-    )
-    # Korn and Graubard (1998): a spread that is itself estimated is worth fewer trials.
-    distinct, position = np.unique(freedom, return_inverse=True)
-    worth = np.nan_to_num((special.ndtri(tail) / special.stdtrit(distinct, tail)) ** 2)[position]
-    least = clopper_pearson(share, trials * worth, tail, upper=False)
-    # At worst every unfinished game was about to be lost, and at best they would have lasted.
-    most = clopper_pearson(np.minimum(share + unfinished, 1.0), trials * worth, tail, upper=True)
-    least /= np.where(_is_withheld(estimates), LEAST_ROOM, 1.0)
-    most *= estimates["room"].to_numpy(float)
-    least, most = np.where(np.isinf(trials), share, [least, most])
-    return Shares(least=np.minimum(least, share), estimate=share, most=np.clip(most, share, 1.0))
 
 
 def score_of(share: Floats, metric: Metric) -> Floats:
@@ -260,7 +266,7 @@ def _parts_and_wholes(
     return denominators, numerators + (1 - lowest) * denominators
 
 
-def clopper_pearson(share: Floats, trials: Floats, tail: float, *, upper: bool) -> Floats:
+def _clopper_pearson(share: Floats, trials: Floats, tail: float, *, upper: bool) -> Floats:
     trials = np.minimum(trials, _divide(_MOST_EVENTS, np.minimum(share, 1 - share), np.inf))
     hits, misses = share * trials, (1 - share) * trials
     # Without misses there is no upper bound, and without hits no lower one: scipy gives NaN.

@@ -22,7 +22,7 @@ _SEED_IGNORED = (
     "in it, take that from the seed."
 )
 _ALL_LEVEL = "Every pair of games ended level. Do the weights reach the players, and the seed too?"
-_TELLING_PAIRS = 30
+_TELLING_PAIRS = 16
 
 
 def contender_risk(raced: pd.DataFrame) -> float:
@@ -80,7 +80,7 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
         contenders=contenders,
         more_work=more_work,
         budget=standing.stage.budget or None,
-        notes=(*_notes(standing, raced), *_notes_of_match(standing, raced)),
+        notes=(*_notes(standing, raced), *_notes_of_match(standing, pd.concat([raced, final]))),
         sprt=gain and gain.sprt,
     )
 
@@ -144,14 +144,14 @@ def _of_match(final: pd.DataFrame, leader: str, gain: Gain) -> str:
     return f"This run cannot tell '{leader}' from the baseline: {scores}."
 
 
-def _notes_of_match(standing: Standing, raced: pd.DataFrame) -> Iterator[str]:
+def _notes_of_match(standing: Standing, measured: pd.DataFrame) -> Iterator[str]:
     if causes := standing.uncharged:
         failed = f"{formatting.count(len(causes), 'pairings')} failed, with no side at fault"
         yield f"{failed}: {causes[0].splitlines()[0].removesuffix(':')}"
     if standing.replaced:
         seeds = formatting.count(standing.replaced, "seeds")
         yield f"The baseline failed against itself on {seeds}, which others replaced: see run.log."
-    rivals = raced.drop(index=BASELINE).reindex(columns=PENTANOMIAL)
+    rivals = measured.drop(index=BASELINE).reindex(columns=PENTANOMIAL)
     counts = rivals[rivals.sum(axis=1) >= _TELLING_PAIRS].to_numpy(float)
     if len(counts) and (np.count_nonzero(counts, axis=1) == 1).all():
         yield _ALL_LEVEL if counts[:, 2].all() else _SEED_IGNORED
