@@ -12,7 +12,7 @@ import chess.engine
 
 OPENING_PLIES = 6  # random ones, so that every seed has a game of its own
 MOST_PLIES = 300  # then it is a draw
-SECONDS = 10  # that an engine may take to start, or over a move
+SECONDS = 5  # that an engine may take to start, or over a move
 
 _loop = asyncio.new_event_loop()
 _engines: dict[tuple[bool, str], tuple] = {}  # kept, since a start takes as long as a game
@@ -44,8 +44,9 @@ async def _game(sides: dict[bool, dict], board: chess.Board) -> str:
             if seat in _engines:
                 _engines.pop(seat)[0].close()
             name = f"{seat[1]} as {chess.COLOR_NAMES[board.turn]}"
-            fault = str(error) or f"it hangs for {SECONDS} s in {board.fen()}"
-            raise RuntimeError(f"{name}: {fault}") from None
+            if isinstance(error, TimeoutError):
+                raise TimeoutError(f"{name} hangs for {SECONDS} s in {board.fen()}") from None
+            raise RuntimeError(f"{name}: {error}") from None
     return board.result()
 
 

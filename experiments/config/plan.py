@@ -68,9 +68,6 @@ class Plan:
         if self.sprt and not self.is_self_play:
             reason = "an SPRT needs a match against the baseline itself, without `require`"
             raise InputError(reason, ("measure", "sprt"))
-        if self.sprt and not search:
-            reason = "an SPRT needs a challenger: list one under search.candidates"
-            raise InputError(reason, ("measure", "sprt"))
         estimators = ["auto", *problem.metric.estimators]
         key = ("measure", "estimator")
         self.estimator = match_name(measure.estimator, estimators, "estimator", key)
@@ -224,6 +221,8 @@ class Plan:
             for place, axis in enumerate(self.axes)
             if axis.name in idle and not self._free_at(place) & {*self.rules.above(axis.name)}
         ]
+        if self.sprt and not self.search:
+            hints.append("An SPRT needs a challenger: list one under search.candidates.")
         if 0 < self.problem.calling.instances.tests < FEWEST_TESTS:
             hints.append(f"No gain can be proven on fewer than {FEWEST_TESTS} test instances.")
         return hints

@@ -10,7 +10,7 @@ from experiments.core.problem import Metric, Sums
 # The pairs in which the candidate took 0, ½, 1, 1½ and 2 points.
 PENTANOMIAL = [f"pairs_{halves}" for halves in range(5)]
 OUTCOMES = {"wins": 1.0, "draws": 0.5, "defeats": 0.0}
-REPLACED = "replaced_pairs"  # whose seeds the baseline could not play against itself
+REPLACED = "replaced_pairs"  # in which a game failed. They count for neither side.
 POINTS = Metric("points", "share of points", True, "pair_scores", "pairs", bounds=(0, 1), elo=True)
 
 Side = TypeVar("Side")

@@ -48,7 +48,7 @@ def answer_of(view: View) -> Answer:
 def advice(verdict: Verdict) -> str:
     """A gain that is not proven may still be there, so this claims no more."""
     if not verdict.significant and verdict.sprt and verdict.sprt.decision == "H1":
-        return f"'{verdict.leader}' is good enough, though not proven better: see leader.yaml."
+        return f"'{verdict.leader}' passes, though it is not proven better: see leader.yaml."
     return f"Use '{verdict.best}'." if verdict.significant else "Keep the baseline for now."
 
 

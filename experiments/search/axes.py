@@ -129,12 +129,18 @@ class Axis:
     def _line(self) -> list[Value]:
         return sorted(self.listed, key=lambda choice: not self.is_baseline(choice))
 
+    @cached_property
+    def _spacing(self) -> float:
+        between = (self.position(self.high) - self.position(self.low)) / max(self.count - 1, 1)
+        return min(between, self.step)
+
     def _rounded(self, value: float) -> float:
         """To six digits, or to as many as tell neighbouring values well apart."""
-        spacing = (self.position(self.high) - self.position(self.low)) / max(self.count - 1, 1)
-        fineness = (1 if self.log else abs(value)) / min(spacing, self.step)
-        digits = math.ceil(math.log10(max(fineness, 1))) + 2
-        rounded = float(f"{value:.{min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS)}g}")
+        fineness = (1 if self.log else abs(value)) / self._spacing
+        digits = _FEWEST_DIGITS
+        if fineness > 10 ** (digits - 2):
+            digits = min(math.ceil(math.log10(fineness)) + 2, _MOST_DIGITS)
+        rounded = float(f"{value:.{digits}g}")
         return float(min(max(rounded, self.low), self.high))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from experiments.core import formatting
 from experiments.core.findings import Sprt
-from experiments.core.pairs import OUTCOMES, PENTANOMIAL
+from experiments.core.pairs import OUTCOMES, PENTANOMIAL, REPLACED
 from experiments.core.sections import LOGISTIC, NORMALIZED, SprtSettings
 from experiments.stats.noise import TAIL, Floats, NoiseModel
 from experiments.stats.samples import gaffke
@@ -35,17 +35,18 @@ class Pairs(Ratios):
 
     def summarise(self, blocks: pd.DataFrame, estimators: Sequence[str]) -> pd.DataFrame:
         table = super().summarise(blocks, estimators)
-        columns = blocks.reindex(columns=[*TALLIES, EVEN]).to_numpy(float).T
+        columns = blocks.reindex(columns=[*TALLIES, REPLACED, EVEN]).to_numpy(float).T
         requests = blocks["request"].to_numpy(np.intp)
-        *sums, even = (np.bincount(requests, each, len(table)) for each in columns)
+        *sums, replaced, even = (np.bincount(requests, each, len(table)) for each in columns)
         table = table.assign(**dict(zip(TALLIES, sums, strict=True)), **{EVEN: even > 0})
+        table[REPLACED] = np.nan_to_num(replaced)
         table.loc[table[EVEN] | (sums[0] >= 0), "freedom"] = np.inf
         table.loc[table[EVEN], ["score", "share"]] = 0.5
         return table
 
     def shares(self, estimates: pd.DataFrame, tail: float = TAIL) -> Shares:
         usual, counts = super().shares(estimates, tail), estimates[PENTANOMIAL].to_numpy(float)
-        ends = 1 - _interval(counts, tail)[::-1]
+        ends = 1 - _interval(counts, tail, estimates[REPLACED].to_numpy(float))[::-1]
         ends = np.where(np.isnan(counts).any(axis=1), [usual.least, usual.most], ends)
         least, most = np.where(estimates[EVEN].to_numpy(float) > 0, 0.5, ends)
         return Shares(least, usual.estimate, most)
@@ -101,8 +102,9 @@ def state_of(tallies: Floats, settings: SprtSettings) -> Sprt:
 
 def normalised(shares: Floats, counts: Floats) -> Floats:
     """The normalised Elo of each row's shares: their lead in standard deviations of a game."""
-    _, variance = _moments(_frequencies(counts))
-    return np.asarray(_ELO * (shares - 0.5) / np.sqrt(2 * variance))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        _, variance = _moments(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+        return np.where(shares == 0.5, 0.0, _ELO * (shares - 0.5) / np.sqrt(2 * variance))
 
 
 def log_likelihood_ratios(counts: Floats, settings: SprtSettings) -> Floats:
@@ -145,12 +147,15 @@ def _tilted(seen: Floats, values: Floats) -> Floats:
     return np.asarray(seen / (1 + tilt[:, np.newaxis] * values))
 
 
-def _interval(counts: Floats, tail: float) -> Floats:
-    """Gaffke's, since a few pairs may well lack the rare outcomes. The rows are its two ends."""
+def _interval(counts: Floats, tail: float, unknown: Floats | int = 0) -> Floats:
+    """Gaffke's, since a few pairs may well lack the rare outcomes. The rows are its two ends.
+
+    An engine may fail just where it is losing, so it allows for any result of `unknown` pairs.
+    """
     scores, ones = np.broadcast_to(_SCORES, counts.shape), np.ones(len(counts))
-    return np.array(
-        [1 - gaffke(1 - scores, ones, tail, counts), gaffke(scores, ones, tail, counts)]
-    )
+    won = np.outer(np.asarray(unknown), _SCORES == 1)
+    ends = [gaffke(scores, ones, tail, each + won) for each in (counts[:, ::-1], counts)]
+    return np.array([1 - ends[0], ends[1]])
 
 
 def _frequencies(counts: Floats) -> Floats:

@@ -75,7 +75,9 @@ class Automatic:
         return (yield from self._checks.best_of([start, found])) or start
 
     def _name_untried(self) -> None:
-        players = self._standing.players.values()
+        played = [each.candidate for each in self._measurer.latest.values()]
+        players = [*self._standing.players.values(), *played]
+        players += [each.opponent for each in played if each.opponent]
         for axis in self._plan.axes:
             tried = {repr(axis.value_in(player)) for player in players} if axis.listed else set()
             if untried := [formatting.weight(v) for v in axis.listed if repr(v) not in tried]:

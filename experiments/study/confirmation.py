@@ -70,9 +70,10 @@ def confirm(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     if plan.problem.metric.exact and standing.leader != BASELINE:  # which needs no fresh seeds
         standing.gain = _gain(standing.noise, standing.raced.loc[[BASELINE, standing.leader]], TAIL)
     while allowance.most and standing.confirmed is None:  # until a leader does not fail
-        if plan.stages[-1].sprt and standing.leader == BASELINE:
-            rivals = by_merit(standing.raced, standing.noise).index.drop(BASELINE)
-            standing.chosen = next(iter(rivals), BASELINE)
+        if plan.stages[-1].sprt and measurer.is_even(standing.players[standing.leader]):
+            ranked = by_merit(standing.raced, standing.noise).index
+            rivals = (name for name in ranked if not measurer.is_even(standing.players[name]))
+            standing.chosen = next(rivals, BASELINE)
         yield from _confirm_leader(measurer, allowance)
 
 

@@ -149,7 +149,7 @@ class Measurer:
         if instances and any(each.is_test for each in wanted.values()):
             blocks = observations(blocks, instances)
         if self.plan.is_self_play:
-            are_even = np.array([self._is_even(each) for each in wanted.values()], bool)
+            are_even = np.array([self.is_even(each.candidate) for each in wanted.values()], bool)
             blocks = blocks.assign(**{EVEN: are_even[blocks["request"].to_numpy(np.intp)]})
         estimators = [each.estimator for each in wanted.values()]
         requests, metric = blocks["request"].to_numpy(np.intp), self.metric
@@ -222,13 +222,18 @@ class Measurer:
             cells = {"estimator": blocks.estimator, "failure": "`allowed` forbids it"}
             self.standing.failures[digest] = dict.fromkeys(self._totals, 0) | cells
 
-    def _is_even(self, blocks: Blocks) -> bool:
-        opponent = blocks.problem.opponent
-        return opponent is not None and opponent.digest == blocks.candidate.digest
+    def is_even(self, candidate: Candidate) -> bool:
+        """Whether it is the very opponent that it would play."""
+        opponent = self.plan.problem.opponent
+        return opponent is not None and opponent.digest == candidate.digest
 
     def _shortened(self, blocks: Blocks) -> Blocks:
         most = math.ceil(_AGAINST_ITSELF / blocks.size)
-        return replace(blocks, count=min(blocks.count, most)) if self._is_even(blocks) else blocks
+        return (
+            replace(blocks, count=min(blocks.count, most))
+            if self.is_even(blocks.candidate)
+            else blocks
+        )
 
     def _failed(self, blocks: Blocks) -> bool:
         return blocks.candidate.digest in self.standing.failures

@@ -6,7 +6,9 @@ Both sides of a game then tell something, and no weakness of one opponent is wor
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from experiments.core.pairs import REPLACED
 from experiments.core.problem import Candidate
 from experiments.search.axes import Floats
 from experiments.search.pairings import Pairings
@@ -15,7 +17,7 @@ from experiments.study.requests import Blocks, Remember, Steps
 from experiments.study.sampling import Sampling
 
 _GROWTH = 0.15
-_MOST_PAIRINGS, _FOR_EACH_DIMENSION = 128, 3  # in a generation; beyond that, each plays longer
+_MOST_PAIRINGS, _FOR_EACH_DIMENSION = 128, 2  # in a generation; beyond that, each plays longer
 
 
 class Sparring(Sampling):
@@ -42,37 +44,42 @@ class Sparring(Sampling):
     def _learn(self, named: dict[str, Blocks]) -> Steps[dict[str, float]]:
         played = list(named.values())
         blocks = yield from self._measurer.blocks(played)
-        pairs, scores = (totals(blocks, sums, len(played)) for sums in ("pairs", "pair_scores"))
-        leads = scores / pairs - 0.5
-        if (failed := np.isnan(leads)).any():
-            leads[failed] = yield from self._blame(
-                [[*named.items()][n] for n in failed.nonzero()[0]]
-            )
-            pairs[failed] = np.mean(pairs[~failed]) if not failed.all() else 1
+        scores, pairs, spoilt = _sums(blocks, len(played))
+        # A pairing that has failed weighs as much as the others, or the cloud would not shun it.
+        spoilt[np.isnan(pairs)] = np.nanmax([*pairs, 1])
+        shares = np.full(len(played), 0.5)
+        if len(places := spoilt.nonzero()[0]):
+            shares[places] = yield from self._blame([[*named.items()][n] for n in places])
+        spoilt[shares == 0.5] = 0
+        scores, pairs = np.nan_to_num(scores) + shares * spoilt, np.nan_to_num(pairs) + spoilt
         sides = np.array([self._as_drawn.pop(each.candidate) for each in played])
-        self._cloud.tell_matches(sides, leads, pairs)
+        self._cloud.tell_matches(sides, scores / np.maximum(pairs, 1) - 0.5 * (pairs > 0), pairs)
         return {}
 
-    def _blame(self, failed: list[tuple[str, Blocks]]) -> Steps[Floats]:
-        """A side that also fails against the baseline has lost. It is NaN where both have."""
-        measurer, standing = self._measurer, self._standing
-        alone = {
-            name + letter: replace(each, candidate=side)
-            for name, each in failed
-            for letter, side in zip("ab", _sides(each.candidate), strict=True)
-        }
+    def _blame(self, troubled: list[tuple[str, Blocks]]) -> Steps[Floats]:
+        """The first side's share of each one's failed pairs, which a side loses if it also fails
+        against the baseline. It is NaN where both do."""
+        measurer, standing, alone = self._measurer, self._standing, dict[str, Blocks]()
+        for name, each in troubled:
+            count = each.count if each.candidate.digest in standing.failures else 1
+            for letter, side in zip("ab", _sides(each.candidate), strict=True):
+                alone[name + letter] = replace(each, candidate=side, count=count)
         before = measurer.work_asked
-        yield from measurer.blocks(list(alone.values()))
+        _, pairs, spoilt = _sums((yield from measurer.blocks([*alone.values()])), len(alone))
         self._purse.spend(measurer.work_asked - before)
-        are_out = [each.candidate.digest in standing.failures for each in alone.values()]
-        for name in np.compress(are_out, list(alone)).tolist():
+        for name in np.compress(np.isnan(pairs), [*alone]).tolist():
             standing.enter(name, alone[name].candidate)
-        first, second = np.reshape(are_out, (-1, 2)).T
-        for place in np.flatnonzero(~first & ~second):
-            standing.uncharged.append(
-                standing.failures[failed[place][1].candidate.digest]["failure"]
-            )
-        return np.where(first & second, np.nan, second / 2 - first / 2)
+        first, second = np.reshape(spoilt != 0, (-1, 2)).T
+        for (_, each), is_charged in zip(troubled, first | second, strict=True):
+            if not is_charged and (cells := standing.failures.get(each.candidate.digest)):
+                standing.uncharged.append(cells["failure"])
+        return np.where(first & second, np.nan, 0.5 + second / 2 - first / 2)
+
+
+def _sums(blocks: pd.DataFrame, count: int) -> list[Floats]:
+    """Of each request: its scores, its pairs, and those that were replaced. NaN if it failed."""
+    blocks = blocks.reindex(columns=["request", "pair_scores", "pairs", REPLACED], fill_value=0)
+    return [totals(blocks, column, count) for column in blocks.columns[1:]]
 
 
 def _sides(pairing: Candidate) -> tuple[Candidate, Candidate]:

@@ -26,12 +26,12 @@ class Gain(NamedTuple):
     meets: bool = True  # the leader is shown to meet the limits
     rescues: bool = False  # the baseline is shown to break one, so that no gain is needed
     more_work: int | None = None  # what would settle an open question
-    sprt: Sprt | None = None  # which then decides
+    sprt: Sprt | None = None  # which it must then pass too
 
     @property
     def proven(self) -> bool:
         if self.sprt:
-            return self.sprt.decision == "H1" and self.sprt.settings.bounds[0] >= 0
+            return self.sprt.decision == "H1" and self.low > 0
         return (self.low > 0 or self.rescues) and self.meets and not self.by_losing
 
 
@@ -65,7 +65,7 @@ class Standing:
         self.entered_in = {BASELINE: 1}  # the number of each one's stage
         self.failures: dict[str, Mapping[str, Any]] = {}  # by digest: cells of the tables
         self.uncharged: list[str] = []  # the causes of failed pairings that were no side's fault
-        self.replaced = 0  # pairs of games, whose seeds failed for the baseline too
+        self.replaced = 0  # pairs of games, in which one failed
         self.races: dict[object, pd.DataFrame] = {}  # the latest round of each
         self.means: dict[str, pd.DataFrame] = {}  # optimisers' recommendations along the way
         self.sums: set[str] = set()  # that the blocks have

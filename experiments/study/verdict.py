@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from experiments.config.plan import Plan
 from experiments.core import formatting
 from experiments.core.findings import BASELINE, FLAG_COLUMNS, HEAVY_TAIL, Verdict
 from experiments.core.pairs import PENTANOMIAL
@@ -38,7 +39,7 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
     more_work = gain.more_work if gain else _work_to_part(standing, raced)
     final = raced if standing.confirmed is None else standing.confirmed
     if gain and standing.plan.is_self_play:
-        text = _of_match(final, leader, gain)
+        text = _of_match(final, leader, gain, standing.stage.plan)
     elif gain:
         text = _comparison(final, leader, gain, metric, _fresh(standing))
     elif leader != BASELINE:
@@ -123,19 +124,19 @@ def _comparison(final: pd.DataFrame, leader: str, gain: Gain, metric: Metric, fr
     return f"This run cannot tell '{leader}' from the baseline: it scores {scores}."
 
 
-def _of_match(final: pd.DataFrame, leader: str, gain: Gain) -> str:
+def _of_match(final: pd.DataFrame, leader: str, gain: Gain, plan: Plan) -> str:
     """Against the baseline itself, the leader's Elo is its gain."""
     elo, low, high = (formatting.elo_text(0.5 + each) for each in gain[:3])
     counts = final.loc[[leader], PENTANOMIAL].to_numpy(float)
     scores = f"{elo} Elo (95% interval {low} to {high})"
-    if np.count_nonzero(counts > 0) > 1:  # or there is no spread to divide by
-        nelo = normalised(np.array(0.5 + gain.gain), counts).item()
+    if math.isfinite(nelo := normalised(np.array(0.5 + gain.gain), counts).item()):
         scores += f", or {round(nelo):+,} normalised,"
     scores += f" in {formatting.count(2 * final['denominator'][leader], 'games')} on fresh seeds"
     if gain.sprt:
         findings = {"H1": "passes the SPRT", "H0": "fails the SPRT", None: "leaves the SPRT open"}
         finding = findings[gain.sprt.decision] + " and beats the baseline" * gain.proven
-        sequel = " More `confirm_games` let the test go on." * (gain.sprt.decision is None)
+        limit = "duration" if plan.duration < math.inf else plan.measure.key_of("confirm_budget")
+        sequel = f" Raise `{limit}` for it to go on." * (gain.sprt.decision is None)
         return f"'{leader}' {finding}: {scores}.{sequel}"
     if gain.proven:
         return f"'{leader}' beats the baseline: {scores}."
@@ -149,8 +150,8 @@ def _notes_of_match(standing: Standing, measured: pd.DataFrame) -> Iterator[str]
         failed = f"{formatting.count(len(causes), 'pairings')} failed, with no side at fault"
         yield f"{failed}: {causes[0].splitlines()[0].removesuffix(':')}"
     if standing.replaced:
-        seeds = formatting.count(standing.replaced, "seeds")
-        yield f"The baseline failed against itself on {seeds}, which others replaced: see run.log."
+        pairs = formatting.count(standing.replaced, "pairs of games")
+        yield f"A failure ended {pairs}: see run.log. Intervals allow for any result of those."
     rivals = measured.drop(index=BASELINE).reindex(columns=PENTANOMIAL)
     counts = rivals[rivals.sum(axis=1) >= _TELLING_PAIRS].to_numpy(float)
     if len(counts) and (np.count_nonzero(counts, axis=1) == 1).all():

@@ -106,7 +106,8 @@ def _print_ranking(view: View, console: Console, whole: bool) -> None:
         say(console, line)
     table = listings.candidates_table(view, view.leading(_MOST_CANDIDATES if whole else _TOP))
     # The verdict has the gain. Only scores that share their luck need their differences too.
-    blank = ["On fresh seeds", *["Difference"] * (not whole and not run.metric.paired)]
+    blank = ["On fresh seeds"] * (not run.metric.elo)  # whose race may have been far shorter
+    blank += ["Difference"] * (not whole and not run.metric.paired)
     rows = [row | dict.fromkeys(blank, Cell()) for row in map(dict, table.rows)]
     spare = ("Estimator", "Status", formatting.capitalised(run.unit), "Difference")
     rest = f"summary.csv has all {len(view.candidates):,} candidates."

@@ -87,7 +87,7 @@ def test_choices_whole_numbers_and_rules_are_tuned():
     search = {"budget": 4000, "parameters": spans | {"x": {"min": 0, "max": 10}}}
     search["allowed"] = lambda weights: weights["n"] + weights["x"] <= 9
     found = conduct(plan_of(referee(elo), {"style": "a", "n": 5, "x": 1.0}, search))
-    assert found.verdict.significant
+    assert found.verdict.significant and not found.verdict.notes
     assert (tuned(found)["style"], tuned(found)["n"]) == ("c", 3) and tuned(found)["x"] > 4.5
 
 
@@ -106,7 +106,7 @@ def test_only_the_side_that_fails_against_the_baseline_is_charged():
 
 def test_a_pairing_that_fails_only_together_is_nobodys_fault():
     def play(first, second, seed):
-        if 0 not in (first["x"], second["x"]) and seed % 20 == 0:
+        if 0 not in (first["x"], second["x"]) and round(first["x"] + second["x"], 1) % 2 == 0:
             raise ValueError("a clash")
         return by_elo(first, second, seed)
 
@@ -114,6 +114,35 @@ def test_a_pairing_that_fails_only_together_is_nobodys_fault():
     found = conduct(plan_of(play, {"x": 0}, search))
     assert found.verdict.significant and "failed" not in set(found.candidates["status"])
     assert "with no side at fault: a clash" in str(found.verdict.notes)
+
+
+def test_the_search_leaves_weights_that_fail_now_and_then():
+    def play(first, second, seed):
+        if max(first["x"], second["x"]) > 20 and Random(seed).random() < 0.3:
+            raise ValueError("too bold")
+        return by_elo(first, second, seed)
+
+    search = {"budget": 6000, "parameters": {"x": {"min": -100, "max": 40}}}
+    found = conduct(plan_of(play, {"x": -60}, search))
+    assert found.verdict.significant and -30 < tuned(found)["x"] <= 20
+
+
+@pytest.mark.parametrize("measure", [{}, {"sprt": [0, 20]}])
+def test_crashing_in_lost_games_proves_nothing(measure):
+    def play(first, second, seed):
+        points = by_elo(first, second, seed)
+        if (first if points == 0 else second)["x"] and points != 0.5 and seed % 5 == 0:
+            raise ValueError("a sore loser")
+        return points
+
+    verdict = conduct(plan_of(play, {"x": 0}, patches(1e-9), games=8000, **measure)).verdict
+    assert verdict.gain > 0 and not verdict.significant
+
+
+def test_a_twin_of_the_baseline_is_no_challenger():
+    assert conduct(plan_of(by_elo, {"x": 0}, patches(0), sprt=[0, 20])).verdict.sprt is None
+    verdict = conduct(plan_of(by_elo, {"x": 0}, patches(0, -80), sprt=[0, 20])).verdict
+    assert (verdict.leader, verdict.sprt.decision) == ("patch-80", "H0")
 
 
 def test_the_baseline_is_known_to_score_a_half():
@@ -149,7 +178,7 @@ def test_the_sprt_stops_at_the_first_pair_past_a_limit():
     [
         (-80, {"sprt": [0, 20]}, "H0", "Keep the baseline"),
         (60, {"sprt": [0, 20], "games": 40}, None, "Keep the baseline"),
-        (1, {"sprt": {"bounds": [-40, 0], "model": "logistic"}}, "H1", "not proven better"),
+        (-1, {"sprt": {"bounds": [-40, 0], "model": "logistic"}}, "H1", "not proven better"),
     ],
 )
 def test_an_sprt_may_prove_no_gain(elo, measure, decision, said):

@@ -1,11 +1,7 @@
 """A user's referee as a problem: a function or a command that plays two sets of weights."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from experiments.core.instances import Call
 from experiments.core.masking import masked
@@ -14,32 +10,12 @@ from experiments.core.problem import SCORE, TOTAL, Candidate, Played, Sums
 from experiments.core.sections import MatchMeasure
 from experiments.problems.own.command import Side
 from experiments.problems.own.problem import OwnProblem
-from experiments.problems.own.reading import Reading
+from experiments.problems.own.results import Result
 from experiments.problems.own.settings import MatchSettings
-from tetrisai.errors import DASHES, InputError, RunError, under
+from tetrisai.errors import InputError, RunError, under
 from tetrisai.usercode.errors import explained
 
-_RESULTS = {"1-0": 1.0, "1/2-1/2": 0.5, "½-½": 0.5, "0-1": 0.0}  # as PGN has them
-_RESULT = re.compile(rf"(?<![^\s\"])({'|'.join(_RESULTS)})(?![^\s\"])")
 _MOST_REPLACED = 2  # seeds in a row
-
-
-class Result(Reading):
-    """The first side's points."""
-
-    def of_output(self, output: str, seconds: float = 0.0) -> Sums:
-        *_, line = "", *output.translate(DASHES).strip().splitlines()
-        if not self.source and (found := set(_RESULT.findall(line))) and len(found) == 1:
-            return self.of_result(found.pop(), "printed")
-        return super().of_output(output)
-
-    def of_result(self, result: Any, telling: str) -> Sums:
-        result = _RESULTS.get(result.strip(), result) if isinstance(result, str) else result
-        if (points := super().of_result(result, telling)[TOTAL]) not in _RESULTS.values():
-            # No failure of a candidate: as such, it would hide just the games that one side won.
-            expected = "the first side's points (1, 0.5 or 0), or 1-0, 1/2-1/2 or 0-1"
-            raise RunError(f"the referee gave {points:g} for a game; expected {expected}")
-        return {TOTAL: points}
 
 
 class MatchProblem(OwnProblem):
@@ -48,6 +24,7 @@ class MatchProblem(OwnProblem):
     unit = "games"
     counts = ("games",)
     sides = (Side("first", "first.", "first_file"), Side("second", "second.", "second_file"))
+    unretried = (*OwnProblem.unretried, TimeoutError)
 
     def __init__(self, settings: MatchSettings, measure: MatchMeasure, folder: Path) -> None:
         if measure.require:
@@ -63,36 +40,27 @@ class MatchProblem(OwnProblem):
         return 2
 
     def _play(self, candidate: Candidate, seed: int, size: int, call: Call | None) -> Played:
-        seeds, retries, causes = self._seeds(seed), self._retries(size // 2), list[str]()
-        pairs = [self._pair(candidate, seeds, retries, causes) for _ in range(size // 2)]
-        played = Played({**summed(pairs), REPLACED: len(causes)})
-        return replace(played, remark=causes[0]) if causes else played
+        seeds, causes = self._seeds(seed), list[str]()
+        pairs = [self._pair(candidate, seeds, causes) for _ in range(size // 2)]
+        return Played({**summed(pairs), REPLACED: len(causes)}, remark="".join(causes[:1]))
 
-    def _pair(
-        self, candidate: Candidate, seeds: Iterator[int], retries: int, causes: list[str]
-    ) -> Sums:
-        """A seed that the opponent cannot play against itself is no candidate's fault."""
-        ours, theirs = candidate.weights, (candidate.opponent or self.opponent).weights
-        usual, most = self.opponent.weights, len(causes) + _MOST_REPLACED
+    def _pair(self, candidate: Candidate, seeds: Iterator[int], causes: list[str]) -> Sums:
+        """A failure may be either side's fault, so the next seed is played, unless it recurs."""
+        opponent, most = candidate.opponent or self.opponent, len(causes) + _MOST_REPLACED
+        seed, first = 0, candidate
+
+        def deal(*sides: Candidate) -> Game:
+            nonlocal first
+            first, players = sides[0], [each.weights for each in sides]
+            return Game(self._persist(self.calling.retries, players, seed)[TOTAL])
+
         while True:
-            deal = partial(self._game, seed := next(seeds), retries)
+            seed = next(seeds)
             try:
-                return play_pair(deal, ours, theirs)
-            except RunError:
-                raise
+                return play_pair(deal, candidate, opponent)
             except Exception as error:
-                if len(causes) == most or not (ours == theirs == usual or _fails(deal, usual)):
+                if isinstance(error, RunError) or len(causes) == most:
                     raise
+                who = "the baseline" if first.digest == self.baseline.digest else "a rival"
                 cause = masked(explained(error), self.game, self.calling.env)
-                causes.append(f"Seed {seed} fails for the baseline too, and is replaced: {cause}")
-
-    def _game(self, seed: int, retries: int, *weights: Mapping[str, Any]) -> Game:
-        return Game(self._persist(retries, weights, seed)[TOTAL])
-
-
-def _fails(deal: partial[Game], weights: Mapping[str, Any]) -> bool:
-    try:
-        deal(weights, weights)
-    except Exception:
-        return True
-    return False
+                causes.append(f"A game failed, with seed {seed} and {who} first: {cause}")

@@ -33,6 +33,7 @@ _functions: dict[str, Callable[..., Sums]] = {}
 class OwnProblem(Calls):
     Settings = OwnSettings
     sides: tuple[Side, ...] = (Side(),)
+    unretried: tuple[type[Exception], ...] = (TimedOut, RunError)
 
     def __init__(self, settings: OwnSettings, measure: Measure, folder: Path) -> None:
         super().__init__(settings, measure, folder, is_timed=settings.score == CPU_SECONDS)
@@ -83,16 +84,14 @@ class OwnProblem(Calls):
         given = self.instances[call.instance : call.instance + 1] if call else []
         instance = [each.given(self._files.place()) for each in given]
         limit = {"limit": call.limit} if call and self.calling.is_timed else {}
-        call_on = partial(self._persist, self._retries(size), [candidate.weights])
+        # To try a whole block again is no cure where one of its many calls nearly always fails.
+        retries = self.calling.retries * FLAKY_FACTOR if size > 1 else 0
+        call_on = partial(self._persist, retries, [candidate.weights])
         seeds = islice(self._seeds(seed), size)
         return self.block_of([call_on(each, *instance, **limit) for each in seeds], call)
 
     def _seeds(self, seed: int) -> Iterator[int]:
         return (each % SEEDS for each in count(seed, _SEED_STRIDE))
-
-    def _retries(self, calls: int) -> int:
-        """To try a whole block again is no cure where one of its many calls nearly always fails."""
-        return self.calling.retries * FLAKY_FACTOR if calls > 1 else 0
 
     def _persist(self, retries: int, *arguments: object, **limit: float) -> Sums:
         while True:
@@ -100,7 +99,7 @@ class OwnProblem(Calls):
             try:
                 return self._call(*arguments, **limit)
             except Exception as error:
-                if (retries := retries - 1) < 0 or isinstance(error, TimedOut | RunError):
+                if (retries := retries - 1) < 0 or isinstance(error, self.unretried):
                     raise
 
     def _take_function(self, given: str | Callable[..., Any], folder: Path) -> dict[str, Any]:

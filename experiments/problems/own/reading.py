@@ -55,7 +55,7 @@ class Reading(NamedTuple):
         given = {str(k): v for k, v in result.items()} if isinstance(result, Mapping) else {}
         if not given or (len(given) == 1 and self.tuned == SCORE and not self.required):
             given = {SCORE: next(iter(given.values()), result)}
-        numbers = {name: _number(value) for name, value in given.items()}
+        numbers = {name: number_of(value) for name, value in given.items()}
         for name in (self.tuned, *self.required):
             if name not in given:
                 found = shorten(", ".join(given)) if isinstance(result, Mapping) else "one number"
@@ -71,7 +71,7 @@ class Reading(NamedTuple):
         }
 
 
-def _number(value: Any) -> float:
+def number_of(value: Any) -> float:
     with suppress(TypeError, ValueError, OverflowError, RuntimeError):  # the last from a tensor
         if not isinstance(value, str | bytes) and abs(float(value)) <= LARGEST_SCORE:
             return float(value)

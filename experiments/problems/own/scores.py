@@ -64,7 +64,7 @@ def last_object(output: str) -> dict[str, object] | None:
 
 
 def last_match(pattern: str, output: str) -> re.Match[str] | None:
-    *_, found = None, *_compiled(pattern).finditer(_plain(output))
+    *_, found = None, *_compiled(pattern).finditer(plain(output))
     return found
 
 
@@ -86,7 +86,7 @@ def picked_number(pattern: str, output: str) -> float:
 def _compiled(pattern: str) -> re.Pattern[str]:
     """Any spaces match any others, and a word matches only as a whole."""
     before, after = (
-        r"\s+".join(map(re.escape, _plain(side).split())) for side in pattern.split("{}")
+        r"\s+".join(map(re.escape, plain(side).split())) for side in pattern.split("{}")
     )
     start = r"(?<![\w-])" * bool(re.match(r"\w", before))
     figure = rf"(?P<figure>(?ix:{_FIGURE.pattern}|{_NO_FIGURE}))"
@@ -94,13 +94,13 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(start + (rf"{before}\s*" if before else "") + figure + ending)
 
 
-def _plain(output: str) -> str:
-    plain = _GROUPING.sub("'", _UNSEEN.sub("", output))
-    return re.sub(r"\.\.+", " ", unicodedata.normalize("NFKC", plain).translate(DASHES))
+def plain(output: str) -> str:
+    text = _GROUPING.sub("'", _UNSEEN.sub("", output))
+    return re.sub(r"\.\.+", " ", unicodedata.normalize("NFKC", text).translate(DASHES))
 
 
 def last_number(output: str) -> float:
-    lines = [line for line in _plain(output).splitlines() if line.strip()]
+    lines = [line for line in plain(output).splitlines() if line.strip()]
     lacking = None  # the last line that should have had a score, if it comes after the last number
     for line in reversed(lines):
         bare = _WRAPPING.sub("", line)
