@@ -28,19 +28,18 @@ class Pairings(Cloud):
         The lead is NaN if both have failed, which shows only that the cloud is too wide.
         """
         self.best_sample = self.recommend()  # to fall back on
-        self._work += pairs.sum()
+        self._work += max(pairs.sum(), 1)
         points = self._space.points(sides[..., : self._size].reshape(-1, self._size))
         marks = self._choices.marks(np.concatenate(sides[..., self._size :]))
         told = [points.reshape(len(sides), 2, -1), marks[::2] - marks[1::2], np.nan_to_num(leads)]
         self._told.append([*told, pairs * ~np.isnan(leads), np.full(len(sides), self._work)])
+        share_failed = np.isnan(leads).mean()
 
-        points, contrasts, leads_so_far, pairs, ages = map(
-            np.concatenate, zip(*self._told, strict=True)
-        )
+        points, contrasts, leads, pairs, ages = map(np.concatenate, zip(*self._told, strict=True))
         ages /= self._work
-        precisions = pairs * ages / variance_of(leads_so_far, pairs, ages)
-        explained = self._choices.learn_from_contrasts(contrasts, -leads_so_far, precisions)
-        self._gaussian.follow(points, leads_so_far + explained, pairs, ages)
-        self._gaussian.narrow(1 - np.isnan(leads).mean() / 2)
+        precisions = pairs * ages / variance_of(leads, pairs, ages)
+        explained = self._choices.learn_from_contrasts(contrasts, -leads, precisions)
+        self._gaussian.follow(points, leads + explained, pairs, ages)
+        self._gaussian.narrow(1 - share_failed / 2)
         if self._allows:
             self._gaussian.centre, _ = self._nearest_allowed(self._gaussian.centre)

@@ -57,8 +57,10 @@ class Sparring(Sampling):
         return {}
 
     def _blame(self, troubled: list[tuple[str, Blocks]]) -> Steps[Floats]:
-        """The first side's share of each one's failed pairs, which a side loses if it also fails
-        against the baseline. It is NaN where both do."""
+        """A side loses the failed pairs if it also fails against the baseline.
+
+        Returns each first side's share of them, which is NaN where both sides fail.
+        """
         measurer, standing, alone = self._measurer, self._standing, dict[str, Blocks]()
         for name, each in troubled:
             count = each.count if each.candidate.digest in standing.failures else 1

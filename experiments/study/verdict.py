@@ -130,7 +130,7 @@ def _of_match(final: pd.DataFrame, leader: str, gain: Gain, plan: Plan) -> str:
     counts = final.loc[[leader], PENTANOMIAL].to_numpy(float)
     scores = f"{elo} Elo (95% interval {low} to {high})"
     if math.isfinite(nelo := normalised(np.array(0.5 + gain.gain), counts).item()):
-        scores += f", or {round(nelo):+,} normalised,"
+        scores += f", or {formatting.exact(round(nelo), signed=True)} normalised,"
     scores += f" in {formatting.count(2 * final['denominator'][leader], 'games')} on fresh seeds"
     if gain.sprt:
         findings = {"H1": "passes the SPRT", "H0": "fails the SPRT", None: "leaves the SPRT open"}

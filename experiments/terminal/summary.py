@@ -31,7 +31,8 @@ def print_summary(run: "Results", console: Console | None = None, *, whole: bool
     say(console)
     _print_answer(view, console)
     # The verdict of a match has the Elo of its one rival, and from far more games than the ranking.
-    is_told = run.metric.elo and run.verdict and run.verdict.gain and len(view.leading(_TOP)) == 2
+    rows = [entry for entry in view.leading(_TOP) if entry.status != "failed"]
+    is_told = run.metric.elo and run.verdict and run.verdict.gain is not None and len(rows) == 2
     if view.candidates and (whole or not is_told):
         _print_ranking(view, console, whole)
     _print_failures(view, console)
