@@ -95,6 +95,11 @@ def test_with_no_limit_a_slow_function_gets_four_minutes(timed, call_seconds, is
     assert is_proven or "it had no time to test it. About 130 calls more" in run.verdict.text
 
 
+def test_a_budget_that_a_duration_cuts_short_leaves_time_to_confirm(timed):
+    run, _ = timed(bowl(500), 0.3, duration="2m", budget=100_000)
+    assert run.verdict.gain is not None
+
+
 def test_a_raised_budget_repeats_no_call_and_ends_where_a_fresh_run_does():
     loss = bowl(1, calls := Counter())
     plans = [plan_for(loss, SPACE, START, 1, budget=budget) for budget in (50, 130, 131, 700)]
