@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from experiments.search.axes import Floats
 
 KINDS = ("plain", "cliffs", "lopsided", "wide", "coupled")
 BELOW_PEAK = 20  # Elo, at the start

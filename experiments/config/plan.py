@@ -58,11 +58,9 @@ class Plan:
         self.before = before
         self.then: Plan | None = None
         self.constraints = constraints_of(measure, problem)
-        rival = problem.opponent and not self.constraints and problem.opponent.digest
         # Where the aim is to beat the baseline, its own score is known, and it need not play.
-        self.is_self_play: bool = (
-            before.is_self_play if before else rival == problem.baseline.digest
-        )
+        meets_itself = problem.is_opponent(problem.baseline) and not self.constraints
+        self.is_self_play: bool = before.is_self_play if before else meets_itself
         self.finalists = 1 if self.is_self_play else 2  # that play in a confirmation
         self.sprt: SprtSettings | None = getattr(measure, "sprt", None)
         if self.sprt and not self.is_self_play:
@@ -235,22 +233,22 @@ class Plan:
         last = self.stages[-1]
         if all(stage.count == 1 for stage in self.stages) or self.problem.metric.exact:
             return Allowance(0, 0)  # nothing is selected, or not by luck
-        if work := last.measure.confirm_budget or (last.sprt and last.candidate_budget):
-            if last.sprt and isinstance(last.search, settings.Auto) and last.duration < math.inf:
-                work = min(
-                    work, math.ceil(last.search.confirm_share * (budget or last.budget)) or 1
-                )
+        if last.sprt:
+            work = last.measure.confirm_budget or last.candidate_budget
+            if last.duration < math.inf:
+                work = min(work, last._confirming_share(budget))
             work = self._in_whole_blocks(work)
-            return Allowance(min(work, last.candidate_budget) if last.sprt else work, work)
+            return Allowance(min(work, last.candidate_budget), work)
+        if last.measure.confirm_budget:
+            work = self._in_whole_blocks(last.measure.confirm_budget)
+            return Allowance(work, work)
         fewest = self.problem.metric.fewest
         work, overtime = int(needed) if needed < math.inf else last.candidate_budget, _OVERTIME
         if isinstance(last.search, settings.Optimisation):  # one generation's work in all
             size = last.problem.block_size
             work = last.candidate_budget // size * last.search.population // 2 * size
         elif isinstance(last.search, settings.Auto):
-            most = max(
-                math.ceil(last.search.confirm_share * (budget or last.budget) / self.finalists), 1
-            )
+            most = last._confirming_share(budget)
             work, overtime = math.ceil(min(needed, most)), 1  # so that its time is known
             if last.search.confirm_share < 1:  # less than the default is a limit that is meant
                 fewest = min(fewest, most)
@@ -274,6 +272,12 @@ class Plan:
         usual = self.problem.block_size
         is_fixed = self.measure.block_size or self.problem.calling.is_one_by_one or not self.is_auto
         return usual if is_fixed else usual * math.ceil(work / usual / _MOST_BLOCKS or 1)
+
+    def _confirming_share(self, budget: int) -> int:
+        """The most that `auto` gives each finalist, after that budget or else its own."""
+        assert isinstance(self.search, settings.Auto)
+        work = self.search.confirm_share * (budget or self.budget)
+        return max(math.ceil(work / self.finalists), 1)
 
     def _free_at(self, place: int) -> set[str]:
         """The parameters that may have left the baseline's values while that axis is varied."""

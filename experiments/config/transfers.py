@@ -64,9 +64,7 @@ def _plan(experiment: Experiment, changes: Mapping[str, Any]) -> Plan:
     if plan.problem.metric != home.metric:
         raise InputError("this game has another kind of score")
     changed = {key for key, value in plan.problem.game.items() if value != home.game.get(key)}
-    if "function" in home.game and changed - {
-        *INSTANCE_KEYS,
-        "opponent",
-    }:  # the workers have loaded it
+    changed -= {*INSTANCE_KEYS, "opponent"}
+    if "function" in home.game and changed:  # the workers have loaded it
         raise InputError("a function's task is changed by instances, or as in weights.size=20")
     return plan

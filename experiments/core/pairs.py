@@ -13,7 +13,7 @@ OUTCOMES = {"wins": 1.0, "draws": 0.5, "defeats": 0.0}
 REPLACED = "replaced_pairs"  # in which a game failed. They count for neither side.
 POINTS = Metric("points", "share of points", True, "pair_scores", "pairs", bounds=(0, 1), elo=True)
 
-Side = TypeVar("Side")
+Player = TypeVar("Player")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Game:
     second: Sums = field(default_factory=dict)
 
 
-def play_pair(deal: Callable[[Side, Side], Game], candidate: Side, opponent: Side) -> Sums:
+def play_pair(deal: Callable[[Player, Player], Game], candidate: Player, opponent: Player) -> Sums:
     """The candidate's sums. `deal` plays one game, and gives the same luck to whoever is first."""
     there, back = deal(candidate, opponent), deal(opponent, candidate)
     points = [there.points, 1 - back.points]

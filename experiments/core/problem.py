@@ -271,6 +271,10 @@ class Problem(ABC):
         settings = {**candidate.settings, "weights": {**candidate.weights, **weights}}
         return replace(candidate, settings=settings)
 
+    def is_opponent(self, candidate: Candidate) -> bool:
+        """Whether it would play itself."""
+        return self.opponent is not None and self.opponent.digest == candidate.digest
+
     def starting_from(self, candidate: Candidate) -> Self:
         """This problem with another baseline, for the next stage of a search."""
         problem = copy(self)

@@ -44,10 +44,8 @@ class Parabolas(Gaussian):
     def draw(self, count: int, random: Generator) -> Floats:
         """The two sides of each pairing follow each other."""
         size = (count // 2, 1, len(self.centre))
-        places = random.uniform(-_SCATTER, _SCATTER, size) + random.choice([-1, 1], size) * [
-            [1],
-            [-1],
-        ]
+        middles, signs = random.uniform(-_SCATTER, _SCATTER, size), random.choice([-1, 1], size)
+        places = np.concatenate([middles + signs, middles - signs], axis=1)
         return self._space.clip(self.centre + places.reshape(count, -1) * self._widths)
 
     def follow(self, sides: Floats, leads: Floats, pairs: Floats, ages: Floats) -> None:

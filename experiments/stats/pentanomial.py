@@ -27,7 +27,7 @@ _SCORES = np.linspace(0, 1, 5)
 _EMPTY = 0.001  # what an empty cell counts as
 _ELO = 800 / math.log(10)
 _MOST_PAIRS = 10**12
-_MOST_STEPS, _SETTLED = 200, 1e-12
+_MOST_STEPS, _SETTLED, _ROUNDING = 200, 1e-12, 1e-15
 
 
 class Pairs(Ratios):
@@ -110,7 +110,9 @@ def normalised(shares: Floats, counts: Floats) -> Floats:
 def log_likelihood_ratios(counts: Floats, settings: SprtSettings) -> Floats:
     """Of the upper bound over the lower, for each row of counts."""
     likeliest = _with_elo if settings.model == LOGISTIC else _with_normalised_elo
-    lower, upper = (likeliest(_frequencies(counts), bound) for bound in settings.bounds)
+    filled = np.maximum(counts, _EMPTY)
+    seen = filled / filled.sum(axis=1, keepdims=True)
+    lower, upper = (likeliest(seen, bound) for bound in settings.bounds)
     return np.asarray((counts * np.log(upper / lower)).sum(axis=1))
 
 
@@ -139,7 +141,7 @@ def _tilted(seen: Floats, values: Floats) -> Floats:
         mean = (seen * ratios).sum(axis=1)
         low, high = np.where(mean > 0, tilt, low), np.where(mean < 0, tilt, high)
         step = mean / (seen * ratios**2).sum(axis=1)
-        is_settled = np.abs(step) < _SETTLED**2 + 1e-15 * np.abs(tilt) + 1e-15
+        is_settled = np.abs(step) < _ROUNDING * (np.abs(tilt) + 1)
         is_inside = is_settled | ((low < tilt + step) & (tilt + step < high))
         tilt = np.where(is_inside, tilt + step, (low + high) / 2)
         if is_settled.all():
@@ -156,11 +158,6 @@ def _interval(counts: Floats, tail: float, unknown: Floats | int = 0) -> Floats:
     won = np.outer(np.asarray(unknown), _SCORES == 1)
     ends = [gaffke(scores, ones, tail, each + won) for each in (counts[:, ::-1], counts)]
     return np.array([1 - ends[0], ends[1]])
-
-
-def _frequencies(counts: Floats) -> Floats:
-    filled = np.maximum(counts, _EMPTY)
-    return np.asarray(filled / filled.sum(axis=1, keepdims=True))
 
 
 def _moments(frequencies: Floats) -> tuple[Floats, Floats]:

@@ -18,6 +18,7 @@ from experiments.core.abilities import smallest_block
 from experiments.core.findings import BASELINE
 from experiments.core.pairs import PENTANOMIAL
 from experiments.core.problem import Candidate
+from experiments.core.sections import SprtSettings
 from experiments.stats import samples, sequential
 from experiments.stats.noise import FEWEST_BLOCKS, TAIL, Floats, NoiseModel
 from experiments.study.measurer import Measurer
@@ -26,7 +27,7 @@ from experiments.study.repeating import is_repeatable
 from experiments.study.requests import Blocks, Remember, Steps
 from experiments.study.scores import UNLIMITED, by_merit, columns_of
 from experiments.study.sprt import run_sprt
-from experiments.study.standing import Gain
+from experiments.study.standing import Gain, Standing
 
 log = logging.getLogger(__name__)
 
@@ -70,10 +71,8 @@ def confirm(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     if plan.problem.metric.exact and standing.leader != BASELINE:  # which needs no fresh seeds
         standing.gain = _gain(standing.noise, standing.raced.loc[[BASELINE, standing.leader]], TAIL)
     while allowance.most and standing.confirmed is None:  # until a leader does not fail
-        if plan.stages[-1].sprt and measurer.is_even(standing.players[standing.leader]):
-            ranked = by_merit(standing.raced, standing.noise).index
-            rivals = (name for name in ranked if not measurer.is_even(standing.players[name]))
-            standing.chosen = next(rivals, BASELINE)
+        if plan.stages[-1].sprt:
+            standing.chosen = _challenger(standing)
         yield from _confirm_leader(measurer, allowance)
 
 
@@ -98,6 +97,13 @@ def compare(
     return (yield from _run(measurer, test, wanted, allowance, 0.0))
 
 
+def _challenger(standing: Standing) -> str:
+    """The leader, or else the best that is not the baseline's twin: only an SPRT may reject it."""
+    names = standing.leader, *by_merit(standing.raced, standing.noise).index
+    problem, players = standing.plan.problem, standing.players
+    return next((name for name in names if not problem.is_opponent(players[name])), BASELINE)
+
+
 def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     standing, plan, leader = measurer.standing, measurer.plan, measurer.standing.leader
     finalists = {name: standing.players[name] for name in (BASELINE, leader)}
@@ -112,14 +118,25 @@ def _confirm_leader(measurer: Measurer, allowance: Allowance) -> Steps[None]:
     if leader == BASELINE:
         measurer.expect(wanted[BASELINE].work * (plan.finalists - 1))
         standing.confirmed = _intervals(measurer, (yield from measurer.measure(wanted)), TAIL)
-    elif not sprt:
+        return
+    if not sprt:
         outcome = yield from _run(measurer, test, wanted, allowance, reach)
-        standing.confirmed, standing.gain = outcome or (None, None)
-    elif stop := (yield from run_sprt(measurer, wanted, sprt, allowance.most)):
-        standing.confirmed = _intervals(measurer, stop[0], TAIL)
-        standing.gain = _gain(measurer.noise, stop[0], TAIL)._replace(sprt=stop[1])
-    if standing.gain and standing.gain.proven:
-        yield Remember(f"proven-{number}", {}, derived=False)
+    else:
+        outcome = yield from _run_sprt(measurer, wanted, sprt, allowance.most)
+    if outcome:
+        standing.confirmed, standing.gain = outcome
+        if standing.gain.proven:
+            yield Remember(f"proven-{number}", {}, derived=False)
+
+
+def _run_sprt(
+    measurer: Measurer, wanted: dict[str, Blocks], settings: SprtSettings, most: int
+) -> Steps[Outcome | None]:
+    if not (stop := (yield from run_sprt(measurer, wanted, settings, most))):
+        return None
+    table, state = stop
+    gain = _gain(measurer.noise, table, TAIL)._replace(sprt=state)
+    return _intervals(measurer, table, TAIL), gain
 
 
 def _propose(

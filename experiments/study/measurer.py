@@ -23,9 +23,8 @@ from experiments.study.standing import Standing
 from experiments.study.tally import Tally, observations
 
 PILOT, RANK = "pilot", "rank"
-PLAYED_ITSELF = (
-    "played-itself"  # as the baseline did in full in formats 1 and 2, whose runs keep that
-)
+# Marks a run of format 1 or 2, whose baseline played itself in full, and goes on doing so.
+PLAYED_ITSELF = "played-itself"
 _PILOTS_AFTER = 10  # blocks
 _AGAINST_ITSELF = 8  # games, or one block: enough to see that the baseline works, and repeats
 _OF_FAILED = {"blocks": 0, "disqualified": False, "meets": False, "breaks": False, "excess": np.inf}
@@ -149,8 +148,8 @@ class Measurer:
         if instances and any(each.is_test for each in wanted.values()):
             blocks = observations(blocks, instances)
         if self.plan.is_self_play:
-            are_even = np.array([self.is_even(each.candidate) for each in wanted.values()], bool)
-            blocks = blocks.assign(**{EVEN: are_even[blocks["request"].to_numpy(np.intp)]})
+            are_even = [each.problem.is_opponent(each.candidate) for each in wanted.values()]
+            blocks = blocks.assign(**{EVEN: np.take(are_even, blocks["request"].to_numpy(np.intp))})
         estimators = [each.estimator for each in wanted.values()]
         requests, metric = blocks["request"].to_numpy(np.intp), self.metric
         summed = blocks.columns.intersection([*self._totals, metric.losses or "", BAD_LUCK, CUT])
@@ -222,18 +221,10 @@ class Measurer:
             cells = {"estimator": blocks.estimator, "failure": "`allowed` forbids it"}
             self.standing.failures[digest] = dict.fromkeys(self._totals, 0) | cells
 
-    def is_even(self, candidate: Candidate) -> bool:
-        """Whether it is the very opponent that it would play."""
-        opponent = self.plan.problem.opponent
-        return opponent is not None and opponent.digest == candidate.digest
-
     def _shortened(self, blocks: Blocks) -> Blocks:
-        most = math.ceil(_AGAINST_ITSELF / blocks.size)
-        return (
-            replace(blocks, count=min(blocks.count, most))
-            if self.is_even(blocks.candidate)
-            else blocks
-        )
+        if not blocks.problem.is_opponent(blocks.candidate):
+            return blocks
+        return replace(blocks, count=min(blocks.count, math.ceil(_AGAINST_ITSELF / blocks.size)))
 
     def _failed(self, blocks: Blocks) -> bool:
         return blocks.candidate.digest in self.standing.failures

@@ -49,7 +49,7 @@ def race(measurer: Measurer, field: Mapping[str, Candidate], work_later: int = 0
     dropped = np.zeros(len(entrants), bool)
     playing = ~dropped
     # It takes an SPRT to reject the best challenger, so the baseline has no part in that race.
-    is_apart = np.array([bool(plan.sprt) and measurer.is_even(each) for each in entrants.values()])
+    is_apart = np.array([*map(plan.problem.is_opponent, entrants.values())]) & bool(plan.sprt)
     queue = list(entrants)  # those playing, best first
     for blocks in sequential.rounds(budget):
         played[playing] = blocks
