@@ -19,6 +19,9 @@ from tetrisai.inputs import as_board_size
 
 UNIT = 2.0**-11  # the equity of an entry of 1
 WIDTHS = range(4, 17)  # a row's pattern has an entry for each way to fill it
+LAYER_WIDTHS = range(4, 13)  # for a hidden layer, which makes the tables some 30 times as large
+UNITS = 32  # of the hidden layer
+_INPUTS = "_inputs"  # after a feature's name, in a file of arrays
 _FOLDED_WIDTHS = range(7, 13)  # with a run of six steps, and few enough patterns
 _FOLDED_HEIGHT = 30  # three heights make one index of 15 bits
 
@@ -70,6 +73,8 @@ class Tables(Evaluator):
 
     size: tuple[int, int] = field(kw_only=True)
     tables: Mapping[str, NDArray[np.int16]] = field(kw_only=True)  # by feature
+    # To the hidden layer, for some of those features: a last axis more, by unit.
+    inputs: Mapping[str, NDArray[np.int16]] = field(kw_only=True, default_factory=dict)
 
     def proper_name(self, given: object, key: KeyPath = ()) -> str:
         raise InputError("tables have no named weights: fit them with the search 'learn'", key)
@@ -89,27 +94,29 @@ class Tables(Evaluator):
         return {"board": f"{self.size[0]}x{self.size[1]}", **super().settings()}
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return dict(self.tables)
+        return {**self.tables, **{name + _INPUTS: each for name, each in self.inputs.items()}}
 
     @classmethod
     def from_settings(
         cls, name: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
     ) -> Self:
         size = as_board_size(settings.get("board"), ("board",))
-        check_width(size[0])
+        check_width(size[0], any(name.endswith(_INPUTS) for name in arrays))
         if not arrays:
             raise InputError("name the file that holds the tables", ("arrays",))
-        axes = feature_axes(*size)
-        for feature, entries in arrays.items():
-            shape = shape_of(axes[match_name(feature, axes, "feature", ("arrays",))])
-            if feature not in axes or entries.shape != shape or entries.dtype != np.int16:
-                reason = f"the table '{feature}' must hold 16-bit integers in the shape {shape}"
+        shapes = {feature: shape_of(axes) for feature, axes in feature_axes(*size).items()}
+        shapes |= {each + _INPUTS: (*shapes[each], UNITS) for each in FEATURES if each in arrays}
+        for given, entries in arrays.items():
+            shape = shapes[match_name(given, shapes, "table", ("arrays",))]
+            if given not in shapes or entries.shape != shape or entries.dtype != np.int16:
+                reason = f"the table '{given}' must hold 16-bit integers in the shape {shape}"
                 raise InputError(reason, ("arrays",))
         tables = {feature: arrays[feature] for feature in FEATURES if feature in arrays}
-        return cls(name, size=size, tables=tables)
+        inputs = {each: arrays[each + _INPUTS] for each in tables if each + _INPUTS in arrays}
+        return cls(name, size=size, tables=tables, inputs=inputs)
 
     def scorer(self, width: int, height: int) -> Scorer:
-        from tetrisai.kernels import layout, table_lookups, tables
+        from tetrisai.kernels import hidden_layer, layout, table_lookups, tables
 
         struct = table_lookups.Tables(layout.word_for(width, height))
         struct.unit = UNIT
@@ -118,6 +125,14 @@ class Tables(Evaluator):
             _write(struct, table_lookups.FOLDED, folded, end)
         struct.folds = bool(folded)
         terms = {feature: FEATURES.index(feature) for feature in self.tables}
+        for feature, inputs in self.inputs.items():
+            start, rows = (
+                struct.starts[table_lookups.PLAIN, terms[feature]],
+                inputs.reshape(-1, UNITS),
+            )
+            struct.inputs[start : start + len(rows)] = rows
+            struct.has_inputs[terms[feature]] = struct.has_layer = True
+            terms["hidden_layer"] = hidden_layer.HIDDEN_LAYER
         return Scorer(tables.score, struct, terms, is_log_risk=True)
 
     def _folded(self) -> Mapping[str, NDArray[np.int16]]:
@@ -125,6 +140,7 @@ class Tables(Evaluator):
         width, height = self.size
         if (
             len(self.tables) < len(FEATURES)
+            or self.inputs
             or width not in _FOLDED_WIDTHS
             or height > _FOLDED_HEIGHT
         ):
@@ -146,9 +162,12 @@ def _write(struct: Any, form: int, tables: Mapping[str, NDArray[np.int16]], star
     return start
 
 
-def check_width(width: int) -> None:
-    if width not in WIDTHS:
-        raise InputError(f"tables cover boards of up to {WIDTHS[-1]} columns, not {width}")
+def check_width(width: int, has_layer: bool = False) -> None:
+    tables, widths = (
+        ("tables with a hidden layer", LAYER_WIDTHS) if has_layer else ("tables", WIDTHS)
+    )
+    if width not in widths:
+        raise InputError(f"{tables} cover boards of up to {widths[-1]} columns, not {width}")
 
 
 @dataclass(frozen=True)
@@ -161,6 +180,7 @@ class Recipe:
     last_rate: float = 0.005
     discount: float = 0.02
     tilt: float = 1.15
+    hidden_layer: bool = False
 
     def rate_at(self, backups: int) -> float:
         """It falls geometrically, and is rounded, as processors differ in a power's last bit."""

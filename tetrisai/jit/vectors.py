@@ -89,12 +89,14 @@ def as_floats(kind: Any) -> Any:
 
 @word
 def resize(kind: Any, model: Any) -> Any:
-    """`resize(lanes, model)`: the same integers, as numbers of the type of `model`."""
+    """`resize(lanes, model)`: the same numbers, in the type of `model`. A fraction is cut off."""
     lanes = kind.of(_like(model).element)
 
     def emit(context: Any, builder: Any, x: Any, _: Any) -> Any:
         if isinstance(lanes.element, types.Float):
             convert = builder.sitofp
+        elif isinstance(kind.element, types.Float):
+            convert = builder.fptosi
         elif lanes.element.bitwidth < kind.element.bitwidth:
             convert = builder.trunc
         else:

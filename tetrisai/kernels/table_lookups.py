@@ -14,6 +14,7 @@ from tetrisai.kernels.layout import MAX_HEIGHT, MAX_TERMS, MAX_WIDTH, Ply
 
 GROUP = 16
 MAX_ENTRIES = 1 << 22
+MAX_INPUTS, UNITS = 1 << 19, 32  # entries that may have inputs to the hidden layer, and its size
 MAX_LOOKUPS = 8 * (MAX_WIDTH + MAX_HEIGHT)
 NOTHING = 0  # the entry for a feature that a board lacks; it stays at zero
 PLAIN, FOLDED = range(2)
@@ -36,7 +37,14 @@ class Tables(Struct):
     lookup_features = table(np.int8, MAX_LOOKUPS)
     lookup_entries = table(np.int32, MAX_LOOKUPS, GROUP)
 
+    has_layer = flag()
+    has_inputs = table(np.int8, MAX_TERMS)  # by feature
+    feed_count = integer()
+    feeds = table(np.int32, MAX_LOOKUPS)  # the lookups of those features
+    sums = table(np.int16, GROUP, UNITS)
+
     entries = table(np.int16, MAX_ENTRIES)
+    inputs = table(np.int16, MAX_INPUTS, UNITS)  # by plain entry
 
 
 Sheet = tuple[Tables, int]  # the scorer, and PLAIN or FOLDED

@@ -39,6 +39,7 @@ from tetrisai.jit.vectors import (
     union,
     where,
 )
+from tetrisai.kernels.hidden_layer import add_outputs, list_feeds
 from tetrisai.kernels.layout import PIECE_CELLS, Ply, Rules, width_of
 from tetrisai.kernels.moves import least_value
 from tetrisai.kernels.reach import blocked_spawns
@@ -95,11 +96,15 @@ def score(scorer: Tables, rules: Rules, ply: Ply) -> float:
     for first in range(0, ply.batches, GROUP // LANES):
         batches = first, min(first + GROUP // LANES, ply.batches) - 1
         _find_entries(sheet, rules, ply, batches)
+        if scorer.has_layer:
+            list_feeds(scorer)
         for batch in range(first, batches[1] + 1):
             first_lane = (batch - first) * LANES
             add_up(scorer, ply, batch, first_lane)
             if ply.explains:
                 explain(scorer, ply, batch, first_lane)
+            if scorer.has_layer:
+                add_outputs(scorer, ply, batch, first_lane)
     return least_value(ply)
 
 

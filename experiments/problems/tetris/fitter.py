@@ -8,7 +8,7 @@ from pydantic import Field
 
 from experiments.core.chains import Fitter
 from experiments.core.problem import Arrays, Candidate, Sums
-from experiments.core.sections import Integer, Number, Section, choice
+from experiments.core.sections import Boolean, Integer, Number, Section, choice
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of
 from experiments.problems.tetris.settings import TetrisMeasure
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tetrisai.engine.learning import Learning
 
 _FEWEST_STEPS = 10  # points on the learning curve
-_BACKUPS_A_STEP = 2_000_000  # at most: a killed run loses about a quarter of a minute
+_BACKUPS_A_STEP = 2_000_000  # at most: a killed run loses about half a minute
 _READING_PIECES = 100_000  # what a point on the curve is measured with
 
 
@@ -40,15 +40,19 @@ class FitSettings(Section):
     """How much less a loss weighs for each piece that it lies ahead, as a logarithm."""
     tilt: Number = Field(Recipe.tilt, ge=0, le=10)
     """How strongly the training games favour dangerous pieces; 0 for not at all."""
+    hidden_layer: Boolean = Recipe.hidden_layer
+    """Whether the tables also feed a hidden layer, which makes a far stronger but slower player."""
 
 
 class TablesFitter(Fitter):
     def __init__(self, settings: FitSettings, arena: Arena, baseline: Strategy) -> None:
         with under("problem", "board"):
-            check_width(arena.start.width)
+            check_width(arena.start.width, settings.hidden_layer)
         self._arena, self._baseline, self.start = arena, baseline, candidate_of(baseline)
         self._recipe = Recipe(**{**dict(settings), "features": tuple(settings.features)})
         self.settings = settings.plain()
+        if not settings.hidden_layer:  # as stored fits have it
+            del self.settings["hidden_layer"]
         self.steps = max(_FEWEST_STEPS, math.ceil(settings.backups / _BACKUPS_A_STEP))
 
     def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
