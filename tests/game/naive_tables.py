@@ -1,5 +1,8 @@
 """The features of `tables`, slowly and obviously: which entries a board looks up."""
 
+import math
+
+import numpy as np
 from itertools import pairwise
 
 from tests.game import naive
@@ -92,10 +95,22 @@ def losing_pieces(board, rules):
     return sum(not naive.Rules("drop").placements(board, piece) for piece in naive.PIECES)
 
 
+def hidden_layer(tables, board, rules):
+    sums = [0] * 32
+    for feature, index in lookups(board, rules):
+        if f"{feature}_inputs" in tables:
+            inputs = tables[f"{feature}_inputs"][index].tolist()
+            sums = np.clip(np.add(sums, inputs), -32768, 32767).tolist()
+    outputs = [max(each, 0) ** 2 / 4096 if each < 2048 else each - 1024 for each in sums]
+    return sum(math.floor(-each if unit < 8 else each) for unit, each in enumerate(outputs))
+
+
 def terms(tables, board, rules):
-    """The sum of each table's entries."""
-    sums = dict.fromkeys(tables, 0)
+    """The sum of each table's entries, and of the hidden layer's outputs."""
+    sums = {name: 0 for name in tables if not name.endswith("_inputs")}
     for feature, index in lookups(board, rules):
         if feature in tables:
             sums[feature] += int(tables[feature][index])
+    if len(sums) < len(tables):
+        sums["hidden_layer"] = hidden_layer(tables, board, rules)
     return sums

@@ -16,7 +16,7 @@ from tests.game.cases import (
 )
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.core import Engine
-from tetrisai.evaluators.tables import FEATURES, UNIT, Tables, feature_axes, shape_of
+from tetrisai.evaluators.tables import FEATURES, UNIT, UNITS, Tables, feature_axes, shape_of
 from tetrisai.kernels.layout import QUEUE_BITS
 from tetrisai.kernels.search import decide
 from tetrisai.rules import RuleSet
@@ -32,6 +32,14 @@ def random_tables(seed, size, features=FEATURES, most=32767):
     }
 
 
+def random_inputs(seed, tables, least=-600, most=600):
+    rng = np.random.default_rng(seed)
+    return {
+        f"{name}_inputs": rng.integers(least, most + 1, (*table.shape, UNITS), np.int16)
+        for name, table in tables.items()
+    }
+
+
 def player_of(folder, size, tables, **settings):
     np.savez(folder / "fit.npz", **tables)
     text = f"evaluator: tables\nboard: {size[0]}x{size[1]}\narrays: fit.npz\n"
@@ -44,6 +52,10 @@ def test_every_term_of_every_move_is_the_naive_one(tmp_path):
     for seed, size in enumerate(SIZES + [random_size(rng, 12) for _ in range(24)]):
         features = rng.choice([FEATURES, FEATURES, rng.sample(FEATURES, 4)])
         tables, settings = random_tables(seed, size, features), random_rules(rng)
+        if seed % 2 and size[0] <= 12:
+            fed = {name: tables[name] for name in rng.sample(features, len(features) - 1)}
+            # Inputs of one sign reach the end of a sum's range in any order.
+            tables |= random_inputs(seed, fed, *rng.choice([(), (), (0, 2000), (-2000, 0)]))
         player, rules = (
             player_of(tmp_path, size, tables, **settings),
             naive.Rules(*settings.values()),
@@ -74,9 +86,10 @@ def test_folded_tables_give_the_same_values(size, most, folds):
         assert values[0] == values[1]
 
 
+@pytest.mark.parametrize("preset", ["tables-10x10", "tables-10x10-v2"])
 @pytest.mark.parametrize("lookahead", [{}, {"known_pieces": 2}, {"depth": 2}], ids=str)
-def test_play_follows_the_ranking(lookahead):
-    player, board = Player("tables-10x10", **lookahead), Board(10, 10)
+def test_play_follows_the_ranking(preset, lookahead):
+    player, board = Player(preset, **lookahead), Board(10, 10)
     sequence = random_pieces(random.Random(2), 60)
     *_, last = play_by_rank(player, board, sequence)
     assert player.play(board, sequence=sequence).board == last.board
@@ -99,6 +112,11 @@ def test_tables_have_no_weights_to_set():
         ({"heigth": np.zeros((6, 7), np.int16)}, "did you mean 'height'"),
         ({"height": np.zeros((6, 8), np.int16)}, r"in the shape \(6, 7\)"),
         ({"height": np.zeros((6, 7))}, "16-bit integers"),
+        (
+            {"height": np.zeros((6, 7), np.int16), "height_inputs": np.zeros((6, 7, 8), np.int16)},
+            r"in the shape \(6, 7, 32\)",
+        ),
+        ({"height_inputs": np.zeros((6, 7, 32), np.int16)}, "height_inputs"),
         ({"height": np.array([print], object)}, "cannot read"),
     ],
 )

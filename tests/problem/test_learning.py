@@ -13,7 +13,7 @@ from tests.problem.helpers import problem_of
 from tetrisai import Board, InputError, Player
 from tetrisai.engine.danger import DANGER
 from tetrisai.engine.learning import MARGIN, PLAUSIBLE, Learning
-from tetrisai.evaluators.tables import UNIT, Recipe
+from tetrisai.evaluators.tables import FEATURES, UNIT, Recipe
 from tetrisai.kernels.learning import GAMES, RIVALS
 from tetrisai.pieces import Supply
 from tetrisai.rules import RuleSet
@@ -41,15 +41,20 @@ def backup(tables, board, rules):
     return math.log(np.mean(risks))
 
 
-def misses(tables, board, piece, rules):
-    """By how much the best few moves' values miss their backups."""
+def best_few(tables, board, piece, rules):
     boards = [move.board for move in rules.placements(board, piece)]
     best = sorted(((value(tables, each, rules), each) for each in boards), key=lambda x: x[0])
     return [
-        backup(tables, outcome, rules) - worth
+        outcome
         for place, (worth, outcome) in enumerate(best[:RIVALS])
         if place < 2 or worth <= best[0][0] + MARGIN
     ]
+
+
+def misses(tables, board, piece, rules):
+    """By how much the best few moves' values miss their backups."""
+    outcomes = best_few(tables, board, piece, rules)
+    return [backup(tables, each, rules) - value(tables, each, rules) for each in outcomes]
 
 
 @pytest.mark.parametrize("name", ["drop", "analyzer"])
@@ -77,8 +82,49 @@ def test_a_round_backs_up_what_the_naive_version_does(name, monkeypatch):
     assert error == pytest.approx(np.sqrt(np.mean(expected**2)), rel=0.005)
 
 
-def test_a_step_depends_on_its_state_and_seed_alone():
-    fitter = problem_of(board="10x6", evaluator="dt10").fitter({"backups": 200_000})
+def test_a_step_moves_the_inputs_as_the_naive_version_does():
+    """All games but the last are lost, so that a round takes one step."""
+    rules, recipe = RuleSet.named("drop"), Recipe(hidden_layer=True)
+    trained = Learning(rules, SIZE, recipe, Supply(seed=1), None)
+    trained.learn(1)
+    state, before = trained.state(), trained.evaluator().arrays()
+    start = Board.from_text(["." * 10] * 3 + ["#.........", "##..###.##", "#.########"])
+    state["boards"][:, : SIZE[0]] = Board.from_text(["#." * 5, ".#" * 5] * 3).columns
+    state["boards"][-1, : SIZE[0]], state["pieces"][-1] = start.columns, 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tetrisai.engine.learning._ROUNDS_A_CALL", 1)
+        stepped = Learning(rules, SIZE, recipe, Supply(seed=1), state)
+        stepped.learn(stepped.backups)
+
+    rules, gradients = naive.Rules("drop"), {}
+    outcomes = best_few(before, rows_of(start), naive.PIECES[0], rules)
+    backups = np.array([backup(before, board, rules) for board in outcomes])
+    for boards in outcomes, [tuple(row[::-1] for row in board) for board in outcomes]:
+        missed = backups - [value(before, board, rules) for board in boards]
+        errors, level = missed - missed.mean(), missed[0] - recipe.discount
+        errors[0] += 0.6 * (level + np.clip(level, 0, 1) ** 2)
+        for board, error in zip(boards, errors, strict=True):
+            picked = [each for each in naive_tables.lookups(board, rules) if each[0] in state]
+            sums = sum(before[f"{feature}_inputs"][index].astype(int) for feature, index in picked)
+            slopes = sums.clip(0, 2048) * np.where(np.arange(32) < 8, -1, 1)
+            for entry in picked:
+                gradients[entry] = gradients.get(entry, 0) + error * slopes
+
+    after, cosines = stepped.state(), []
+    for (feature, index), gradient in gradients.items():
+        is_picked_once = feature in ("height", "step", "two_steps", "stack")
+        if is_picked_once and np.linalg.norm(gradient) > 10:
+            moved = after[feature][index] - state[feature][index]
+            cosines.append(moved @ gradient / np.linalg.norm(moved) / np.linalg.norm(gradient))
+    assert len(cosines) > 50
+    assert np.median(cosines) > 0.999
+    assert min(cosines) > 0.9
+
+
+@pytest.mark.parametrize("hidden_layer", [False, True])
+def test_a_step_depends_on_its_state_and_seed_alone(hidden_layer):
+    settings = {"backups": 200_000, "hidden_layer": hidden_layer}
+    fitter = problem_of(board="10x6", evaluator="dt10").fitter(settings)
     state, _ = fitter.advance(None, 0, 1)
     kept = {name: array.copy() for name, array in state.items()}
     (first, sums), (other, _), (again, same_sums) = (
@@ -90,11 +136,13 @@ def test_a_step_depends_on_its_state_and_seed_alone():
     assert not np.array_equal(first["weights"], other["weights"])
 
 
-def test_a_short_fit_beats_the_record_holder_and_its_file_plays(tmp_path):
+@pytest.mark.parametrize("hidden_layer", [False, True])
+def test_a_short_fit_beats_the_record_holder_and_its_file_plays(tmp_path, hidden_layer):
+    settings = {"backups": 300_000, "hidden_layer": hidden_layer}
     config = {
         "problem": {"board": "10x6", "evaluator": "dt10"},
         "measure": {"estimator": "count", "pieces": 40_000, "block_pieces": 5000},
-        "search": {"method": "learn", "fits": 1, "settings": {"backups": 300_000}},
+        "search": {"method": "learn", "fits": 1, "settings": settings},
     }
     run = experiments.run(config, out=tmp_path, backend="inline", progress=False)
 
@@ -103,6 +151,7 @@ def test_a_short_fit_beats_the_record_holder_and_its_file_plays(tmp_path):
     assert fit > 1.5 * baseline
     assert run.curves.lines_per_game.iloc[-1] > run.curves.lines_per_game.iloc[0]
     player = Player(tmp_path / "best.yaml")
+    assert ("hidden_layer" in player.rank(Board(*SIZE), "T")[0].terms) == hidden_layer
     lines = [player.play(Board(*SIZE), seed=seed).lines for seed in range(200)]
     assert np.mean(lines) == pytest.approx(fit, rel=0.35)
 
@@ -126,6 +175,16 @@ def test_tables_are_fitted_under_any_rules_and_to_any_height(settings):
     assert problem.play(fit, "count", 1, 2000).sums["lines"] > 0
 
 
-def test_a_board_too_wide_for_tables_is_refused():
-    with pytest.raises(InputError, match="up to 16 columns, not 17"):
-        problem_of(board="17x10", evaluator="dt10").fitter({})
+@pytest.mark.parametrize("features", [FEATURES, ["fits"], ["six_steps"]], ids=len)
+def test_a_hidden_layer_is_fitted_to_the_largest_board(features):
+    problem = problem_of({"warm_up": 20}, evaluator="dt10", board="12x60")
+    fitter = problem.fitter({"backups": 1, "hidden_layer": True, "features": list(features)})
+    state, sums = fitter.advance(None, 0, 1)
+    assert 0 < sums["error"] < 100
+    assert problem.play(fitter.candidate(state), "count", 1, 2000).sums["moves"] > 0
+
+
+@pytest.mark.parametrize(("settings", "widest"), [({}, 16), ({"hidden_layer": True}, 12)])
+def test_a_board_too_wide_for_tables_is_refused(settings, widest):
+    with pytest.raises(InputError, match=f"up to {widest} columns, not {widest + 1}"):
+        problem_of(board=f"{widest + 1}x10", evaluator="dt10").fitter(settings)

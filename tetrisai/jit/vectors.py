@@ -144,6 +144,12 @@ def where(_: Any, *kinds: Any) -> Any:
 
 
 @word
+def add_capped(kind: Any, _: Any) -> Any:
+    """`add_capped(one, other)`: the sum of signed lanes, which stops at the ends of their range."""
+    return kind, lambda _, builder, *both: call_llvm(builder, "sadd.sat.{}", both[0].type, *both)
+
+
+@word
 def look_up(_: Any, kind: Any) -> Any:
     """`look_up(table, indexes)`: entries of a table of 16 bytes, or 0 for a negative index.
 

@@ -12,6 +12,7 @@ from tetrisai.jit.bits import clip, unsigned
 from tetrisai.jit.decorators import step
 from tetrisai.jit.vectors import (
     Vector,
+    add_capped,
     bit_length,
     lane_numbers,
     load32,
@@ -45,7 +46,7 @@ def add_outputs(scorer: Tables, ply: Ply, batch: int, first_lane: int) -> None:
         place, sums = unsigned(first_lane + lane), repeat(0, load32(scorer.inputs))
         for feed in range(scorer.feed_count):
             entry = scorer.lookup_entries[unsigned(scorer.feeds[feed]), place]
-            sums += load32(scorer.inputs, unsigned(entry))
+            sums = add_capped(sums, load32(scorer.inputs, unsigned(entry)))
         store(sums, scorer.sums, place)
         wide = resize(sums, np.int32)
         outputs = (slopes(scorer, place) * (2 * wide - clip(wide, 0, KNEE))) >> _SHIFT

@@ -8,9 +8,9 @@ Each turn of a training game does this:
    RMSProp. Differences between the moves weigh more than their level, since only they decide play.
 3. Play the best move, and draw the next piece in proportion to its risk to the power `tilt`.
 
-Such games shun the boards that the tables underrate, where rare losses then hide. A hidden layer can
-learn those boards, so half of its games are *scouts*. They blunder now and then, and they take up
-the board of any game that goes worse than its values foretold.
+Such games shun the boards that the tables underrate, where rare losses then hide. A hidden layer
+can learn those boards, so half of its games are *scouts*. They blunder now and then, and they take
+up the board of any game that goes worse than its values foretold.
 """
 
 import numpy as np
