@@ -26,6 +26,7 @@ PLAUSIBLE = 0.8  # they try only the replies whose danger is this close to the l
 _ROUNDS_A_CALL = 25  # some 17,000 backups
 _FADING = 0.9  # of the squared gradients, after each call
 _SAFE_DISCOUNT = 0.05  # more on an almost empty board, from which the game as good as starts anew
+_FIRST_SQUARES = 1e10  # until these have faded, inputs move slowly, or the first steps kill units
 _LONG_RUNS = ("four_steps", "five_steps", "six_steps")  # their inputs would add only size
 
 
@@ -75,6 +76,7 @@ class Learning:
         # All that a fit changes, by its name in a state.
         self._learnt = {"weights": self._entries[:, WEIGHT], "squares": self._entries[:, SQUARES]}
         if inputs:
+            self._entries[:, INPUT_SQUARES] = _FIRST_SQUARES
             self._learnt |= {"input_squares": self._entries[:, INPUT_SQUARES], **self._inputs}
         for feature, table in inputs.items():
             self._inputs[feature][:] = table

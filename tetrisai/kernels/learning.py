@@ -50,10 +50,8 @@ WEIGHT, SQUARES, INPUT_SQUARES, GRADIENT = range(4)
 _DAMPING = np.float32(3)  # added to an entry's typical gradient, so that rare entries move slowly
 _INPUT_DAMPING, _INPUT_RATE = np.float32(4 * KNEE), 2048  # the same for inputs, and their step
 _SCOUTS = GAMES // 2
-_BLUNDERS, _MOST_PASSED = (
-    0.03,
-    16,
-)  # the share of their moves, and the better ones that such a move has
+_BLUNDERS = 0.15  # the share of a scout's moves
+_MOST_PASSED = 12  # of the better moves, in a blunder. Half of them pass only the best.
 _SURPRISING = 2.0  # a game is copied if its latest misses add up to so much
 _SHARED = 0.7  # what each of the two then loses of that sum: about the logarithm of 2
 
@@ -103,7 +101,7 @@ def learn(
         game = turn % GAMES
         bag, passed = training.bags[game], 0
         if scorer.has_layer and game < _SCOUTS and random_share(dealer) < _BLUNDERS:
-            passed = 1 + int(random_share(dealer) * _MOST_PASSED)
+            passed = 1 + int(random_share(dealer) ** 4 * _MOST_PASSED)
         count = _take_best_moves(rules, critic, ply, backups, training, game, passed)
         if not count:
             bag = bag_after(dealer, 0, 0)
