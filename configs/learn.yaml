@@ -15,4 +15,5 @@ search:
   method: learn
   fits: 2                       # each from its own seed, side by side
   settings:
+    hidden_layer: true
     backups: 3_000_000

@@ -1,9 +1,9 @@
 """The features of `tables`, slowly and obviously: which entries a board looks up."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
-from itertools import pairwise
 
 from tests.game import naive
 

@@ -36,6 +36,13 @@ def fit():
     return problem.fitter({}).sample().digest
 
 
+def hidden_layer():
+    problem = load({"problem": {"evaluator": "dt10", "board": "10x10"}}).plan.problem
+    fitter = problem.fitter({"backups": 1, "hidden_layer": True})
+    state, sums = fitter.advance(None, 0, 1)
+    return fitter.candidate(state).digest, sums
+
+
 def critic():
     """The close calls of its first survey, and the tables beside them."""
     problem = {"evaluator": "tengstrand-1.4.1", "board": "10x8", "generator": "bag"}
@@ -78,6 +85,7 @@ CASES = {
     "network": partial(classic, network, pieces=2000, features="dt10", batch=True),
     "environment": environment,
     "fit": fit,
+    "hidden-layer": hidden_layer,
     "critic": critic,
     "splitting": partial(classic, "tengstrand-1.4.1", "10x14", "splitting"),
     "wide-words": partial(classic, "dt10", "12x8"),

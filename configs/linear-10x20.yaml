@@ -1,0 +1,14 @@
+# yaml-language-server: $schema=schema.json
+# Find the preset linear-10x20: a critic tunes all 34 built-in features, from the record holder's nine.
+# records/ has the full measurement.
+
+seed: 1
+
+problem:
+  board: 10x20
+  rules: drop
+  evaluator: dt20
+
+search:
+  method: auto
+  parameters: ["**"]

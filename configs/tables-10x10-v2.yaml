@@ -1,0 +1,23 @@
+# yaml-language-server: $schema=schema.json
+# Find the preset tables-10x10-v2.
+# One long fit, then a short race against the older tables. records/ has the full measurement.
+
+seed: 1
+
+problem:
+  board: 10x10
+  rules: drop
+  evaluator: tables-10x10
+
+measure:
+  pieces: 3_200_000
+
+search:
+  method: learn
+  fits: 1
+  settings:
+    hidden_layer: true
+    backups: 30_000_000
+    first_rate: 0.1
+    last_rate: 0.001
+    tilt: 1

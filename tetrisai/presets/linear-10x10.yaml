@@ -1,0 +1,38 @@
+# Found by configs/linear-10x10.yaml.
+evaluator: linear
+rules: drop
+weights:
+  landing_height: -3.3086
+  eroded_cells: 0.407712
+  lines: -0.502606
+  row_transitions: -0.446018
+  column_transitions: -4.89525
+  column_transitions_below_top: 0.653201
+  holes: -2.29919
+  cumulative_wells: -3.42204
+  cumulative_wells_triangular: -0.324954
+  hole_depth: -2.07025
+  rows_with_holes: -16.1404
+  pattern_diversity: 1.24774
+  aggregate_height: 0.372891
+  bumpiness: -2.16359
+  max_height: 0.262669
+  column_height_0: 1.71662
+  column_height_1: -0.436668
+  column_height_2: -0.141594
+  column_height_3: -0.782448
+  column_height_4: -0.633143
+  column_height_5: -0.709098
+  column_height_6: -0.767605
+  column_height_7: -0.19107
+  column_height_8: -0.444554
+  column_height_9: 1.7426
+  height_difference_0: -0.315652
+  height_difference_1: -0.66477
+  height_difference_2: -1.00956
+  height_difference_3: -0.718475
+  height_difference_4: -0.91756
+  height_difference_5: -0.705299
+  height_difference_6: -0.982981
+  height_difference_7: -0.682502
+  height_difference_8: -0.311361

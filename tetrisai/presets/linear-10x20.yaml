@@ -1,0 +1,38 @@
+# Found by configs/linear-10x20.yaml.
+evaluator: linear
+rules: drop
+weights:
+  landing_height: -3.41133
+  eroded_cells: -0.00146184
+  lines: -0.69633
+  row_transitions: -1.00507
+  column_transitions: -9.93456
+  column_transitions_below_top: 2.22739
+  holes: -1.94645
+  cumulative_wells: -4.06562
+  cumulative_wells_triangular: -1.21504
+  hole_depth: -1.25357
+  rows_with_holes: -22.9586
+  pattern_diversity: 2.36207
+  aggregate_height: 0.779137
+  bumpiness: -3.20633
+  max_height: -0.823381
+  column_height_0: 1.97255
+  column_height_1: -0.941517
+  column_height_2: 0.091406
+  column_height_3: -1.49618
+  column_height_4: -0.905304
+  column_height_5: -0.957979
+  column_height_6: -1.58554
+  column_height_7: 0.0292926
+  column_height_8: -0.72581
+  column_height_9: 1.91866
+  height_difference_0: -0.0518896
+  height_difference_1: 0.0385526
+  height_difference_2: -1.2243
+  height_difference_3: -0.193537
+  height_difference_4: -0.991392
+  height_difference_5: -0.221295
+  height_difference_6: -1.02116
+  height_difference_7: -0.00899149
+  height_difference_8: -0.0319306
