@@ -26,8 +26,10 @@ def outcomes():
             for seed in range(5):
                 game = player.play(Board(*size), seed=seed, max_pieces=20_000)
                 lines.append(f"{game.pieces} {game.lines} {game.board.rows}")
-    game = Player("tables-analyzer").play(Board(10, 20), max_pieces=20_000)
-    return "\n".join([*lines, f"{game.lines} {game.board.rows}"])
+    for preset in ("tables-analyzer", "tables-analyzer-v2"):
+        game = Player(preset).play(Board(10, 20), max_pieces=20_000)
+        lines.append(f"{game.lines} {game.board.rows}")
+    return "\n".join(lines)
 
 
 def without_avx512():

@@ -116,7 +116,7 @@ def test_tables_have_no_weights_to_set():
             {"height": np.zeros((6, 7), np.int16), "height_inputs": np.zeros((6, 7, 8), np.int16)},
             r"in the shape \(6, 7, 32\)",
         ),
-        ({"height_inputs": np.zeros((6, 7, 32), np.int16)}, "height_inputs"),
+        ({"height_inputs": np.zeros((6, 7, 32), np.int16)}, "needs the table 'height'"),
         ({"height": np.array([print], object)}, "cannot read"),
     ],
 )

@@ -175,13 +175,19 @@ def test_tables_are_fitted_under_any_rules_and_to_any_height(settings):
     assert problem.play(fit, "count", 1, 2000).sums["lines"] > 0
 
 
-@pytest.mark.parametrize("features", [FEATURES, ["fits"], ["six_steps"]], ids=len)
+@pytest.mark.parametrize("features", [FEATURES, ["height", "fits"]], ids=len)
 def test_a_hidden_layer_is_fitted_to_the_largest_board(features):
     problem = problem_of({"warm_up": 20}, evaluator="dt10", board="12x60")
     fitter = problem.fitter({"backups": 1, "hidden_layer": True, "features": list(features)})
     state, sums = fitter.advance(None, 0, 1)
     assert 0 < sums["error"] < 100
+    assert state["fits"].any()  # its inputs began at zero
     assert problem.play(fitter.candidate(state), "count", 1, 2000).sums["moves"] > 0
+
+
+def test_a_hidden_layer_that_could_not_begin_to_learn_is_refused():
+    with pytest.raises(InputError, match="starts from 'height'"):
+        problem_of(evaluator="dt10").fitter({"hidden_layer": True, "features": ["fits"]})
 
 
 @pytest.mark.parametrize(("settings", "widest"), [({}, 16), ({"hidden_layer": True}, 12)])

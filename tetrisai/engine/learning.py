@@ -26,6 +26,8 @@ PLAUSIBLE = 0.8  # they try only the replies whose danger is this close to the l
 _ROUNDS_A_CALL = 25  # some 17,000 backups
 _FADING = 0.9  # of the squared gradients, after each call
 _SAFE_DISCOUNT = 0.05  # more on an almost empty board, from which the game as good as starts anew
+_ANCHORING = 0.3
+_LAYER_ANCHORING, _LAYER_SKEW = 0.6, 1.0  # a player seeks out the boards that it underrates
 _FIRST_SQUARES = 1e10  # until these have faded, inputs move slowly, or the first steps kill units
 _LONG_RUNS = ("four_steps", "five_steps", "six_steps")  # their inputs would add only size
 
@@ -73,7 +75,7 @@ class Learning:
         self._entries[:, WEIGHT] = weights
         by_feature = _by_feature(training.inputs, size, recipe.features) if inputs else {}
         self._inputs = {feature: by_feature[feature] for feature in inputs}
-        # All that a fit changes, by its name in a state.
+        # By their names in a state.
         self._learnt = {"weights": self._entries[:, WEIGHT], "squares": self._entries[:, SQUARES]}
         if inputs:
             self._entries[:, INPUT_SQUARES] = _FIRST_SQUARES
@@ -90,7 +92,8 @@ class Learning:
         if inputs:
             engine.scorer.struct.inputs[: len(weights)] = training.inputs[: len(weights)]
 
-        training.anchoring, training.skew = (0.6, 1.0) if inputs else (0.3, 0.0)
+        training.anchoring = _LAYER_ANCHORING if inputs else _ANCHORING
+        training.skew = _LAYER_SKEW if inputs else 0.0
         training.discount = recipe.discount
         training.safe_discount = recipe.discount + _SAFE_DISCOUNT
         training.safe_cells, training.tilt = size[0] + 2, recipe.tilt
@@ -159,7 +162,8 @@ def _rounded(weights: NDArray[Any]) -> NDArray[np.int16]:
 def _first_guess(size: tuple[int, int], recipe: Recipe) -> dict[str, NDArray[Any]]:
     """Rough penalties, so that the first games are not random.
 
-    Values rise far sooner than they fall, so those of a stronger player begin lower.
+    Values rise far sooner than they fall, so they begin lower with a hidden layer, whose
+    player will be the safer.
     """
     width, height = size
     slope, depth = (1.0, 1.4) if recipe.hidden_layer else (0.6, 1.0)

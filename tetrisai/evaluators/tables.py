@@ -19,8 +19,8 @@ from tetrisai.inputs import as_board_size
 
 UNIT = 2.0**-11  # the equity of an entry of 1
 WIDTHS = range(4, 17)  # a row's pattern has an entry for each way to fill it
-LAYER_WIDTHS = range(4, 13)  # for a hidden layer, which makes the tables some 30 times as large
-UNITS = 32  # of the hidden layer
+UNITS = 32  # of the hidden layer, as in the kernel
+_LAYER_WIDTH = 12  # at most, since inputs take 32 times the room of entries
 _INPUTS = "_inputs"  # after a feature's name, in a file of arrays
 _FOLDED_WIDTHS = range(7, 13)  # with a run of six steps, and few enough patterns
 _FOLDED_HEIGHT = 30  # three heights make one index of 15 bits
@@ -105,12 +105,14 @@ class Tables(Evaluator):
         if not arrays:
             raise InputError("name the file that holds the tables", ("arrays",))
         shapes = {feature: shape_of(axes) for feature, axes in feature_axes(*size).items()}
-        shapes |= {each + _INPUTS: (*shapes[each], UNITS) for each in FEATURES if each in arrays}
+        shapes |= {each + _INPUTS: (*shapes[each], UNITS) for each in FEATURES}
         for given, entries in arrays.items():
             shape = shapes[match_name(given, shapes, "table", ("arrays",))]
             if given not in shapes or entries.shape != shape or entries.dtype != np.int16:
                 reason = f"the table '{given}' must hold 16-bit integers in the shape {shape}"
                 raise InputError(reason, ("arrays",))
+            if (feature := given.removesuffix(_INPUTS)) not in arrays:
+                raise InputError(f"'{given}' needs the table '{feature}'", ("arrays",))
         tables = {feature: arrays[feature] for feature in FEATURES if feature in arrays}
         inputs = {each: arrays[each + _INPUTS] for each in tables if each + _INPUTS in arrays}
         return cls(name, size=size, tables=tables, inputs=inputs)
@@ -163,11 +165,12 @@ def _write(struct: Any, form: int, tables: Mapping[str, NDArray[np.int16]], star
 
 
 def check_width(width: int, has_layer: bool = False) -> None:
-    tables, widths = (
-        ("tables with a hidden layer", LAYER_WIDTHS) if has_layer else ("tables", WIDTHS)
-    )
-    if width not in widths:
-        raise InputError(f"{tables} cover boards of up to {widths[-1]} columns, not {width}")
+    if width not in WIDTHS:
+        raise InputError(f"tables cover boards of up to {WIDTHS[-1]} columns, not {width}")
+    if has_layer and width > _LAYER_WIDTH:
+        raise InputError(
+            f"a hidden_layer covers boards of up to {_LAYER_WIDTH} columns, not {width}"
+        )
 
 
 @dataclass(frozen=True)

@@ -144,7 +144,7 @@ def _take_best_moves(
 ) -> int:
     """Put the outcomes of the player's best few moves among the backups, and count them.
 
-    The very best, as many as `passed`, are left out.
+    The very best, as many as `passed`, are left out. If that leaves none, the game starts anew.
     """
     player, ply = struct_at(training.player, any_policy), struct_at(training.ranking, any_ply)
     queue = (-1 << QUEUE_BITS) | training.pieces[game]
@@ -175,7 +175,7 @@ def _correct(
         ply.legal[0] >>= count
     call(critic.score, critic.scorer, rules, ply)
     _share_out_errors(ply, backups, training, count, count if scorer.has_layer else 0)
-    _share_out_errors(ply, backups, training, 0, 0)
+    _share_out_errors(ply, backups, training, 0, 0)  # last, to leave the boards' own misses
     for rival in range(count):
         training.squared_misses += training.misses[rival] ** 2
     training.backups += count

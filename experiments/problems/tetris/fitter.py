@@ -12,7 +12,7 @@ from experiments.core.sections import Boolean, Integer, Number, Section, choice
 from experiments.problems.tetris.arena import Arena
 from experiments.problems.tetris.candidates import candidate_of
 from experiments.problems.tetris.settings import TetrisMeasure
-from tetrisai.errors import under
+from tetrisai.errors import InputError, under
 from tetrisai.evaluators.tables import FEATURES, Recipe, check_width
 from tetrisai.pieces import Supply
 from tetrisai.strategy import Strategy
@@ -46,6 +46,8 @@ class FitSettings(Section):
 
 class TablesFitter(Fitter):
     def __init__(self, settings: FitSettings, arena: Arena, baseline: Strategy) -> None:
+        if settings.hidden_layer and "height" not in settings.features:
+            raise InputError("a hidden layer starts from 'height', so list that", ("features",))
         with under("problem", "board"):
             check_width(arena.start.width, settings.hidden_layer)
         self._arena, self._baseline, self.start = arena, baseline, candidate_of(baseline)
@@ -67,7 +69,8 @@ class TablesFitter(Fitter):
     def sample(self) -> Candidate:
         from tetrisai.engine.learning import Learning
 
-        learning = Learning(self._baseline.rules, self._arena.size, Recipe(), Supply(), None)
+        recipe = Recipe(hidden_layer=self._recipe.hidden_layer)
+        learning = Learning(self._baseline.rules, self._arena.size, recipe, Supply(), None)
         learning.learn(1)  # one call of the kernel
         return candidate_of(replace(self._baseline, evaluator=learning.evaluator()))
 
