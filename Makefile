@@ -4,7 +4,7 @@
 #   make test      run the tests: make test ARGS="tests/config -x"
 #   make lint      check style, types and the layers of imports
 #   make schema    rewrite configs/schema.json after a change to the config's keys
-#   make records   measure the presets again, in one or two CPU hours
+#   make records   measure the presets again, in two or three CPU hours
 #   make test-slurm, test-ray-jobs               run the scripts in configs/cluster/ for real
 #   make test-windows, test-arm, test-versions   see docs/platforms.md
 

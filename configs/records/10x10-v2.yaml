@@ -12,4 +12,4 @@ problem:
 measure:
   estimator: count
   block_pieces: 4_000_000
-  pieces: 480_000_000
+  pieces: 340_000_000

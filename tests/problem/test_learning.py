@@ -1,8 +1,10 @@
 """Fitting tables: the backups are the naive ones, and a fit is a pure chain of steps."""
 
 import math
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import experiments
@@ -194,3 +196,12 @@ def test_a_hidden_layer_that_could_not_begin_to_learn_is_refused():
 def test_a_board_too_wide_for_tables_is_refused(settings, widest):
     with pytest.raises(InputError, match=f"up to {widest} columns, not {widest + 1}"):
         problem_of(board=f"{widest + 1}x10", evaluator="dt10").fitter(settings)
+
+
+@pytest.mark.parametrize("preset", ["tables-10x10-v2", "linear-10x10"])
+def test_a_preset_scores_by_splitting_what_its_record_counted(preset):
+    records = pd.read_csv(Path(__file__).parents[2] / "results/records/summary.csv")
+    (counted,) = records.score[records.name == preset]
+    problem = problem_of(board="10x10", evaluator=preset)
+    sums = problem.play(problem.baseline, "splitting", 1, 800_000).sums
+    assert sums["lines"] / sums["losses"] == pytest.approx(counted, rel=0.25)
