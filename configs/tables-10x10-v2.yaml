@@ -21,3 +21,4 @@ search:
     first_rate: 0.1
     last_rate: 0.001
     tilt: 1
+    layer_from: 0               # as for the preset. Delete this for any other fit, which it may ruin

@@ -22,3 +22,4 @@ search:
     last_rate: 0.001
     tilt: 1
     discount: 0.012             # a far horizon, to fear traps that last hundreds of pieces
+    layer_from: 0               # as for the preset. Delete this for any other fit, which it may ruin

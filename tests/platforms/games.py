@@ -38,7 +38,7 @@ def fit():
 
 def hidden_layer():
     problem = load({"problem": {"evaluator": "dt10", "board": "10x10"}}).plan.problem
-    fitter = problem.fitter({"backups": 1, "hidden_layer": True})
+    fitter = problem.fitter({"backups": 1, "hidden_layer": True, "layer_from": 0})
     state, sums = fitter.advance(None, 0, 1)
     return fitter.candidate(state).digest, sums
 

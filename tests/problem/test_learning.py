@@ -19,6 +19,7 @@ from tetrisai.evaluators.tables import FEATURES, UNIT, Recipe
 from tetrisai.kernels.learning import GAMES, RIVALS
 from tetrisai.pieces import Supply
 from tetrisai.rules import RuleSet
+from tetrisai.strategy import Strategy
 
 SIZE = (10, 6)
 
@@ -86,7 +87,7 @@ def test_a_round_backs_up_what_the_naive_version_does(name, monkeypatch):
 
 def test_a_step_moves_the_inputs_as_the_naive_version_does():
     """All games but the last are lost, so that a round takes one step."""
-    rules, recipe = RuleSet.named("drop"), Recipe(hidden_layer=True)
+    rules, recipe = RuleSet.named("drop"), Recipe(hidden_layer=True, layer_from=0)
     trained = Learning(rules, SIZE, recipe, Supply(seed=1), None)
     trained.learn(1)
     state, before = trained.state(), trained.evaluator().arrays()
@@ -180,11 +181,22 @@ def test_tables_are_fitted_under_any_rules_and_to_any_height(settings):
 @pytest.mark.parametrize("features", [FEATURES, ["height", "fits"]], ids=len)
 def test_a_hidden_layer_is_fitted_to_the_largest_board(features):
     problem = problem_of({"warm_up": 20}, evaluator="dt10", board="12x60")
-    fitter = problem.fitter({"backups": 1, "hidden_layer": True, "features": list(features)})
+    fitter = problem.fitter(
+        {"backups": 1, "hidden_layer": True, "layer_from": 0, "features": list(features)}
+    )
     state, sums = fitter.advance(None, 0, 1)
     assert 0 < sums["error"] < 100
     assert state["fits"].any()  # its inputs began at zero
     assert problem.play(fitter.candidate(state), "count", 1, 2000).sums["moves"] > 0
+
+
+@pytest.mark.parametrize("seed", [3, 13])
+def test_a_hidden_layer_does_not_run_away_in_its_first_steps(seed):
+    recipe = Recipe(hidden_layer=True)
+    learning = Learning(RuleSet.named("drop"), (10, 20), recipe, Supply(seed=seed), None)
+    learning.learn(200_000)
+    player = Player(Strategy(learning.evaluator(), RuleSet.named("drop")))
+    assert not player.play(Board(10, 20), max_pieces=1000).over
 
 
 def test_a_hidden_layer_that_could_not_begin_to_learn_is_refused():

@@ -92,8 +92,6 @@ class Learning:
         if inputs:
             engine.scorer.struct.inputs[: len(weights)] = training.inputs[: len(weights)]
 
-        training.anchoring = _LAYER_ANCHORING if inputs else _ANCHORING
-        training.skew = _LAYER_SKEW if inputs else 0.0
         training.discount = recipe.discount
         training.safe_discount = recipe.discount + _SAFE_DISCOUNT
         training.safe_cells, training.tilt = size[0] + 2, recipe.tilt
@@ -109,6 +107,9 @@ class Learning:
         training.squared_misses = 0.0
         while True:
             training.rate = self._recipe.rate_at(self.backups)
+            has_layer = engine.scorer.struct.has_layer = self._recipe.has_layer_at(self.backups)
+            training.anchoring = _LAYER_ANCHORING if has_layer else _ANCHORING
+            training.skew = _LAYER_SKEW if has_layer else 0.0
             critic = engine.rules, engine.policy, engine.scorer.struct
             plies = self._replier.ply(margin=self._backups.plausible or None), engine.ply()
             learn(*critic, *plies, self._backups, self._dealer, training, _ROUNDS_A_CALL)
@@ -128,7 +129,7 @@ class Learning:
     def evaluator(self) -> Tables:
         plain = tables_in(self._entries[:, WEIGHT], self._size, self._recipe.features)
         inputs = {feature: table.astype(np.int16) for feature, table in self._inputs.items()}
-        return replace(plain, inputs=inputs)
+        return replace(plain, inputs=inputs if self._recipe.has_layer_at(self.backups) else {})
 
 
 def tables_in(

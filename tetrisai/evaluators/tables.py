@@ -184,6 +184,11 @@ class Recipe:
     discount: float = 0.02
     tilt: float = 1.15
     hidden_layer: bool = False
+    layer_from: int = 100_000
+
+    def has_layer_at(self, backups: int) -> bool:
+        """Tables learn to survive first, or every board may look lost, which then comes true."""
+        return self.hidden_layer and backups >= min(self.layer_from, self.backups // 3)
 
     def rate_at(self, backups: int) -> float:
         """It falls geometrically, and is rounded, as processors differ in a power's last bit."""

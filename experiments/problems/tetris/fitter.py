@@ -42,6 +42,8 @@ class FitSettings(Section):
     """How strongly the training games favour dangerous pieces; 0 for not at all."""
     hidden_layer: Boolean = Recipe.hidden_layer
     """Whether the tables also feed a hidden layer, which makes a far stronger but slower player."""
+    layer_from: Integer = Field(Recipe.layer_from, ge=0)
+    """The backups before the hidden layer joins in, and at most a third of the fit."""
 
 
 class TablesFitter(Fitter):
@@ -54,7 +56,7 @@ class TablesFitter(Fitter):
         self._recipe = Recipe(**{**dict(settings), "features": tuple(settings.features)})
         self.settings = settings.plain()
         if not settings.hidden_layer:  # as stored fits have it
-            del self.settings["hidden_layer"]
+            del self.settings["hidden_layer"], self.settings["layer_from"]
         self.steps = max(_FEWEST_STEPS, math.ceil(settings.backups / _BACKUPS_A_STEP))
 
     def advance(self, state: Arrays | None, number: int, seed: int) -> tuple[Arrays, Sums]:
@@ -69,7 +71,7 @@ class TablesFitter(Fitter):
     def sample(self) -> Candidate:
         from tetrisai.engine.learning import Learning
 
-        recipe = Recipe(hidden_layer=self._recipe.hidden_layer)
+        recipe = Recipe(hidden_layer=self._recipe.hidden_layer, layer_from=0)
         learning = Learning(self._baseline.rules, self._arena.size, recipe, Supply(), None)
         learning.learn(1)  # one call of the kernel
         return candidate_of(replace(self._baseline, evaluator=learning.evaluator()))
