@@ -48,17 +48,20 @@ class Board:
         self._letters: tuple[str, ...] = (EMPTY * width,) * height
 
     @classmethod
-    def from_text(cls, text: str | Iterable[str], *, least_height: int = 0) -> "Board":
+    def from_text(
+        cls, text: str | Iterable[str], *, least_height: int = 0, usual_width: int = 10
+    ) -> "Board":
         """Read a string or a list of rows, top row first.
 
         An empty cell is `-`, and a filled one is `X` or a piece's letter. Digits, dots and hashes,
         lists and coloured squares are read too, with or without walls and a floor.
-        Fewer rows than `least_height` get empty ones on top.
+        Fewer rows than `least_height` get empty ones on top. Where hashes could be walls or cells,
+        `usual_width` decides. Full rows are cleared, here and in the other forms.
 
         >>> Board.from_text("X---\\nXX-X", least_height=4).rows
         (0, 0, 1, 11)
         """
-        letters = read_drawing(text)
+        letters = read_drawing(text, usual_width)
         letters[:0] = [EMPTY * len(letters[0])] * (least_height - len(letters))
         return cls._checked(letters)._warning_if_in_the_air()
 
@@ -190,10 +193,9 @@ class Board:
     @classmethod
     def _checked(cls, letters: Sequence[str]) -> "Board":
         check_size(len(letters[0]), len(letters))
-        for y, row in enumerate(letters):
-            if EMPTY not in row:
-                raise row_error(y, row, "is full, so a game would have cleared it")
-        return cls.from_letters(letters)
+        if full := sum(EMPTY not in row for row in letters):
+            log.warning("This board's full rows are cleared, as in a game: %d of them.", full)
+        return cls.from_letters(letters).after(())
 
 
 def check_size(width: object, height: object) -> None:

@@ -32,5 +32,14 @@ print(json.dumps({
     "env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": "30"},  # so that a stopped job has time to save
 }))')
 
+# The command goes through a shell on the head, and Ray 2.55 does not quote for one. So each word
+# travels percent-encoded, which no shell alters.
+words=$("$PYTHON" -c 'import os, sys, urllib.parse
+print(*(urllib.parse.quote(os.fsencode(word), "/=,:").replace("~", "%7E") for word in sys.argv[1:]))
+' -m experiments.sweep "$1" "${@:3}" --out="$2" --address=auto)
+decode="import os, sys, urllib.parse as url;"
+decode+=" os.execv(sys.executable, [sys.executable, *map(url.unquote_to_bytes, sys.argv[1:])])"
+
+# shellcheck disable=SC2086
 exec "$PYTHON" -u -m ray.scripts.scripts job submit --runtime-env-json="$runtime_env" -- \
-    python -m experiments.sweep "$1" "${@:3}" --out="$2" --address=auto
+    python -c "$decode" $words

@@ -44,11 +44,14 @@ def test_the_example_in_the_docstring_is_true():
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("masked", ["error", "loss"])
-def test_seeds_and_resets_are_those_of_gymnasiums_own_vector_of_single_boards(masked):
+@pytest.mark.parametrize(
+    ("masked", "mode"), [("error", "NextStep"), ("loss", "NextStep"), ("loss", "SameStep")]
+)
+def test_seeds_and_resets_are_those_of_gymnasiums_own_vector_of_single_boards(masked, mode):
     settings = {"board": "10x6", "generator": "bag", "max_episode_steps": 7, "masked": masked}
-    ours = gymnasium.make_vec(NAME, 5, **settings)
-    theirs = gymnasium.make_vec(NAME, 5, vectorization_mode="sync", **settings)
+    ours = gymnasium.make_vec(NAME, 5, autoreset_mode=mode, **settings)
+    theirs = gymnasium.make_vec(NAME, 5, "sync", {"autoreset_mode": mode}, **settings)
+    assert ours.metadata["autoreset_mode"] == theirs.metadata["autoreset_mode"]
     assert isinstance(ours, VectorEnv)
     assert ours.observation_space == theirs.observation_space
     assert ours.action_space == theirs.action_space
@@ -119,6 +122,22 @@ def test_samples_cover_the_legal_actions_and_no_others():
     legal = set(np.flatnonzero(seen["action_mask"]))
     assert {env.action_space.sample() for _ in range(500)} == legal
     assert env.action_space.sample(np.arange(40) == 39) == 39
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_both_action_spaces_of_a_vector_draw_legal_actions(mode):
+    env, lost = gymnasium.make_vec(NAME, 4, mode, board="10x6"), 0
+    env.reset(seed=0)
+    for _ in range(40):
+        lost += env.step(env.action_space.sample())[2].sum()
+        lost += env.step(np.array([env.single_action_space.sample() for _ in range(4)]))[2].sum()
+    assert lost > 10
+
+
+def test_the_mask_is_where_sb3_contrib_looks_for_it():
+    env = gymnasium.make(NAME)
+    seen, _ = env.reset(seed=0)
+    assert same(env.get_wrapper_attr("action_masks")(), seen["action_mask"])
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

@@ -109,6 +109,36 @@ def test_cells_that_a_terminal_draws_twice_as_wide_count_once():
     assert Board.from_text(doubled).width == 20
 
 
+STACK = ["#........#", "##...#..##", "####.#####"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "usual_width", "width"),
+    [
+        (STACK, 10, 10),
+        ([" ".join(row) for row in STACK], 10, 10),
+        (STACK[1:], 6, 10),
+        ([f"#{row}#" for row in STACK], 10, 10),
+        (STACK, 8, 8),
+        ([*STACK, "#" * 10], 10, 8),  # a floor belongs to a frame
+        ([row[0] + row[1:-1].replace("#", "█") + row[-1] for row in STACK], 10, 8),
+    ],
+)
+def test_hashes_at_both_ends_are_cells_unless_they_look_like_a_frame(rows, usual_width, width):
+    board = Board.from_text(rows, least_height=4, usual_width=usual_width)
+    assert board.letters[-1] == {10: "XXXX-XXXXX", 8: "XXX-XXXX"}[width]
+
+
+def test_full_rows_are_cleared_in_every_form_and_that_is_said(caplog):
+    boards = [
+        Board.from_text(["-S--", "IIII", "X-XX", "XXXX"]),
+        Board.from_array([[0, 1, 0, 0], [1] * 4, [1, 0, 1, 1], [1] * 4]),
+        Board.from_rows(4, [2, 15, 13, 15]),
+    ]
+    assert {board.rows for board in boards} == {(0, 0, 2, 13)}
+    assert caplog.text.count("2 of them") == 3
+
+
 def test_what_is_no_drawing_is_shown_one():
     with pytest.raises(InputError, match="as in XX--X"):
         Board.from_text("v115@9gF8DeF8DeF8DeF8NeAgH")
@@ -130,7 +160,6 @@ def test_a_stack_in_the_air_gets_a_warning(caplog):
         ("--\x1b--", r"has '\\x1b'"),
         ("#-----", "has '#'"),
         ("-##--", "has '#'"),
-        ("XXXXX", "is full"),
     ],
 )
 def test_an_error_names_the_row(y, row, fault):
@@ -157,10 +186,8 @@ def test_an_error_names_the_row(y, row, fault):
         (lambda: Board.from_array([[0] * 4, [0] * 5]), "equal length"),
         (lambda: Board.from_array([list(row) for row in ROWS]), "numbers"),
         (lambda: Board.from_array(np.full((4, 4), np.nan)), "numbers"),
-        (lambda: Board.from_array(np.ones((4, 4))), "row 1 .* full"),
         (lambda: Board.from_rows(4, [0, 0, 16, 0]), "row 3 .* 4 columns"),
         (lambda: Board.from_rows(4, [0, 0, 0, -1]), "row 4"),
-        (lambda: Board.from_rows(4, [0, 15, 0, 0]), "row 2 .* full"),
         (lambda: Board.from_text(ROWS).after([(0, 3)]), r"\(0, 3\) is not an empty cell"),
         (lambda: Board(4, 4).after([(-1, 3)]), "not an empty cell"),
         (lambda: Board(4, 4).after([(0, 4)]), "not an empty cell"),

@@ -62,8 +62,6 @@ def test_the_commands_print_what_is_shown(capsys):
 
 @pytest.mark.parametrize("page", ["evaluators.md", "guideline.md"])
 def test_the_commands_run(page):
-    if page == "guideline.md":
-        pytest.importorskip("py_fumen_py")
     for _, text, name in blocks(DOCS / page):
         if name:
             Path(name).write_text(text, "utf-8")

@@ -40,6 +40,8 @@ for message in map(json.loads, sys.stdin):
             at = message["move"]["location"]
             for right, up in CELLS[queue.pop(0)]:
                 heights[at["x"] + right] = max(heights[at["x"] + right], at["y"] + up + 1)
+        case "quit" if "farewell" in weights:
+            Path(weights["farewell"]).touch()
         case "suggest":
             time.sleep(60 * (fault == 2))
             if fault == 3:

@@ -3,8 +3,8 @@
 import io
 import re
 import shlex
-import sys
 from argparse import Namespace
+from random import Random
 
 import pytest
 from rich.console import Console
@@ -49,7 +49,6 @@ def test_bench_times_the_moves_and_the_search(command):
 
 
 def test_rank_reads_a_fumen_as_it_reads_the_rows(command, tmp_path):
-    pytest.importorskip("py_fumen_py")
     (tmp_path / "rows.txt").write_text("\n".join(T_SPIN_DOUBLE))
     (tmp_path / "fumen.txt").write_text(FUMEN + "\n")
     boards = [*tmp_path.iterdir(), FUMEN, f"https://example.org/?{FUMEN.replace('@', '%40')}"]
@@ -67,20 +66,37 @@ def test_rank_reads_a_fumen_as_it_reads_the_rows(command, tmp_path):
     [
         f"{FUMEN[:12]}\n{FUMEN[12:]}\n",
         f"{FUMEN} the usual opener\n",
+        f"https://example.org/?D{FUMEN[1:9]}?{FUMEN[9:]}&page=2",
+        f"{FUMEN[:-3]}VQJvhAVQJ",  # the second page's piece lies on the first's
         f"{FUMEN}\nv115@vhAAgH\n",
         f"https://example.org/?{FUMEN}\nhttps://example.org/?v115@vhAAgH\n",
     ],
 )
 def test_a_fumen_is_read_whatever_follows_it_and_further_ones_are_mentioned(text, caplog):
-    pytest.importorskip("py_fumen_py")
     assert stack_from_text(text, 23) == Board.from_text(T_SPIN_DOUBLE, least_height=23)
     assert ("Of these 2 fumens" in caplog.text) == (text.count("@") == 2)
 
 
-def test_a_fumen_without_its_library_says_what_to_install(command, monkeypatch):
-    monkeypatch.setitem(sys.modules, "py_fumen_py", None)
-    code, output = command(f"rank cold-clear-2 --pieces T --board {FUMEN}")
-    assert code == 2 and "pip install py-fumen-py" in output
+@pytest.mark.parametrize(
+    ("fumen", "rows"),
+    [
+        ("v115@RhA8IeB8HeC8GeAYJvhAAAA", ["X---------", "XX--------"]),  # its garbage rises later
+        ("v115@RhA8IeJ8JeAgH", ["X---------"]),  # above a full row
+        ("v115@vhAAgH", ["----------"]),
+    ],
+)
+def test_a_fumen_is_the_field_of_its_first_page(fumen, rows):
+    assert stack_from_text(fumen, 20) == Board.from_text(rows, least_height=20)
+
+
+def test_fumens_are_read_as_another_library_writes_them():
+    library, chance = pytest.importorskip("py_fumen_py"), Random(1)
+    for height in range(1, 24):
+        rows = ["".join(chance.choices("IOTLJSZX___", k=9)) + "_" for _ in range(height)]
+        fumen = library.encode([library.Page(field=library.Field("\n".join(rows)))])
+        assert stack_from_text(fumen, 23).letters[-height:] == tuple(
+            row.replace("_", "-") for row in rows
+        )
 
 
 def test_watch_shows_hold_previews_and_spins(command):

@@ -73,6 +73,13 @@ def test_a_bot_meets_its_own_baseline_in_duels():
         assert sums["pair_scores"] == share * sums["pairs"]
 
 
+def test_a_bot_is_told_to_quit(tmp_path):
+    weights = FLAT["weights"] | {"farewell": str(tmp_path / "left")}
+    problem = problem_of(FLAT | {"weights": weights}, max_pieces=5)
+    problem.play(problem.baseline, "count", 1, 5)
+    assert (tmp_path / "left").exists()
+
+
 def test_a_run_names_each_failure_and_saves_the_winner_in_the_bots_json(tmp_path, monkeypatch):
     monkeypatch.setattr(report, "write_report", write_brief_report)
     config = {

@@ -115,6 +115,66 @@ def test_a_bot_that_thinks_on_is_asked_until_it_has_its_nodes():
     assert wire.sent["suggest"] == 5
 
 
+class Altered(Wire):
+    """Our bot, whose suggestions `alter` changes. It is also given the number of the request."""
+
+    def __init__(self, alter, player=None):
+        super().__init__(player or Player(beam=1))
+        self._alter = alter
+
+    def read_line(self, timeout):
+        answer = json.loads(super().read_line(timeout))
+        if answer["type"] == "suggestion":
+            answer |= self._alter(answer["moves"], self.sent["suggest"])
+        return tbp.encode(answer)
+
+
+def test_a_node_count_that_falls_is_no_sign_of_thinking():
+    wire = Altered(lambda _, asked: {"move_info": {"nodes": 100 + asked % 3}})
+    session = Session(client.Client(wire, 5, 4000, 5))
+    session.advance(4)
+    assert session.pieces == 4 and wire.sent["suggest"] <= 12
+
+
+def test_no_move_after_no_nodes_is_a_forfeit(monkeypatch):
+    monkeypatch.setattr(client, "_START_SECONDS", 0.01)
+    wire = Altered(lambda *_: {"moves": [], "move_info": {"nodes": 0}})
+    assert client.Client(wire, 5, 4000, 60).choose(State(board([]), "T")) is None
+
+
+def test_the_referee_works_out_the_spins_of_a_bot_that_calls_all_full():
+    def boast(moves, _):
+        return {"moves": [{**moves[0], "spin": "full"}]}
+
+    session = Session(client.Client(Altered(boast, Player(beam=3)), 5, 0, 60), 1)
+    session.advance(60)
+    direct = Player(beam=3).play(seed=1, max_pieces=60)
+    assert (session.lines, session.attack) == (direct.lines, direct.attack) > (0, 0)
+
+
+def test_without_previews_a_bot_knows_the_current_piece_and_the_held_one():
+    class Listener(Player):
+        def choose(self, state):
+            known.append((len(state.queue), bool(state.held)))
+            return super().choose(state)
+
+    known = []
+    wire = Wire(Listener(beam=2))
+    session = Session(client.Client(wire, 0, 0, 60), 1)
+    session.advance(30)
+    assert known == [(1, True)] * 30 and wire.sent["start"] == 1
+
+
+@pytest.mark.parametrize("rows", [["X" * 10], ["X" * 10, "XXXXXXXXX-"], ["X" * 10] * 5])
+def test_the_bot_plays_on_top_of_a_front_ends_full_rows(rows):
+    cells = [[{"X": "G"}.get(cell) for cell in row] for row in reversed(rows)]
+    start = {**START, "board": cells + [[None] * 10] * (40 - len(rows)), "queue": ["I", "O"]}
+    [first] = answers(start, {"type": "suggest"})
+    assert {min(y for _, y in tbp.read_move(move).cells) for move in first["moves"]} == {len(rows)}
+    [second] = answers(start, {"type": "play", "move": first["moves"][0]}, {"type": "suggest"})
+    assert min(y for move in second["moves"] for _, y in tbp.read_move(move).cells) <= 1
+
+
 def test_the_command_speaks_on_its_standard_streams():
     lines = b"".join(map(tbp.encode, [{"type": "rules"}, START, {"type": "suggest"}]))
     output = subprocess.check_output(

@@ -1,9 +1,12 @@
 """What the environments show, and action spaces whose random samples are legal moves."""
 
+from itertools import count
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from tetrisai.board import Board
@@ -55,28 +58,29 @@ def _as_pixels(cells: NDArray[np.int8], piece: int) -> NDArray[np.uint8]:
 RENDERERS = {"ansi": _as_text, "rgb_array": _as_pixels}
 
 
-class Placements(spaces.MultiDiscrete):
-    """An action for each board. Unless it is given a mask, `sample` draws legal ones."""
-
-    def __init__(self, boards: int, actions: int) -> None:
-        super().__init__(np.full(boards, actions))
-        self.legal = np.ones((boards, actions), np.bool_)
-
-    def sample(self, mask: Any = None, probability: Any = None) -> NDArray[Any]:
-        if probability is not None:
-            return super().sample(mask, probability)
-        legal = self.legal if mask is None else np.asarray(mask, np.bool_)
-        return np.asarray(_draw(legal, self.np_random))
-
-
 class Placement(spaces.Discrete):
-    """The action of one board. Unless it is given a mask, `sample` draws a legal one."""
+    """The action of one board. Unless it is given a mask, `sample` draws a legal one.
 
-    def __init__(self, opening: NDArray[np.bool_]) -> None:
+    As the `single_action_space` of several boards, it draws for each in turn, from the first.
+    """
+
+    def __init__(self, opening: NDArray[np.bool_], boards: int) -> None:
         """`opening` marks the actions that are legal for any first piece."""
         super().__init__(len(opening))
-        self.legal = self._opening = opening
-        self._is_newly_seeded = False
+        self._opening, self._is_newly_seeded = opening, False
+        self.others: list[Placement] = []  # of further boards, in one of Gymnasium's own vectors
+        self.serial = next(_SERIALS)
+        _MADE[self.serial] = self
+        self.allow(np.tile(opening, (boards, 1)))
+
+    @property
+    def legal(self) -> NDArray[np.bool_]:
+        """A mask for each of the boards that it stands for."""
+        others = [each.own for each in self.others]
+        return np.concatenate([self.own, *others]) if others else self.own
+
+    def allow(self, masks: NDArray[np.bool_]) -> None:
+        self.own, self._turn = masks, 0
 
     def seed(self, seed: int | None = None) -> int:
         self._is_newly_seeded = seed is not None
@@ -85,12 +89,43 @@ class Placement(spaces.Discrete):
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         if probability is not None:
             return super().sample(mask, probability)
-        legal = self.legal if mask is None else np.asarray(mask, np.bool_)
-        # Gymnasium's checker seeds the space and draws an action, but resets before it takes it.
-        if mask is None and self._is_newly_seeded and (legal & self._opening).any():
-            legal = legal & self._opening
+        if mask is None:
+            masks = self.legal
+            mask, self._turn = masks[self._turn], (self._turn + 1) % len(masks)
+            # Gymnasium's checker seeds the space and draws an action, but takes it after a reset.
+            if self._is_newly_seeded and (mask & self._opening).any():
+                mask = mask & self._opening
         self._is_newly_seeded = False
-        return _draw(legal, self.np_random)
+        return _draw(np.asarray(mask, np.bool_), self.np_random)
+
+
+class Placements(spaces.MultiDiscrete):
+    """An action for each board. Unless it is given a mask, `sample` draws legal ones."""
+
+    def __init__(self, single: Placement) -> None:
+        super().__init__(np.full(len(single.legal), single.n))
+        self._single = single
+
+    def sample(self, mask: Any = None, probability: Any = None) -> NDArray[Any]:
+        if probability is not None:
+            return super().sample(mask, probability)
+        legal = self._single.legal if mask is None else np.asarray(mask, np.bool_)
+        return np.asarray(_draw(legal, self.np_random))
+
+
+_SERIALS = count()
+_MADE: WeakValueDictionary[int, Placement] = WeakValueDictionary()
+
+
+@batch_space.register
+def _batch(first: Placement, n: int = 1) -> spaces.Space[Any]:
+    """`SyncVectorEnv` makes its environments one after another, and shows us only the first."""
+    spaces_of_all = [_MADE.get(first.serial + later) for later in range(n)]
+    alike = [each for each in spaces_of_all if each is not None and each == first]
+    if len(alike) < n or alike[0] is not first or any(len(each.own) > 1 for each in alike):
+        return batch_space.dispatch(spaces.Discrete)(first, n)  # they are in other processes
+    first.others = alike[1:]
+    return Placements(first)
 
 
 def _draw(legal: NDArray[np.bool_], chance: np.random.Generator) -> Any:

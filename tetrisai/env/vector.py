@@ -29,8 +29,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     """Many games of Tetris, stepped in one call. The reward is the lines that a move clears.
 
     An action is a placement: `rotation * width + x`, as in a `Move`. Where pieces slide, it is that
-    number times the height, plus `y`. A game is lost when its next piece has no legal action. The
-    next step then starts a new game on that board, and ignores its action.
+    number times the height, plus `y`. A game is lost when its next piece has no legal action.
 
     An observation is a dict of new arrays, with the boards along the first axis:
 
@@ -52,6 +51,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         masked: What a masked action is: an "error", which changes no board, or a "loss".
         max_episode_steps: Truncate a game after this many pieces.
         render_mode: "ansi" or "rgb_array".
+        autoreset_mode: When a new game follows one that has ended. "NextStep": in the next step,
+            which ignores that board's action. "SameStep": at once, and `info["final_obs"]` has the
+            end of the old one. "Disabled": when you call `reset`.
 
     Raises:
         InputError: Here and in every method, for an argument that is wrong.
@@ -78,6 +80,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         masked: str = "error",
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
     ) -> None:
         self.num_envs = boards = as_count(num_envs, "num_envs", 1)
         start = board if isinstance(board, Board) else Board(*as_board_size(board, ("board",)))
@@ -96,13 +99,17 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             self._most_steps = as_count(max_episode_steps, "max_episode_steps", 1)
         if render_mode is not None:
             self.render_mode = match_name(render_mode, RENDERERS, "render mode")
+        modes = {mode.value: mode for mode in AutoresetMode}
+        named = getattr(autoreset_mode, "value", autoreset_mode)
+        self._autoreset = modes[match_name(named, modes, "autoreset mode")]
+        self.metadata = {**self.metadata, "autoreset_mode": self._autoreset}
 
         one = Stepper(1, *game)
         self.single_observation_space = observation_space(one)
         _check_memory(self.single_observation_space, boards)
-        self.single_action_space = Placement(_opening_actions(one))
+        self.single_action_space = self._placement = Placement(_opening_actions(one), boards)
         self.observation_space = batch_space(self.single_observation_space, boards)
-        self.action_space = self._placements = Placements(boards, one.actions)
+        self.action_space = Placements(self._placement)
         self._stepper = Stepper(boards, *game)
         self._has_ended = np.zeros(boards, np.bool_)
         self._steps = np.zeros(boards, np.int64)
@@ -127,22 +134,34 @@ class VectorEnv(gymnasium.vector.VectorEnv):
                 seeds[board] = int(self.np_random.integers(2**63))
             if seeds[board] is not None:
                 self._stepper.seed(board, seeds[board])
-        self._stepper.move(np.where(chosen, RESTART, WAIT))
-        self._has_ended[chosen], self._steps[chosen], self._is_reset = False, 0, True
-        return self._observe(), {}
+        self._is_reset = True
+        return self._restart(chosen), {}
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Seen, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
-        """Take an action on each board: the observations, lines, lost, truncated, and no info."""
+        """Take an action on each board: the observations, lines, lost, truncated, and the info."""
         self._check_is_reset()
+        if self._autoreset == AutoresetMode.DISABLED and self._has_ended.any():
+            raise gymnasium.error.ResetNeeded("a game is over; call reset()")
         moves, forfeited = self._moves(actions)
         lines = self._stepper.move(moves)
         seen = self._observe()
         self._steps = np.where(self._has_ended, 0, self._steps + 1)
         lost, truncated = self._stepper.stuck | forfeited, self._steps >= self._most_steps
         self._has_ended = lost | truncated
-        return seen, lines, lost, truncated, {}
+        info: dict[str, Any] = {}
+        if self._autoreset == AutoresetMode.SAME_STEP and self._has_ended.any():
+            for board in np.flatnonzero(self._has_ended).tolist():
+                final = {name: array[board].copy() for name, array in seen.items()}
+                info = self._add_info(info, {"final_obs": final, "final_info": {}}, board)
+            seen = self._restart(lost | truncated)
+        return seen, lines, lost, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The `action_mask` of the latest observation."""
+        self._check_is_reset()
+        return self._placement.own.copy()
 
     def render(self) -> tuple[Any, ...] | None:
         """A picture of each board, in the `render_mode` if there is one."""
@@ -152,9 +171,14 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         renderer = RENDERERS[self.render_mode]
         return tuple(map(renderer, self._stepper.cells(), self._stepper.pieces()))
 
+    def _restart(self, chosen: NDArray[np.bool_]) -> Seen:
+        self._stepper.move(np.where(chosen, RESTART, WAIT))
+        self._has_ended[chosen], self._steps[chosen] = False, 0
+        return self._observe()
+
     def _observe(self) -> Seen:
         seen = self._stepper.observe()
-        self._placements.legal = seen["action_mask"].copy()  # the caller may write to theirs
+        self._placement.allow(seen["action_mask"].copy())  # the caller may write to theirs
         return seen
 
     def _check_is_reset(self) -> None:
@@ -163,7 +187,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def _moves(self, actions: ArrayLike) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """What the stepper is to do, and which boards lose by a masked action."""
-        given, legal = np.asarray(actions), self._placements.legal
+        given, legal = np.asarray(actions), self._placement.own
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             found = f"{given.dtype} of shape {given.shape}"
             raise InputError(f"expected integer actions of shape ({self.num_envs},), not {found}")

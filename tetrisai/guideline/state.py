@@ -77,6 +77,14 @@ class State:
         """Whether garbage has pushed a cell out of the board, which loses."""
         return max(self.columns) >> HEIGHT != 0
 
+    @property
+    def full_rows(self) -> int:
+        """A bit for each. Only another program's position has any."""
+        return reduce(and_, self.columns)
+
+    def without_full_rows(self) -> "State":
+        return self._with(columns=self.board.after(()).columns) if self.full_rows else self
+
     def moves(self, hold: bool = True) -> list["Move"]:
         """Every legal move. If the queue has a piece and there is none, the game is lost.
 

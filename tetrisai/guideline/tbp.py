@@ -64,14 +64,23 @@ def serve(player: Player, lines: Iterable[bytes]) -> Iterator[Message]:
 def _suggestion(player: Player, greedy: Player, state: State) -> Message:
     """The best move, and then all the others, for a front end whose rules forbid that one."""
     nodes, started = player.nodes, time.perf_counter()
-    best = player.choose(state)
+    cleared = state.without_full_rows()
+    best = player.choose(cleared)
     nodes, seconds = player.nodes - nodes, time.perf_counter() - started
-    others = [entry.move for entry in greedy.rank(state) if entry.move != best]
+    others = [entry.move for entry in greedy.rank(cleared) if entry.move != best]
+    placements = [move.placement for move in [best, *others] if move]
     return {
         "type": "suggestion",
-        "moves": [write_move(move.placement) for move in [best, *others] if move],
+        "moves": [*map(write_move, placements if cleared == state else _lifted(placements, state))],
         "move_info": {"nodes": nodes, "nps": nodes / max(seconds, 1e-9)},
     }
+
+
+def _lifted(placements: list[Placement], state: State) -> list[Placement]:
+    """A front end's full rows stay until the next piece locks, and that piece lies on them."""
+    rise, legal = state.full_rows.bit_count(), [move.placement for move in state.moves()]
+    lifted = [p._replace(cells=tuple((x, y + rise) for x, y in p.cells)) for p in placements]
+    return [each for each in dict.fromkeys(lifted + legal) if each in legal]
 
 
 def _after(state: State, placement: Placement) -> State:
@@ -141,8 +150,8 @@ def read_start(message: Message) -> State:
     rows = message.get("board")
     if not isinstance(rows, list) or not all(isinstance(r, list) and len(r) == WIDTH for r in rows):
         raise InputError(f"a 'start' needs a 'board': {HEIGHT} rows of {WIDTH} cells, floor first")
-    masks = [sum(1 << x for x, cell in enumerate(row) if cell is not None) for row in rows]
-    board = Board.from_rows(WIDTH, [0] * (HEIGHT - len(masks)) + masks[::-1])
+    columns = [sum((row[x] is not None) << y for y, row in enumerate(rows)) for x in range(WIDTH)]
+    board = Board.from_columns(columns, max(len(rows), HEIGHT))
     queue = State(board, message.get("queue", [])).queue
     match message.get("randomizer"):
         case {"type": "seven_bag", "bag_state": left}:

@@ -15,6 +15,7 @@ from tetrisai.inputs.tables import csv_rows, json_rows
 
 _LETTERS = "OISZLJTX"
 _BLANKS = ("-._·", "0", "□◻▢░○", "⬜⚪", "⬛⚫")  # those in one group may be mixed
+_ANY_BLANK = {*"".join(_BLANKS)}
 _WALLS = "|│┃║"
 _RULE = re.compile(r"[-=_+#~|\u2500-\u257f ]+")
 _FORM = "Draw the rows top first, with - for an empty cell and X for a filled one, as in XX--X-XXXX"
@@ -36,14 +37,13 @@ _NARROWEST = 4
 _NARROWEST_DOUBLED = 16
 
 
-def read_drawing(text: str | Iterable[str]) -> list[str]:
+def read_drawing(text: str | Iterable[str], usual_width: int) -> list[str]:
     """Rows of equal length, with `-` for an empty cell, and a piece's letter or `X` for another."""
-    lines = _without_rules(_lines(text))
+    lines = _without_rules(given := _lines(text))
     if not lines:
         raise InputError("the board has no rows")
-    # A hash is a wall where all rows have it as one, or where other symbols fill the cells.
     has_letters = any(cell in _LETTERS for line in lines for cell in line.upper())
-    hash_walls = has_letters or all(line[0] == line[-1] == "#" for line in lines)
+    hash_walls = has_letters or _has_hash_walls(lines, lines != given, usual_width)
     rows = [_inside(line, _WALLS + "#" * hash_walls) for line in lines]
     if rows != lines and not any(_presence(group, rows)[0] for group in _BLANKS):
         blanks = " "  # which only walls can show
@@ -100,7 +100,7 @@ def _from_table(text: str) -> str:
     symbols = {_symbol(cell) for row in rows for cell in row}
     if len(rows) < 2 or any(len(symbol) > 1 for symbol in symbols):
         return text
-    blank = "" if symbols & {*"".join(_BLANKS)} else "0"  # beside those, it follows a last comma
+    blank = "" if symbols & _ANY_BLANK else "0"  # beside those, it follows a last comma
     return "\n".join(" ".join(cell or blank for cell in row) for row in rows)
 
 
@@ -136,12 +136,24 @@ def _without_rules(lines: list[str]) -> list[str]:
     return lines
 
 
+def _has_hash_walls(lines: list[str], has_floor: bool, usual_width: int) -> bool:
+    """Hashes at both ends of every row may also be the outer columns of a stack."""
+    rows = [*map(_unseparated, lines)]
+    if not all(row[0] == row[-1] == "#" for row in rows):
+        return False
+    has_other_cells = any(_fills(cell, has_letters=True) for cell in {*"".join(rows)} - _ANY_BLANK)
+    if has_floor or has_other_cells:
+        return True
+    spare = len(rows[0]) - usual_width
+    return spare == 2 if spare in (0, 2) else "#" not in rows[0][1:-1]
+
+
 def _inside(line: str, walls: str) -> str:
     return line[1:-1] if line[0] == line[-1] and line[0] in walls else line
 
 
 def _presence(symbols: str, rows: Sequence[str]) -> tuple[int, int]:
-    """In how many rows, and how often in the top one. No row is full, so all have a blank."""
+    """In how many rows, and how often in the top one. Few rows are full, so most have a blank."""
     counts = [sum(map(row.count, symbols)) for row in rows]
     return sum(map(bool, counts)), counts[0]
 

@@ -32,12 +32,7 @@ from experiments.core import child
 from experiments.core.keeper import is_alive
 
 _RECOUNT_SECONDS = 1.0
-_SETTINGS = {  # which Ray reads while it is imported
-    # Under `uv run`, Ray would upload the current folder and build an environment per worker.
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    # A task that Ray kills for want of memory would be tried again without end.
-    "RAY_task_oom_retries": str(ATTEMPTS - 1),
-}
+_BREATHING_SECONDS = 0.5  # times the square of the attempts, for a node that ran out of memory
 
 # A ticket, its jobs, the keys of their large candidates, and those candidates that are new.
 Order = tuple[int, bytes, Sequence[int], Mapping[int, bytes]]
@@ -47,7 +42,8 @@ Report = Callable[[object], None]
 def serve_as_child(connect: Callable[[], None], code: bytes, setup: bytes, argv: list[str]) -> None:
     sys.argv = argv  # Ray's workers import from the folder of the driver's script
     sys.stdout = _News()
-    os.environ.update(_SETTINGS)
+    # Under `uv run`, Ray would upload the current folder and build an environment per worker.
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     connect()
     servers = [s for s in psutil.Process().children() if s.name().startswith(("raylet", "gcs_"))]
     serve(code, setup, map(pickle.loads, child.orders()), child.tell, servers)
@@ -62,17 +58,35 @@ def serve(
 ) -> None:
     """Carry out orders on the Ray that this process is connected to. It may own its `servers`."""
     import ray
+    from ray.exceptions import OutOfMemoryError, RayTaskError
 
     def share(pickled: bytes) -> object:
         """Ray sends an array to a node once, and its workers read it in place."""
         return ray.put(np.frombuffer(pickled, np.uint8))
 
-    def finish(ticket: int, task: Future[bytes]) -> None:
-        del running[ticket]
-        error = task.exception()
-        report(("ended", ticket, _explained(error) if error else task.result()))
+    def begin(ticket: int, parcels: Sequence[object], attempt: int = 1) -> None:
+        if not ended.is_set():
+            running[ticket] = task = entry.remote(*common, *parcels)
+            task.future().add_done_callback(partial(finish, ticket, parcels, attempt))
 
-    options: dict[str, Any] = {"max_retries": ATTEMPTS - 1, "enable_task_events": False}
+    def finish(ticket: int, parcels: Sequence[object], attempt: int, task: Future[bytes]) -> None:
+        del running[ticket]
+        if not (error := task.exception()):
+            report(("ended", ticket, task.result()))
+        elif isinstance(error, RayTaskError):
+            report(("ended", ticket, error.cause))
+        elif attempt < ATTEMPTS:
+            pause = _BREATHING_SECONDS * attempt**2 * isinstance(error, OutOfMemoryError)
+            retry = threading.Timer(pause, begin, [ticket, parcels, attempt + 1])
+            retry.daemon = True
+            retry.start()
+        else:
+            reason = str(error).strip().partition("\n")[0]
+            failure = f"Ray gave a task up after {ATTEMPTS} attempts: {reason}"
+            report(("ended", ticket, BackendError(failure)))
+
+    # If Ray may try a task again at all, it does so without end when the cause is want of memory.
+    options: dict[str, Any] = {"max_retries": 0, "enable_task_events": False}
     entry = ray.remote(**options)(make_entry(f"tetrisai-{hashlib.sha256(code).hexdigest()[:16]}"))
     common = share(code), secrets.token_hex(8), share(setup)
     shared: dict[int, object] = {}
@@ -83,8 +97,7 @@ def serve(
     try:
         for ticket, task, keys, new in orders:
             shared |= {key: share(candidate) for key, candidate in new.items()}
-            running[ticket] = entry.remote(*common, task, *(shared[key] for key in keys))
-            running[ticket].future().add_done_callback(partial(finish, ticket))
+            begin(ticket, [task, *(shared[key] for key in keys)])
     finally:
         ended.set()
     for unfinished in list(running.values()):  # whose workers may outlive the relay
@@ -106,16 +119,6 @@ def _keep_count(servers: Sequence[psutil.Process], report: Report, ended: thread
             ended.wait(_RECOUNT_SECONDS)
     except Exception as error:
         report(BackendError(f"the workers are lost: {error}"))
-
-
-def _explained(error: BaseException) -> BaseException:
-    from ray.exceptions import RayTaskError
-
-    if isinstance(error, RayTaskError):
-        cause: BaseException = error.cause
-        return cause
-    reason = str(error).strip().partition("\n")[0]
-    return BackendError(f"Ray gave a task up after at most {ATTEMPTS} attempts: {reason}")
 
 
 class _News(io.TextIOBase):

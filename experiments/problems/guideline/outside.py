@@ -62,7 +62,8 @@ class OutsideBots:
         values = {**weights, SEED: seed % 2**31}
         written = {WEIGHTS_FILE: self.layout.text(weights)}
         with self._command.running(values, written, self._files) as program:
-            yield Client(program, previews, self._nodes, self.timeout)
+            yield (client := Client(program, previews, self._nodes, self.timeout))
+            client.quit()
 
     def described(self) -> dict[str, Any]:
         """What else decides how the candidates play, and is the same for all."""

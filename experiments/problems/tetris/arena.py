@@ -199,7 +199,8 @@ def _start_board(settings: TetrisSettings, baseline: Strategy, folder: Path) -> 
     with under("start_board"):
         given = settings.start_board
         text = read_text(as_path(given, folder)) if given.lower().endswith(".txt") else given
-        board = Board.from_text(text, least_height=size[1] if settings.board else 0)
+        least_height = size[1] if settings.board else 0
+        board = Board.from_text(text, least_height=least_height, usual_width=size[0])
         if settings.board and (board.width, board.height) != size:
             shape = f"{board.width} wide" if board.width != size[0] else f"{board.height} high"
             raise InputError(f"rows that are {shape} do not fit a board of {size[0]}x{size[1]}")
