@@ -21,7 +21,7 @@ from experiments.store import outputs
 from experiments.store.blocks import HISTOGRAMS, in_order, read_blocks
 from experiments.store.journal import read_journal
 from experiments.store.manifest import Manifest, read_manifest
-from tetrisai.errors import spelling_of
+from tetrisai.errors import InputError, spelling_of
 from tetrisai.inputs import as_path
 from tetrisai.runs import find_candidate
 
@@ -91,11 +91,6 @@ class Results:
         """After `explain`: a row for each other game that the winner was tried on."""
         self.suggestions = explained("suggestions")
         """After `explain`: a row for each built-in feature that would help."""
-        facts = self.candidates, self.responses, self.verdict, self.metric, _mixed(self.config)
-        self.parameters = _with_importance(
-            with_evidence(table("parameters"), *facts), self.ablation
-        )
-        """A row for each searched parameter."""
         self.curves = table("curves")
         """A row for each step of each fit."""
         self.scores = table("scores", finished=False)  # the first releases had only one
@@ -107,6 +102,11 @@ class Results:
         asked = table("asked") if self.verdict else pd.DataFrame()
         self._asked = None if asked.empty else asked
         self._lazy, self._block_rows = lazy, None if lazy else read_blocks(path, self._asked)
+
+        facts = self.candidates, self.responses, self.verdict, self.metric, _mixed(self.config)
+        found = with_evidence(table("parameters"), *facts, _starts(self.history), self.gain_over)
+        self.parameters = _with_importance(found, self.ablation)
+        """A row for each searched parameter."""
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, lazy: bool = False) -> Self:
@@ -146,6 +146,13 @@ class Results:
             weights = self.instances.set_index(INSTANCE)["weight"][blocks[INSTANCE].map(name_of)]
             blocks = blocks.assign(**{TOTAL: blocks[TOTAL] * weights.to_numpy()})
         return difference(self.candidates.iloc[places], blocks, self.metric, self.unit)
+
+    def gain_over(self, a: str, b: str) -> tuple[float, ...]:
+        """That difference, signed so that above 0 is better. NaN if its blocks are not there."""
+        try:
+            return tuple(self.difference(*((a, b) if self.metric.higher_is_better else (b, a))))
+        except InputError:
+            return (np.nan,) * 3
 
     def histograms(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
         """The share of moves at each value (for Tetris, of filled cells): name, value, share.
@@ -193,6 +200,12 @@ class Results:
             proof = f" Its gain over the baseline is {'not ' * (not verdict.significant)}proven."
             text += proof * (verdict.leader != BASELINE)
             self.verdict = replace(verdict, gain=None, text=text)
+
+
+def _starts(history: pd.DataFrame) -> dict[int, str]:
+    """By stage: the last leader of the one before."""
+    stages = zip(history.get("search", ()), history.get("leader", ()), strict=False)
+    return {number + 1: leader for number, leader in stages}
 
 
 def _mixed(config: Mapping[str, Any]) -> set[str]:

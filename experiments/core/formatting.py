@@ -12,7 +12,9 @@ LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _DURATIONS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
 
 
-def number(value: float | None, digits: int = 3, *, signed: bool = False) -> str:
+def number(
+    value: float | None, digits: int = 3, *, signed: bool = False, in_words: bool = True
+) -> str:
     """A measured figure, to `digits` significant digits: 0.0123, 45.6, 4,560, 4.56 million."""
     if value is None or math.isnan(value):
         return MISSING
@@ -24,7 +26,7 @@ def number(value: float | None, digits: int = 3, *, signed: bool = False) -> str
         return "0"
     if not 1e-4 <= size < 1e15:
         return f"{sign}{size:.{digits - 1}e}"
-    scale, word = next((large for large in LARGE if size >= large[0]), (1, ""))
+    scale, word = next((large for large in LARGE if in_words and size >= large[0]), (1, ""))
     decimals = max(digits - 1 - math.floor(math.log10(size / scale)), 0)
     return f"{sign}{size / scale:,.{decimals}f} {word}".rstrip()
 
@@ -61,13 +63,15 @@ def bounds(low: float, high: float, *, signed: bool = False) -> str:
 
 
 def interval(low: float | None, high: float | None, *, signed: bool = False) -> str:
-    """4.12 to 5.03 million, -0.12 to +0.40, 1,200 to ∞."""
+    """4.12 to 5.03 million, -0.12 to +0.40, 1,200 to ∞, -674 to +3,680,000."""
     if low is None or high is None or math.isnan(low) or math.isnan(high):
         return MISSING
     if math.isclose(low, high, rel_tol=1e-12):
         return "exact"
     digits = digits_for(max(abs(low), abs(high)), low, high)
-    start, end = (number(bound, digits, signed=signed) for bound in (low, high))
+    # A small end beside one in millions would be read as millions too.
+    in_words = all(" " in number(b, digits) for b in (low, high) if 0 < abs(b) < math.inf)
+    start, end = (number(b, digits, signed=signed, in_words=in_words) for b in (low, high))
     return f"{start.removesuffix(' ' + end.partition(' ')[2])} to {end}"
 
 
@@ -132,5 +136,10 @@ def duration(seconds: float | None) -> str:
     return " ".join(parts[:2]).rstrip() or "0 s"
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:].replace("_", " ")
+def sentence(text: object) -> str:
+    return str(text)[:1].upper() + str(text)[1:]
+
+
+def capitalised(name: str) -> str:
+    """A column's name as a heading."""
+    return sentence(name.replace("_", " "))

@@ -24,9 +24,15 @@ class Progress:
     seconds: float = 0.0  # on the clock
     cpu_seconds: float = 0.0  # of the workers
     under_way: int = 0  # how much of `work_left` has probably been played, in blocks still out
+    share_shown: float = 0.0  # of the whole run, whose fits and play have their own units
+    last_news: float | None = None  # when a result last came, in seconds since 1970
 
     @property
     def share_done(self) -> float:
+        return self.share_shown or self.share_of_work
+
+    @property
+    def share_of_work(self) -> float:
         return (self.work_done + self.under_way) / max(self.work_done + self.work_left, 1)
 
     @property

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 from random import Random
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -34,6 +36,7 @@ class BoardGame(ABC, Generic[P]):
     name: ClassVar[str]
     title: ClassVar[str]
     sides: ClassVar[tuple[str, str]]
+    sides_in_colour: ClassVar[tuple[str, str]]  # where no stone is a letter
     weights: ClassVar[Mapping[str, Weight]]  # in the order of the position's features
     levels: ClassVar[Mapping[str, Level]]
     deepest: ClassVar[int]  # a search cannot be interrupted, and this one takes seconds
@@ -70,6 +73,14 @@ class BoardGame(ABC, Generic[P]):
         """The legal move that pointing at a square means, or 0."""
         return position.moves() & square
 
+    def winning_squares(self, position: P) -> int:
+        """Those that have just ended the game, if it is won by a pattern."""
+        return 0
+
+    def token_place(self, position: P, side: int) -> int | None:
+        """0 with the first mover, 1 in the centre and 2 with the second, if there is a token."""
+        return None
+
     def score_lines(self, position: P, side: int) -> list[str]:
         """What players must know that the board does not show, with `side` to move."""
         return []
@@ -86,7 +97,7 @@ class BoardGame(ABC, Generic[P]):
 class ConnectFourGame(BoardGame[connect_four.ConnectFour]):
     name = "connect-four"
     title = "Connect Four"
-    sides = ("X", "O")
+    sides, sides_in_colour = ("X", "O"), ("Red", "Yellow")
     start = connect_four.START
     # The blog's guesses. It has no `centre` and no `parity`.
     weights: ClassVar = {
@@ -129,6 +140,11 @@ class ConnectFourGame(BoardGame[connect_four.ConnectFour]):
     def move_at(self, position: connect_four.ConnectFour, square: int) -> int:
         return position.moves() & next(each for each in connect_four.COLUMNS if each & square)
 
+    def winning_squares(self, position: connect_four.ConnectFour) -> int:
+        lines = (sum(1 << step * cell for cell in range(4)) for step in connect_four.STEPS)
+        fours = (line << start for line in lines for start in range(position.theirs.bit_length()))
+        return reduce(or_, (four for four in fours if four & position.theirs == four), 0)
+
     def ending(self, position: connect_four.ConnectFour) -> str:
         return "four in a row" if position.outcome() else "the board is full"
 
@@ -136,7 +152,7 @@ class ConnectFourGame(BoardGame[connect_four.ConnectFour]):
 class YwfGame(BoardGame[ywf.Ywf]):
     name = "ywf"
     title = "YWF"
-    sides = ("Bad", "Good")
+    sides = sides_in_colour = ("Bad", "Good")
     start = ywf.START
     # Guessed from the rules of thumb of Othello.
     weights: ClassVar = {
@@ -208,6 +224,9 @@ class YwfGame(BoardGame[ywf.Ywf]):
         if more > fewer:
             return f"{more} stones to {fewer}"
         return f"{more} stones each, and {'fewer' if position.token else 'as many'} Changes"
+
+    def token_place(self, position: ywf.Ywf, side: int) -> int:
+        return 1 + (position.token if side else -position.token)
 
     def score_lines(self, position: ywf.Ywf, side: int) -> list[str]:
         cells = "".join(self.rows(position, side))

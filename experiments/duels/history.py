@@ -12,7 +12,7 @@ from tetrisai.errors import InputError, match_name
 from tetrisai.inputs import printable
 
 HUMAN = "human"
-RESIGN, UNDO, REMATCH = "resign", "undo", "rematch"
+RESIGN, UNDO, REDO, REMATCH = "resign", "undo", "redo", "rematch"
 FIRST_MOVERS = {"1": [0], "2": [1], "random": [0, 1]}  # the seats from which the starter is drawn
 LONGEST_NAME = 40
 
@@ -43,6 +43,7 @@ class Square(NamedTuple):
     action: str = ""  # what pointing at it means, if anything
     is_legal: bool = False
     is_last: bool = False
+    is_winning: bool = False
 
 
 class Duel:
@@ -53,6 +54,7 @@ class Duel:
         self.seats = seats[starter], seats[1 - starter]  # the first mover's first
         self.position: Position = game.start
         self.turns: list[Turn] = []
+        self.undone: list[list[str]] = []  # the actions of each undo that can be redone
 
     @property
     def mover(self) -> Seat:
@@ -87,6 +89,13 @@ class Duel:
         return self.game.write_move(self.position, next(legal_moves(self.position))) == "pass"
 
     @property
+    def passes(self) -> list[str]:
+        """What the board does not show of the last action of each side."""
+        recent = [*enumerate(self.turns)][-2:]
+        passers = [self.seats[number % 2] for number, turn in recent if turn.action == "pass"]
+        return [f"{seat.name} had no move, and passed." for seat in passers]
+
+    @property
     def winner(self) -> int | None:
         """The side that won a finished game, or None for a draw."""
         outcome = -1 if self.resigned else self.position.outcome()
@@ -102,43 +111,60 @@ class Duel:
         if self.over:
             raise InputError("the game is over")
         if action == RESIGN:
-            self.turns.append(Turn(self.position, RESIGN, 0))
+            self._take(Turn(self.position, RESIGN, 0))
         else:
             self.make(self.game.read_move(self.position, action))
 
     def make(self, move: int) -> None:
-        self.turns.append(Turn(self.position, self.game.write_move(self.position, move), move))
+        self._take(Turn(self.position, self.game.write_move(self.position, move), move))
         self.position = self.position.after(move)
 
+    def _take(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        self.undone = []
+
     def obey(self, words: str) -> str:
-        """An action, `UNDO` or `REMATCH`. Returns what the board will not show of it."""
+        """An action, `UNDO`, `REDO` or `REMATCH`. Returns what the board will not show of it."""
         if words == UNDO:
             return f"Took back {count(self._undo(), 'actions')}."
+        if words == REDO:
+            return f"Made {count(self._redo(), 'actions')} again."
         if words == REMATCH and self.over:
             first, second = (self.seats[side]._replace(points=self.points(side)) for side in (1, 0))
-            self.seats, self.position, self.turns = (first, second), self.game.start, []
+            self.seats, self.position = (first, second), self.game.start
+            self.turns, self.undone = [], []
             return ""
-        notice = f"{self.mover.name} had no move, and passed." * (words == "pass")
         self.act(words)
-        return notice
+        return self.passes[-1] if words == "pass" else ""
 
     def _undo(self) -> int:
         """Go back to the last turn at which a human had a choice. Returns the actions undone."""
         for number, turn in reversed(list(enumerate(self.turns))):
             if self.seats[number % 2].computer is None and turn.action != "pass":
-                undone = len(self.turns) - number
+                self.undone.append([later.action for later in self.turns[number:]])
                 self.position, self.turns = turn.position, self.turns[:number]
-                return undone
+                return len(self.undone[-1])
         raise InputError("there is no move of yours to undo")
+
+    def _redo(self) -> int:
+        if not self.undone:
+            raise InputError("there is no undone move to make again")
+        *earlier, actions = self.undone
+        for action in actions:
+            self.act(action)
+        self.undone = earlier
+        return len(actions)
 
     def squares(self) -> list[list[Square]]:
         game, position = self.game, self.position
         last = next((turn.move for turn in reversed(self.turns) if turn.move), 0)
+        winning = game.winning_squares(position)
 
         def square(bit: int) -> Square:
             move = 0 if self.over else game.move_at(position, bit)
             action = game.write_move(position, move) if move else ""
-            return Square(game.cell(position, self.side, bit), action, bit == move, bit == last)
+            marks = bit == move, bit == last, bool(bit & winning)
+            return Square(game.cell(position, self.side, bit), action, *marks)
 
         return [list(map(square, row)) for row in game.squares]
 
@@ -157,9 +183,9 @@ def read_name(text: str) -> str:
     return name
 
 
-def result(duel: Duel) -> str:
+def result(duel: Duel, sides: Sequence[str] = ()) -> str:
     names = [printable(seat.name) for seat in duel.seats]
     reason = f"{names[duel.side]} resigned" if duel.resigned else duel.game.ending(duel.position)
     if duel.winner is None:
         return f"The game is drawn: {reason}."
-    return f"{names[duel.winner]} won as {duel.game.sides[duel.winner]}: {reason}."
+    return f"{names[duel.winner]} won as {(sides or duel.game.sides)[duel.winner]}: {reason}."

@@ -42,12 +42,16 @@ class _SavedDuel(Section):
     game: Text
     players: list[_SavedSeat] = Field(min_length=2, max_length=2)
     actions: list[Text]
+    undone: list[list[Text]] = Field(default_factory=list)
+
+
+def usual_path() -> Path:
+    return user_state_path("tetrisai", appauthor=False) / "duel.json"
 
 
 def add_option(parser: argparse.ArgumentParser) -> None:
-    usual = user_state_path("tetrisai", appauthor=False) / "duel.json"
     about = "where the duel is kept (default: %(default)s)"
-    parser.add_argument("--save", type=as_path, default=usual, metavar="FILE", help=about)
+    parser.add_argument("--save", type=as_path, default=usual_path(), metavar="FILE", help=about)
 
 
 def reserved(path: Path) -> AbstractContextManager[object]:
@@ -72,6 +76,7 @@ def save(duel: Duel, path: Path) -> None:
     ]
     actions = [turn.action for turn in duel.turns]
     data = {"format": FORMAT, "game": duel.game.name, "players": players, "actions": actions}
+    data |= {"undone": duel.undone} if duel.undone else {}
     # For its owner alone, since a player's weights may have come from a private folder.
     write_file(path, Content(f"{json.dumps(data, indent=1)}\n".encode()))
 
@@ -120,4 +125,5 @@ def _replay(data: object) -> Duel:
     for number, action in enumerate(saved.actions):
         with under("actions", number):
             duel.act(action)
+    duel.undone = saved.undone
     return duel

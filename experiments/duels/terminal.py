@@ -70,7 +70,7 @@ def _obey(duel: Duel, chance: Random, words: str) -> bool:
     """Carry out what a human typed. Returns whether the game has changed."""
     if (command := words.casefold()) in ("", "?", "help"):
         say(duel.game.how_to_move)
-        say("Or type undo, hint, resign, help or quit.")
+        say("Or type undo, redo, hint, resign, help or quit.")
         return False
     if command in ("h", "hint"):
         move = level(duel.game, "hard").choose(duel.position, chance)

@@ -1,6 +1,6 @@
 """What to use and why, or how far the run has come."""
 
-import math
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,7 +17,6 @@ _MOST_CHANGES = 40
 
 class Answer(NamedTuple):
     baseline: str  # the evaluator behind the row of that name
-    gain: str  # empty unless it is proven
     changes: list[str]  # "altitude=5 (was 1)"
 
 
@@ -27,22 +26,15 @@ def answer_of(view: View) -> Answer:
     evaluator = str(problem.get("evaluator") or "the game's default player")
     name = run.manifest.wording.baseline or describe_baseline(evaluator, problem.get("weights", {}))
     if not (verdict and verdict.significant and view.candidates):
-        return Answer(name, "", [])
+        return Answer(name, [])
 
-    ours, theirs, metric = view.by_name[verdict.best], view.by_name[BASELINE], run.metric
-    gain = verdict_cell(verdict)
-    parts = [str(gain._replace(text=f"{gain.text} {metric.label}"))]
-    scores = ours.final.value, theirs.final.value
-    if metric.bounds[0] == 0 and not metric.elo and all(0 < each < math.inf for each in scores):
-        parts.append(f"{formatting.number(scores[0] / scores[1])} times the baseline's score")
-    if not metric.exact:
-        parts.append("proven on fresh seeds")
+    ours, theirs = view.by_name[verdict.best], view.by_name[BASELINE]
     changes = [
         f"{key}={new} (was {old})"
         for key, new, old in view.differences(ours, theirs)
         if new != formatting.MISSING
     ]
-    return Answer(name, ", ".join(parts), formatting.at_most(_MOST_CHANGES, changes))
+    return Answer(name, formatting.at_most(_MOST_CHANGES, changes))
 
 
 def advice(verdict: Verdict) -> str:
@@ -57,9 +49,11 @@ def verdict_cell(verdict: Verdict) -> Cell:
 
 
 def tiles(view: View) -> Iterator[tuple[str, Cell]]:
-    """The few figures that the verdict rests on, each under its heading."""
+    """The few figures that the verdict rests on, each under its heading. Its text has the gain."""
     run, verdict = view.run, view.run.verdict
-    for entry in view.leading(1):
+    # Against the baseline itself, the leader's score is that gain in other words.
+    is_told = verdict and verdict.gain is not None and run.metric.elo and view.baseline.is_exact
+    for entry in () if is_told else view.leading(1):
         if (score := entry.final.as_score()).text:
             named = "Leader" if verdict else f"Leader so far: {entry.name}"
             elo = f" · {entry.final.as_elo().text} Elo" if run.metric.elo else ""
@@ -67,9 +61,6 @@ def tiles(view: View) -> Iterator[tuple[str, Cell]]:
             yield heading, score._replace(detail=score.detail + elo)
     if not verdict:
         return
-    if (gain := verdict_cell(verdict)).text:
-        is_worse = (verdict.gain_high or 0) < 0
-        yield "Proven gain" if gain.tone else "Loss" if is_worse else "Unproven gain", gain
     # A block of an exact game is that one game, however short of a block's size it falls.
     played = run.candidates[run.unit].sum() if run.metric.exact else run.progress.work_done
     cost = f"{formatting.count(len(view.candidates), 'candidates')}, "
@@ -88,6 +79,13 @@ def progress_lines(progress: Progress) -> list[str]:
     leader = progress.leader and f"leader: {progress.leader}"
     lines: list[list[object]] = [[f"{progress.share_done:.0%}", sets], [*pace], [leader]]
     return [" | ".join(printable(part) for part in line if part) for line in lines if any(line)]
+
+
+def describe_news(progress: Progress) -> str:
+    """A block may take minutes, in which nothing else would show that the run is alive."""
+    if progress.last_news is None:
+        return ""
+    return f"last news {formatting.duration(max(time.time() - progress.last_news, 0))} ago"
 
 
 def describe_progress(progress: Progress) -> str:

@@ -71,12 +71,16 @@ def parameters_table(stage: View) -> Table:
         rows.append(cells)
     if together:
         caption = f"The leader's values are {together['evidence']}, and none has a gain of its own."
-        if verdict and verdict.leader == together["candidate"]:
+        if stage.start != BASELINE:
+            caption += f" In the search they gained {_gain_of_stage(stage)} over '{stage.start}'."
+        elif verdict and verdict.leader == together["candidate"]:
             caption += f" Their gain over the baseline is {verdict_cell(verdict)}."
         return Table(rows, caption)
     if not (changed := sum(bool(row["Evidence"].text) for row in rows)):
         return Table(rows, "The leader has none of these changed.")
     caption = "Gains are over the baseline, and only the run's leader is tested for a proof."
+    if stage.start != BASELINE:
+        caption = f"Gains are over '{stage.start}', in the search. No stage alone is tested."
     alone = " Each value was played alone: gains do not add up."
     return Table(rows, caption + alone * (changed > 1))
 
@@ -91,11 +95,17 @@ def stages_table(view: View) -> Table:
             "Candidates": Cell(formatting.count(len(stage.candidates) - 1)),
             "Leader": words(stage.leader),
             "Score": view.by_name[stage.leader].score.as_score(),
+            "Its own gain": _gain_of_stage(stage),
         }
         for stage in view.stages
         if stage.stage and stage.leader in view.by_name
     ]
-    return Table(rows, "Scores in the search. Only the last leader is confirmed.")
+    caption = "Scores in the search, and gains over each stage's start. Only their sum is tested."
+    return Table(rows, caption)
+
+
+def _gain_of_stage(stage: View) -> Cell:
+    return Estimate(*stage.run.gain_over(stage.leader, stage.start)).as_gain()
 
 
 def instances_table(view: View, most: int) -> Table:

@@ -64,6 +64,7 @@ def contents_of(view: View, *, brief: bool = False) -> dict[str, Any]:
     return {
         "run": run,
         "answer": answer_of(view),
+        "best": _best_file(run),
         "tiles": list(tiles(view)),
         "charts": charts_of(view, brief=brief),
         "explanation": explanation_of(view),
@@ -76,6 +77,17 @@ def contents_of(view: View, *, brief: bool = False) -> dict[str, Any]:
         "replay": asdict(run.replay) if run.replay and run.replay.frames else None,
         "config": _config_text(run),
     }
+
+
+def _best_file(run: Results) -> dict[str, Any] | None:
+    """What the page hands out of best.yaml, which people may have moved."""
+    with suppress(OSError):
+        if run.best_weights is not None:
+            beside = [path.name for path in run.path.glob("best.*") if path.suffix != ".yaml"]
+            weights = dump_yaml({"weights": run.best_weights}) if run.best_weights else ""
+            text = (run.path / "best.yaml").read_text("utf-8", "replace")
+            return {"file": text, "weights": weights, "beside": sorted(beside)}
+    return None
 
 
 def _config_text(run: Results) -> str:

@@ -1,6 +1,7 @@
 """One invocation of a run: the study replayed from its start, until it ends or must pause."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -57,6 +58,7 @@ class Driver:
         self._audit = Audit(publisher.folder, plan, store, self._earlier.cpu_seconds)
         self._dispatcher = Dispatcher(partial(self._start, start_backend))
         self._duties: list[Periodic] = []
+        self._last_news = time.time()
 
     def drive(self) -> Run:
         with self._closing:  # results are saved before the backend closes, which takes a while
@@ -95,7 +97,10 @@ class Driver:
     def _turn(self, work: tuple[Backlog, ...], dispatcher: Dispatcher) -> None:
         dispatcher.feed(*work)
         self._attend(dispatcher)
+        done = dispatcher.jobs_done
         dispatcher.collect()
+        if dispatcher.jobs_done > done:
+            self._last_news = time.time()
 
     def _dispatcher_for_little(self) -> Dispatcher:
         """A finished run is checked in this process, unless that would take long."""
@@ -177,6 +182,7 @@ class Driver:
         return replace(
             self.lab.progress(),
             workers=self._workers or 0,
+            last_news=self._last_news,
             seconds=self._stopwatch.seconds,
             cpu_seconds=self._earlier.cpu_seconds + self._dispatcher.cpu_seconds,
         )

@@ -24,10 +24,12 @@ class Fitting:
         self._chains: dict[str, tuple[Chain, str]] = {}
         self._count, self._counted = count, dict[str, int]()
         self._waiting: deque[Order] = deque()
+        self.has_own_unit = False  # whether any chain's work so far has been counted in steps
 
     def fit(self, fits: Sequence[tuple[Chain, str]]) -> Errand[list[Checkpoint]]:
         keys = [short_hash(*chain.identity, stage) for chain, stage in fits]
         self._chains = dict(zip(keys, fits, strict=True))
+        self.has_own_unit |= not all(chain.work(1) for chain, _ in fits)
         self._reached = {key: self._checkpoints.read(key) for key in keys}
         for key in self._chains:
             self._go_on(key, is_new=False)

@@ -4,7 +4,7 @@ It is worked out when a run is loaded, so that the runs of every release have it
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,12 +23,14 @@ def with_evidence(
     verdict: Verdict | None,
     metric: Metric,
     mixed: Collection[str],  # the candidates that changed more than their parameters
+    starts: Mapping[int, str],  # the candidate that each later stage set out from
+    gain_over: Callable[[str, str], tuple[float, ...]],  # of one candidate over another
 ) -> pd.DataFrame:
     """`parameters` with these columns more. Gains are in the score's unit; above 0 is better.
 
     `use` is the value in the player to use. `candidate` is the one that played `best`, where that
     is not the baseline's value. `evidence` is its own, and so are `gain`, `gain_low` and
-    `gain_high`, if it changed nothing else.
+    `gain_high`, if it changed nothing else. In a later stage, that stage's start is the baseline.
     `room_for_gain` and `room_for_harm` are how far the response rises above, and falls below, its
     score at the baseline's value.
     """
@@ -44,14 +46,16 @@ def with_evidence(
     for _, stage in parameters.groupby(_stage_of(parameters), sort=False):
         number = _stage_of(stage)[0]
         players = _players_of_best(stage, candidates[_stage_of(candidates) == number])
-        so_far = candidates[parameters["name"][_stage_of(parameters) <= number].unique()]
-        joint = {n for n in set(filter(None, players)) if n in mixed or _changes(so_far, n) > 1}
+        origin, values = starts.get(number, BASELINE), candidates[stage["name"]]
+        tested = set(filter(None, players))
+        joint = {n for n in tested if n in mixed or _changes(values, n, origin) > 1}
+        gains = {n: _gain_of(n, origin, candidates, verdict, metric, gain_over) for n in tested}
         points = responses[_stage_of(responses) == number]
         curves = dict(list(points.groupby("parameter"))) if len(points) else {}
         for name, start, player in zip(stage["name"], stage["baseline"], players, strict=True):
             row: dict[str, Any] = {"use": candidates[name][verdict.best] if verdict else math.nan}
             if player:
-                row |= _gain_of(player, candidates, verdict, metric)
+                row |= gains[player]
                 if player in joint:
                     row |= dict.fromkeys(GAIN, math.nan) | {"evidence": row["evidence"] + TOGETHER}
             if name in curves:
@@ -69,10 +73,17 @@ def _stage_of(table: pd.DataFrame) -> Any:
 
 
 def _gain_of(
-    name: str, candidates: pd.DataFrame, verdict: Verdict | None, metric: Metric
+    name: str,
+    origin: str,
+    candidates: pd.DataFrame,
+    verdict: Verdict | None,
+    metric: Metric,
+    gain_over: Callable[[str, str], tuple[float, ...]],
 ) -> dict[str, Any]:
-    """Only the leader is tested on fresh seeds, so no other candidate's gain is proven."""
-    if verdict and name == verdict.leader and verdict.gain_low is not None:
+    """Only the leader is tested on fresh seeds, against the baseline. No other gain is proven."""
+    if origin != BASELINE:
+        (gain, low, high), verdict = gain_over(name, origin), None
+    elif verdict and name == verdict.leader and verdict.gain_low is not None:
         gain, low, high = np.array([getattr(verdict, key) for key in GAIN], float)
     else:
         gain, low, high = (candidates[f"difference{end}"][name] for end in ("", "_low", "_high"))
@@ -102,8 +113,8 @@ def _players_of_best(parameters: pd.DataFrame, candidates: pd.DataFrame) -> list
     return players
 
 
-def _changes(values: pd.DataFrame, name: str) -> int:
-    return int((~_equal(values.loc[[name]], values.loc[BASELINE])).sum())  # type: ignore[arg-type]
+def _changes(values: pd.DataFrame, name: str, origin: str) -> int:
+    return int((~_equal(values.loc[[name]], values.loc[origin])).sum())  # type: ignore[arg-type]
 
 
 def _equal(values: pd.DataFrame, wanted: pd.Series) -> Any:

@@ -32,6 +32,7 @@ def make_app(site: Site, token: str) -> ASGIApp:
         Route("/api/analyser/{question}", analyser.answer, methods=["POST"]),
         Route("/play", duel.show),
         Route("/api/play/new", duel.begin, methods=["POST"]),
+        Route("/api/play/player", duel.change_player, methods=["POST"]),
         Route("/api/play", duel.act, methods=["POST"]),
         Mount("/plotly", StaticFiles(packages=[("plotly", "package_data")])),
         Mount("/static", StaticFiles(packages=[*files])),

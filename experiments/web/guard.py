@@ -18,7 +18,6 @@ _HEADERS = {
     "img-src 'self' data: blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
 }
 
 
@@ -29,6 +28,7 @@ def guarded(app: ASGIApp, token: str) -> ASGIApp:
         refusal = _refusal(request, token)
         response = PlainTextResponse(refusal, 403) if refusal else await answer(request)
         response.headers.update(_HEADERS)
+        response.headers.setdefault("Cache-Control", "no-cache")
         if not refusal and _is(token, request.query_params.get("token")):
             response.set_cookie(_cookie(request), token, httponly=True, samesite="strict")
             # The token leaves the address bar. After a redirect the browser would still take the

@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from experiments.config.raw import leaves
 from experiments.core import formatting
+from experiments.core.files import short_hash
 from experiments.core.masking import shown_config
 from experiments.presentation.answer import advice
 from experiments.presentation.cells import Table, words
@@ -24,7 +25,7 @@ from experiments.store.outputs import current_status
 from experiments.web.candidates import excerpt_of, pair_of
 from experiments.web.folder import Folder, RunFolder
 from experiments.web.shelf import ANALYSED_GAMES
-from experiments.web.site import page, site_of
+from experiments.web.site import as_command, page, site_of
 from tetrisai.errors import InputError
 from tetrisai.runs import INDEX
 
@@ -45,7 +46,9 @@ def show_all(request: Request) -> Response:
     for entry in entries:
         text = "{name} {title} {state} {verdict}".format_map(entry).casefold()
         entry["matches"] = all(word in text for word in wanted.casefold().split())
-    return page("runs.html", root=folder.root, entries=entries, order=order, words=wanted)
+    shown: dict[str, Any] = {"entries": entries, "order": order, "words": wanted}
+    command = as_command("sweep", "example", "--out", folder.root / "example")
+    return page("runs.html", root=folder.root, first_command=command, **shown)
 
 
 def _entry(folder: Folder, name: str) -> dict[str, Any]:
@@ -75,6 +78,10 @@ def show_one(request: Request) -> Response:
     """Its report, with a table of candidates that the reader can work with."""
     query = request.query_params
     folder = site_of(request).shelf.folder.run(query.get("run", ""))
+    # A running run's page tells the time. Any other changes only with its folder.
+    stamp = "" if current_status(folder.path).state == "running" else str(folder.changed)
+    if stamp and query.get("known") == stamp:
+        return Response(status_code=204)
     with blaming(folder.name):
         view = open_run(folder)
         game, manifest = view.run.manifest.game.get("game"), view.run.manifest
@@ -85,6 +92,7 @@ def show_one(request: Request) -> Response:
             **_contents(view, brief=brief),
             **excerpt_of(view, query),
             brief=brief,
+            stamp=stamp,
             folder=folder.name,
             query=query,
             analysed_game=game if game in ANALYSED_GAMES else None,
@@ -122,35 +130,41 @@ def show_several(request: Request) -> Response:
     folder, names = site_of(request).shelf.folder, request.query_params.getlist("run")
     if not names:
         raise InputError("tick the runs to set side by side")
-    games: dict[object, dict[str, Results]] = defaultdict(dict)
+    runs, games = dict[str, Results](), defaultdict[object, dict[str, Results]](dict)
     for name in names:
         with blaming(name):
-            run = open_run(folder.run(name)).run
+            runs[name] = run = open_run(folder.run(name)).run
         games[kind_of(run)][name] = run
     with blaming(*names):
-        groups = [_group(runs) for runs in games.values()]
-    is_live = any(run.verdict is None for runs in games.values() for run in runs.values())
-    return page("compare.html", groups=groups, is_live=is_live)
+        groups = [{"names": [*alike], "comparison": compare(alike)} for alike in games.values()]
+        weights = {name: run.best_weights for name, run in runs.items() if run.best_weights}
+        differences = {
+            "Where their configs differ": _differences(_settings_of(runs)),
+            "Where their weights to use differ": _differences(weights),
+        }
+    is_live = any(run.verdict is None for run in runs.values())
+    return page("compare.html", groups=groups, differences=differences, is_live=is_live)
 
 
-def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
+def _settings_of(runs: Mapping[str, Results]) -> dict[str, dict[str, Any]]:
+    """Their configs. A hash shows where two problems differ although they read the same."""
     configs = {name: shown_config(run.config, run.manifest.game) for name, run in runs.items()}
-    weights = {name: run.best_weights for name, run in runs.items() if run.best_weights}
-    differences = {
-        "Where their configs differ": _differences(configs),
-        "Where their weights to use differ": _differences(weights),
-    }
-    return {"names": list(runs), "comparison": compare(runs), "differences": differences}
+    hashes = {name: short_hash(run.manifest.identity["problem"])[:4] for name, run in runs.items()}
+    readings = {short_hash(config["problem"]) for config in configs.values()}
+    if len(set(hashes.values())) > len(readings):
+        for name, config in configs.items():
+            config["code, files or hidden arguments"] = f"#{hashes[name]}"
+    return configs
 
 
 def _differences(settings: Mapping[str, Mapping[str, Any]]) -> Table:
     """A column for each run, and a row for each key on which they differ."""
     columns = {
-        name: {".".join(map(str, key)): formatting.weight(v) for key, v in leaves(data).items()}
+        name: {".".join(map(str, key)): formatting.setting(v) for key, v in leaves(data).items()}
         for name, data in settings.items()
     }
     rows = [
-        {"": words(key)} | {name: words(each.get(key)) for name, each in columns.items()}
+        {"": words(key)} | {name: words(each.get(key, "not set")) for name, each in columns.items()}
         for key in dict.fromkeys(key for column in columns.values() for key in column)
         if len({each.get(key) for each in columns.values()}) > 1
     ]

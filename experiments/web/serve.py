@@ -53,14 +53,20 @@ def run(options: argparse.Namespace) -> None:
     with _listen(options.port) as listener, TemporaryDirectory(prefix="tetrisai-") as private:
         import uvicorn  # like the pages, it would keep --help and errors waiting
 
+        from experiments.web import thinking
         from experiments.web.app import make_app
+
+        class Server(uvicorn.Server):
+            async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+                thinking.closing.set()  # or uvicorn cancels those questions, with tracebacks
+                await super().shutdown(sockets)
 
         config = uvicorn.Config(
             make_app(site, token),
             log_level="warning",
             ws="none",
             lifespan="off",
-            timeout_graceful_shutdown=1,
+            timeout_graceful_shutdown=5,
         )
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
         print(f"The workbench for {printable(root)} is at {address} (Ctrl-C stops it)", flush=True)
@@ -71,7 +77,7 @@ def run(options: argparse.Namespace) -> None:
             door = Path(private, "workbench.html")
             door.write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
             webbrowser.open(door.as_uri())
-        uvicorn.Server(config).run([listener])
+        Server(config).run([listener])
 
 
 def _listen(port: int) -> socket.socket:

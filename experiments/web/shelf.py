@@ -80,6 +80,12 @@ class Shelf:
             raise InputError(f"{run} has no player yet")
         return saved
 
+    def reference(self, run: str | None, name: str) -> str:
+        """A player as a config names it."""
+        if run is None:
+            return name
+        return f"{self.folder.run(run).path}:{name}" if name else str(self.saved(run).path)
+
     def modern(self, run: str | None, name: str) -> modern.Strategy:
         if run is None:
             return modern.load_strategy(match_name(name, self.names(MODERN), "player"))

@@ -1,6 +1,9 @@
 """What every page is given, and how it answers."""
 
 import json
+import shlex
+import subprocess
+import sys
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,8 +17,7 @@ from starlette.responses import HTMLResponse
 from experiments.core.sections import Section
 from experiments.report.markup import ENVIRONMENT
 from experiments.web.shelf import Shelf
-from tetrisai.errors import InputError
-from tetrisai.inputs.documents import located
+from tetrisai.errors import InputError, shorten
 
 Form = TypeVar("Form", bound=Section)
 
@@ -40,7 +42,15 @@ def site_of(request: Request) -> Site:
 
 def page(template: str, status: int = 200, **values: object) -> HTMLResponse:
     html = _TEMPLATES.get_template(template).render(values)
-    return HTMLResponse(html.encode(errors="backslashreplace"), status)
+    # A browser's Back would otherwise show what it had stored, without asking.
+    fresh = {"Cache-Control": "no-store"}
+    return HTMLResponse(html.encode(errors="backslashreplace"), status, fresh)
+
+
+def as_command(*words: object) -> str:
+    """One to suggest, for this system's shell."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["tetrisai", *map(str, words)])
 
 
 async def read_form(request: Request, form: type[Form]) -> Form:
@@ -48,6 +58,7 @@ async def read_form(request: Request, form: type[Form]) -> Form:
     try:
         return form.parse(json.loads(await request.body()))
     except InputError as error:
-        raise located(error, "") from None
+        field = next((part for part in reversed(error.key) if isinstance(part, str)), None)
+        raise InputError(f"{shorten(field)}: {error}" if field else str(error)) from None
     except (ValueError, RecursionError):
         raise InputError("the request is not valid JSON") from None

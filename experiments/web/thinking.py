@@ -19,6 +19,11 @@ _SEARCH_SHARE = 0.25  # of the patience, for a search that may end whenever it l
 _idle: list[Child] = []
 _cores = threading.Semaphore(os.cpu_count() or 1)
 _search_ends = math.inf  # in a child, by its clock
+closing = threading.Event()  # the server is about to stop, and waits for every answer
+
+
+class _Closing(InputError):
+    """Nobody will wait for the answer."""
 
 
 async def think(patience: float, task: Callable[..., Answer], *arguments: object) -> Answer:
@@ -38,12 +43,15 @@ def _wait_for(call: Callable[[], Answer], patience: float) -> Answer:
         if child is None or child.process.poll() is not None:
             child = Child("the player")
         try:
-            return child.call(call, patience, from_thread.check_cancelled, in_all=True)
+            return child.call(call, patience, _check_wanted, in_all=True)
         except TimedOut:
-            raise InputError(
+            raise TimedOut(
                 f"no answer came within {patience:g} seconds, so the search was stopped. "
                 "Make it less deep, or start the workbench with more --patience"
             ) from None
+        except _Closing:
+            child.stop()
+            raise
         except Exception:
             if not child.stopped:
                 raise
@@ -54,6 +62,12 @@ def _wait_for(call: Callable[[], Answer], patience: float) -> Answer:
         finally:
             if not child.stopped:
                 _idle.append(child)
+
+
+def _check_wanted() -> None:
+    if closing.is_set():
+        raise _Closing("the workbench has been stopped")
+    from_thread.check_cancelled()
 
 
 def _think_here(patience: float, task: Callable[[], Answer]) -> Answer:

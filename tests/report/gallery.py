@@ -65,7 +65,7 @@ class Duel(Toy):
         return Replay(frames, HOSTILE, {"R": "#dd3333", "Y": "#eecc22"}, round_cells=True)
 
 
-def play(config, out, *, report=False, **options):
+def play(config, out, *, report=False, progress=False, **options):
     config = {"name": "toy", **config}
     config["problem"] = {"game": "toy", **config.get("problem", {})}
     config["measure"] = {"pieces": 16_000, **config.get("measure", {})}
@@ -74,4 +74,4 @@ def play(config, out, *, report=False, **options):
         patch.setitem(GAMES, "duel", "tests.report.gallery:Duel")
         if not report:
             patch.setattr("experiments.report.write_report", write_brief_report)
-        return experiments.run(config, out=out, backend="inline", progress=False, **options)
+        return experiments.run(config, out=out, backend="inline", progress=progress, **options)

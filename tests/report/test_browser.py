@@ -2,6 +2,7 @@
 
 import copy
 import shutil
+import time
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -168,3 +169,20 @@ def test_a_running_page_reloads_itself_but_not_under_a_zoom(visit, gallery, tmp_
     page.evaluate(zoom, {"xaxis.autorange": True})
     page.clock.fast_forward(6000)
     page.wait_for_selector("#verdict .advice")
+
+
+def test_the_page_of_a_killed_run_says_when_it_was_written(visit, gallery):
+    run = copy.copy(gallery("alone"))
+    run.state, run.verdict, run.replay = "running", None, None
+    visit.page.clock.install(time=time.time() + 630)
+    text = visit(run, charts=[]).locator("#standing").inner_text()
+    assert "When this page was written" in text and "10 minutes ago" in text
+
+
+def test_the_weights_are_downloaded_from_the_file_alone(visit, gallery):
+    page = visit(run := gallery("sweep"), charts=[])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download best.yaml").click()
+    assert download.value.path().read_bytes() == (run.path / "best.yaml").read_bytes()
+    page.get_by_role("button", name="Copy as YAML").click()
+    page.wait_for_selector("[data-said=copied]")

@@ -45,10 +45,22 @@ def test_a_later_stage_is_set_against_its_start(run):
 
 def test_the_evidence_of_each_stage_is_of_its_own_candidates(run):
     assert run.parameters["candidate"].tolist() == ["a=2", "b=true", "tuned", "tuned"]
-    assert run.parameters["evidence"].tolist() == ["unproven"] * 2 + ["proven together"] * 2
+    assert run.parameters["evidence"].tolist() == ["unproven"] * 2 + ["unproven together"] * 2
     assert run.parameters["gain"].notna().tolist() == [True, True, False, False]
     scores = run.candidates.set_index("name")["score"]
     assert run.difference("tuned", "a=2").estimate == pytest.approx(scores["tuned"] - scores["a=2"])
+
+
+@pytest.mark.parametrize("metric", ["lines_per_game", "filled_cells"])
+def test_a_later_stage_is_not_credited_with_an_earlier_ones_gain(tmp_path, metric):
+    search = {"parameters": {"a": [2]}, "then": {"parameters": {"b": [1]}}}
+    config = {"problem": {"weights": {"b": 0.3}}, "measure": {"metric": metric}, "search": search}
+    run = play(config, tmp_path)
+    first, second = run.parameters.to_dict("records")
+    assert run.verdict.significant and second["evidence"] == "unproven"
+    scores = run.candidates.set_index("name")["score"]
+    own = abs(scores[second["candidate"]] - scores[first["candidate"]])
+    assert second["gain"] == pytest.approx(own) and own < run.verdict.gain
 
 
 def test_switches_and_choices_stand_side_by_side(run):

@@ -93,3 +93,37 @@ def save(tmp_path):
 def client(_client, root, save):
     _client.settle(root, save)
     return _client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright  # which other platforms' tests lack
+
+    from tests.report.test_browser import CHROMIUM, PATIENCE, QUIET
+
+    if CHROMIUM is None:
+        pytest.skip("needs chromium on the PATH")
+    expect.set_options(timeout=PATIENCE)
+    flags = [flag + ", EXCLUDE 127.0.0.1" * ("resolver" in flag) for flag in QUIET]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, client):
+    """The test fails if a script does, or if the page breaks its policy or asks another site."""
+    from tests.report.test_browser import PATIENCE
+
+    site, faults = str(client.base_url), []
+    page = browser.new_page(base_url=site, has_touch=True, reduced_motion="reduce")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.set_default_timeout(PATIENCE)
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: "Security" in message.text and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(site) or faults.append(request.url))
+    page.request.get(f"/static/icon.svg?token={client.token}")  # for the cookie
+    yield page
+    page.close()
+    assert faults == []

@@ -98,6 +98,7 @@ def test_lost_games_are_played_as_the_analyser_ranks_them(client, game, player):
 def test_a_pasted_stack_lies_on_the_floor(client):
     answer = client.ask("pasted", [BCTS], text="[[1,1,0,0],\n [1,0,1,1]]")
     assert answer["rows"] == ["----"] * 6 + ["XX--", "X-XX"]
+    assert "10 wide" in client.ask("pasted", [CLEAR], game="guideline", text="XX--")["message"]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_a_pasted_stack_lies_on_the_floor(client):
         ({"rows": ["-" * 10] * 61}, "from 4 to 60"),
         ({"rows": []}, "no rows"),
         ({"pieces": "TQ"}, "'Q' is not a piece"),
-        ({"seed": "soon"}, "position.seed"),
+        ({"seed": "soon"}, "seed: expected"),
     ],
 )
 def test_a_bad_position_gets_a_message(client, position, message):

@@ -1,41 +1,14 @@
 """The workbench in a real Chromium."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from experiments.duels import saves
 from experiments.store.lock import hold_lock
 from experiments.store.outputs import Status, read_status, read_table, write_status, write_table
 from tests.report.gallery import HOSTILE
-from tests.report.test_browser import CHROMIUM, NARROW, PATIENCE, QUIET
+from tests.report.test_browser import NARROW, PATIENCE
 from tests.web.conftest import HOSTILE_FOLDER, serving
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE)
-    flags = [flag + ", EXCLUDE 127.0.0.1" * ("resolver" in flag) for flag in QUIET]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser, client):
-    """The test fails if a script does, or if the page breaks its policy or asks another site."""
-    site, faults = str(client.base_url), []
-    page = browser.new_page(base_url=site, has_touch=True, reduced_motion="reduce")
-    page.set_default_timeout(PATIENCE)
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "Security" in message.text and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith(site) or faults.append(request.url))
-    page.request.get(f"/static/icon.svg?token={client.token}")  # for the cookie
-    yield page
-    page.close()
-    assert faults == []
 
 
 def fits_a_phone(page):

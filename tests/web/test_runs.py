@@ -100,12 +100,12 @@ def test_any_two_candidates_are_compared(client, root):
 def test_runs_stand_side_by_side_with_those_of_their_game(client, root, run_toy):
     run_toy(out="results/other", seed=2)
     page = get(client, "/compare", run=["sweep", "deep/tetris", "other"])
-    assert [texts(section, "p a") for section in page.select("section")] == [
+    assert [texts(section, "p a") for section in page.select("[id^=runs-]")] == [
         ["sweep", "other"],
         ["deep/tetris"],
     ]
     seed = experiments.load(root / "sweep").manifest.seed
-    assert ["seed", str(seed), "2"] in [texts(row, "td") for row in page.select("tr")]
+    assert ["seed", str(seed), str(seed), "2"] in [texts(row, "td") for row in page.select("tr")]
 
 
 @pytest.mark.parametrize("file", ["manifest.json", "status.json", "tables/candidates.parquet"])

@@ -10,36 +10,52 @@ from experiments.core.sections import match_keys
 from experiments.web.analyser import classic, modern
 from experiments.web.analyser.classic import Classic
 from experiments.web.analyser.modern import Modern
-from experiments.web.analyser.position import Contender, Question
+from experiments.web.analyser.position import Contender, Position, Question
 from experiments.web.shelf import MODERN, Shelf
 from experiments.web.thinking import has_time
+from tetrisai.board import EMPTY
 from tetrisai.errors import InputError
+from tetrisai.evaluators.custom import Custom
 from tetrisai.evaluators.tables import Tables
-from tetrisai.guideline.fumen import stack_from_text
+from tetrisai.guideline import State
+from tetrisai.guideline.fumen import fumens_in, stack_from_text
 from tetrisai.guideline.picture import SHOWN_ROWS
+from tetrisai.guideline.rules import WIDTH
+from tetrisai.inputs import dump_yaml
+from tetrisai.inputs.drawings import read_drawing
 from tetrisai.player_files import load_strategy
 from tetrisai.rules import RuleSet
 from tetrisai.strategy import Strategy
 
 _LOST_GAMES = 6
+_LOWEST_WHOLE_BOARD = 6  # fewer rows are a stack, even with an empty one on top
 _STEPS_KEPT = 30  # before a disagreement, to step back through
 
 
 def rank(shelf: Shelf, question: Question) -> dict[str, Any]:
     """Each player's view of the position. One that cannot play says why, and spares the other."""
     position = question.position.model_copy(update={"rows": question.position.board.letters})
-    views: list[dict[str, Any]] = []
-    for contender in question.players:
-        try:
-            analyst = _analyst(shelf, question, contender)
-            options, own = analyst.rank(position), analyst.play(position)
-        except InputError as error:
-            views.append({"message": str(error)})
-            continue
-        plays = next((place for place, each in enumerate(options) if each.after == own), None)
-        moves = [option._asdict() for option in options]
-        views.append({**analyst.describe(position), "moves": moves, "plays": plays})
+    views = [_view(shelf, question, contender, position) for contender in question.players]
     return {"position": position, "views": views, "rules": _rules(shelf, question)}
+
+
+def _view(shelf: Shelf, question: Question, player: Contender, position: Position) -> object:
+    """Its weights are shown even if it cannot play, since they may be the cause."""
+    view: dict[str, Any] = {}
+    try:
+        if question.game != MODERN:
+            evaluator = _classic(shelf, player).evaluator
+            view["takes_new_weights"] = isinstance(evaluator, Custom) and not evaluator.weights
+        analyst = _analyst(shelf, question, player)
+        view |= analyst.describe(position)
+        game = {"game": MODERN} if question.game == MODERN else {}
+        settings = {"evaluator": shelf.reference(player.run, player.name), **view["search"]}
+        view["config"] = dump_yaml({**game, **settings, "weights": view.pop("given")})
+        options, own = analyst.rank(position), analyst.play(position)
+    except InputError as error:
+        return {**view, "message": str(error)}
+    plays = next((place for place, each in enumerate(options) if each.after == own), None)
+    return {**view, "moves": [option._asdict() for option in options], "plays": plays}
 
 
 def disagreement(shelf: Shelf, question: Question) -> dict[str, Any]:
@@ -65,9 +81,17 @@ def losses(shelf: Shelf, question: Question) -> dict[str, Any]:
 
 
 def pasted(shelf: Shelf, question: Question) -> dict[str, Any]:
-    """Text that has fewer rows than the board is a stack, which lies on its floor."""
-    height = SHOWN_ROWS if question.game == MODERN else len(question.position.rows)
-    return {"rows": stack_from_text(question.text, height).letters}
+    """A stack lies on the board's floor. A whole board, which shows its room, brings its height."""
+    rows = question.position.rows
+    width, height = (WIDTH, SHOWN_ROWS) if question.game == MODERN else (len(rows[0]), len(rows))
+    if question.game != MODERN and not fumens_in(question.text):
+        drawn = read_drawing(question.text, width)
+        if len(drawn) >= _LOWEST_WHOLE_BOARD and not drawn[0].strip(EMPTY):
+            height = 0
+    board = stack_from_text(question.text, height, width)
+    if question.game == MODERN:
+        State(board, "")  # which refuses another size, from which the page has no way back
+    return {"rows": board.letters}
 
 
 def home(shelf: Shelf, question: Question) -> dict[str, Any]:
@@ -92,17 +116,18 @@ def _rules(shelf: Shelf, question: Question) -> RuleSet | None:
 
 
 def _analyst(shelf: Shelf, question: Question, player: Contender) -> Classic | Modern:
-    return _changed(shelf, player, _rules(shelf, question), shelf.changed(player.run))
+    version = shelf.changed(player.run), tuple(player.weights)  # a function takes them in order
+    return _changed(shelf, player, _rules(shelf, question), version)
 
 
 def _classic(shelf: Shelf, player: Contender) -> Strategy:
     return _loaded(shelf, player.run, player.name, shelf.changed(player.run))
 
 
-# Loading and compiling are slow, so a player is kept until its files' `times` change.
+# Loading and compiling are slow, so a player is kept while its `version` stays.
 @lru_cache(maxsize=8)
 def _changed(
-    shelf: Shelf, player: Contender, rules: RuleSet | None, times: object
+    shelf: Shelf, player: Contender, rules: RuleSet | None, version: object
 ) -> Classic | Modern:
     search = match_keys(player.search, modern.SEARCH if rules is None else classic.SEARCH)
     if rules is None:
@@ -112,5 +137,5 @@ def _changed(
 
 
 @lru_cache(maxsize=8)
-def _loaded(shelf: Shelf, run: str | None, name: str, times: object) -> Strategy:
+def _loaded(shelf: Shelf, run: str | None, name: str, version: object) -> Strategy:
     return shelf.classic(run, name)

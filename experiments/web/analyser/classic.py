@@ -20,7 +20,10 @@ class Classic:
         self._sees = min(strategy.known_pieces, strategy.depth)
 
     def describe(self, position: Position) -> dict[str, Any]:
-        """Its `weights`, its `search`, how many pieces it `sees`, and what its values mean."""
+        """Its `weights`, its `search`, how many pieces it `sees`, and what its values mean.
+
+        The weights that are `given` imply the others.
+        """
         player, board = self._player, position.board
         evaluator = player.evaluator
         # Those that it uses come first, and then those that it could.
@@ -28,6 +31,7 @@ class Classic:
         names = sorted(usable, key=lambda name: not evaluator.weights.get(name))
         return {
             "weights": {name: evaluator.weight(name) for name in names},
+            "given": dict(evaluator.weights),
             "search": {key: getattr(player, key) for key in SEARCH},
             "sees": self._sees,
             "measure": "Equity",

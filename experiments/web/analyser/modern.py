@@ -26,6 +26,7 @@ class Modern:
         strategy = self._player.strategy
         return {
             "weights": dict(strategy.weights),
+            "given": dict(strategy.weights),
             "search": {key: getattr(strategy, key) for key in SEARCH},
             "sees": 1 + strategy.previews,
             "measure": "Score",

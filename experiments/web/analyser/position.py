@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from experiments.core.sections import Boolean, Integer, Number, Section, choice, read_by
 from experiments.web.shelf import ANALYSED_GAMES
 from tetrisai.board import Board
+from tetrisai.errors import InputError
 from tetrisai.guideline.rules import PIECES, PREVIEWS, bag_after
 from tetrisai.pieces import Cells, piece_letters
 
@@ -31,6 +32,11 @@ class Position(Section):
 
     @property
     def board(self) -> Board:
+        """A full row would be cleared, and so vanish under the hand that is drawing it."""
+        if any(set(row) <= {*PIECES, "X"} for row in self.rows):
+            raise InputError(
+                "a row is full, so a game would have cleared it; empty one of its cells"
+            )
         return Board.from_text(self.rows)
 
     def after(self, rows: tuple[str, ...], drawn: int = 1, **changes: Any) -> Self:

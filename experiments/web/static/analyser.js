@@ -6,6 +6,7 @@ import { $, $$, element, isTyping, request, sentence, showGame, sleep, svgElemen
 import { Panel } from "./panel.js";
 import {
   CLASSIC,
+  DEFAULTS,
   SIDES,
   fromLink,
   isEmpty,
@@ -22,9 +23,11 @@ const OUTLINES = ["#6ea0f7", "#ffb648"]; // of the two players, on the board's d
 const RUNNING_PAUSE = 90; // milliseconds between the moves of a player that runs
 const LONGEST_LINE = 2000;
 
-const { hasSize, position: start, ...setup } = fromLink(location.search); // game, players and rules
+// `setup` has the game, its players and its rules. A size that the user has given stays.
+let { isSized, position: start, ...setup } = fromLink(location.search);
 let line = [start];
 let now = 0;
+const setAside = {}; // all that, for the game that is not shown
 let fault = ""; // why the position cannot be analysed
 let running = null; // it has the `panel` of the player that is playing on
 
@@ -130,14 +133,15 @@ function showStatus() {
 
 function showControls() {
   const [width, height] = sizeOf(position());
-  const { pieces, generator, held, combo } = position();
-  for (const [id, value] of Object.entries({ width, height, pieces, generator, held, combo })) {
+  const { pieces, generator, bag, held, combo } = position();
+  for (const [id, value] of Object.entries({ width, height, pieces, generator, bag, held, combo })) {
     if ($(`#${id}`) !== document.activeElement) $(`#${id}`).value = value;
   }
   $("#back_to_back").checked = position().back_to_back === true;
   $(`[name=game][value=${setup.game}]`).checked = true;
   showGame(setup.game);
-  $("#back").disabled = now === 0;
+  $("#bag-field").hidden = generator !== "bag";
+  $("#back").ariaDisabled = now === 0;
   for (const button of $$("#palette button")) button.ariaPressed = button.value === pieces[0];
   panels.forEach((panel, number) => panel.showPlayer(setup.game, setup.players[number]));
 
@@ -223,10 +227,11 @@ function stop() {
 }
 
 async function findDisagreement() {
+  if ($("#disagree").ariaDisabled === "true") return;
   stop();
   await analyse();
   const asked = JSON.stringify(question());
-  $("#disagree").disabled = true;
+  $("#disagree").ariaDisabled = true; // a disabled button would lose the focus
   try {
     const { end, played, trail } = await whileBusy(ask("disagreement"), "Playing on…");
     if (asked !== JSON.stringify(question())) return;
@@ -242,7 +247,7 @@ async function findDisagreement() {
     showStatus();
     toast(error.message);
   } finally {
-    $("#disagree").disabled = false;
+    $("#disagree").ariaDisabled = false;
   }
 }
 
@@ -260,29 +265,42 @@ async function changePlayer(number, player) {
 
 // Takes the size that a player was made for, if the stack fits it.
 async function fitBoardTo(player) {
-  if (setup.game !== CLASSIC) return;
+  if (setup.game !== CLASSIC || isSized) return;
   const { size } = await whileBusy(ask("home", { players: [player] })).catch(() => ({}));
-  if (!size || String(size) === String(sizeOf(position()))) return;
+  if (!size || setup.game !== CLASSIC || isSized || String(size) === String(sizeOf(position()))) return;
   const rows = resized(position().rows, ...size);
   const isWhole = String(resized(rows, ...sizeOf(position()))) === String(position().rows);
   if (isWhole) line[now] = { ...position(), rows };
 }
 
+// A game that is shown for the first time starts from the other's stack, if that is as wide.
+function begun(game) {
+  const fresh = newPosition(game);
+  const rows = sizeOf(position())[0] === 10 ? resized(position().rows, ...sizeOf(fresh)) : fresh.rows;
+  const players = newPlayers(game);
+  return { setup: { game, players, rules: null, sliding: null }, line: [{ ...fresh, rows }], now: 0 };
+}
+
 for (const radio of $$("[name=game]")) {
   radio.onchange = () => {
     stop();
-    const fresh = newPosition(radio.value);
-    const rows = sizeOf(position())[0] === 10 ? resized(position().rows, ...sizeOf(fresh)) : fresh.rows;
-    Object.assign(setup, { game: radio.value, players: newPlayers(radio.value), rules: null, sliding: null });
-    [line, now] = [[{ ...fresh, rows }], 0];
+    setAside[setup.game] = { setup, line, now, isSized };
+    ({ setup, line, now, isSized } = setAside[radio.value] ?? begun(radio.value));
     analyse();
   };
 }
+
+function editSize(changes) {
+  isSized ||= String(sizeOf(changes)) !== String(sizeOf(position()));
+  return edit(changes);
+}
+
 $("#width").onchange = $("#height").onchange = () => {
   const inputs = [$("#width"), $("#height")];
-  if (inputs.every((input) => input.reportValidity()))
-    edit({ rows: resized(position().rows, ...inputs.map((input) => input.valueAsNumber)) });
+  if (inputs.every((input) => input.value && input.reportValidity()))
+    editSize({ rows: resized(position().rows, ...inputs.map((input) => input.valueAsNumber)) });
 };
+
 function changeRules(changes) {
   Object.assign(setup, changes);
   analyse();
@@ -291,9 +309,14 @@ function changeRules(changes) {
 $("#rules").onchange = ({ target }) => changeRules({ rules: target.value, sliding: null });
 $("#sliding").onchange = ({ target }) => changeRules({ sliding: target.checked });
 $("#back_to_back").onchange = ({ target }) => edit({ back_to_back: target.checked });
-for (const id of ["pieces", "generator", "held", "combo"]) {
-  $(`#${id}`).oninput = ({ target }) => (target.value || id === "held") && edit({ [id]: target.value });
+for (const id of ["pieces", "generator", "bag", "held", "combo"]) {
+  const field = $(`#${id}`);
+  field.oninput = () => field.value && edit({ [id]: field.value });
+  // While a field is being typed in, it is empty only for a moment.
+  field.onchange = () => field.value || edit({ [id]: DEFAULTS[id] ?? "" });
 }
+// Whatever was left in a field, it then shows the value that is in force.
+$("#setting").addEventListener("focusout", () => setTimeout(showControls));
 for (const button of $$("#palette button"))
   button.onclick = () => edit({ pieces: button.value + position().pieces.slice(1) });
 $("#clear").onclick = () =>
@@ -310,7 +333,9 @@ enableDrawing(position, edit, (changes) => {
   line[now] = { ...position(), ...changes };
   analyse();
 });
-enablePasting(position, async (text) => edit(await ask("pasted", { text })));
+enablePasting(position, async (text) =>
+  editSize({ ...(await ask("pasted", { text })), bag: DEFAULTS.bag }),
+);
 
 addEventListener("keydown", (event) => {
   const id = { ArrowLeft: "back", ArrowRight: "forward", d: "disagree" }[event.key];
@@ -320,5 +345,5 @@ addEventListener("resize", drawPosition);
 
 showControls();
 drawPosition();
-if (!hasSize) await fitBoardTo(setup.players[0]);
+await fitBoardTo(setup.players[0]);
 analyse();

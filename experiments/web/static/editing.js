@@ -8,6 +8,7 @@ import { BORDER } from "./replay.js";
 export function enableDrawing(position, edit, amend) {
   const canvas = $("#board");
   let fills = null; // whether the stroke in hand fills cells or empties them
+  let first = null; // the cell where it began, until that is painted
 
   function cellAt({ clientX, clientY }) {
     const box = canvas.getBoundingClientRect();
@@ -20,18 +21,27 @@ export function enableDrawing(position, edit, amend) {
 
   const painted = ({ x, y }) => ({ rows: withCell(position().rows, x, y, fills) });
 
+  function begin() {
+    if (first) edit(painted(first));
+    first = null;
+  }
+
+  // A finger may be about to scroll the page, so it paints only once it lifts or goes sideways.
   canvas.onpointerdown = (event) => {
-    const cell = cellAt(event);
-    if (!cell || event.button !== 0) return;
-    fills = !cell.isFilled;
+    first = event.button === 0 && cellAt(event);
+    if (!first) return;
+    fills = !first.isFilled;
     canvas.setPointerCapture(event.pointerId);
-    edit(painted(cell));
+    if (event.pointerType !== "touch") begin();
   };
   canvas.onpointermove = (event) => {
     const cell = fills !== null && cellAt(event);
-    if (cell && cell.isFilled !== fills) amend(painted(cell));
+    if (!cell || (first && (cell.x === first.x || cell.y !== first.y))) return;
+    begin();
+    if (cell.isFilled !== fills) amend(painted(cell));
   };
-  canvas.onlostpointercapture = () => (fills = null);
+  canvas.onpointerup = begin;
+  canvas.onlostpointercapture = () => (fills = first = null);
 }
 
 // `paste(text)` makes the text the board, or fails with the reason.

@@ -21,7 +21,8 @@ export class Panel {
     };
     this.part(".candidate").onchange = ({ target }) => this.#change({ name: target.value, weights: {} });
     this.part(".reset").onclick = () => this.#change({ weights: {}, search: {} });
-    this.part(".copy").onclick = () => this.#copyWeights();
+    this.part(".copy").onclick = () => this.#copyConfig();
+    this.part(".adding").onsubmit = (event) => this.#addWeights(event);
     this.part(".move").onclick = () => on.move(this.played.after);
     this.part(".make").onclick = () => on.move(this.view.moves[this.#compared].after);
     this.part(".moves").onpointerleave = () => this.#look({ pointed: null });
@@ -80,11 +81,16 @@ export class Panel {
     this.part(".view").hidden = !moves.length;
     this.part(".move").disabled = this.part(".run").disabled = !this.played;
     this.part(".loses").disabled = !view?.moves;
+    this.part(".copy").disabled = !view?.config;
+    this.part(".adding").hidden = !view?.takes_new_weights;
+    if (view?.takes_new_weights && message) this.part("details").open = true;
     if (view?.weights) this.#showNumbers();
     if (!moves.length) return;
     this.part(".measure").textContent =
       `${view.measure} (${view.lower_is_better ? "lower" : "higher"} is better)`;
+    const hadFocus = this.part(".moves").contains(document.activeElement);
     this.part(".moves").replaceChildren(...moves.map((move, place) => this.#moveRow(move, place, width)));
+    if (hadFocus) this.part(".moves button").focus({ preventScroll: true });
     this.part(".moves").scrollTop = 0;
     this.#showTerms();
   }
@@ -195,7 +201,7 @@ export class Panel {
         holder.replaceChildren(...Object.keys(values).map((name) => this.#numberField(kind, name)));
       }
       for (const input of $$("input", holder)) {
-        if (input !== document.activeElement) input.value = Number(values[input.name].toPrecision(10));
+        if (input !== document.activeElement) input.value = Number((+values[input.name]).toPrecision(10));
         input.classList.toggle("edited", input.name in this.#player[kind]);
       }
     }
@@ -207,16 +213,30 @@ export class Panel {
     const input = element("input", { name, type: "number", step: kind === "search" ? 1 : "any" });
     input.oninput = () =>
       input.value && this.#change({ [kind]: { ...this.#player[kind], [name]: input.value } });
+    // Once it is left empty, the player's own value holds again.
+    input.onblur = () => {
+      const { [name]: _, ...others } = this.#player[kind];
+      if (input.value) return;
+      if (name in this.#player[kind]) this.#change({ [kind]: others });
+      else if (this.view?.weights) setTimeout(() => this.#showNumbers());
+    };
     return element("label", {}, element("span", { textContent: name, title: name }), input);
   }
 
-  async #copyWeights() {
-    const key = (name) => (/^\w+$/.test(name) ? name : JSON.stringify(name));
-    const lines = Object.entries(this.view?.weights ?? {}).map(
-      ([name, value]) => `  ${key(name)}: ${value}\n`,
-    );
-    await navigator.clipboard.writeText(`weights:\n${lines.join("")}`);
-    toast("The weights are copied, to go under `problem:` in a config.");
+  // A function of the user's own takes any, in the order in which they are given.
+  #addWeights(event) {
+    event.preventDefault();
+    const text = event.target.elements.entries.value;
+    const entries = [...text.matchAll(/(\w+)["']?\s*[:=]\s*([-+−]?[\d.][\w.+-]*)/g)];
+    if (!entries.length) return toast("give each weight a name and a number, as in holes: 4");
+    event.target.reset();
+    const added = Object.fromEntries(entries.map((entry) => entry.slice(1)));
+    this.#change({ weights: { ...this.#player.weights, ...added } });
+  }
+
+  async #copyConfig() {
+    await navigator.clipboard.writeText(this.view.config);
+    toast("The player is copied, to go under `problem:` in a config.");
   }
 }
 

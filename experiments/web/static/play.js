@@ -3,7 +3,9 @@
 import { $, $$, isTyping, request, showGame, sleep, toast, update } from "./page.js";
 
 const PAUSE = 450; // milliseconds before a computer's move shows, so that a person can follow
-const KEYS = { u: "undo", h: "hint" };
+const DOUBLE_TAP = 400; // milliseconds
+const RETRY = 2000;
+const KEYS = { u: "undo", r: "redo", h: "hint" };
 let cursor = null; // the square that the keyboard is on
 let queue = Promise.resolve(); // so that each request knows the game that the last one left
 
@@ -13,38 +15,48 @@ function send(address, data) {
     const message = data();
     if (!message) return;
     try {
-      update(await (await request(address, message)).text());
-      goOn();
+      await show(await request(address, message));
     } catch (error) {
       toast(error.message);
       await catchUp();
     }
-    placeCursor();
   });
 }
 
-// After a refusal, the game may have moved on elsewhere.
+async function show(response) {
+  const moves = $("#moves")?.textContent;
+  update(await response.text());
+  if ($("#moves")?.textContent !== moves) $("#moves")?.scrollTo(0, $("#moves").scrollHeight);
+  placeCursor();
+}
+
+// After a refusal the game may have moved on elsewhere, and a server that is gone may come back.
 async function catchUp() {
-  const before = stamp();
-  await request("/play").then(
-    async (response) => update(await response.text()),
-    () => {},
-  );
-  if (stamp() !== before) goOn();
+  try {
+    await show(await request("/play"));
+  } catch {
+    if ($("#duel[data-waiting]")) $("#turn").textContent = "Waiting for the workbench…";
+  }
 }
 
 const stamp = () => $("#duel")?.dataset.stamp;
 
 // A move is for the position that was on the screen, but an undo is for whatever has come of it.
-function act(action, seen = stamp()) {
-  send("/api/play", () => (seen === stamp() || action === "undo") && { action, seen: stamp() });
+function act(action, seen) {
+  const isDue = () => seen === stamp() || ["undo", "redo"].includes(action);
+  send("/api/play", () => isDue() && { action, seen: stamp() });
 }
 
-async function goOn() {
-  if (!$("#duel[data-waiting]")) return;
-  const seen = stamp();
-  await sleep(PAUSE);
-  act("go on", seen);
+// For as long as the page is open, it asks for each move that is not a person's.
+async function keepGoing() {
+  for (;;) {
+    const seen = $("#duel[data-waiting]") && stamp();
+    await sleep(seen ? PAUSE : PAUSE / 10);
+    if (!seen) continue;
+    act("go on", seen);
+    await queue;
+    if (seen === stamp()) await sleep(RETRY);
+  }
 }
 
 // The board is one stop for the Tab key.
@@ -66,10 +78,26 @@ function moveCursor(key) {
   cursor.focus();
 }
 
-addEventListener("click", ({ target }) => {
+// A double click, or a double tap, is one gesture, meant for the position in which it began.
+let gesture = {};
+addEventListener("click", ({ target, detail, pointerType, timeStamp }) => {
   const button = target.closest("[data-action]");
+  const isTapped = pointerType === "touch" && timeStamp - gesture.timeStamp < DOUBLE_TAP;
+  const goesOn = detail > 1 || (isTapped && button === gesture.button);
+  gesture = { button, timeStamp, seen: goesOn ? gesture.seen : stamp() };
   if (button?.matches(".square")) placeCursor(button);
-  if (button) act(button.dataset.action);
+  if (button) act(button.dataset.action, gesture.seen);
+});
+
+const entrant = (select) => ({ level: select.value, run: select.selectedOptions[0].dataset.run });
+
+addEventListener("change", async ({ target }) => {
+  const { side } = target.dataset;
+  if (!side) return;
+  const player = entrant(target);
+  send("/api/play/player", () => ({ side, player, seen: stamp() }));
+  await queue;
+  for (const option of target.options) option.selected = option.defaultSelected; // as the server has it
 });
 
 // The mouse shows where its move would land, which in Connect Four is down the column.
@@ -94,14 +122,12 @@ const form = $("#new-game form");
 form.onchange = () => showGame(form.elements.game.value);
 form.onsubmit = (event) => {
   event.preventDefault();
+  if ($("#duel[data-unfinished]") && !confirm("Set the unfinished game aside, and start a new one?")) return;
   const names = $$("[name=name]", form);
-  const players = $$("label:not([hidden]) [name=player]", form).map((select, number) => {
-    return {
-      level: select.value,
-      run: select.selectedOptions[0].dataset.run,
-      name: names[number].value.trim(),
-    };
-  });
+  const players = $$("label:not([hidden]) [name=player]", form).map((select, number) => ({
+    ...entrant(select),
+    name: names[number].value.trim(),
+  }));
   send("/api/play/new", () => ({
     game: form.elements.game.value,
     players,
@@ -115,4 +141,6 @@ form.onsubmit = (event) => {
 
 showGame(form.elements.game.value);
 placeCursor();
-goOn();
+$("#moves")?.scrollTo(0, $("#moves").scrollHeight);
+addEventListener("pageshow", ({ persisted }) => persisted && catchUp());
+keepGoing();

@@ -12,7 +12,7 @@ const USUAL_PLAYERS = {
   [MODERN]: [{ name: "cold-clear-2" }, { name: "cold-clear-2", search: { previews: 2 } }],
 };
 const FIELDS = ["pieces", "generator", "bag", "seed", "placed", "held", "combo", "back_to_back"];
-const DEFAULTS = { bag: "IOTLJSZ", placed: 0, held: "", combo: 0, back_to_back: false };
+export const DEFAULTS = { bag: "IOTLJSZ", placed: 0, held: "", combo: 0, back_to_back: false };
 
 export const newSeed = () => Math.floor(Math.random() * 1e6);
 export const isEmpty = (row) => !row.replaceAll(EMPTY, "");
@@ -86,6 +86,6 @@ export function fromLink(search) {
     players,
     rules: link.get("rules"),
     sliding: link.get("sliding"),
-    hasSize: Boolean(size),
+    isSized: Boolean(size),
   };
 }

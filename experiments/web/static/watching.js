@@ -13,11 +13,14 @@ export async function watch(afterUpdate) {
   let latest = 0;
   let isPressed = false;
 
-  async function refresh() {
-    const number = ++latest;
+  // A page whose [data-live] has a value is `known` to be true while the server has the same.
+  async function refresh(known = "") {
+    const number = known ? latest : ++latest;
     const address = new URL(location);
     address.searchParams.set("whole", "");
+    address.searchParams.set("known", known);
     const html = await (await request(address)).text();
+    if (!html) return;
     while (isPressed) await sleep(100); // a zoom may be under way
     if (number !== latest) return;
     update(html);
@@ -26,7 +29,7 @@ export async function watch(afterUpdate) {
 
   function choose({ name, value }) {
     const address = new URL(location);
-    address.searchParams.delete("page");
+    if (["filter", "sort"].includes(name)) address.searchParams.delete("page");
     if (value) address.searchParams.set(name, value);
     else address.searchParams.delete(name);
     history.replaceState(null, "", address);
@@ -45,7 +48,7 @@ export async function watch(afterUpdate) {
     await sleep(pause);
     if (document.hidden || isPressed) continue;
     const started = performance.now();
-    await refresh().catch(complain);
+    await refresh($("[data-live]").dataset.live).catch(complain);
     pause = Math.max(SHORTEST_PAUSE, (performance.now() - started) / BUSY_SHARE);
   }
 }
