@@ -51,12 +51,10 @@ def verdict_cell(verdict: Verdict) -> Cell:
 def tiles(view: View) -> Iterator[tuple[str, Cell]]:
     """The few figures that the verdict rests on, each under its heading. Its text has the gain."""
     run, verdict = view.run, view.run.verdict
-    # Against the baseline itself, the leader's score is that gain in other words.
-    is_told = verdict and verdict.gain is not None and run.metric.elo and view.baseline.is_exact
-    for entry in () if is_told else view.leading(1):
+    for entry in view.leading(1):
         if (score := entry.final.as_score()).text:
             named = "Leader" if verdict else f"Leader so far: {entry.name}"
-            elo = f" · {entry.final.as_elo().text} Elo" if run.metric.elo else ""
+            elo = f" · {entry.final.as_elo().text} Elo" if run.metric.elo and not verdict else ""
             heading = "Baseline" if entry.name == BASELINE else named
             yield heading, score._replace(detail=score.detail + elo)
     if not verdict:

@@ -82,10 +82,6 @@ class Estimate(NamedTuple):
         return math.isnan(self.value) and self.is_measured
 
     @property
-    def is_exact(self) -> bool:
-        return self.low == self.high
-
-    @property
     def position(self) -> float:
         """Where its dot is: at the lower bound if it is infinite, and nowhere if it is withheld."""
         return self.low if math.isinf(self.value) else self.value
@@ -109,7 +105,7 @@ class Estimate(NamedTuple):
             return Cell(
                 formatting.bounds(low, high, signed=True) * self.is_measured, "", tone, self
             )
-        is_round = self.is_exact and value == round(value, 3)
+        is_round = low == high and value == round(value, 3)
         write = formatting.exact if is_round else formatting.number
         interval = formatting.interval(low, high, signed=True)
         return Cell(write(value, signed=True), interval, tone, self)

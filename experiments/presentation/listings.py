@@ -100,8 +100,8 @@ def stages_table(view: View) -> Table:
         for stage in view.stages
         if stage.stage and stage.leader in view.by_name
     ]
-    caption = "Scores in the search, and gains over each stage's start. Only their sum is tested."
-    return Table(rows, caption)
+    caption = "Scores in the search, and gains over each stage's start."
+    return Table(rows, f"{caption} Only the last leader is confirmed.")
 
 
 def _gain_of_stage(stage: View) -> Cell:

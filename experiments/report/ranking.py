@@ -31,7 +31,7 @@ _PAIR_GAP = 0.3
 _STANDINGS = {
     BASELINE: ("Baseline", INK),
     "better": ("Better than the baseline", BETTER),
-    "": ("Not told from the baseline", ACCENT),
+    "": ("Not told from it in the search", ACCENT),
     "worse": ("Worse", WORSE),
 }
 

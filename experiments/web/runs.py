@@ -149,6 +149,9 @@ def show_several(request: Request) -> Response:
 def _settings_of(runs: Mapping[str, Results]) -> dict[str, dict[str, Any]]:
     """Their configs. A hash shows where two problems differ although they read the same."""
     configs = {name: shown_config(run.config, run.manifest.game) for name, run in runs.items()}
+    for name, run in runs.items():  # with the values in force where a config leaves them open
+        game = {k: v for k, v in run.manifest.game.items() if isinstance(v, str | int | float)}
+        configs[name]["problem"] = game | configs[name]["problem"]
     hashes = {name: short_hash(run.manifest.identity["problem"])[:4] for name, run in runs.items()}
     readings = {short_hash(config["problem"]) for config in configs.values()}
     if len(set(hashes.values())) > len(readings):
@@ -163,9 +166,11 @@ def _differences(settings: Mapping[str, Mapping[str, Any]]) -> Table:
         name: {".".join(map(str, key)): formatting.setting(v) for key, v in leaves(data).items()}
         for name, data in settings.items()
     }
+    keys = dict.fromkeys(key for column in columns.values() for key in column)
+    sections = [key.partition(".")[0] for key in keys]
     rows = [
         {"": words(key)} | {name: words(each.get(key, "not set")) for name, each in columns.items()}
-        for key in dict.fromkeys(key for column in columns.values() for key in column)
+        for key in sorted(keys, key=lambda key: sections.index(key.partition(".")[0]))
         if len({each.get(key) for each in columns.values()}) > 1
     ]
     return Table(rows)

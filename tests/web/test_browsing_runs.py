@@ -121,16 +121,17 @@ def test_a_slow_run_tells_the_time_of_its_last_news(page, root):
 
 
 def test_an_open_page_shows_the_replay_of_a_new_winner(page, root):
+    def run_with(holes):
+        problem = TETRIS["problem"] | {"weights": {"holes": 4}}
+        config = TETRIS | {"problem": problem, "search": {"parameters": {"holes": holes}}}
+        return experiments.run(config, out=root / "growing", backend="inline", progress=False)
+
+    run_with([9])
     page.clock.install()
-    page.goto("/run?run=deep/tetris")
+    page.goto("/run?run=growing")
     page.wait_for_selector("body[data-drawn]")
     script = page.locator(".replay script")
-    before = script.text_content()
-    config = TETRIS | {
-        "search": {"parameters": {"holes": [-1, -8], "cumulative_wells": [-3, -0.5]}}
-    }
-    config["measure"] = TETRIS["measure"] | {"pieces": 40_000}
-    run = experiments.run(config, out=root / "deep/tetris", backend="inline", progress=False)
+    before, run = script.text_content(), run_with([9, -4])
     assert run.verdict.significant
     page.clock.fast_forward("10:00")
     expect(page.locator("#replay .note")).to_contain_text(run.verdict.best)

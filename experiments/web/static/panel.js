@@ -74,9 +74,10 @@ export class Panel {
     const { moves = [], message } = view ?? {};
     const isSame = (move) => JSON.stringify(move.after) === JSON.stringify(rivalsMove?.after);
     this.#rival = moves.findIndex(isSame);
+    const advice = view?.takes_new_weights ? "If it lacks weights, add them below. " : "";
     say(
       this.part(".message"),
-      message ?? (view && !moves.length ? "the piece has no move: the game is lost" : ""),
+      (message && advice + message) ?? (view && !moves.length ? "the piece has no move: the game is lost" : ""),
     );
     this.part(".view").hidden = !moves.length;
     this.part(".move").disabled = this.part(".run").disabled = !this.played;
