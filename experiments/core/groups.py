@@ -35,7 +35,9 @@ if sys.platform == "win32":
         def seconds(self) -> float:
             account = (ctypes.c_int64 * 6)()  # which begins with the user's and the kernel's time
             size = ctypes.sizeof(account)
-            _kernel.QueryInformationJobObject(self._job, _BASIC_ACCOUNTING, account, size, None)
+            query = _kernel.QueryInformationJobObject
+            if not query(self._job, _BASIC_ACCOUNTING, account, size, None):
+                raise ctypes.WinError()
             return float(account[0] + account[1]) * _TICK_SECONDS
 
         def end(self) -> None:

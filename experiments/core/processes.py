@@ -177,7 +177,8 @@ class Program:
 def ending(code: int) -> str:
     """How a process with that exit code ended, in words."""
     with suppress(ValueError):
-        return f"{KILLED_BY} {signal.Signals(-code).name}"
+        if code < 0:  # on Windows, 0 is the number of Ctrl-C
+            return f"{KILLED_BY} {signal.Signals(-code).name}"
     if code >= _WINDOWS_FAULTS:
         return f"crashed with status 0x{code:X}"
     return f"ended with exit code {code}"

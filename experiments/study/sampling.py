@@ -6,7 +6,7 @@ workers. The last few samples of a generation keep them busy while the next one 
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -56,6 +56,7 @@ class Sampling:
             self._lineage += short_hash([allows(each) for each in Cloud(axes, 0).ask(_PROBES)])
         self._as_drawn: dict[Candidate, Floats] = {}  # an idle weight is no step back to the start
         self._groups: dict[str, int] = {}  # by the stage of their seeds
+        self._told = self._lineage  # a hash of all that the cloud has learnt from
         self._late: list[tuple[str, Blocks]] = []
         self._unlisted: dict[str, Blocks] = {}
         self._untabulated: dict[int, pd.DataFrame] = {}  # their blocks, by the first one's place
@@ -86,9 +87,13 @@ class Sampling:
         """Learn from a generation of another search."""
         yield from self._checks.begin()
         self._tell(played, (yield from self._measurer.blocks(played)))
+        self._note_told(played)
         self._inherited += 1
         self._drawn += len(played)
         self._work += sum(each.work for each in played)
+
+    def _note_told(self, played: Iterable[Blocks]) -> None:
+        self._told = short_hash(self._told, [(b.candidate.digest, b.stage, b.work) for b in played])
 
     def _leave_for_later(self, samples: list[tuple[str, Blocks]]) -> None:
         self._late, self._measurer.later = samples, [each for _, each in samples]
@@ -97,13 +102,15 @@ class Sampling:
         if self._drawn >= _FIRST_CHECK and self._work >= _BETWEEN_CHECKS * self._checked:
             self._tabulate()
             self._checked = self._work
-            yield from self._checks.check(self._enter("mean", self._cloud.recommend()), _CHECK)
+            mean = yield from self._enter("mean", self._cloud.recommend())
+            yield from self._checks.check(mean, _CHECK)
 
     def _play(self, count: int) -> Steps[None]:
         """The first so many of the samples that are drawn."""
         named = dict(self._late[:count])
         self._leave_for_later(self._late[count:])
         step, figures = self._step + 1, (yield from self._learn(named))
+        self._note_told(named.values())
         row = {"step": step, "stage": self._stage.seeds(f"generation-{step}")}
         row |= {"candidates": len(named), "blocks": [*named.values()][-1].count, **figures}
         self._checks.add_step(row, self._candidate(self._cloud.centre))
@@ -201,14 +208,16 @@ class Sampling:
         cloud, checks = self._cloud, self._checks
         if not self._drawn:
             return self._start
-        mean = self._enter("mean", cloud.recommend())
+        mean = yield from self._enter("mean", cloud.recommend())
         if not cloud.prefers_sample and not (yield from checks.fails(mean)):
             return mean
-        names = [mean, self._enter("sample", cloud.best_sample)]
+        names = [mean, (yield from self._enter("sample", cloud.best_sample))]
         return (yield from checks.best_of(names)) or self._start
 
-    def _enter(self, kind: str, weights: Floats) -> str:
-        return self._standing.enter(f"{kind}-{self._step}", self._candidate(weights))
+    def _enter(self, kind: str, weights: Floats) -> Steps[str]:
+        """As with the draws, the first result counts, or another processor would test a new one."""
+        stored = yield Remember(f"{kind}-{self._told}", {"weights": weights})
+        return self._standing.enter(f"{kind}-{self._step}", self._candidate(stored["weights"]))
 
     def _candidate(self, weights: Floats) -> Candidate:
         candidate = candidate_at(self._problem, self._cloud.values(weights))

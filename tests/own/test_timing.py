@@ -1,5 +1,6 @@
 """A command's score by a pattern or by its time, and its exit codes."""
 
+import ctypes
 import json
 import random
 import sys
@@ -18,6 +19,10 @@ BURN = "import time\nwhile time.process_time() < {}: pass"
 STATISTICS = (
     "c max_conflicts: 7\nc conflicts:   12479   70909.86 per second\nc time 0.25 s\nv 1 -2 0"
 )
+
+
+is_wine = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+needs_a_clock = pytest.mark.skipif(is_wine, reason="wine gives every job a processor time of 0")
 
 
 def play(code, limit=10.0, **keys):
@@ -58,6 +63,7 @@ def test_only_the_listed_exit_codes_are_no_failure():
         play("print(3)", exit_codes=[10, 20])
 
 
+@needs_a_clock
 @pytest.mark.parametrize("then", ["child.wait()", "child.stdout.readline()"])
 def test_the_time_has_its_children_whether_or_not_it_waits_for_them(then):
     inner = BURN.format(0.15) + "\nprint(flush=True)" + "\ntime.sleep(60)" * ("read" in then)
@@ -68,12 +74,14 @@ child = subprocess.Popen([sys.executable, '-S', '-c', {inner!r}], stdout=subproc
     assert sums["total"] >= 0.14 and not sums["cut"]
 
 
+@needs_a_clock
 def test_the_time_runs_on_after_the_output_has_ended():
     assert (
         play("import os; os.close(1)\n" + BURN.format(0.04), score="cpu_seconds")["total"] >= 0.04
     )
 
 
+@needs_a_clock
 def test_a_call_that_is_stopped_scores_twice_its_limit():
     code = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {BURN.format(60)!r}])"
     assert play(code, limit=0.1, score="cpu_seconds").items() >= {("total", 0.2), ("cut", 1)}

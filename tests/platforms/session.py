@@ -96,8 +96,9 @@ def test_the_workbench_shows_a_run_and_ranks_moves(undisturbed, tmp_path):
     with psutil.Popen([*TETRISAI, *serve], cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())[0]
-            with httpx.Client(base_url=address, trust_env=False, timeout=900) as client:
-                assert undisturbed.name in client.get("/").text
+            site = address.partition("?")[0]
+            with httpx.Client(base_url=site, trust_env=False, timeout=900) as client:
+                assert undisturbed.name in client.get(address).text
                 assert "altitude" in client.get("/run", params={"run": undisturbed.name}).text
                 assert client.get("/play").is_success
                 question = {"game": "tetris", "players": [{"name": "tengstrand-1.4.1"}]}

@@ -43,10 +43,11 @@ def resume(folder):
             pytest.skip("a function is known by its bytecode, and this one was Python 3.11's")
         home = folder.with_name("results")
         home.mkdir()
-        (home / "simulate-9bd6ba06").symlink_to(folder)
+        moved = folder.rename(home / "simulate-9bd6ba06")
         with chdir(folder.parent):
             run = runpy.run_path(str(FORMATS / "tune.py"), run_name="__main__")["run"]
-        assert len(list(home.iterdir())) == 1
+        assert list(home.iterdir()) == [moved]
+        shutil.copytree(moved, folder)
         return run
     return experiments.run(folder / "config.yaml", out=folder, backend="inline", progress=False)
 

@@ -12,6 +12,7 @@ import signal
 import sys
 import textwrap
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
@@ -126,6 +127,11 @@ class Terminated(KeyboardInterrupt):
     """SIGTERM told the command to end."""
 
 
+def _interrupt_soon(number: signal.Signals) -> None:
+    time.sleep(_RETRY_SECONDS)
+    _thread.interrupt_main(number)
+
+
 @contextmanager
 def stopping_on_signals() -> Iterator[None]:
     """Makes Ctrl-C and SIGTERM unwind a command, so that it can print its scores and tidy up."""
@@ -137,7 +143,8 @@ def stopping_on_signals() -> Iterator[None]:
         # While numba compiles, a signal can land in a callback from LLVM, which cannot raise.
         if isinstance(stop := unraisable.exc_value, KeyboardInterrupt):
             number = signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT
-            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main, [number]).start()
+            # A `Thread` would wait here for its start, and the signal might land in this hook.
+            _thread.start_new_thread(_interrupt_soon, (number,))
         else:
             previous_hook(unraisable)
 

@@ -1,0 +1,21 @@
+about:
+  run: hidden-layer
+  game: Tetris on 6×6, drop rules
+  name: baseline
+  is: 'the baseline: nothing was shown to beat it'
+  verdict: Nothing beat the baseline, which on fresh seeds scores 22.2 lines per game (95% interval 20.8 to 23.7).
+  board: 6x6
+evaluator: linear
+rules: drop
+sliding: false
+turning: anticlockwise
+known_pieces: 1
+depth: 1
+before_clearing: false
+weights:
+  landing_height: -1.0
+  eroded_cells: 1.0
+  row_transitions: -1.0
+  column_transitions: -1.0
+  holes: -4.0
+  cumulative_wells: -1.0
