@@ -72,7 +72,8 @@ def interval(low: float | None, high: float | None, *, signed: bool = False) -> 
     # A small end beside one in millions would be read as millions too.
     in_words = all(" " in number(b, digits) for b in (low, high) if 0 < abs(b) < math.inf)
     start, end = (number(b, digits, signed=signed, in_words=in_words) for b in (low, high))
-    return f"{start.removesuffix(' ' + end.partition(' ')[2])} to {end}"
+    shared = " " + end.partition(" ")[2] if low > 0 else ""
+    return f"{start.removesuffix(shared)} to {end}"
 
 
 def elo(share: float) -> float:

@@ -1,5 +1,6 @@
 """A game between two named players, with all its actions so far."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ HUMAN = "human"
 RESIGN, UNDO, REDO, REMATCH = "resign", "undo", "redo", "rematch"
 FIRST_MOVERS = {"1": [0], "2": [1], "random": [0, 1]}  # the seats from which the starter is drawn
 LONGEST_NAME = 40
+USUAL_NAME = re.compile(r"(?:Player|Computer) (\d)")  # as `seated` gives it
 
 
 class Seat(NamedTuple):

@@ -80,7 +80,7 @@ def parameters_table(stage: View) -> Table:
         return Table(rows, "The leader has none of these changed.")
     caption = "Gains are over the baseline, and only the run's leader is tested for a proof."
     if stage.start != BASELINE:
-        caption = f"Gains are over '{stage.start}', in the search. No stage alone is tested."
+        caption = f"Gains are over this stage's start, '{stage.start}', in the search."
     alone = " Each value was played alone: gains do not add up."
     return Table(rows, caption + alone * (changed > 1))
 
@@ -100,7 +100,7 @@ def stages_table(view: View) -> Table:
         for stage in view.stages
         if stage.stage and stage.leader in view.by_name
     ]
-    caption = "Scores in the search, and gains over each stage's start."
+    caption = "Scores and gains over each stage's start are from the search, whose luck they keep."
     return Table(rows, f"{caption} Only the last leader is confirmed.")
 
 

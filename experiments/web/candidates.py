@@ -35,6 +35,7 @@ _FIGURE = (
 def excerpt_of(view: View, query: Mapping[str, str]) -> dict[str, Any]:
     """The query's `sort` is a column or #, with a minus sign before it for falling order."""
     run, order, page = view.run, query.get("sort", ""), query.get("page", "")
+    everyone = run.candidates.assign(**{"#": run.candidates.index + 1})
     searched = [name for name in view.searched if name in run.candidates]
     fixed = ("#", "difference", run.unit, "estimator", "status")
     columns = {formatting.capitalised(key): key for key in fixed} | {"Candidate": "name"}
@@ -44,16 +45,15 @@ def excerpt_of(view: View, query: Mapping[str, str]) -> dict[str, Any]:
     parameters = {name + " (parameter)" * (name in columns): name for name in searched}
     columns |= parameters
     try:
-        rows = _filtered(run.candidates, query.get("filter", ""), columns)
+        rows = _filtered(everyone, query.get("filter", ""), columns)
         count = f"{len(rows):,} of {formatting.count(len(view.candidates), 'candidates')}."
     except InputError as error:
-        rows, count = run.candidates[:0], formatting.sentence(error)
+        rows, count = everyone[:0], formatting.sentence(error)
     if (column := order.removeprefix("-")) in rows:
         rows = rows.sort_values(column, ascending=column == order, kind="stable", key=_comparable)
-    places = rows.index[::-1] if order == "-#" else rows.index
     pages = max(math.ceil(len(rows) / _ROWS_A_PAGE), 1)
     number = min(max(int(page), 1), pages) if re.fullmatch(r"\d{1,9}", page) else 1
-    shown = [view.candidates[at] for at in places[(number - 1) * _ROWS_A_PAGE :][:_ROWS_A_PAGE]]
+    shown = [view.candidates[at] for at in rows.index[(number - 1) * _ROWS_A_PAGE :][:_ROWS_A_PAGE]]
     table = candidates_table(view, shown)
     cells = [
         {**own, **{heading: value_cell(entry.row[name]) for heading, name in parameters.items()}}

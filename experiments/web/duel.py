@@ -16,7 +16,17 @@ from experiments.core.processes import TimedOut
 from experiments.core.sections import Integer, Section, choice
 from experiments.duels import history, saves
 from experiments.duels.games import GAMES, BoardGame, find_game
-from experiments.duels.history import FIRST_MOVERS, HUMAN, REDO, REMATCH, UNDO, Duel, Seat, seated
+from experiments.duels.history import (
+    FIRST_MOVERS,
+    HUMAN,
+    REDO,
+    REMATCH,
+    UNDO,
+    USUAL_NAME,
+    Duel,
+    Seat,
+    seated,
+)
 from experiments.duels.players import DEFAULT_LEVEL, Computer, level
 from experiments.web.site import Site, as_command, page, read_form, site_of
 from experiments.web.thinking import think
@@ -66,11 +76,13 @@ async def begin(request: Request) -> Response:
 
 
 async def change_player(request: Request) -> Response:
-    """Another level takes over a seat, with its name and its points."""
+    """Another level takes over a seat, with its points and any name that it was given."""
     site, form = site_of(request), await read_form(request, _Change)
     with _saved_game(site.save, form.seen) as duel:
-        seats, new = [*duel.seats], _seat(site, duel.game, form.side + 1, form.player)
-        seats[form.side] = seats[form.side]._replace(level=new.level, computer=new.computer)
+        seats, old = [*duel.seats], duel.seats[form.side]
+        usual = USUAL_NAME.fullmatch(old.name)
+        new = _seat(site, duel.game, int(usual[1]) if usual else 0, form.player)
+        seats[form.side] = new._replace(name=new.name if usual else old.name, points=old.points)
         duel.seats = seats[0], seats[1]
         saves.save(duel, site.save)
     return _page(site, duel)

@@ -136,14 +136,14 @@ def show_several(request: Request) -> Response:
             runs[name] = run = open_run(folder.run(name)).run
         games[kind_of(run)][name] = run
     with blaming(*names):
-        groups = [{"names": [*alike], "comparison": compare(alike)} for alike in games.values()]
-        weights = {name: run.best_weights for name, run in runs.items() if run.best_weights}
-        differences = {
-            "Where their configs differ": _differences(_settings_of(runs)),
-            "Where their weights to use differ": _differences(weights),
-        }
+        groups, configs = [*map(_group, games.values())], _differences(_settings_of(runs))
     is_live = any(run.verdict is None for run in runs.values())
-    return page("compare.html", groups=groups, differences=differences, is_live=is_live)
+    return page("compare.html", groups=groups, configs=configs, is_live=is_live)
+
+
+def _group(runs: Mapping[str, Results]) -> dict[str, Any]:
+    weights = {name: run.best_weights for name, run in runs.items() if run.best_weights}
+    return {"names": [*runs], "comparison": compare(runs), "weights": _differences(weights)}
 
 
 def _settings_of(runs: Mapping[str, Results]) -> dict[str, dict[str, Any]]:

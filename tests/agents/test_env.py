@@ -124,9 +124,13 @@ def test_samples_cover_the_legal_actions_and_no_others():
     assert env.action_space.sample(np.arange(40) == 39) == 39
 
 
-@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync", "copies"])
 def test_both_action_spaces_of_a_vector_draw_legal_actions(mode):
-    env, lost = gymnasium.make_vec(NAME, 4, mode, board="10x6"), 0
+    model, lost = Env("10x6"), 0
+    if mode == "copies":
+        env = gymnasium.vector.SyncVectorEnv([lambda: copy.deepcopy(model)] * 4)
+    else:
+        env = gymnasium.make_vec(NAME, 4, mode, board="10x6")
     env.reset(seed=0)
     for _ in range(40):
         lost += env.step(env.action_space.sample())[2].sum()

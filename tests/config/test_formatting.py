@@ -20,6 +20,7 @@ from experiments.core import formatting
         ("score", [inf, 1234, inf], "> 1,230"),
         ("interval", [4.12e6, 5.03e6], "4.12 to 5.03 million"),
         ("interval", [9e5, 2e6], "900,000 to 2,000,000"),
+        ("interval", [-1.2e6, 2e6], "-1.20 million to 2.00 million"),
         ("interval", [0, 2e6], "0 to 2.00 million"),
         ("interval", [9e8, 2e9], "900 million to 2.00 billion"),
         ("interval", [1200, inf], "1,200 to ∞"),

@@ -117,16 +117,22 @@ STACK = ["#........#", "##...#..##", "####.#####"]
     [
         (STACK, 10, 10),
         ([" ".join(row) for row in STACK], 10, 10),
-        (STACK[1:], 6, 10),
+        (STACK, 6, 10),
         ([f"#{row}#" for row in STACK], 10, 10),
         (STACK, 8, 8),
-        ([*STACK, "#" * 10], 10, 8),  # a floor belongs to a frame
+        ([*STACK, "#" * 10], 10, 10),
+        ([*STACK, "#" * 10], 12, 8),
         ([row[0] + row[1:-1].replace("#", "█") + row[-1] for row in STACK], 10, 8),
     ],
 )
 def test_hashes_at_both_ends_are_cells_unless_they_look_like_a_frame(rows, usual_width, width):
     board = Board.from_text(rows, least_height=4, usual_width=usual_width)
     assert board.letters[-1] == {10: "XXXX-XXXXX", 8: "XXX-XXXX"}[width]
+
+
+@pytest.mark.parametrize("width", [4, 8, 10, 12])
+def test_an_empty_board_of_any_width_reads_back(width):
+    assert Board.from_text(Board(width, 5).to_text()) == Board(width, 5)
 
 
 def test_full_rows_are_cleared_in_every_form_and_that_is_said(caplog):

@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 from playwright.sync_api import expect
 
+from experiments.config import load
 from experiments.duels import saves
 from tests.web.test_duel import actions, begin
 from tetrisai import Player
@@ -62,6 +63,7 @@ def test_a_copied_player_has_its_own_parameters_and_the_focus_stays(page):
     copied = yaml.safe_load(page.evaluate("navigator.clipboard.readText()"))
     weights = Player("tengstrand-1.4.1", weights={"height_decay": 0.5}).evaluator.weights
     assert (copied["evaluator"], copied["weights"]) == ("tengstrand-1.4.1", weights)
+    assert load({"problem": copied}).plan.problem.baseline.settings["rules"] == "analyzer"
 
     page.locator("#player-b .moves button").first.dblclick()
     page.wait_for_url("**placed=1*")
@@ -74,6 +76,9 @@ def test_an_own_function_is_given_its_weights(page, client, root, save):
     page.goto(f"/analyser?a={mine}&b=dellacherie&size=10x8&pieces=T")
     expect(page.locator("#player-a .message")).to_contain_text("No weights were given")
     weights = yaml.safe_load(mine.with_name("my-evaluator.yaml").read_text())["problem"]["weights"]
+    page.locator("#player-a").get_by_label("New weights").fill("holes: 4,5")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("a name and a number")
     page.locator("#player-a").get_by_label("New weights").fill(str(weights))
     page.keyboard.press("Enter")
     expect(page.locator("#player-a .moves button")).to_have_count(34)
@@ -148,7 +153,7 @@ def test_the_game_goes_on_after_a_restart_or_a_timeout(page, client, root, save)
 
     page.get_by_label("Who plays Yellow").select_option("human")
     expect(page.locator("[data-side='1'] [selected]")).to_have_text("human")
-    assert saves.load(save).seats[1].computer is None
+    assert saves.load(save).seats[1][:3] == ("Player 2", "human", None)
     assert str(save) in page.locator("header code").inner_text()
     page.set_viewport_size({"width": 740, "height": 340})
     assert page.locator("#grid").bounding_box()["height"] <= 340

@@ -25,11 +25,11 @@ def test_a_comparison_has_every_difference_in_full(page, root):
     measure = {"metric": "filled_cells", "pieces": 2000}
     play({"measure": measure, "search": {"parameters": {"table_1": values}}}, root / "other")
     page.goto("/compare?run=sweep&run=other")
-    rows = {key: texts for key, *texts in cells(page, "#differences-1")}
+    rows = {key: texts for key, *texts in cells(page, "#differences")}
     assert rows["measure.metric"][1] == "filled_cells"
     assert rows["search.parameters.idle"] == ["[0, 1, 2]", "not set"]
     assert yaml.safe_load(rows["search.parameters.table_1"][1]) == values
-    assert page.locator("#differences-1 .scroll").evaluate("e => e.scrollWidth == e.clientWidth")
+    assert page.locator("#differences .scroll").evaluate("e => e.scrollWidth == e.clientWidth")
 
 
 def test_each_stage_has_its_own_gain_and_the_first_screen_has_the_whole_once(page, root):

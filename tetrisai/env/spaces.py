@@ -1,8 +1,6 @@
 """What the environments show, and action spaces whose random samples are legal moves."""
 
-from itertools import count
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 from gymnasium import spaces
@@ -68,15 +66,28 @@ class Placement(spaces.Discrete):
         """`opening` marks the actions that are legal for any first piece."""
         super().__init__(len(opening))
         self._opening, self._is_newly_seeded = opening, False
-        self.others: list[Placement] = []  # of further boards, in one of Gymnasium's own vectors
-        self.serial = next(_SERIALS)
-        _MADE[self.serial] = self
+        self._others: list[Placement] = []  # of further boards, in Gymnasium's `SyncVectorEnv`
+        self._awaited = 0
         self.allow(np.tile(opening, (boards, 1)))
+
+    def __eq__(self, other: object) -> bool:
+        """`SyncVectorEnv` shows us its boards only here, as it compares each with the first."""
+        if (
+            isinstance(other, Placement)
+            and other is not self
+            and len(other._others) < other._awaited
+        ):
+            other._others.append(self)
+        return super().__eq__(other)
+
+    def batched(self, boards: int) -> "Placements":
+        self._awaited = boards - len(self.own)
+        return Placements(self, boards)
 
     @property
     def legal(self) -> NDArray[np.bool_]:
         """A mask for each of the boards that it stands for."""
-        others = [each.own for each in self.others]
+        others = [each.own for each in self._others]
         return np.concatenate([self.own, *others]) if others else self.own
 
     def allow(self, masks: NDArray[np.bool_]) -> None:
@@ -102,30 +113,20 @@ class Placement(spaces.Discrete):
 class Placements(spaces.MultiDiscrete):
     """An action for each board. Unless it is given a mask, `sample` draws legal ones."""
 
-    def __init__(self, single: Placement) -> None:
-        super().__init__(np.full(len(single.legal), single.n))
+    def __init__(self, single: Placement, boards: int) -> None:
+        super().__init__(np.full(boards, single.n))
         self._single = single
 
     def sample(self, mask: Any = None, probability: Any = None) -> NDArray[Any]:
         if probability is not None:
             return super().sample(mask, probability)
         legal = self._single.legal if mask is None else np.asarray(mask, np.bool_)
+        if mask is None and len(legal) != len(self.nvec):  # the boards are in other processes
+            return super().sample()
         return np.asarray(_draw(legal, self.np_random))
 
 
-_SERIALS = count()
-_MADE: WeakValueDictionary[int, Placement] = WeakValueDictionary()
-
-
-@batch_space.register
-def _batch(first: Placement, n: int = 1) -> spaces.Space[Any]:
-    """`SyncVectorEnv` makes its environments one after another, and shows us only the first."""
-    spaces_of_all = [_MADE.get(first.serial + later) for later in range(n)]
-    alike = [each for each in spaces_of_all if each is not None and each == first]
-    if len(alike) < n or alike[0] is not first or any(len(each.own) > 1 for each in alike):
-        return batch_space.dispatch(spaces.Discrete)(first, n)  # they are in other processes
-    first.others = alike[1:]
-    return Placements(first)
+batch_space.register(Placement, lambda single, n=1: single.batched(n))
 
 
 def _draw(legal: NDArray[np.bool_], chance: np.random.Generator) -> Any:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tetrisai.board import Board
 from tetrisai.engine.stepping import Stepper
-from tetrisai.env.spaces import RENDERERS, Placement, Placements, observation_space
+from tetrisai.env.spaces import RENDERERS, Placement, observation_space
 from tetrisai.errors import InputError, match_name, under
 from tetrisai.inputs import as_board_size, as_boolean, as_count, describe
 from tetrisai.kernels.stepping import RESTART, WAIT
@@ -109,7 +109,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         _check_memory(self.single_observation_space, boards)
         self.single_action_space = self._placement = Placement(_opening_actions(one), boards)
         self.observation_space = batch_space(self.single_observation_space, boards)
-        self.action_space = Placements(self._placement)
+        self.action_space = self._placement.batched(boards)
         self._stepper = Stepper(boards, *game)
         self._has_ended = np.zeros(boards, np.bool_)
         self._steps = np.zeros(boards, np.int64)

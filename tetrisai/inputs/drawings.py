@@ -141,11 +141,11 @@ def _has_hash_walls(lines: list[str], has_floor: bool, usual_width: int) -> bool
     rows = [*map(_unseparated, lines)]
     if not all(row[0] == row[-1] == "#" for row in rows):
         return False
-    has_other_cells = any(_fills(cell, has_letters=True) for cell in {*"".join(rows)} - _ANY_BLANK)
-    if has_floor or has_other_cells:
+    if any(_fills(cell, has_letters=True) for cell in {*"".join(rows)} - _ANY_BLANK):
         return True
-    spare = len(rows[0]) - usual_width
-    return spare == 2 if spare in (0, 2) else "#" not in rows[0][1:-1]
+    is_bare, spare = not any("#" in row[1:-1] for row in rows), len(rows[0]) - usual_width
+    # At the usual width, what looks like a floor under other hashes is a full row.
+    return (has_floor and is_bare) if spare == 0 else (has_floor or is_bare or spare == 2)
 
 
 def _inside(line: str, walls: str) -> str:

@@ -48,7 +48,8 @@ def _view(shelf: Shelf, question: Question, player: Contender, position: Positio
             view["takes_new_weights"] = isinstance(evaluator, Custom) and not evaluator.weights
         analyst = _analyst(shelf, question, player)
         view |= analyst.describe(position)
-        game = {"game": MODERN} if question.game == MODERN else {}
+        rules = _rules(shelf, question)
+        game = {"rules": rules.name, "sliding": rules.sliding} if rules else {"game": MODERN}
         settings = {"evaluator": shelf.reference(player.run, player.name), **view["search"]}
         view["config"] = dump_yaml({**game, **settings, "weights": view.pop("given")})
         options, own = analyst.rank(position), analyst.play(position)
@@ -84,6 +85,7 @@ def pasted(shelf: Shelf, question: Question) -> dict[str, Any]:
     """A stack lies on the board's floor. A whole board, which shows its room, brings its height."""
     rows = question.position.rows
     width, height = (WIDTH, SHOWN_ROWS) if question.game == MODERN else (len(rows[0]), len(rows))
+    width = max(width, WIDTH)  # rows of 10 are far likelier a stack than a frame around 8
     if question.game != MODERN and not fumens_in(question.text):
         drawn = read_drawing(question.text, width)
         if len(drawn) >= _LOWEST_WHOLE_BOARD and not drawn[0].strip(EMPTY):

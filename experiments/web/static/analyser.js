@@ -333,9 +333,12 @@ enableDrawing(position, edit, (changes) => {
   line[now] = { ...position(), ...changes };
   analyse();
 });
-enablePasting(position, async (text) =>
-  editSize({ ...(await ask("pasted", { text })), bag: DEFAULTS.bag }),
-);
+enablePasting(position, async (text) => {
+  const [before, { rows }] = [sizeOf(position()).join("×"), await ask("pasted", { text })];
+  const size = sizeOf({ rows }).join("×");
+  if (size !== before) toast(`that made the board ${size}. Step back for the one of ${before}`);
+  return editSize({ rows, bag: DEFAULTS.bag });
+});
 
 addEventListener("keydown", (event) => {
   const id = { ArrowLeft: "back", ArrowRight: "forward", d: "disagree" }[event.key];

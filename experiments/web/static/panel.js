@@ -3,6 +3,8 @@
 import { $, $$, element, request, say, svgElement, toast } from "./page.js";
 import { settings } from "./position.js";
 
+const WEIGHT = /([^\s,;:=][^,;:=]*?)\s*[:=]\s*([^\s,;]+)\s*(?:[,;](?!\d)|(?<=\s)|$)/g;
+
 export class Panel {
   view = null; // the server's answer for this player
   chosen = null; // the place of the move that was clicked
@@ -227,9 +229,10 @@ export class Panel {
   // A function of the user's own takes any, in the order in which they are given.
   #addWeights(event) {
     event.preventDefault();
-    const text = event.target.elements.entries.value;
-    const entries = [...text.matchAll(/(\w+)["']?\s*[:=]\s*([-+−]?[\d.][\w.+-]*)/g)];
-    if (!entries.length) return toast("give each weight a name and a number, as in holes: 4");
+    const text = event.target.elements.entries.value.replaceAll(/[{}"']/g, "");
+    const entries = [...text.matchAll(WEIGHT)];
+    if (!entries.length || text.replaceAll(WEIGHT, "").trim())
+      return toast("give each weight a name and a number, as in holes: 4, wells: 1.5");
     event.target.reset();
     const added = Object.fromEntries(entries.map((entry) => entry.slice(1)));
     this.#change({ weights: { ...this.#player.weights, ...added } });

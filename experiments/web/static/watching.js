@@ -48,7 +48,8 @@ export async function watch(afterUpdate) {
     await sleep(pause);
     if (document.hidden || isPressed) continue;
     const started = performance.now();
-    await refresh($("[data-live]").dataset.live).catch(complain);
+    const known = $("[data-live]").dataset.live; // such a page stays true without its server
+    await refresh(known).catch((error) => known || complain(error));
     pause = Math.max(SHORTEST_PAUSE, (performance.now() - started) / BUSY_SHARE);
   }
 }
