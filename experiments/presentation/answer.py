@@ -12,7 +12,7 @@ from experiments.presentation.cells import Cell, Estimate
 from experiments.presentation.view import View
 from tetrisai.inputs import printable
 
-_MOST_CHANGES = 40
+_MOST_CHANGES = 16
 
 
 class Answer(NamedTuple):

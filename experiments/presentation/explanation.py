@@ -1,7 +1,7 @@
 """The tables of a run that has been explained."""
 
 from experiments.core import formatting
-from experiments.core.findings import PROVEN, TOGETHER
+from experiments.core.findings import BASELINE, PROVEN, TOGETHER
 from experiments.presentation.cells import Cell, Estimate, Row, Table, value_cell, words
 from experiments.presentation.view import View, rows_of
 
@@ -21,10 +21,12 @@ def explanation_of(view: View) -> dict[str, tuple[str, Table]]:
 def invitation(view: View) -> str:
     """For a winner whose gain cannot yet be put down to any one of its changes."""
     run = view.run
+    if not (run.verdict and run.verdict.significant and run.ablation.empty):
+        return ""
     is_joint = any(row["evidence"] == PROVEN + TOGETHER for row in view.parameters)
+    is_joint |= len(view.differences(view.by_name[run.verdict.best], view.by_name[BASELINE])) > 1
     text = "`tetrisai explain` with this run's folder says which changes made the gain."
-    is_due = run.verdict and run.verdict.significant and run.ablation.empty
-    return text * bool(is_joint and is_due and not any("explain`" in note for note in run.notes))
+    return text * (is_joint and not any("explain`" in note for note in run.notes))
 
 
 def _ablation(view: View) -> Table:

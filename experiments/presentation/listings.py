@@ -72,7 +72,8 @@ def parameters_table(stage: View) -> Table:
     if together:
         caption = f"The leader's values are {together['evidence']}, and none has a gain of its own."
         if stage.start != BASELINE:
-            caption += f" In the search they gained {_gain_of_stage(stage)} over '{stage.start}'."
+            caption = f"Together they gained {_gain_of_stage(stage)} over '{stage.start}' in the "
+            caption += "search. The verdict tests all stages as a whole, and none by itself."
         elif verdict and verdict.leader == together["candidate"]:
             caption += f" Their gain over the baseline is {verdict_cell(verdict)}."
         return Table(rows, caption)

@@ -61,6 +61,7 @@ def test_a_later_stage_is_not_credited_with_an_earlier_ones_gain(tmp_path, metri
     scores = run.candidates.set_index("name")["score"]
     own = abs(scores[second["candidate"]] - scores[first["candidate"]])
     assert second["gain"] == pytest.approx(own) and own < run.verdict.gain
+    assert "`tetrisai explain`" in printed(run)
 
 
 def test_switches_and_choices_stand_side_by_side(run):
