@@ -1,7 +1,8 @@
 """The tables of a run that has been explained."""
 
 from experiments.core import formatting
-from experiments.core.findings import BASELINE, PROVEN, TOGETHER
+from experiments.core.findings import PROVEN, TOGETHER
+from experiments.presentation.answer import answer_of
 from experiments.presentation.cells import Cell, Estimate, Row, Table, value_cell, words
 from experiments.presentation.view import View, rows_of
 
@@ -24,7 +25,7 @@ def invitation(view: View) -> str:
     if not (run.verdict and run.verdict.significant and run.ablation.empty):
         return ""
     is_joint = any(row["evidence"] == PROVEN + TOGETHER for row in view.parameters)
-    is_joint |= len(view.differences(view.by_name[run.verdict.best], view.by_name[BASELINE])) > 1
+    is_joint |= len(answer_of(view).changes) > 1
     text = "`tetrisai explain` with this run's folder says which changes made the gain."
     return text * (is_joint and not any("explain`" in note for note in run.notes))
 

@@ -23,7 +23,7 @@ from experiments.study.course import Conduct, Course
 from experiments.study.requests import Fit, Measure, Probe, Remember, Spare
 
 _CLOSING_SECONDS = 1.5  # for the tables and the report, and the imports before the run
-_FITS_SHARE = 0.8  # of what is left of a run, since they mostly take far longer than its play
+_FITS_SHARE = 0.8  # of a run, since they mostly take far longer than its play
 
 
 class Lab:
@@ -35,7 +35,7 @@ class Lab:
         self.failures = Failures(store.memory, plan.problem)
         self.measuring = Measuring(plan, store.blocks, self.failures, clock)
         self._fitting = Fitting(plan.seed, store.checkpoints, clock, self.measuring.count)
-        self._shown = self._before_fits = 0.0  # shares of the whole run
+        self._shown = self._estimated = 0.0  # shares of the whole run
 
     def follow_study(self) -> Errand[None]:
         """From its start to its end. It yields only where the store lacks an answer."""
@@ -45,7 +45,6 @@ class Lab:
                 case Measure():
                     answer = yield from self.measuring.measure(request)
                 case Fit(fits):
-                    self._before_fits = self._shown
                     answer = yield from self._fitting.fit(fits)
                 case Probe(jobs):
                     answer = yield from probe(jobs)
@@ -59,12 +58,13 @@ class Lab:
         """Of the fits while they last, and else of the play."""
         standing, request = self.course.standing, self.course.request
         planned = standing.work_planned if request else 0
-        fits, start = self._fitting.progress(), self._before_fits
+        fits, fitted = self._fitting.progress(), _FITS_SHARE * self._fitting.has_own_unit
         progress = fits or self.measuring.progress(planned)
-        fitted = start + (1 - start) * _FITS_SHARE if self._fitting.has_own_unit else 0.0
-        start, end = (start, fitted) if fits else (fitted, 1.0)
-        # The work that is left is an estimate, and may rise.
-        self._shown = max(self._shown, start + (end - start) * progress.share_of_work)
+        start, end = (0.0, fitted) if fits else (fitted, 1.0)
+        before, self._estimated = self._estimated, start + (end - start) * progress.share_of_work
+        # A later stage may lower the estimate. What is shown then closes its gap at the same pace.
+        if self._estimated > before:
+            self._shown = 1 - (1 - self._shown) * (1 - self._estimated) / (1 - before)
         leader = standing.leader if standing.races else None
         return replace(progress, leader=leader, share_shown=self._shown)
 
