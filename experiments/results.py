@@ -103,6 +103,7 @@ class Results:
         self._asked = None if asked.empty else asked
         self._lazy, self._block_rows = lazy, None if lazy else read_blocks(path, self._asked)
 
+        self._gains: dict[tuple[str, str], tuple[float, ...]] = {}
         facts = self.candidates, self.responses, self.verdict, self.metric, _mixed(self.config)
         found = with_evidence(table("parameters"), *facts, _starts(self.history), self.gain_over)
         self.parameters = _with_importance(found, self.ablation)
@@ -149,10 +150,13 @@ class Results:
 
     def gain_over(self, a: str, b: str) -> tuple[float, ...]:
         """That difference, signed so that above 0 is better. NaN if its blocks are not there."""
-        try:
-            return tuple(self.difference(*((a, b) if self.metric.higher_is_better else (b, a))))
-        except InputError:
-            return (np.nan,) * 3
+        if (a, b) not in self._gains:  # a page shows each several times
+            pair = (a, b) if self.metric.higher_is_better else (b, a)
+            try:
+                self._gains[a, b] = tuple(self.difference(*pair))
+            except InputError:
+                self._gains[a, b] = (np.nan,) * 3
+        return self._gains[a, b]
 
     def histograms(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
         """The share of moves at each value (for Tetris, of filled cells): name, value, share.

@@ -69,9 +69,10 @@ def interval(low: float | None, high: float | None, *, signed: bool = False) -> 
     if math.isclose(low, high, rel_tol=1e-12):
         return "exact"
     digits = digits_for(max(abs(low), abs(high)), low, high)
+    start, end = (number(bound, digits, signed=signed) for bound in (low, high))
     # A small end beside one in millions would be read as millions too.
-    in_words = all(" " in number(b, digits) for b in (low, high) if 0 < abs(b) < math.inf)
-    start, end = (number(b, digits, signed=signed, in_words=in_words) for b in (low, high))
+    if (" " in start) != (" " in end) and all(0 < abs(each) < math.inf for each in (low, high)):
+        start, end = (number(each, digits, signed=signed, in_words=False) for each in (low, high))
     shared = " " + end.partition(" ")[2] if low > 0 else ""
     return f"{start.removesuffix(shared)} to {end}"
 

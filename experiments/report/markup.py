@@ -9,7 +9,16 @@ from experiments.presentation.cells import FLAG_LEGEND
 from experiments.report.interactive import as_spec
 from tetrisai.inputs import printable
 
-_FILTERS = (printable, duration, advice, describe_news, describe_progress, verdict_cell, as_spec)
+_FILTERS = (
+    printable,
+    duration,
+    advice,
+    describe_news,
+    describe_progress,
+    verdict_cell,
+    as_spec,
+    short_hash,
+)
 
 ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("experiments.report"),
@@ -20,7 +29,6 @@ ENVIRONMENT = jinja2.Environment(
 )
 ENVIRONMENT.globals["legend"] = FLAG_LEGEND
 ENVIRONMENT.filters |= {each.__name__: each for each in _FILTERS} | {"counted": count}
-ENVIRONMENT.filters["short_hash"] = short_hash
 ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 

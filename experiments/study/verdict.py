@@ -69,7 +69,7 @@ def judge(standing: Standing, table: pd.DataFrame, failed: tuple[str, ...]) -> V
         work = standing.plan.amount(math.ceil(more_work / unit) * unit)
         sequel.append(f"about {work} more would settle it")
     if clauses := "; ".join(sequel):
-        text += f" {clauses[0].upper()}{clauses[1:]}."
+        text += f" {formatting.sentence(clauses)}."
     return Verdict(
         best=leader if gain and gain.proven else BASELINE,
         leader=leader,

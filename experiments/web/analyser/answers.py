@@ -83,17 +83,15 @@ def losses(shelf: Shelf, question: Question) -> dict[str, Any]:
 
 def pasted(shelf: Shelf, question: Question) -> dict[str, Any]:
     """A stack lies on the board's floor. A whole board, which shows its room, brings its height."""
-    rows = question.position.rows
-    width, height = (WIDTH, SHOWN_ROWS) if question.game == MODERN else (len(rows[0]), len(rows))
-    width = max(width, WIDTH)  # rows of 10 are far likelier a stack than a frame around 8
-    if question.game != MODERN and not fumens_in(question.text):
-        drawn = read_drawing(question.text, width)
-        if len(drawn) >= _LOWEST_WHOLE_BOARD and not drawn[0].strip(EMPTY):
-            height = 0
-    board = stack_from_text(question.text, height, width)
+    text, rows = question.text, question.position.rows
     if question.game == MODERN:
+        board = stack_from_text(text, SHOWN_ROWS)
         State(board, "")  # which refuses another size, from which the page has no way back
-    return {"rows": board.letters}
+        return {"rows": board.letters}
+    width = max(len(rows[0]), WIDTH)  # rows of 10 are far likelier a stack than a frame around 8
+    drawn = [] if fumens_in(text) else read_drawing(text, width)
+    is_whole = len(drawn) >= _LOWEST_WHOLE_BOARD and not drawn[0].strip(EMPTY)
+    return {"rows": stack_from_text(text, 0 if is_whole else len(rows), width).letters}
 
 
 def home(shelf: Shelf, question: Question) -> dict[str, Any]:
